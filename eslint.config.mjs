@@ -1,0 +1,61 @@
+import js from '@eslint/js';
+import nx from '@nx/eslint-plugin';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+const mayImport = (source, ...targets) => ({
+  sourceTag: `type:${source}`,
+  onlyDependOnLibsWithTags: targets.map((target) => `type:${target}`),
+});
+
+export default defineConfig(
+  { ignores: ['**/dist', 'coverage', '.nx'] },
+  js.configs.recommended,
+  ts.configs.strict,
+  {
+    languageOptions: { globals: globals.node },
+    plugins: { '@nx': nx },
+    rules: {
+      eqeqeq: 'error',
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/no-unused-vars': [
+        'error',
+        { ignoreRestSiblings: true, argsIgnorePattern: '^_' },
+      ],
+      '@nx/enforce-module-boundaries': [
+        'error',
+        {
+          // The runtime imports each service only when it is asked to run it.
+          checkDynamicDependenciesExceptions: ['@belay/*'],
+          depConstraints: [
+            { ...mayImport('contract'), allowedExternalImports: ['zod', 'fast-check'] },
+            mayImport('client', 'contract'),
+            mayImport('platform', 'contract', 'platform'),
+            mayImport('service', 'contract', 'platform'),
+            mayImport('runtime', 'contract', 'platform', 'service'),
+            mayImport('program', 'program', 'contract', 'platform', 'runtime', 'client', 'tooling'),
+            mayImport('tooling'),
+            mayImport('example', 'client'),
+            mayImport('e2e', 'contract', 'platform', 'runtime', 'client', 'tooling', 'example'),
+          ],
+        },
+      ],
+    },
+  },
+  {
+    files: ['{apps,libs,examples,tools}/*/src/**/*.ts'],
+    ignores: ['**/*.spec.ts'],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  { files: ['**/*.spec.ts'], languageOptions: { globals: globals.jest } },
+);

@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs';
+
+const floors = JSON.parse(readFileSync(new URL('tools/coverage/floors.json', import.meta.url)));
+// A part of the suite cannot reach the floors, so only a whole run measures coverage.
+const isWholeSuite = process.argv.length === 2;
+
+export default {
+  modulePathIgnorePatterns: ['<rootDir>/.nx'],
+  testMatch: ['**/*.spec.ts'],
+  transform: { '\\.ts$': '@swc/jest' },
+  extensionsToTreatAsEsm: ['.ts'],
+  testEnvironmentOptions: { customExportConditions: ['@belay/source', 'node', 'node-addons'] },
+  globalSetup: './tools/servers/jest/start-servers.mjs',
+  globalTeardown: './tools/servers/jest/stop-servers.mjs',
+  maxWorkers: 2,
+  testTimeout: 120_000,
+  collectCoverage: isWholeSuite,
+  collectCoverageFrom: ['{apps,libs}/*/src/**/*.ts', '!**/*.d.ts'],
+  coverageReporters: ['text-summary', 'json-summary', 'html'],
+  coverageThreshold: Object.fromEntries(
+    Object.entries(floors).map(([project, lines]) => [`./${project}/`, { lines }]),
+  ),
+};

@@ -1,0 +1,176 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SqliteFile, SqliteStore } from '@belay/store';
+import { createLog } from '@belay/telemetry';
+import { commandTo, connectKafka, Courier, EmbeddedBus, Wakeups } from './index.ts';
+
+const log = createLog('test', 'silent');
+const folder = mkdtempSync(join(tmpdir(), 'belay-bus-'));
+const topicPrefix = `${randomUUID()}.`;
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const adapters = {
+  async SQLite() {
+    const file = new SqliteFile(join(folder, 'belay.db'));
+    const bus = new EmbeddedBus(file, log);
+    return { bus, close: () => bus.close().then(() => file.close()) };
+  },
+  async Kafka() {
+    const brokers = [process.env.TEST_KAFKA_BROKER];
+    const bus = await connectKafka({ brokers, topicPrefix, partitions: 3 }, log);
+    return { bus, close: () => bus.close() };
+  },
+};
+
+async function until(check) {
+  while (!check()) await sleep(20);
+}
+
+describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
+  let bus, close;
+  let consumers = [];
+  const record = (topic, value, key = 'k') => ({ topic, key, value, headers: {} });
+  const texts = (deliveries) => deliveries.map(({ value }) => value.toString());
+
+  async function collect(topic, before = () => undefined) {
+    const batches = [];
+    consumers.push(
+      await bus.consume(topic, async (batch) => void (before(batch), batches.push(batch))),
+    );
+    const first = (count) => until(() => batches.flat().length >= count).then(() => batches.flat());
+    return { batches, first };
+  }
+  async function stopConsumers() {
+    await Promise.all(consumers.map((consumer) => consumer.stop()));
+    consumers = [];
+  }
+  async function restart() {
+    await stopConsumers();
+    await close?.();
+    ({ bus, close } = await open());
+  }
+  beforeAll(restart);
+  afterEach(stopConsumers);
+  afterAll(() => close());
+
+  it('carries key, headers and bytes, also those sent before anyone consumed', async () => {
+    const sent = [
+      { topic: 'runs', key: 'k', value: Buffer.from([0, 255]), headers: { traceparent: 'é' } },
+      { topic: 'runs', key: 'k', value: null, headers: {} },
+    ];
+    await bus.send(sent);
+    const received = await (await collect('runs')).first(2);
+    expect(received).toMatchObject(sent);
+    expect(received[0].origin).not.toBe(received[1].origin);
+    expect(bus.isHealthy()).toBe(true);
+  });
+
+  it('keeps the order of a key across concurrent sends, and hands over all keys at once', async () => {
+    const numbers = Array.from({ length: 300 }, (_, i) => i);
+    await Promise.all(numbers.map((n) => bus.send([record('ledger', `${n}`, `key-${n % 10}`)])));
+    const { batches, first } = await collect('ledger');
+    const ofKey = (await first(300)).filter(({ key }) => key === 'key-3');
+    expect(texts(ofKey).map(Number)).toEqual(numbers.filter((n) => n % 10 === 3));
+    expect(batches).toHaveLength(1);
+  });
+
+  it('sends more than fits one request', async () => {
+    const values = [...'abcdefghijkl'].map((letter) => letter.repeat(800_000));
+    await bus.send(values.map((value) => record('models', value)));
+    expect(texts(await (await collect('models')).first(12)).join() === values.join()).toBe(true);
+  });
+
+  it('repeats a batch whose handler throws, even a TypeError', async () => {
+    let failures = 0;
+    const { first } = await collect('contracts', () => {
+      if (failures++ < 2) throw new TypeError('a bug');
+    });
+    await bus.send([record('contracts', 'kept')]);
+    expect(texts(await first(1))).toEqual(['kept']);
+  });
+
+  it('after a restart gives what was not handled, from the same origin, and nothing else', async () => {
+    await bus.send([record('approvals', 'handled')]);
+    await (await collect('approvals')).first(1);
+    await stopConsumers();
+    await bus.send([record('approvals', 'unhandled')]);
+    let origin;
+    await collect('approvals', ([delivery]) => {
+      origin = delivery.origin;
+      throw new Error('down');
+    });
+    await until(() => origin);
+
+    await restart();
+    const received = await (await collect('approvals')).first(1);
+    expect([texts(received), received[0].origin]).toEqual([['unhandled'], origin]);
+  });
+
+  it('broadcasts to every listener, from the moment it listens', async () => {
+    const heard = [[], []];
+    for (const list of heard) consumers.push(await bus.listen('runs', (text) => list.push(text)));
+    bus.broadcast('tools', 'another channel');
+    bus.broadcast('runs', 'hello');
+    await until(() => heard.every((list) => list.length > 0));
+    expect(heard).toEqual([['hello'], ['hello']]);
+  });
+
+  it("wakes another replica's waiter, and ends waits on stop", async () => {
+    const [here, there] = [new Wakeups(bus, 'tools'), new Wakeups(bus, 'tools')];
+    await Promise.all([here.start(), there.start()]);
+    const subscription = there.subscribe('key', {});
+    here.wake('key');
+    expect(await subscription.next()).toBe(true);
+    await Promise.all([here.stop(), there.stop()]);
+    expect(await subscription.next()).toBe(false);
+  });
+
+  it('dead-letters what cannot be read or is refused, and serves the next message', async () => {
+    const { blobs } = new SqliteStore(new SqliteFile(':memory:'));
+    const courier = new Courier(bus, blobs, log);
+    const from = { tenant: 'acme', traceparent: 'parent' };
+    const job = { agent: 'a', agentVersion: 1, tool: 't', context: {}, idempotent: true };
+    const large = {
+      type: 'tool.run',
+      id: 'large',
+      runId: 'r',
+      job: { ...job, leaseSeconds: 1, activeMsLeft: 1, arguments: { text: 'x'.repeat(9e6) } },
+    };
+    const envelope = (fields) => JSON.stringify({ v: 1, id: 'i', tenant: 't', ...fields });
+    const garbage = [
+      ['{', /not JSON/],
+      [null, /no value/],
+      [envelope({ v: 2 }), /^v: This build reads version 1/],
+      [envelope({ body: { type: 'tool.withdraw', id: 'i' } }), /^runId: Required/],
+      [envelope({ blob: { owner: 'r', hash: 'gone' } }), /blob gone is missing/],
+    ];
+    await bus.send(garbage.map(([value]) => record('tools', value)));
+    const refused = commandTo('tools', from, { type: 'tool.withdraw', id: 'refused', runId: 'r' });
+    await courier.send([commandTo('tools', from, large), refused]);
+
+    const served = [];
+    const handler = async (batch) => {
+      served.push(...batch.filter(({ body }) => body.id === 'large'));
+      return batch
+        .filter(({ body }) => body.id !== 'large')
+        .map((message) => ({ message, reason: 'no' }));
+    };
+    consumers.push(await courier.consume('tools', handler));
+    const letters = await (await collect('dead-letters')).first(garbage.length + 1);
+    await until(() => served.length > 0);
+
+    expect(served[0]).toMatchObject(from);
+    expect(served[0].body.job.arguments.text).toHaveLength(9e6);
+    expect(letters.map(({ headers }) => headers.reason)).toContain('no');
+    for (const [value, reason] of garbage) {
+      const letter = letters.find((found) => (found.value?.toString() ?? null) === value);
+      expect(letter.headers).toMatchObject({
+        topic: 'tools',
+        reason: expect.stringMatching(reason),
+      });
+    }
+  });
+});

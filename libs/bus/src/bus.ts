@@ -1,0 +1,39 @@
+import type { Bodies } from '@belay/messages';
+
+export type Topic = keyof Bodies | 'dead-letters';
+
+export const CHANNELS = ['runs', 'tools'] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+export interface BusRecord {
+  topic: Topic;
+  key: string | null;
+  value: string | Buffer | null;
+  headers: Record<string, string>;
+}
+
+export interface Delivery extends BusRecord {
+  value: Buffer | null;
+  /** Where it lies in its topic: the same on every redelivery, and never used again. */
+  origin: string;
+}
+
+/** A batch counts as handled when this resolves. If it throws, it gets the same batch again. */
+export type BatchHandler = (batch: Delivery[]) => Promise<void>;
+
+export interface Consumer {
+  stop(): Promise<void>;
+}
+
+export abstract class Bus {
+  /** At least once, and in order for each key. */
+  abstract send(records: BusRecord[]): Promise<void>;
+  /** Replicas that consume a topic share its keys. */
+  abstract consume(topic: Topic, handler: BatchHandler): Promise<Consumer>;
+  /** To every replica that listens now. It may be lost. */
+  abstract broadcast(channel: Channel, text: string): void;
+  abstract listen(channel: Channel, listener: (text: string) => void): Promise<Consumer>;
+  abstract isHealthy(): boolean;
+  /** Stop the consumers first. */
+  abstract close(): Promise<void>;
+}

@@ -1,0 +1,93 @@
+import type { SqliteFile } from '@belay/store';
+import type { Log } from '@belay/telemetry';
+import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
+import type { Consumer, Topic } from '../bus.ts';
+import { persist } from '../persist.ts';
+import { deliveriesOf, type Parcel, Parcels } from './parcels.ts';
+
+const MAX_PARCELS_IN_BATCH = 1000;
+const PRUNE_EVERY_MS = 3_600_000;
+
+/**
+ * Topics in the embedded runtime's file. A send does not wait for the disk: it gets there no later
+ * than the acknowledgement or cleared alarm that follows it, so a crash repeats one or the other.
+ */
+export class EmbeddedBus extends Bus {
+  private readonly parcels: Parcels;
+  private readonly inboxes = new Map<Topic, (parcel: Parcel) => void>();
+  private readonly listeners = new Set<{ channel: Channel; listener(text: string): void }>();
+  private readonly pruning: NodeJS.Timeout;
+
+  constructor(
+    file: SqliteFile,
+    private readonly log: Log,
+  ) {
+    super();
+    this.parcels = new Parcels(file);
+    this.parcels.prune();
+    this.pruning = setInterval(() => this.parcels.prune(), PRUNE_EVERY_MS).unref();
+  }
+
+  async send(records: BusRecord[]): Promise<void> {
+    for (const topic of new Set(records.map((record) => record.topic))) {
+      const parcel = this.parcels.add(
+        topic,
+        records.filter((record) => record.topic === topic),
+      );
+      this.inboxes.get(topic)?.(parcel);
+    }
+  }
+
+  async consume(topic: Topic, handler: BatchHandler): Promise<Consumer> {
+    if (this.inboxes.has(topic)) throw new Error(`The topic ${topic} has a consumer already.`);
+    const queue = this.parcels.backlog(topic);
+    const stopping = new AbortController();
+    const { signal } = stopping;
+    let resume: (() => void) | undefined;
+    this.inboxes.set(topic, (parcel) => {
+      queue.push(parcel);
+      resume?.();
+    });
+
+    const serve = async (): Promise<void> => {
+      while (!signal.aborted) {
+        if (queue.length === 0) await new Promise<void>((resolve) => (resume = resolve));
+        const parcels = queue.splice(0, MAX_PARCELS_IN_BATCH);
+        if (parcels.length === 0) continue;
+        await persist({ doing: `Handling ${topic}`, log: this.log, signal }, async () => {
+          await handler(parcels.flatMap(deliveriesOf));
+          this.parcels.remove(parcels);
+        });
+      }
+    };
+    // It rejects only when it is stopped, and the batch then waits in the file.
+    const served = serve().catch(() => undefined);
+
+    return {
+      stop: async () => {
+        this.inboxes.delete(topic);
+        stopping.abort();
+        resume?.();
+        await served;
+      },
+    };
+  }
+
+  broadcast(channel: Channel, text: string): void {
+    for (const entry of this.listeners) if (entry.channel === channel) entry.listener(text);
+  }
+
+  async listen(channel: Channel, listener: (text: string) => void): Promise<Consumer> {
+    const entry = { channel, listener };
+    this.listeners.add(entry);
+    return { stop: async () => void this.listeners.delete(entry) };
+  }
+
+  isHealthy(): boolean {
+    return true;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.pruning);
+  }
+}

@@ -1,0 +1,76 @@
+import type { SqliteFile } from '@belay/store';
+import type { BusRecord, Delivery, Topic } from '../bus.ts';
+
+/** As long as Kafka keeps a message by default. */
+const UNREAD_RETENTION_MS = 7 * 24 * 3_600_000;
+
+/** The records of one send to one topic. They are stored, and acknowledged, as one row. */
+export interface Parcel {
+  id: number;
+  sentAt: number;
+  records: BusRecord[];
+}
+
+export function deliveriesOf({ id, sentAt, records }: Parcel): Delivery[] {
+  return records.map(({ topic, key, headers, value }, i) => ({
+    topic,
+    key,
+    headers,
+    value: value === null ? null : Buffer.from(value),
+    origin: `${topic}/${id}/${i}/${sentAt}`,
+  }));
+}
+
+export class Parcels {
+  private readonly statements;
+  private lastId: number;
+
+  constructor(private readonly file: SqliteFile) {
+    file.define(`
+      CREATE TABLE IF NOT EXISTS bus_v1 (
+        id INTEGER PRIMARY KEY, topic TEXT NOT NULL, sent_at INTEGER NOT NULL, records TEXT NOT NULL);
+      CREATE INDEX IF NOT EXISTS bus_v1_topic ON bus_v1 (topic)`);
+    this.statements = {
+      insert: file.prepare('INSERT INTO bus_v1 VALUES (?, ?, ?, ?)'),
+      select: file.prepare('SELECT id, sent_at, records FROM bus_v1 WHERE topic = ? ORDER BY id'),
+      remove: file.prepare('DELETE FROM bus_v1 WHERE id IN (SELECT value FROM json_each(?))'),
+      prune: file.prepare(
+        "DELETE FROM bus_v1 WHERE topic IN ('results', 'dead-letters') AND sent_at < ?",
+      ),
+    };
+    file.commit();
+    const last = file.prepare('SELECT max(id) AS id FROM bus_v1').get() as { id: number | null };
+    this.lastId = last.id ?? 0;
+  }
+
+  add(topic: Topic, records: BusRecord[]): Parcel {
+    const parcel = { id: ++this.lastId, sentAt: Date.now(), records };
+    const text = JSON.stringify(records);
+    this.file.writeLazily(() => this.statements.insert.run(parcel.id, topic, parcel.sentAt, text));
+    return parcel;
+  }
+
+  backlog(topic: Topic): Parcel[] {
+    this.file.commit();
+    const rows = this.statements.select.all(topic) as {
+      id: number;
+      sent_at: number;
+      records: string;
+    }[];
+    return rows.map((row) => ({
+      id: row.id,
+      sentAt: row.sent_at,
+      records: JSON.parse(row.records) as BusRecord[],
+    }));
+  }
+
+  remove(parcels: Parcel[]): void {
+    const ids = JSON.stringify(parcels.map(({ id }) => id));
+    this.file.writeLazily(() => this.statements.remove.run(ids));
+  }
+
+  /** Drops old messages of the topics that no service consumes. */
+  prune(): void {
+    this.file.writeLazily(() => this.statements.prune.run(Date.now() - UNREAD_RETENTION_MS));
+  }
+}

@@ -1,0 +1,65 @@
+import { createRequire } from 'node:module';
+import zlib from 'node:zlib';
+import kafkajs, { type Kafka } from 'kafkajs';
+
+const XERIAL_MAGIC = Buffer.from([0x82, ...Buffer.from('SNAPPY'), 0]);
+const XERIAL_HEADER_BYTES = 16;
+
+interface RequestQueue {
+  pending: unknown[];
+  scheduleCheckPendingRequests(): void;
+}
+
+// With nothing pending, kafkajs re-arms a negative timer forever: thousands of wake-ups a second.
+const { prototype } = createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as {
+  prototype: RequestQueue;
+};
+const scheduleCheck = prototype.scheduleCheckPendingRequests;
+prototype.scheduleCheckPendingRequests = function (this: RequestQueue): void {
+  if (this.pending.length > 0) scheduleCheck.call(this);
+};
+
+/** Java's producer wraps Snappy in frames of its own, each led by its length. */
+function snappyBlocks(bytes: Buffer): Buffer[] {
+  if (!bytes.subarray(0, XERIAL_MAGIC.length).equals(XERIAL_MAGIC)) return [bytes];
+  const blocks: Buffer[] = [];
+  for (let at = XERIAL_HEADER_BYTES; at < bytes.length;) {
+    const end = at + 4 + bytes.readUInt32BE(at);
+    blocks.push(bytes.subarray(at + 4, end));
+    at = end;
+  }
+  return blocks;
+}
+
+// kafkajs reads gzip alone, and one batch in another codec would stop a consumer for good.
+const { CompressionCodecs, CompressionTypes } = kafkajs;
+CompressionCodecs[CompressionTypes.Snappy] = () => ({
+  async decompress(bytes: Buffer) {
+    const { snappyDecompress } = await import('@platformatic/wasm-utils');
+    return Buffer.concat(snappyBlocks(bytes).map((block) => Buffer.from(snappyDecompress(block))));
+  },
+});
+CompressionCodecs[CompressionTypes.LZ4] = () => ({
+  async decompress(bytes: Buffer) {
+    const { lz4Decompress } = await import('@platformatic/wasm-utils');
+    return Buffer.from(lz4Decompress(bytes));
+  },
+});
+CompressionCodecs[CompressionTypes.ZSTD] = () => ({
+  // In Node from 22.15.
+  decompress: async (bytes: Buffer) =>
+    (zlib as unknown as { zstdDecompressSync(bytes: Buffer): Buffer }).zstdDecompressSync(bytes),
+});
+
+export function createKafka(brokers: string[]): Kafka {
+  return new kafkajs.Kafka({
+    clientId: 'belay',
+    brokers,
+    connectionTimeout: 5000,
+    // Longer than a rebalance, which a join request must sit out.
+    requestTimeout: 25_000,
+    retry: { retries: 3, initialRetryTime: 100, maxRetryTime: 1000 },
+    // It logs routine rebalances as errors. Real faults reach our own code, which logs them.
+    logLevel: kafkajs.logLevel.NOTHING,
+  });
+}

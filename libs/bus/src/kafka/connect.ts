@@ -1,0 +1,16 @@
+import type { Log } from '@belay/telemetry';
+import type { Bus } from '../bus.ts';
+
+export interface KafkaSettings {
+  brokers: string[];
+  topicPrefix: string;
+  /** For the topics that do not exist yet. */
+  partitions: number;
+}
+
+/** Waits for the brokers, and creates the topics that are missing. */
+export async function connectKafka(settings: KafkaSettings, log: Log): Promise<Bus> {
+  // Imported late, so that the embedded runtime starts without kafkajs.
+  const { KafkaBus } = await import('./kafka-bus.ts');
+  return KafkaBus.connect(settings, log);
+}

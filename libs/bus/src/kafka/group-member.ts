@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Log } from '@belay/telemetry';
+import type { Consumer, EachBatchHandler, Kafka } from 'kafkajs';
+import pTimeout from 'p-timeout';
+import { persist } from '../persist.ts';
+
+const SESSION_MS = 8000;
+const REBUILD_PAUSE_MS = 500;
+const DISCONNECT_LIMIT_MS = 3000;
+/** kafkajs merges nothing across partitions unless it may work on all of them at once. */
+const PARTITIONS_AT_ONCE = 64;
+
+/** Stays in a consumer group. kafkajs can stop a consumer for good, so each crash builds a new one. */
+export class GroupMember {
+  private readonly stopping = new AbortController();
+  private consumer: Consumer | undefined;
+  private lastSignOfLife = 0;
+
+  constructor(
+    private readonly kafka: Kafka,
+    private readonly group: { groupId: string; topic: string; log: Log },
+    readonly hooks: { onJoin(consumer: Consumer): void; eachBatch: EachBatchHandler },
+  ) {}
+
+  /** Resolves once it has joined. */
+  start(): Promise<void> {
+    const { topic, log } = this.group;
+    const { signal } = this.stopping;
+    return persist({ doing: `Joining the consumers of ${topic}`, log, signal }, async () => {
+      await this.disconnect();
+      await this.join();
+    });
+  }
+
+  isHealthy(): boolean {
+    return Date.now() - this.lastSignOfLife < 2 * SESSION_MS;
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    await this.disconnect();
+  }
+
+  private async join(): Promise<void> {
+    const { groupId, topic } = this.group;
+    const consumer = this.kafka.consumer({
+      groupId,
+      sessionTimeout: SESSION_MS,
+      rebalanceTimeout: 15_000,
+      heartbeatInterval: 1000,
+      maxWaitTimeInMs: 300,
+      maxBytesPerPartition: 512 * 1024,
+      maxBytes: 2 * 2 ** 20,
+      allowAutoTopicCreation: false,
+      retry: { retries: 3, restartOnFailure: async () => false },
+    });
+    this.consumer = consumer;
+    const { GROUP_JOIN, FETCH, HEARTBEAT, CRASH } = consumer.events;
+    const markAlive = (): void => void (this.lastSignOfLife = Date.now());
+    consumer.on(FETCH, markAlive);
+    consumer.on(HEARTBEAT, markAlive);
+    consumer.on(GROUP_JOIN, () => {
+      markAlive();
+      this.hooks.onJoin(consumer);
+    });
+    const crash = new Promise<Error>((resolve) =>
+      consumer.on(CRASH, ({ payload }) => resolve(payload.error)),
+    );
+
+    await consumer.connect();
+    await consumer.subscribe({ topic, fromBeginning: true });
+    const running = consumer.run({
+      autoCommit: false,
+      partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
+      eachBatch: this.hooks.eachBatch,
+    });
+    // `run` resolves even when the consumer crashed while it joined.
+    const early = await Promise.race([crash, running]);
+    if (early) throw early;
+    if (this.stopping.signal.aborted) await consumer.disconnect();
+    crash.then((error) => this.rebuild(error)).catch(() => undefined);
+  }
+
+  private async rebuild(err: Error): Promise<void> {
+    if (this.stopping.signal.aborted) return;
+    this.lastSignOfLife = 0;
+    this.group.log.warn({ err, topic: this.group.topic }, 'a consumer crashed, and is rebuilt');
+    await sleep(REBUILD_PAUSE_MS);
+    await this.start();
+  }
+
+  private async disconnect(): Promise<void> {
+    const { consumer } = this;
+    this.consumer = undefined;
+    if (!consumer) return;
+    await pTimeout(consumer.disconnect(), { milliseconds: DISCONNECT_LIMIT_MS }).catch(
+      () => undefined,
+    );
+  }
+}

@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import type { Log } from '@belay/telemetry';
+import type { Admin, Kafka } from 'kafkajs';
+import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
+import type { Consumer, Topic } from '../bus.ts';
+import { persist } from '../persist.ts';
+import { createKafka } from './client.ts';
+import type { KafkaSettings } from './connect.ts';
+import { GroupMember } from './group-member.ts';
+import { Sender } from './sender.ts';
+import { TopicReader } from './topic-reader.ts';
+import { channelTopic, createMissingTopics } from './topics.ts';
+
+export class KafkaBus extends Bus {
+  private readonly kafka: Kafka;
+  private readonly admin: Admin;
+  private readonly sender: Sender;
+  private readonly members = new Set<GroupMember>();
+
+  private constructor(
+    private readonly settings: KafkaSettings,
+    private readonly log: Log,
+  ) {
+    super();
+    this.kafka = createKafka(settings.brokers);
+    this.admin = this.kafka.admin();
+    this.sender = new Sender(this.kafka, settings.topicPrefix);
+  }
+
+  static async connect(settings: KafkaSettings, log: Log): Promise<KafkaBus> {
+    const bus = new KafkaBus(settings, log);
+    await persist({ doing: `Connecting to Kafka at ${settings.brokers.join()}`, log }, async () => {
+      await bus.admin.connect();
+      await createMissingTopics(bus.admin, settings);
+      await bus.sender.connect();
+    });
+    return bus;
+  }
+
+  send(records: BusRecord[]): Promise<void> {
+    return this.sender.send(records);
+  }
+
+  async consume(topic: Topic, handler: BatchHandler): Promise<Consumer> {
+    const name = this.settings.topicPrefix + topic;
+    const reader = new TopicReader(topic, handler, this.log);
+    // A group for each topic, so that its members never differ in what they subscribe to.
+    const member = await this.join(name, name, {
+      onJoin: () => reader.forgetOffsets(),
+      eachBatch: (payload) => reader.take(payload),
+    });
+    return {
+      stop: async () => {
+        await reader.stop();
+        await member.stop();
+      },
+    };
+  }
+
+  broadcast(channel: Channel, text: string): void {
+    const record = { topic: channelTopic(channel), key: null, value: text, headers: {} };
+    this.sender.send([record]).catch(() => undefined);
+  }
+
+  async listen(channel: Channel, listener: (text: string) => void): Promise<Consumer> {
+    const topic = this.settings.topicPrefix + channelTopic(channel);
+    // A new group finds the end only after it has joined, and would miss what came meanwhile.
+    const [end] = await persist({ doing: `Reading the end of ${topic}`, log: this.log }, () =>
+      this.admin.fetchTopicOffsets(topic),
+    );
+    let offset = end?.high ?? '0';
+    return this.join(`${topic}.${randomUUID()}`, topic, {
+      onJoin: (consumer) => consumer.seek({ topic, partition: 0, offset }),
+      async eachBatch({ batch }) {
+        offset = String(BigInt(batch.lastOffset()) + 1n);
+        for (const { value } of batch.messages) if (value) listener(value.toString());
+      },
+    });
+  }
+
+  isHealthy(): boolean {
+    return [...this.members].every((member) => member.isHealthy());
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([this.sender.close(), this.admin.disconnect()]);
+  }
+
+  private async join(
+    groupId: string,
+    topic: string,
+    hooks: GroupMember['hooks'],
+  ): Promise<Consumer> {
+    const member = new GroupMember(this.kafka, { groupId, topic, log: this.log }, hooks);
+    this.members.add(member);
+    await member.start();
+    return {
+      stop: async () => {
+        this.members.delete(member);
+        await member.stop();
+      },
+    };
+  }
+}

@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import type { Bus, Channel, Consumer } from './bus.ts';
+
+const REREAD_MS = 1000;
+const GATHER_MS = 25;
+
+export interface Subscription {
+  /** Resolves when it is time to look again: true, or false once the wait is over. */
+  next(): Promise<boolean>;
+  close(): void;
+}
+
+interface Waiter {
+  since: number;
+  wake(): void;
+  end(): void;
+}
+
+/**
+ * Tells waiters on any replica to look at the store again. A broadcast may be lost, so they are
+ * also woken each second, all together, which lets their reads share a batch.
+ */
+export class Wakeups {
+  private readonly self = randomUUID();
+  private readonly waiters = new Map<string, Set<Waiter>>();
+  private readonly unsent = new Set<string>();
+  private listener: Consumer | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly bus: Bus,
+    private readonly channel: Channel,
+  ) {}
+
+  async start(): Promise<void> {
+    this.timer = setInterval(() => {
+      const longAgo = Date.now() - REREAD_MS / 2;
+      for (const waiter of this.everyWaiter()) if (waiter.since < longAgo) waiter.wake();
+    }, REREAD_MS);
+    this.listener = await this.bus.listen(this.channel, (text) => {
+      const [format, sender, ...keys] = text.split('\n');
+      if (format === 'v1' && sender !== this.self) for (const key of keys) this.wakeHere(key);
+    });
+  }
+
+  /** Ends every wait. */
+  async stop(): Promise<void> {
+    clearInterval(this.timer);
+    this.timer = undefined;
+    for (const waiter of this.everyWaiter()) waiter.end();
+    await this.listener?.stop();
+  }
+
+  wake(key: string): void {
+    this.wakeHere(key);
+    if (this.unsent.size === 0) setTimeout(() => this.broadcast(), GATHER_MS).unref();
+    this.unsent.add(key);
+  }
+
+  /** Subscribe before the first read, so that no change falls between the two. */
+  subscribe(
+    key: string,
+    { seconds, signal }: { seconds?: number; signal?: AbortSignal },
+  ): Subscription {
+    let isOver = seconds === 0 || this.timer === undefined || signal?.aborted === true;
+    let isWoken = false;
+    let resume: (() => void) | undefined;
+    const waiter: Waiter = {
+      since: Date.now(),
+      wake() {
+        waiter.since = Date.now();
+        isWoken = true;
+        resume?.();
+      },
+      end() {
+        isOver = true;
+        resume?.();
+      },
+    };
+    const waiters = this.waiters.get(key) ?? new Set();
+    this.waiters.set(key, waiters.add(waiter));
+    const deadline = seconds ? setTimeout(waiter.end, seconds * 1000) : undefined;
+    signal?.addEventListener('abort', waiter.end);
+
+    return {
+      async next() {
+        if (!isWoken && !isOver) await new Promise<void>((resolve) => (resume = resolve));
+        isWoken = false;
+        return !isOver;
+      },
+      close: () => {
+        clearTimeout(deadline);
+        signal?.removeEventListener('abort', waiter.end);
+        if (waiters.delete(waiter) && waiters.size === 0) this.waiters.delete(key);
+        waiter.end();
+      },
+    };
+  }
+
+  private everyWaiter(): Waiter[] {
+    return [...this.waiters.values()].flatMap((waiters) => [...waiters]);
+  }
+
+  private wakeHere(key: string): void {
+    for (const waiter of this.waiters.get(key) ?? []) waiter.wake();
+  }
+
+  private broadcast(): void {
+    if (this.timer) this.bus.broadcast(this.channel, ['v1', this.self, ...this.unsent].join('\n'));
+    this.unsent.clear();
+  }
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { Id } from '../names.ts';
+import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
+import { pageFields } from './paging.ts';
+
+const runFields = {
+  agent: Id,
+  input: JsonValue,
+  id: Id.optional(),
+  agentVersion: z.int().positive().optional(),
+  user: z.string().min(1).max(256).optional(),
+  labels: z.record(z.string().min(1).max(128), z.string().max(1024)).optional(),
+  context: JsonObject.optional(),
+};
+
+export const RunRequest = closedObject(runFields, ['threadId']);
+export type RunRequest = z.infer<typeof RunRequest>;
+
+/** What `belay.tasks` takes. */
+export const Task = closedObject({ ...runFields, tenant: Id.optional() }, ['threadId']);
+export type Task = z.infer<typeof Task>;
+
+export const WaitQuery = closedObject({ wait: z.coerce.number().min(0).max(300).default(0) });
+export type WaitQuery = z.infer<typeof WaitQuery>;
+
+export const RunError = z.object({
+  code: z.enum([
+    'agent_not_found',
+    'budget_exceeded',
+    'contract_violated',
+    'max_turns',
+    'model_refused',
+    'model_request_rejected',
+    'models_unavailable',
+    'price_unknown',
+    'timeout',
+  ]),
+  message: z.string(),
+});
+export type RunError = z.infer<typeof RunError>;
+
+export const Usage = z.object({
+  inputTokens: z.int(),
+  outputTokens: z.int(),
+  costUsd: z.string(),
+  estimatedUsd: z.string().optional().describe('The part of costUsd that no provider reported.'),
+  unpricedTokens: z.int().optional().describe('Tokens of models with no price: not in costUsd.'),
+});
+export type Usage = z.infer<typeof Usage>;
+
+export const Wait = z.object({
+  kind: z.enum(['model', 'outage', 'approval', 'tool', 'outcome_unknown', 'contract']),
+  tool: z.string().optional(),
+  approvalId: z.string().optional(),
+});
+export type Wait = z.infer<typeof Wait>;
+
+export const Run = z.object({
+  id: z.string(),
+  agent: z.string(),
+  agentVersion: z.int().nullable(),
+  status: z.enum(['running', 'waiting', 'completed', 'failed', 'cancelled']),
+  waitingFor: z.array(Wait),
+  output: z.unknown(),
+  truncated: z.literal(true).optional().describe('The output was cut at maxOutputTokens.'),
+  error: RunError.nullable(),
+  usage: Usage,
+  traceId: z.string(),
+  user: z.string().nullable(),
+  labels: z.record(z.string(), z.string()),
+  createdAt: z.string(),
+  endedAt: z.string().nullable(),
+});
+export type Run = z.infer<typeof Run>;
+
+export const EventSeq = z.coerce.number('Give the seq of an event.').int().nonnegative().default(0);
+
+export const EventsQuery = closedObject({ ...pageFields, after: EventSeq });
+export type EventsQuery = z.infer<typeof EventsQuery>;
+
+export const RunEvent = z.object({
+  seq: z.int(),
+  type: z.string(),
+  at: z.string(),
+  data: JsonObject,
+});
+export type RunEvent = z.infer<typeof RunEvent>;

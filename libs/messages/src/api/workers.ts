@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import { Id, ToolName } from '../names.ts';
+import { closedObject, JsonObject } from '../parsing.ts';
+
+export const MAX_WORKER_BATCH = 1000;
+export const MAX_SETTLE_BYTES = 32 * 2 ** 20;
+
+export const Claim = closedObject({
+  tools: z.array(ToolName).min(1, 'Name the tools that this worker serves.').max(512),
+  max: z.int().min(0).max(MAX_WORKER_BATCH).default(1),
+  waitSeconds: z.number().min(0).max(300).default(0),
+  claimId: z.string().min(1).max(128).optional(),
+});
+export type Claim = z.infer<typeof Claim>;
+
+export const ClaimedCall = z.object({
+  id: z.string(),
+  lease: z.string(),
+  leaseSeconds: z.number(),
+  runId: z.string(),
+  agent: z.string(),
+  agentVersion: z.int(),
+  tool: z.string(),
+  arguments: JsonObject,
+  context: JsonObject,
+  attempt: z.int(),
+  idempotencyKey: z.string(),
+  traceparent: z.string(),
+});
+export type ClaimedCall = z.infer<typeof ClaimedCall>;
+
+const leaseFields = { id: Id, lease: z.string().min(1).max(128) };
+
+export const Heartbeat = closedObject({
+  items: z.array(closedObject(leaseFields)).max(MAX_WORKER_BATCH),
+});
+export type Heartbeat = z.infer<typeof Heartbeat>;
+
+export const Settlement = closedObject({
+  ...leaseFields,
+  result: z.unknown().optional(),
+  error: closedObject({ message: z.string(), outcomeUnknown: z.boolean().optional() }).optional(),
+}).refine(
+  ({ result, error }) => (result === undefined) !== (error === undefined),
+  'Give either result or error. A tool that returns nothing has the result null.',
+);
+export type Settlement = z.infer<typeof Settlement>;
+
+export const Settle = closedObject({ items: z.array(Settlement).max(MAX_WORKER_BATCH) });
+export type Settle = z.infer<typeof Settle>;
+
+export const Leases = z.object({ items: z.array(z.object({ id: z.string(), held: z.boolean() })) });
+export type Leases = z.infer<typeof Leases>;

@@ -1,0 +1,37 @@
+import * as fc from 'fast-check';
+import { canonicalJson, parseJson } from './index.ts';
+
+const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+
+it('reads JSON that nests 64 deep, and refuses 65', () => {
+  expect(JSON.stringify(parseJson(nested(64)))).toBe(nested(64));
+  expect(() => parseJson(nested(65))).toThrow(/nests more than 64/);
+});
+
+it('does not count brackets inside strings', () => {
+  const text = `\\"${'['.repeat(100)}`;
+  expect(parseJson(JSON.stringify({ text }))).toEqual({ text });
+});
+
+it('reads bytes that start with a byte order mark', () => {
+  expect(parseJson(Buffer.from('\ufeff{"a":"é"}\r\n'))).toEqual({ a: 'é' });
+});
+
+it.each([
+  ['a cut object', '{', /not UTF-8 JSON/],
+  ['Latin-1', Buffer.from('"é"', 'latin1'), /not UTF-8 JSON/],
+  ['a number that would become null', '{"amount":[1e999]}', /too large/],
+])('refuses %s', (_what, source, message) => {
+  expect(() => parseJson(source)).toThrow(message);
+});
+
+it('writes equal values alike, whatever the order of their keys', () => {
+  fc.assert(
+    fc.property(fc.dictionary(fc.string(), fc.jsonValue()), (value) => {
+      const reversed = Object.fromEntries(Object.entries(value).reverse());
+      expect(canonicalJson([reversed])).toBe(canonicalJson([value]));
+      expect(JSON.parse(canonicalJson(value))).toEqual(JSON.parse(JSON.stringify(value)));
+    }),
+    { seed: 1 },
+  );
+});

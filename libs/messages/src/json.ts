@@ -1,0 +1,66 @@
+import { BelayError, messageOf } from './errors.ts';
+
+export const MAX_JSON_DEPTH = 64;
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [...'"\\[]{}'].map(
+  (character) => character.charCodeAt(0),
+);
+
+/** Looks at the text, so that a refusal comes before anything is built from it. */
+function nestsTooDeep(text: string): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code === QUOTE) inString = !inString;
+    else if (inString) i += code === BACKSLASH ? 1 : 0;
+    else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth--;
+    else if ((code === OPEN_LIST || code === OPEN_OBJECT) && ++depth > MAX_JSON_DEPTH) return true;
+  }
+  return false;
+}
+
+/** `1e999` parses as Infinity, which passes a schema as a number and is then stored as null. */
+function holdsInfinity(value: unknown): boolean {
+  if (typeof value === 'number') return !Number.isFinite(value);
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsInfinity);
+}
+
+/** Parses JSON that a user or a model wrote. */
+export function parseJson(source: string | Uint8Array): unknown {
+  let value: unknown;
+  try {
+    const text = typeof source === 'string' ? source : utf8.decode(source);
+    if (nestsTooDeep(text)) {
+      const message = `The JSON nests more than ${MAX_JSON_DEPTH} deep. Flatten it.`;
+      throw new BelayError('validation_failed', message, [{ path: '', message }]);
+    }
+    value = JSON.parse(text);
+  } catch (error) {
+    if (error instanceof BelayError) throw error;
+    throw new BelayError('malformed_request', `This is not UTF-8 JSON: ${messageOf(error)}.`);
+  }
+  if (holdsInfinity(value)) {
+    throw new BelayError('malformed_request', 'A number is too large. Send it as a string.');
+  }
+  return value;
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The same text for values that are equal as parsed JSON. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_key, item: unknown) =>
+    isJsonObject(item)
+      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : item,
+  );
+}
+
+/** How a model reads a value: a string as it is, anything else as JSON. */
+export function asText(value: unknown): string {
+  return typeof value === 'string' ? value : JSON.stringify(value);
+}

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+
+/** Of a run, an agent or a tenant. */
+export const Id = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$/,
+    'Use up to 128 letters, digits and _ . : -, starting with a letter or digit.',
+  );
+
+export const ToolName = z
+  .string()
+  .regex(/^[A-Za-z0-9_.:/-]{1,128}$/, 'Use up to 128 letters, digits and _ . : / -.');
+
+export const ModelName = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][A-Za-z0-9_.:/-]{0,127}$/,
+    'Use up to 128 letters, digits and _ . : / -, starting with a letter or digit.',
+  );
+
+export const DEFAULT_TENANT = 'default';
+
+export const SERVICES = [
+  'gateway',
+  'orchestrator',
+  'llm-router',
+  'contract-validator',
+  'approval-service',
+  'budget-ledger',
+  'tool-runner',
+  'trace-collector',
+] as const;
+
+export type ServiceName = (typeof SERVICES)[number];

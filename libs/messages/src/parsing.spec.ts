@@ -1,0 +1,53 @@
+import { AgentDefinition, parseWith, RunRequest, Settle } from './index.ts';
+
+const agent = { name: 'a', models: ['m'] };
+
+function errorsOf(schema, value) {
+  try {
+    return parseWith(schema, value) && [];
+  } catch (error) {
+    return error.errors;
+  }
+}
+
+it('fills in the defaults of an agent', () => {
+  expect(parseWith(AgentDefinition, { ...agent, tools: [{ name: 't' }] })).toMatchObject({
+    strategy: 'react',
+    maxOutputTokens: 4096,
+    maxTurns: 10,
+    maxActiveSeconds: 300,
+    waitForModelsSeconds: 900,
+    tools: [{ idempotent: false, leaseSeconds: 30 }],
+  });
+});
+
+it.each([
+  [{ maxTurn: 3 }, 'maxTurn', /Did you mean "maxTurns"\?/],
+  [{ MAXTURNS: 3 }, 'MAXTURNS', /Did you mean "maxTurns"\?/],
+  [{ colour: 'red' }, 'colour', /Use one of: name, instructions/],
+  [{ models: undefined }, 'models', /Required/],
+  [{ output: {} }, 'output.schema', /Required/],
+  [{ budget: { usd: 2.5 } }, 'budget.usd', /decimal string in quotes/],
+  [{ tools: [{ name: 'a b' }] }, 'tools[0].name', /letters, digits/],
+  [{ tools: [{ name: 't', oncePer: 'args.id' }] }, 'tools[0].oncePer', /does not support/],
+  [{ limits: [] }, 'limits', /does not support/],
+  [{ strategy: 'reflexion' }, 'strategy', /Use "react"/],
+])('names the field and the fix for %j', (fields, path, message) => {
+  expect(errorsOf(AgentDefinition, { ...agent, ...fields })).toEqual([
+    { path, message: expect.stringMatching(message) },
+  ]);
+});
+
+it('wants an input, which may be null', () => {
+  expect(errorsOf(RunRequest, { agent: 'a' })).toEqual([
+    { path: 'input', message: 'Required. Add it.' },
+  ]);
+  expect(errorsOf(RunRequest, { agent: 'a', input: null })).toEqual([]);
+});
+
+it('wants exactly one of result and error in a settlement', () => {
+  const settle = (fields) => errorsOf(Settle, { items: [{ id: 'i', lease: 'l', ...fields }] });
+  expect(settle({ result: null })).toEqual([]);
+  expect(settle({})).toHaveLength(1);
+  expect(settle({ result: 1, error: { message: 'm' } })).toHaveLength(1);
+});

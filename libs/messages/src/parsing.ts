@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { type FieldError, formatPath, validationFailed } from './errors.ts';
+import { isJsonObject } from './json.ts';
+import { suggest } from './suggest.ts';
+
+const MAX_ERRORS = 20;
+
+/**
+ * An object that users write. It refuses unknown keys with a suggestion, and the `unbuilt` ones,
+ * which are reserved for features to come, by saying so.
+ */
+export function closedObject<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  unbuilt: string[] = [],
+): z.ZodObject<z.core.util.Writeable<Shape>, z.core.$strict> {
+  const explain = (key: string): string =>
+    unbuilt.includes(key)
+      ? 'This version of Belay does not support this key. Remove it.'
+      : `Unknown key. ${suggest(key, Object.keys(shape))}`;
+  return z.strictObject(shape, {
+    // zod reports all unknown keys as one issue, so each gets a line of its message.
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.slice(0, MAX_ERRORS).map(explain).join('\n')
+        : undefined,
+  });
+}
+
+/** Passed by reference: a copy made by zod would drop a key named `__proto__`. */
+export const JsonObject = z
+  .custom<Record<string, unknown>>(isJsonObject, {
+    error: ({ input }) => (input === undefined ? undefined : 'Must be a JSON object.'),
+  })
+  .meta({ type: 'object' });
+
+export const JsonValue = z.unknown().refine((value) => value !== undefined);
+
+function toFieldErrors(issue: z.core.$ZodIssue): FieldError[] {
+  if (issue.code === 'unrecognized_keys') {
+    return issue.message
+      .split('\n')
+      .map((message, i) => ({ path: formatPath([...issue.path, issue.keys[i] ?? '']), message }));
+  }
+  const message = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue).message : issue.message;
+  return [{ path: formatPath(issue.path), message: message.replace(/(?<![.?])$/, '.') }];
+}
+
+/** Gives the parsed value, or throws `validation_failed` with each field and its fix. */
+export function parseWith<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+): z.output<Schema> {
+  const result = schema.safeParse(value, {
+    error: ({ input }) => (input === undefined ? 'Required. Add it.' : undefined),
+  });
+  if (result.success) return result.data;
+  throw validationFailed(result.error.issues.slice(0, MAX_ERRORS).flatMap(toFieldErrors));
+}

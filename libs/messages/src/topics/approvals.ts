@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { PolicyRule } from '../api/agents.ts';
+import { Approval, Decision } from '../api/approvals.ts';
+import { JsonObject } from '../parsing.ts';
+import { CommandRef } from './command.ts';
+
+/** What a policy rule sees as `run`. */
+export const RunFacts = z.object({
+  id: z.string(),
+  agent: z.string(),
+  user: z.string().optional(),
+  labels: z.record(z.string(), z.string()),
+  context: JsonObject,
+});
+export type RunFacts = z.infer<typeof RunFacts>;
+
+/** All that is needed to judge a tool's arguments. */
+export const Gate = z.object({
+  tool: z.string(),
+  inputSchema: JsonObject,
+  policy: z.array(PolicyRule),
+  run: RunFacts,
+});
+export type Gate = z.infer<typeof Gate>;
+
+/** The run asks for a `tool_call` approval, and the tool call itself for an `outcome_unknown`. */
+export const ApprovalRef = CommandRef.extend({ kind: Approval.shape.kind, callId: z.string() });
+export type ApprovalRef = z.infer<typeof ApprovalRef>;
+
+export const ApprovalSubject = z.object({
+  agent: z.string(),
+  tool: z.string(),
+  arguments: JsonObject,
+  /** Absent for an unknown outcome, which never expires and cannot be modified. */
+  stoppedBy: z.object({ rule: z.string(), expiresInSeconds: z.number(), gate: Gate }).optional(),
+});
+export type ApprovalSubject = z.infer<typeof ApprovalSubject>;
+
+export const ApprovalCommand = z.discriminatedUnion('type', [
+  ApprovalRef.extend({ type: z.literal('approval.request'), subject: ApprovalSubject }),
+  ApprovalRef.extend({ type: z.literal('approval.withdraw') }),
+]);
+export type ApprovalCommand = z.infer<typeof ApprovalCommand>;
+
+export const ApprovalClosed = CommandRef.extend({
+  type: z.literal('approval.closed'),
+  callId: z.string(),
+  status: z.enum(['decided', 'expired', 'withdrawn']),
+  decision: Decision.nullable(),
+});
+export type ApprovalClosed = z.infer<typeof ApprovalClosed>;

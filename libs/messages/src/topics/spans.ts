@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { Id } from '../names.ts';
+
+const Timestamp = z.number().min(0).max(8.64e15);
+
+export const Span = z.object({
+  traceId: z.string().regex(/^[0-9a-f]{32}$/),
+  spanId: z.string().regex(/^[0-9a-f]{16}$/),
+  parentSpanId: z.string().nullable(),
+  name: z.string(),
+  service: z.string(),
+  start: Timestamp,
+  /** Null while it is open. The same span is sent again once it has ended. */
+  end: Timestamp.nullable(),
+  attributes: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).optional()),
+});
+export type Span = z.infer<typeof Span>;
+
+export const SpanReport = z.object({ runId: Id, spans: z.array(Span) });
+export type SpanReport = z.infer<typeof SpanReport>;

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { JsonObject } from '../parsing.ts';
+
+export const OfferedTool = z.object({
+  name: z.string(),
+  description: z.string().optional(),
+  inputSchema: JsonObject,
+});
+export type OfferedTool = z.infer<typeof OfferedTool>;
+
+/** `arguments` is the text that the model wrote, which may not be JSON. */
+export const ProposedCall = z.object({ tool: z.string(), arguments: z.string() });
+export type ProposedCall = z.infer<typeof ProposedCall>;
+
+/** One entry of a conversation, in no vendor's format. The first is the system entry. */
+export const TranscriptEntry = z.discriminatedUnion('role', [
+  z.object({ role: z.literal('system'), text: z.string(), tools: z.array(OfferedTool) }),
+  z.object({ role: z.literal('user'), text: z.string() }),
+  z.object({
+    role: z.literal('assistant'),
+    text: z.string(),
+    calls: z.array(ProposedCall.extend({ ref: z.string() })),
+  }),
+  z.object({ role: z.literal('tool'), ref: z.string(), text: z.string(), isError: z.boolean() }),
+]);
+export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
+
+/** The latest entries, and the hash of the blob that holds the segment before them. */
+export const TranscriptSegment = z.object({
+  v: z.literal(1),
+  previous: z.string().nullable(),
+  entries: z.array(TranscriptEntry),
+});
+export type TranscriptSegment = z.infer<typeof TranscriptSegment>;

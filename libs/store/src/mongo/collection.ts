@@ -1,0 +1,74 @@
+import mongoose, { type Connection, type Schema } from 'mongoose';
+import type { Alarms, Key } from '../types.ts';
+
+const DUPLICATE_KEY = 11000;
+
+export type Collection<Document extends mongoose.mongo.Document> = () => Promise<
+  mongoose.mongo.Collection<Document>
+>;
+
+export interface Alarmed extends Key {
+  _id: string;
+  version: number;
+  dueAt?: number;
+}
+
+export const ALARMED_FIELDS = {
+  _id: String,
+  tenant: String,
+  id: String,
+  version: Number,
+  dueAt: Number,
+  body: String,
+};
+export const HAS_ALARM = { dueAt: { $exists: true } };
+
+/**
+ * Gives the model's collection once its indexes stand. Documents are flat and built here, so
+ * batches skip mongoose's casting, which would cost more than the write.
+ */
+export function collectionOf<Document extends mongoose.mongo.Document>(
+  connection: Connection,
+  name: string,
+  schema: Schema,
+): Collection<Document> {
+  const model = connection.models[name] ?? connection.model(name, schema, name);
+  const collection = connection.getClient().db(connection.name).collection<Document>(name);
+  let indexed: Promise<unknown> | undefined;
+  return async () => {
+    await (indexed ??= model.createIndexes().catch((error: unknown) => {
+      indexed = undefined;
+      throw error;
+    }));
+    return collection;
+  };
+}
+
+/** Runs an unordered bulk write, and says of each operation whether its key was free. */
+export async function eachWritten(
+  count: number,
+  write: () => Promise<unknown>,
+): Promise<boolean[]> {
+  const written = Array<boolean>(count).fill(true);
+  try {
+    if (count > 0) await write();
+  } catch (error) {
+    if (!(error instanceof mongoose.mongo.MongoBulkWriteError)) throw error;
+    const refusals = [error.writeErrors].flat();
+    const onlyDuplicates = refusals.every(({ code }) => code === DUPLICATE_KEY);
+    // A broken connection or an unmet write concern comes in the same class, with no known result.
+    if (error.code !== DUPLICATE_KEY || !onlyDuplicates || error.result.getWriteConcernError()) {
+      throw error;
+    }
+    for (const { index } of refusals) written[index] = false;
+  }
+  return written;
+}
+
+export function mongoDue<Document extends Alarmed>(open: Collection<Document>): Alarms['due'] {
+  return async (now, limit) =>
+    (await (open as unknown as Collection<Alarmed>)())
+      .find({ dueAt: { $lte: now } }, { sort: { dueAt: 1 }, limit })
+      .project<Key>({ _id: 0, tenant: 1, id: 1 })
+      .toArray();
+}

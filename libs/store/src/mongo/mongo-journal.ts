@@ -1,0 +1,88 @@
+import { type Connection, Schema } from 'mongoose';
+import type { Journal, JournalRange, Key, Versioned } from '../types.ts';
+import { ALARMED_FIELDS, type Alarmed, collectionOf, HAS_ALARM } from './collection.ts';
+import { eachWritten, mongoDue } from './collection.ts';
+
+type Entry = Alarmed & Versioned;
+
+const LAST_VERSION = 999_999_999_999;
+
+/** The `_id` is the fence: it is unique on tenant, stream and version, and sorts by them. */
+function idOf({ tenant, id }: Key, version: number): string {
+  return `${JSON.stringify([tenant, id])}${String(version).padStart(12, '0')}`;
+}
+
+export function mongoJournal(connection: Connection, name: string): Journal {
+  const schema = new Schema(ALARMED_FIELDS)
+    .index({ dueAt: 1 }, { partialFilterExpression: HAS_ALARM })
+    .index(
+      { tenant: 1, id: 1, version: 1 },
+      { partialFilterExpression: HAS_ALARM, name: 'alarms' },
+    );
+  const open = collectionOf<Entry>(connection, name, schema);
+
+  async function readRange({ after, limit, ...key }: JournalRange): Promise<Versioned[]> {
+    const _id = { $gt: idOf(key, after), $lte: idOf(key, LAST_VERSION) };
+    return (await open())
+      .find({ _id }, { sort: { _id: 1 }, limit })
+      .project<Versioned>({ _id: 0, version: 1, body: 1 })
+      .toArray();
+  }
+
+  return {
+    async append(entries) {
+      const collection = await open();
+      const documents = entries.map((entry): Entry => {
+        const { tenant, id, version, body, dueAt } = entry;
+        const document = { _id: idOf(entry, version), tenant, id, version, body };
+        return typeof dueAt === 'number' ? { ...document, dueAt } : document;
+      });
+      return eachWritten(entries.length, () =>
+        collection.insertMany(documents, { ordered: false }),
+      );
+    },
+
+    async read(ranges) {
+      if (ranges.length <= 1) return Promise.all(ranges.map(readRange));
+      // Most reads only confirm that a cached stream has not grown, which one query tells for all.
+      const nextOf = (range: JournalRange): string => idOf(range, range.after + 1);
+      const found = await (
+        await open()
+      )
+        .find({ _id: { $in: ranges.map(nextOf) } }, { projection: { _id: 1 } })
+        .toArray();
+      const grown = new Set(found.map(({ _id }) => _id));
+      return Promise.all(ranges.map((range) => (grown.has(nextOf(range)) ? readRange(range) : [])));
+    },
+
+    due: mongoDue(open),
+
+    async reschedule(alarms) {
+      if (alarms.length === 0) return;
+      const sets = alarms.flatMap(({ dueAt, ...entry }) =>
+        dueAt === null
+          ? []
+          : {
+              updateOne: {
+                filter: { _id: idOf(entry, entry.version) },
+                update: { $set: { dueAt } },
+              },
+            },
+      );
+      const clears = alarms.map(({ tenant, id, version, dueAt }) => ({
+        updateMany: {
+          filter: {
+            tenant,
+            id,
+            version: { $lt: dueAt === null ? version + 1 : version },
+            ...HAS_ALARM,
+          },
+          update: { $unset: { dueAt: true as const } },
+          hint: 'alarms',
+        },
+      }));
+      // In this order, a crash in between leaves two alarms rather than none.
+      await (await open()).bulkWrite([...sets, ...clears], { ordered: true });
+    },
+  };
+}

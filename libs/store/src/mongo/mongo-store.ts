@@ -1,0 +1,52 @@
+import mongoose, { type Connection } from 'mongoose';
+import type { Blobs, Journal, StoreAdapter, Table } from '../types.ts';
+import { mongoBlobs } from './mongo-blobs.ts';
+import { mongoJournal } from './mongo-journal.ts';
+import { mongoTable } from './mongo-table.ts';
+
+export class MongoStore implements StoreAdapter {
+  readonly blobs: Blobs;
+
+  private constructor(private readonly connection: Connection) {
+    this.blobs = mongoBlobs(connection);
+  }
+
+  static async connect(url: string): Promise<MongoStore> {
+    const namesDatabase = /\/\/[^/]+\/[^?]/.test(url);
+    const connection = mongoose.createConnection(url, {
+      ...(!namesDatabase && { dbName: 'belay' }),
+      // Nothing may act on a write that a failover could still take back.
+      writeConcern: { w: 'majority', journal: true },
+      readConcern: { level: 'majority' },
+      readPreference: 'primary',
+      serverSelectionTimeoutMS: 10_000,
+      socketTimeoutMS: 60_000,
+      autoCreate: false,
+      autoIndex: false,
+    });
+    return new MongoStore(await connection.asPromise());
+  }
+
+  journal(name: string): Journal {
+    return mongoJournal(this.connection, name);
+  }
+
+  table<Index extends string>(name: string, indexes: readonly Index[]): Table<Index> {
+    return mongoTable(this.connection, name, indexes);
+  }
+
+  isReachable(): Promise<boolean> {
+    return this.connection
+      .getClient()
+      .db()
+      .command({ ping: 1 }, { timeoutMS: 2000 })
+      .then(
+        () => true,
+        () => false,
+      );
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+}

@@ -1,0 +1,84 @@
+import { type Connection, Schema } from 'mongoose';
+import type { Key, Row, RowWrite, Table } from '../types.ts';
+import { ALARMED_FIELDS, type Alarmed, collectionOf, HAS_ALARM } from './collection.ts';
+import { eachWritten, mongoDue } from './collection.ts';
+
+type Document = Alarmed & Row & { by?: Record<string, string | undefined> };
+
+function idOf({ tenant, id }: Key): string {
+  return JSON.stringify([tenant, id]);
+}
+
+function toDocument(row: RowWrite<string>): Document {
+  const { tenant, id, version, body, dueAt, listing } = row;
+  const position = listing?.position ?? '';
+  return {
+    _id: idOf(row),
+    tenant,
+    id,
+    version,
+    position,
+    body,
+    dueAt: dueAt ?? undefined,
+    by: listing?.keys,
+  };
+}
+
+function toRow({ id, version, position, body }: Document): Row {
+  return { id, version, position, body };
+}
+
+export function mongoTable<Index extends string>(
+  connection: Connection,
+  name: string,
+  indexes: readonly Index[],
+): Table<Index> {
+  const schema = new Schema({ ...ALARMED_FIELDS, position: String, by: Object });
+  schema.index({ dueAt: 1 }, { partialFilterExpression: HAS_ALARM });
+  for (const field of indexes.map((index) => `by.${index}`)) {
+    const partialFilterExpression = { [field]: { $exists: true } };
+    schema.index({ tenant: 1, [field]: 1, position: 1 }, { partialFilterExpression });
+  }
+  const open = collectionOf<Document>(connection, name, schema);
+
+  return {
+    async put(rows) {
+      const collection = await open();
+      // A bulk write does not say which filters matched. As an upsert, one that does not match
+      // collides with the row's `_id`, and that is reported for each operation.
+      const operations = rows.map(toDocument).map((document) => {
+        if (document.version === 1) return { insertOne: { document } };
+        const filter = { _id: document._id, version: document.version - 1 };
+        return { replaceOne: { filter, replacement: document, upsert: true } };
+      });
+      const options = { ordered: false, ignoreUndefined: true };
+      return eachWritten(rows.length, () => collection.bulkWrite(operations, options));
+    },
+
+    async get(keys) {
+      const ids = keys.map(idOf);
+      const found = await (await open()).find({ _id: { $in: ids } }).toArray();
+      const rows = new Map(found.map((document) => [document._id, document]));
+      return ids.map((id) => rows.get(id)).map((document) => document && toRow(document));
+    },
+
+    async find({ tenant, index, anyOf, after = '', limit }) {
+      const filter = { tenant, [`by.${index}`]: { $in: anyOf }, position: { $gt: after } };
+      const options = { sort: { position: 1 as const }, limit, batchSize: limit + 1 };
+      return (await (await open()).find(filter, options).toArray()).map(toRow);
+    },
+
+    due: mongoDue(open),
+
+    async reschedule(alarms) {
+      if (alarms.length === 0) return;
+      const operations = alarms.map(({ dueAt, version, ...key }) => ({
+        updateOne: {
+          filter: { _id: idOf(key), version },
+          update: dueAt === null ? { $unset: { dueAt: true as const } } : { $set: { dueAt } },
+        },
+      }));
+      await (await open()).bulkWrite(operations, { ordered: false });
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import type { Row, Table } from '../types.ts';
+import { sqliteDue } from './sqlite-due.ts';
+import type { SqliteFile } from './sqlite-file.ts';
+
+export function sqliteTable<Index extends string>(
+  file: SqliteFile,
+  name: string,
+  indexes: readonly Index[],
+): Table<Index> {
+  const keyColumns = indexes.map((index) => `by_${index}`);
+  file.define(`
+    CREATE TABLE IF NOT EXISTS ${name} (
+      tenant TEXT NOT NULL, id TEXT NOT NULL, version INTEGER NOT NULL, due_at INTEGER,
+      position TEXT NOT NULL, ${keyColumns.map((column) => `${column} TEXT,`).join(' ')}
+      body TEXT NOT NULL, UNIQUE (tenant, id))`);
+  for (const column of keyColumns) {
+    file.define(`
+      CREATE INDEX IF NOT EXISTS ${name}_${column} ON ${name} (tenant, ${column}, position)
+      WHERE ${column} NOT NULL`);
+  }
+
+  const columns = ['version', 'due_at', 'position', 'body', ...keyColumns];
+  const upsert = file.prepare(`
+    INSERT INTO ${name} (tenant, id, ${columns.join()}) VALUES (?, ?, ${columns.map(() => '?').join()})
+    ON CONFLICT DO UPDATE SET ${columns.map((column) => `${column} = excluded.${column}`).join()}
+    WHERE version = excluded.version - 1`);
+  const select = `SELECT id, version, position, body FROM ${name} WHERE tenant = ?`;
+  const selectOne = file.prepare(`${select} AND id = ?`);
+  const selectBy = new Map(
+    indexes.map((index) => [
+      index,
+      file.prepare(`${select} AND by_${index} = ? AND position > ? ORDER BY position LIMIT ?`),
+    ]),
+  );
+  const setAlarm = file.prepare(
+    `UPDATE ${name} SET due_at = ? WHERE tenant = ? AND id = ? AND version = ?`,
+  );
+
+  return {
+    put: (rows) =>
+      file.write(() =>
+        rows.map(({ tenant, id, version, dueAt, listing, body }) => {
+          const keys = indexes.map((index) => listing?.keys[index] ?? null);
+          const values = [tenant, id, version, dueAt ?? null, listing?.position ?? '', body];
+          return upsert.run([...values, ...keys]).changes === 1;
+        }),
+      ),
+    get: async (keys) => keys.map(({ tenant, id }) => selectOne.get(tenant, id) as Row | undefined),
+    // One ordered scan for each value: with IN, SQLite would sort every match to find the first.
+    find: async ({ tenant, index, anyOf, after = '', limit }) =>
+      [...new Set(anyOf)]
+        .flatMap((value) => selectBy.get(index)?.all(tenant, value, after, limit) as Row[])
+        .sort((a, b) => (a.position < b.position ? -1 : 1))
+        .slice(0, limit),
+    due: sqliteDue(file, name),
+    reschedule: (alarms) =>
+      file.write(() => {
+        for (const { tenant, id, version, dueAt } of alarms)
+          setAlarm.run(dueAt, tenant, id, version);
+      }),
+  };
+}

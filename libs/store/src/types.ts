@@ -1,0 +1,100 @@
+export interface Key {
+  tenant: string;
+  id: string;
+}
+
+export interface Versioned {
+  /** Counts from 1. A write names the version that it makes. */
+  version: number;
+  /** JSON text, of any size. */
+  body: string;
+}
+
+export interface Alarm extends Key {
+  version: number;
+  dueAt: number | null;
+}
+
+/** The sweeper's view, and the only one that crosses tenants. It gives keys, never content. */
+export interface Alarms {
+  /** The keys with an alarm at or before `now`, earliest first. A key may repeat. */
+  due(now: number, limit: number): Promise<Key[]>;
+  /** Replaces the alarms that were set up to `version`. Those of later versions stay. */
+  reschedule(alarms: Alarm[]): Promise<void>;
+}
+
+export interface JournalEntry extends Key, Versioned {
+  dueAt?: number | null;
+}
+
+export interface JournalRange extends Key {
+  after: number;
+  limit?: number;
+}
+
+/** Streams of entries that never change. */
+export interface Journal extends Alarms {
+  /** For each entry: true once it is on disk, or false if its version was taken. */
+  append(entries: JournalEntry[]): Promise<boolean[]>;
+  read(ranges: JournalRange[]): Promise<Versioned[][]>;
+}
+
+export interface Listing<Index extends string> {
+  /** Orders the row within every index, and must be unique there. */
+  position: string;
+  /** The row is found in the indexes that it has a value for. */
+  keys: Partial<Record<Index, string>>;
+}
+
+export interface RowWrite<Index extends string> extends Key, Versioned {
+  dueAt?: number | null;
+  listing?: Listing<Index>;
+}
+
+export interface Row extends Versioned {
+  id: string;
+  position: string;
+}
+
+export interface RowQuery<Index extends string> {
+  tenant: string;
+  index: Index;
+  anyOf: string[];
+  /** A position. */
+  after?: string;
+  limit: number;
+}
+
+/** Rows that are replaced whole. */
+export interface Table<Index extends string = never> extends Alarms {
+  /** For each row: true once it is on disk, or false if it is no longer at the version before. */
+  put(rows: RowWrite<Index>[]): Promise<boolean[]>;
+  get(keys: Key[]): Promise<(Row | undefined)[]>;
+  /** In order of position. */
+  find(query: RowQuery<Index>): Promise<Row[]>;
+}
+
+export interface BlobRef {
+  tenant: string;
+  /** The run or stream that it belongs to. */
+  owner: string;
+  hash: string;
+}
+
+export interface Blob extends BlobRef {
+  text: string;
+}
+
+/** Immutable texts, named by their digest. Putting one again does nothing. */
+export interface Blobs {
+  put(blobs: Blob[]): Promise<void>;
+  get(refs: BlobRef[]): Promise<(string | undefined)[]>;
+}
+
+export interface StoreAdapter {
+  blobs: Blobs;
+  journal(name: string): Journal;
+  table<Index extends string>(name: string, indexes: readonly Index[]): Table<Index>;
+  isReachable(): Promise<boolean>;
+  close(): Promise<void>;
+}

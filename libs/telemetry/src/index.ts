@@ -1,0 +1,3 @@
+export { createLog, Log } from './log.ts';
+export { SpanExport } from './span-export.ts';
+export * from './spans.ts';

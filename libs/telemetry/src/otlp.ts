@@ -1,0 +1,61 @@
+import type { Span } from '@belay/messages';
+import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace, TraceFlags } from '@opentelemetry/api';
+import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
+import { type Resource, resourceFromAttributes } from '@opentelemetry/resources';
+import { NodeSDK } from '@opentelemetry/sdk-node';
+import { BatchSpanProcessor, type ReadableSpan } from '@opentelemetry/sdk-trace';
+import type { SpanExport } from './span-export.ts';
+import { ATTRIBUTE } from './spans.ts';
+
+/** One process exports for all services, so each span takes its resource from its tracer's name. */
+class ServiceSpanProcessor extends BatchSpanProcessor {
+  private readonly resources = new Map<string, Resource>();
+
+  override onEnd(span: ReadableSpan): void {
+    const service = span.instrumentationScope.name;
+    const resource =
+      this.resources.get(service) ??
+      span.resource.merge(resourceFromAttributes({ 'service.name': service }));
+    this.resources.set(service, resource);
+    super.onEnd(Object.create(span, { resource: { value: resource } }) as ReadableSpan);
+  }
+}
+
+/** Replays stored spans through the SDK, with the ids and times that they already have. */
+export function startOtlpExport(): SpanExport {
+  let ids = { traceId: '', spanId: '' };
+  const sdk = new NodeSDK({
+    idGenerator: { generateTraceId: () => ids.traceId, generateSpanId: () => ids.spanId },
+    spanProcessors: [
+      new ServiceSpanProcessor({
+        exporter: new OTLPTraceExporter(),
+        maxQueueSize: 20_000,
+        scheduledDelayMillis: 1000,
+      }),
+    ],
+    metricReaders: [],
+    logRecordProcessors: [],
+  });
+  sdk.start();
+
+  function replay(span: Span, end: number): void {
+    ids = span;
+    const { traceId, parentSpanId: spanId, attributes } = span;
+    const parent = spanId
+      ? trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags: TraceFlags.SAMPLED })
+      : ROOT_CONTEXT;
+    const kind = attributes[ATTRIBUTE.operation] === 'chat' ? SpanKind.CLIENT : SpanKind.INTERNAL;
+    const options = { kind, attributes, startTime: new Date(span.start) };
+    const live = trace.getTracer(span.service).startSpan(span.name, options, parent);
+    if (attributes[ATTRIBUTE.error]) live.setStatus({ code: SpanStatusCode.ERROR });
+    live.end(new Date(end));
+  }
+
+  return {
+    export(spans) {
+      for (const span of spans) if (span.end !== null) replay(span, span.end);
+    },
+    // A backend that is down loses the last spans, and must not fail the shutdown.
+    close: () => sdk.shutdown().catch(() => undefined),
+  };
+}

@@ -1,0 +1,54 @@
+import { hash } from 'node:crypto';
+import type { ServiceName, Span } from '@belay/messages';
+import { parseTraceParent } from '@opentelemetry/core';
+
+/** Names from OpenTelemetry's GenAI conventions, which are not stable yet, and our own. */
+export const ATTRIBUTE = {
+  operation: 'gen_ai.operation.name',
+  provider: 'gen_ai.provider.name',
+  model: 'gen_ai.request.model',
+  inputTokens: 'gen_ai.usage.input_tokens',
+  outputTokens: 'gen_ai.usage.output_tokens',
+  agent: 'gen_ai.agent.name',
+  agentVersion: 'gen_ai.agent.version',
+  tool: 'gen_ai.tool.name',
+  toolCall: 'gen_ai.tool.call.id',
+  error: 'error.type',
+  run: 'belay.run.id',
+  runCostUsd: 'belay.run.cost_usd',
+  outcome: 'belay.outcome',
+  attempts: 'belay.attempts',
+  costUsd: 'belay.cost_usd',
+  estimated: 'belay.estimated',
+  heldUsd: 'belay.held_usd',
+} as const;
+
+/** Where a span stands in its trace. */
+export type SpanPlace = Pick<Span, 'traceId' | 'spanId' | 'parentSpanId'>;
+
+const idFrom = (seed: string, length: number): string => hash('sha256', seed).slice(0, length);
+
+/**
+ * The same seed gives the same ids, so a span that is sent twice is stored once. Without a valid
+ * `traceparent` the span starts a trace.
+ */
+export function placeSpan(traceparent: string | undefined, seed: string): SpanPlace {
+  const parent = traceparent ? parseTraceParent(traceparent) : null;
+  return {
+    traceId: parent?.traceId ?? idFrom(`trace ${seed}`, 32),
+    spanId: idFrom(seed, 16),
+    parentSpanId: parent?.spanId ?? null,
+  };
+}
+
+export function traceparentOf({ traceId, spanId }: SpanPlace): string {
+  return `00-${traceId}-${spanId}-01`;
+}
+
+export function spanAt(
+  place: SpanPlace,
+  service: ServiceName,
+  work: Pick<Span, 'name' | 'start' | 'end' | 'attributes'>,
+): Span {
+  return { ...place, service, ...work };
+}

@@ -1,0 +1,56 @@
+// Every npm script starts here, on whatever Node the machine has, with nothing installed.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { findNode } from './node.mjs';
+import { SetupError } from './setup.mjs';
+import { prepareWorkspace, root } from './workspace.mjs';
+
+const bin = (name) => join(root, 'node_modules/.bin', name);
+
+/** Each task is a list of Node invocations. The user's arguments go to the last one. */
+const tasks = {
+  belay: [[join(root, 'apps/cli/dist/main.js')]],
+  cluster: [[join(root, 'tools/cluster/dist/main.js')]],
+  start: [[join(root, 'examples/refund-agent/dist/start.js')]],
+  demo: [[join(root, 'examples/refund-agent/dist/demo/main.js')]],
+  test: [['--experimental-vm-modules', '--disable-warning=ExperimentalWarning', bin('jest')]],
+  format: [[bin('prettier'), '--write', '--log-level=warn', '.']],
+  lint: [
+    [bin('tsc')],
+    [bin('prettier'), '--check', '.'],
+    [join(root, 'tools/coverage/check-floors.mjs')],
+    // The rule on module boundaries skips itself unless the project graph has been computed.
+    [bin('nx'), 'graph', '--file=.nx/graph.json'],
+    [bin('eslint'), '--max-warnings=0', '.'],
+  ],
+};
+/** npm moves to the root, but paths given to these are relative to where the user stands. */
+const takesPaths = new Set(['belay', 'cluster']);
+
+async function run(node, args, options) {
+  const child = spawn(node, args, { stdio: 'inherit', ...options });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(signal, () => child.kill(signal));
+  const [code, signal] = await once(child, 'exit');
+  return code ?? 128 + constants.signals[signal];
+}
+
+try {
+  const [name, ...userArgs] = process.argv.slice(2);
+  const node = await findNode();
+  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  await prepareWorkspace(node, env);
+
+  const cwd = takesPaths.has(name) ? (process.env.INIT_CWD ?? root) : root;
+  for (const step of tasks[name]) {
+    const args = step === tasks[name].at(-1) ? [...step, ...userArgs] : step;
+    const code = await run(node, args, { cwd, env });
+    if (code !== 0) process.exit(code);
+  }
+} catch (error) {
+  if (!(error instanceof SetupError)) throw error;
+  console.error(error.message);
+  process.exit(1);
+}

@@ -1,0 +1,56 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { runSetup, whenStale } from './setup.mjs';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
+
+function fingerprint(files) {
+  const hash = createHash('sha256');
+  for (const file of files) hash.update(file).update(readFileSync(join(root, file)));
+  return hash.digest('hex');
+}
+
+function projects() {
+  return ['apps', 'libs', 'examples', 'tools']
+    .filter((group) => existsSync(join(root, group)))
+    .flatMap((group) => readdirSync(join(root, group)).map((name) => join(group, name)))
+    .filter((project) => existsSync(join(root, project, 'src')));
+}
+
+function sourcesOf(project) {
+  return readdirSync(join(root, project, 'src'), { recursive: true })
+    .filter((file) => file.endsWith('.ts') && !file.endsWith('.spec.ts'))
+    .map((file) => join(project, 'src', file))
+    .sort();
+}
+
+/** Installs and builds, each only when its inputs have changed. */
+export async function prepareWorkspace(node, env) {
+  const lockFile = join(root, '.nx/launcher.lock');
+  const options = { cwd: root, env, ifMissing: 'npm is missing. It comes with Node.' };
+
+  const installed = fingerprint(['package-lock.json']);
+  await whenStale(
+    { stampFile: join(root, 'node_modules/.installed'), stamp: installed, lockFile },
+    () =>
+      runSetup('Installing packages', ['npm', 'ci', '--include=dev', '--ignore-scripts'], options),
+  );
+
+  const stampFile = join(root, 'node_modules/.built');
+  const stamp = fingerprint([
+    '.swcrc',
+    'tools/build/compile.mjs',
+    ...projects().flatMap(sourcesOf),
+  ]);
+  const isWhole = projects().every((project) => existsSync(join(root, project, 'dist')));
+  if (!isWhole) rmSync(stampFile, { force: true });
+  await whenStale({ stampFile, stamp, lockFile }, () =>
+    runSetup(
+      'Building',
+      [node, join(root, 'node_modules/.bin/nx'), 'run-many', '-t', 'build'],
+      options,
+    ),
+  );
+}

@@ -1,0 +1,3 @@
+export { ServerError } from './server-error.ts';
+export { type Child, startChild } from './child.ts';
+export { type Servers, startServers } from './servers.ts';

@@ -1,0 +1,2 @@
+/** A problem that the user can fix, printed without a stack. */
+export class ServerError extends Error {}
