@@ -1,0 +1,14 @@
+import { Consume, type Incoming, type Refusal } from '@belay/bus';
+import type { ApprovalCommand } from '@belay/messages';
+import { Controller } from '@nestjs/common';
+import { Approvals } from './approvals.ts';
+
+@Controller()
+export class ApprovalsConsumer {
+  constructor(private readonly approvals: Approvals) {}
+
+  @Consume('approvals')
+  onCommands(batch: Incoming<ApprovalCommand>[]): Promise<Refusal[]> {
+    return this.approvals.onCommands(batch);
+  }
+}

@@ -1,0 +1,2 @@
+export { ApprovalServiceModule } from './approval-service.module.ts';
+export { Approvals } from './approvals.ts';

@@ -1,0 +1,79 @@
+import type { Recorded, RowMachine } from '@belay/durable';
+import { addTallies, EMPTY_TALLY, type Tally, tallyOf } from '@belay/messages';
+import type { LedgerEvent } from '../holds/ledger-machine.ts';
+
+export const HOUR_MS = 3_600_000;
+
+export const hourOf = (time: number): number => Math.floor(time / HOUR_MS) * HOUR_MS;
+
+/** Spend, with all that a report can group it by. */
+export interface Line {
+  at: number;
+  agent: string;
+  model: string;
+  user: string | null;
+  tally: Tally;
+}
+
+/** One charge, and the version of the ledger that made it. */
+export type Entry = Line & { version: number };
+
+/** The sum of an hour's charges that are alike, from versions `first` to `through` of the ledger. */
+export type Bucket = Line & { first: number; through: number };
+
+export function chargesIn(decisions: Recorded<LedgerEvent>[]): Entry[] {
+  return decisions.flatMap(({ version, events }) =>
+    events.flatMap((event) => {
+      if (event.type !== 'hold.closed' || !event.charge) return [];
+      const { grantedAt: at, agent, user } = event.account;
+      return { version, at, agent, user, model: event.charge.model, tally: tallyOf(event.charge) };
+    }),
+  );
+}
+
+/** A bucket knows how far it has read, so replicas and repeats add each charge once. */
+export const bucketMachine: RowMachine<Bucket, { type: 'add'; entries: Entry[] }> = {
+  name: 'spend',
+  format: 1,
+  decide(bucket, input) {
+    const unseen =
+      input.type === 'add'
+        ? input.entries.filter(({ version }) => version > (bucket?.through ?? 0))
+        : [];
+    const [first, last] = [unseen[0], unseen.at(-1)];
+    if (!first || !last) return [];
+    const { agent, model, user } = first;
+    const tally = unseen.reduce(
+      (sum, entry) => addTallies(sum, entry.tally),
+      bucket?.tally ?? EMPTY_TALLY,
+    );
+    return [
+      {
+        at: hourOf(first.at),
+        agent,
+        model,
+        user,
+        tally,
+        first: bucket?.first ?? first.version,
+        through: last.version,
+      },
+    ];
+  },
+  owed: () => [],
+  dueAt: () => null,
+};
+
+/** The version of the ledger up to which every bucket is complete. */
+export const checkpointMachine: RowMachine<
+  { through: number },
+  { type: 'reach'; through: number }
+> = {
+  name: 'spend_checkpoints',
+  format: 1,
+  decide: (checkpoint, input) =>
+    input.type === 'reach' && input.through > (checkpoint?.through ?? 0)
+      ? [{ through: input.through }]
+      : [],
+  owed: () => [],
+  dueAt: () => null,
+};

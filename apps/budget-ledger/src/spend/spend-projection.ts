@@ -1,0 +1,80 @@
+import { deriveId, Durable, positionAt, RowStorage } from '@belay/durable';
+import { Injectable } from '@nestjs/common';
+import { Ledger } from '../holds/ledger.ts';
+import { type Bucket, bucketMachine, chargesIn, checkpointMachine } from './buckets.ts';
+import { type Entry, hourOf, type Line } from './buckets.ts';
+
+const CATCH_UP_EVERY_MS = 5000;
+const BUCKETS_IN_A_READ = 1000;
+
+const bucketIdOf = ({ at, agent, model, user }: Line): string =>
+  deriveId('spend', hourOf(at), agent, model, user ?? '');
+
+/** Sums the ledger into hourly buckets, off the path of any run. */
+@Injectable()
+export class SpendProjection {
+  private readonly rows: RowStorage<Bucket, 'time'>;
+  private readonly buckets;
+  private readonly checkpoints;
+
+  constructor(
+    durable: Durable,
+    private readonly ledger: Ledger,
+  ) {
+    this.rows = new RowStorage<Bucket, 'time'>(durable.store, bucketMachine, {
+      indexes: ['time'],
+      listing: (bucket) => ({
+        position: positionAt(bucket.at, bucketIdOf(bucket)),
+        keys: { time: 'all' },
+      }),
+    });
+    this.buckets = durable.hostRows(bucketMachine, this.rows);
+    this.checkpoints = durable.hostRows(
+      checkpointMachine,
+      new RowStorage(durable.store, checkpointMachine),
+    );
+    // A report catches up for itself. This only keeps that quick.
+    durable.every(CATCH_UP_EVERY_MS, 'summing spend', () =>
+      Promise.all(ledger.takeActiveTenants().map((tenant) => this.catchUp(tenant))),
+    );
+  }
+
+  async catchUp(tenant: string): Promise<void> {
+    const key = { tenant, id: 'checkpoint' };
+    const { through } = (await this.checkpoints.read(key)) ?? { through: 0 };
+    for await (const decisions of this.ledger.history(tenant, through)) {
+      const byBucket = new Map<string, Entry[]>();
+      for (const entry of chargesIn(decisions)) {
+        const id = bucketIdOf(entry);
+        if (!byBucket.get(id)?.push(entry)) byBucket.set(id, [entry]);
+      }
+      await Promise.all(
+        [...byBucket].map(([id, entries]) =>
+          this.buckets.submit({ tenant, id }, { type: 'add', entries }),
+        ),
+      );
+      await this.checkpoints.submit(key, {
+        type: 'reach',
+        through: decisions.at(-1)?.version ?? 0,
+      });
+    }
+  }
+
+  /** The buckets of every hour that overlaps the span, in order. */
+  async *bucketsIn(tenant: string, from: number, to: number): AsyncGenerator<Bucket> {
+    for (let after: string | undefined = positionAt(hourOf(from)); after;) {
+      const rows = await this.rows.find({
+        tenant,
+        index: 'time',
+        anyOf: ['all'],
+        after,
+        limit: BUCKETS_IN_A_READ,
+      });
+      for (const { state: bucket } of rows) {
+        if (bucket.at >= to) return;
+        yield bucket;
+      }
+      after = rows[BUCKETS_IN_A_READ - 1]?.position;
+    }
+  }
+}

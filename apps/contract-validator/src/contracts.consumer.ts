@@ -1,0 +1,46 @@
+import {
+  commandTo,
+  Consume,
+  type Incoming,
+  type Outgoing,
+  type Refusal,
+  spansTo,
+} from '@belay/bus';
+import { Durable } from '@belay/durable';
+import type { ContractCheck } from '@belay/messages';
+import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
+import { Controller } from '@nestjs/common';
+import { checkOutput } from './check-output.ts';
+
+/** Stores nothing: a repeated check comes to the same verdict. */
+@Controller()
+export class ContractsConsumer {
+  constructor(private readonly durable: Durable) {}
+
+  @Consume('contracts')
+  async onChecks(batch: Incoming<ContractCheck>[]): Promise<Refusal[]> {
+    const replies: Outgoing[] = [];
+    for (const message of batch) replies.push(...(await this.check(message)));
+    await this.durable.send(replies);
+    return [];
+  }
+
+  private async check(message: Incoming<ContractCheck>): Promise<Outgoing[]> {
+    const { id, runId, text, schema } = message.body;
+    const start = this.durable.clock.now();
+    const verdict = await checkOutput(text, schema);
+    const span = spanAt(placeSpan(message.traceparent, id), 'contract-validator', {
+      name: 'check_output',
+      start,
+      end: this.durable.clock.now(),
+      attributes: {
+        [ATTRIBUTE.outcome]: verdict.passed ? 'passed' : 'failed',
+        [ATTRIBUTE.error]: verdict.passed ? undefined : 'contract_violated',
+      },
+    });
+    return [
+      commandTo('runs', message, { type: 'contract.checked', id, runId, verdict }),
+      spansTo({ tenant: message.tenant, runId }, [span]),
+    ];
+  }
+}

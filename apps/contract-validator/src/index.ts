@@ -1,0 +1,2 @@
+export { ContractValidatorModule } from './contract-validator.module.ts';
+export { ContractsConsumer } from './contracts.consumer.ts';

@@ -1,0 +1,62 @@
+import { Agent, request as send } from 'node:http';
+import { sendProblem } from '@belay/http';
+import { BelayError, type ServiceName } from '@belay/messages';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+
+/** Under the 72 s after which a service closes an idle connection. */
+const IDLE_MS = 60_000;
+
+/** One service behind the gateway. */
+export class Upstream {
+  private readonly url: URL;
+  private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: 1024, timeout: IDLE_MS });
+
+  constructor(
+    private readonly service: ServiceName,
+    address: string,
+  ) {
+    this.url = new URL(address);
+  }
+
+  forward({ method, url: path, headers, raw: body }: FastifyRequest, reply: FastifyReply): void {
+    const { connection, expect, upgrade, ...endToEnd } = headers;
+    const outgoing = send(
+      this.url,
+      { method, path, headers: endToEnd, agent: this.agent },
+      (answer) => {
+        const {
+          connection,
+          'keep-alive': keepAlive,
+          'transfer-encoding': framing,
+          ...kept
+        } = answer.headers;
+        reply.hijack().raw.writeHead(answer.statusCode ?? 502, kept);
+        answer.on('error', () => reply.raw.destroy()).pipe(reply.raw);
+      },
+    );
+    outgoing.on('error', () => {
+      if (reply.sent) return;
+      body.resume();
+      sendProblem(
+        reply,
+        new BelayError(
+          'unavailable',
+          `${this.service} did not answer. Send the same request again.`,
+        ),
+      );
+    });
+    // A worker that hangs up must not be dealt a call, so the service has to see it go.
+    reply.raw.once('close', () => reply.raw.writableEnded || outgoing.destroy());
+    body.pipe(outgoing);
+  }
+
+  isReady(): Promise<boolean> {
+    return fetch(new URL('/readyz', this.url), { signal: AbortSignal.timeout(3000) })
+      .then(async (answer) => (await answer.text(), answer.ok))
+      .catch(() => false);
+  }
+
+  close(): void {
+    this.agent.destroy();
+  }
+}

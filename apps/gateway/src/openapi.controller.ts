@@ -1,0 +1,14 @@
+import { Requires } from '@belay/access';
+import { openApiDocument } from '@belay/http';
+import { Controller, Get } from '@nestjs/common';
+
+@Controller('openapi.json')
+@Requires('nothing')
+export class OpenApiController {
+  private document: object | undefined;
+
+  @Get()
+  get(): object {
+    return (this.document ??= openApiDocument());
+  }
+}

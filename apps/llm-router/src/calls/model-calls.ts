@@ -1,0 +1,161 @@
+import type { Incoming, Refusal } from '@belay/bus';
+import { Durable, type Host, RowStorage } from '@belay/durable';
+import type { ModelCommand } from '@belay/messages';
+import type { Key } from '@belay/store';
+import { Injectable } from '@nestjs/common';
+import { callChain } from '../chain/call-chain.ts';
+import { Models } from '../chain/models.ts';
+import {
+  type CallInput,
+  type CallResult,
+  type CallRow,
+  LEASE_MS,
+  modelCallMachine,
+} from './model-call-machine.ts';
+import { Transcripts } from './transcripts.ts';
+
+const RENEW_AFTER_MS = LEASE_MS / 4;
+/** What a timer can wait for. No chain of attempts lasts that long. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+type CallCommand = ModelCommand & { type: 'model.call' };
+
+interface OpenCall {
+  key: Key;
+  controller: AbortController;
+  renewedAt: number;
+  done: Promise<void>;
+}
+
+/** Claims each call durably, makes it outside the handler, and records what came of it. */
+@Injectable()
+export class ModelCalls {
+  private readonly host: Host<CallRow, CallInput, CallRow>;
+  private readonly transcripts: Transcripts;
+  private readonly owner: string;
+  private readonly open = new Map<string, OpenCall>();
+
+  constructor(
+    private readonly durable: Durable,
+    private readonly models: Models,
+  ) {
+    this.host = durable.hostRows(modelCallMachine, new RowStorage(durable.store, modelCallMachine));
+    this.transcripts = new Transcripts(durable.store.blobs);
+    this.owner = durable.clock.token();
+    durable.every(1000, 'renewing model calls', () => this.renew());
+  }
+
+  onCommands(batch: Incoming<ModelCommand>[]): Promise<Refusal[]> {
+    return this.host.consume(
+      batch,
+      ({ body, traceparent }) => ({
+        id: body.id,
+        input: { ...body, traceparent, owner: this.owner },
+      }),
+      (row, { tenant, body }) => {
+        const open = this.open.get(`${tenant}/${body.id}`);
+        if (open) return abortIfOver(open, row);
+        const isMine = row && !row.result && row.owner === this.owner;
+        if (isMine && body.type === 'model.call') this.launch(tenant, body, row.isWithdrawn);
+      },
+    );
+  }
+
+  /** Gives open calls time to finish, then cuts the rest, so that their runs need not wait for a lapse. */
+  async drain(limitMs: number): Promise<void> {
+    const open = [...this.open.values()];
+    const { clock } = this.durable;
+    const cancelCut = clock.after(limitMs, () =>
+      open.forEach(({ controller }) => controller.abort()),
+    );
+    await new Promise<unknown>((resolve) => {
+      const cancelGivingUp = clock.after(limitMs + 2000, () => resolve(undefined));
+      void Promise.all(open.map(({ done }) => done))
+        .then(cancelGivingUp)
+        .then(resolve);
+    });
+    cancelCut();
+  }
+
+  private launch(tenant: string, command: CallCommand, isWithdrawn: boolean): void {
+    const key = { tenant, id: command.id };
+    const controller = new AbortController();
+    if (isWithdrawn) controller.abort();
+    const done = this.perform(tenant, command, controller)
+      .then((result) => this.host.insist(key, { type: 'finish', result }))
+      .then(
+        () => undefined,
+        // The lease now lapses, which is how the run learns of it.
+        (err: unknown) => this.durable.log.error({ err, ...key }, 'a model call was not recorded'),
+      )
+      .finally(() => this.open.delete(`${tenant}/${key.id}`));
+    this.open.set(`${tenant}/${key.id}`, {
+      key,
+      controller,
+      renewedAt: this.durable.clock.now(),
+      done,
+    });
+  }
+
+  private async perform(
+    tenant: string,
+    { runId, call, grant }: CallCommand,
+    controller: AbortController,
+  ): Promise<CallResult> {
+    const { clock, log } = this.durable;
+    const entries = await this.transcripts
+      .assemble(tenant, runId, call.transcript)
+      .catch((err: unknown) => log.error({ err, tenant, runId }, 'a transcript could not be read'));
+    // No model was asked, so nothing is charged, and the run backs off and asks again.
+    if (!entries) {
+      const now = clock.now();
+      const skipped = {
+        result: 'skipped',
+        detail: 'The transcript could not be read.',
+        start: now,
+        end: now,
+      } as const;
+      return {
+        outcome: { kind: 'unanswered' },
+        attempts: call.models.map((model) => ({ model, ...skipped })),
+        charge: null,
+        activeMs: 0,
+      };
+    }
+
+    const start = clock.now();
+    let leastMs = 0;
+    const cancelTimer = clock.after(Math.min(call.activeMsLeft, LONGEST_TIMER_MS), () => {
+      // A timer may fire a moment early, which must not leave the run time for another call.
+      leastMs = call.activeMsLeft;
+      controller.abort();
+    });
+    const prompt = { entries, maxOutputTokens: call.maxOutputTokens };
+    const result = await callChain(this.models, clock, {
+      call,
+      grant,
+      prompt,
+      signal: controller.signal,
+    }).finally(cancelTimer);
+    return { ...result, activeMs: Math.max(clock.now() - start, leastMs) };
+  }
+
+  private async renew(): Promise<void> {
+    const now = this.durable.clock.now();
+    const due = [...this.open.values()].filter(
+      ({ renewedAt }) => now - renewedAt >= RENEW_AFTER_MS,
+    );
+    await Promise.all(
+      due.map(async (open) => {
+        const { state } = await this.host.submit(open.key, { type: 'renew' });
+        open.renewedAt = now;
+        // Another replica may have taken the withdrawal.
+        abortIfOver(open, state);
+      }),
+    );
+  }
+}
+
+function abortIfOver({ controller }: OpenCall, row: CallRow | undefined): void {
+  if (row?.result || row?.isWithdrawn) controller.abort();
+}

@@ -1,0 +1,14 @@
+import { Consume, type Incoming, type Refusal } from '@belay/bus';
+import type { ModelCommand } from '@belay/messages';
+import { Controller } from '@nestjs/common';
+import { ModelCalls } from './model-calls.ts';
+
+@Controller()
+export class ModelsConsumer {
+  constructor(private readonly calls: ModelCalls) {}
+
+  @Consume('models')
+  onCommands(batch: Incoming<ModelCommand>[]): Promise<Refusal[]> {
+    return this.calls.onCommands(batch);
+  }
+}

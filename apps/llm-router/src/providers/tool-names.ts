@@ -1,0 +1,13 @@
+import type { OfferedTool } from '@belay/messages';
+import { digest } from '@belay/store';
+
+/** A name that providers accept stays as it is. Any other gets a hash, so `a.b` is not `a_b`. */
+export function wireName(tool: string): string {
+  if (/^[\w-]{1,64}$/.test(tool)) return tool;
+  return `${tool.slice(0, 51).replace(/[^\w-]/g, '_')}_${digest(tool).slice(0, 12)}`;
+}
+
+/** A name that was never offered comes back as it is, for the gate to refuse. */
+export function toolNamed(wire: string, tools: OfferedTool[]): string {
+  return tools.find(({ name }) => wireName(name) === wire)?.name ?? wire;
+}

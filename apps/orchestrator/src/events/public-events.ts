@@ -1,0 +1,79 @@
+import type { Recorded } from '@belay/durable';
+import { type Charge, type RunEvent as PublicEvent, tallyOf, toUsage } from '@belay/messages';
+import type { RunEvent } from '../runs/machine/events.ts';
+
+type Shown = [type: string, data: Record<string, unknown>];
+
+export const LAST_EVENTS = new Set(['run.completed', 'run.failed', 'run.cancelled']);
+
+/** Each stored event gives one public event, so `seq` is its place in the journal. */
+export function publicEventsOf({ at, before, events }: Recorded<RunEvent>): PublicEvent[] {
+  return events.map(show).map(([type, data], i) => ({
+    seq: before + i + 1,
+    type,
+    at: new Date(at).toISOString(),
+    data,
+  }));
+}
+
+const usageOf = (charge: Charge | null): object | null => charge && toUsage(tallyOf(charge));
+
+// Fields are picked one by one, so that the stored form can change while this stays.
+function show(event: RunEvent): Shown {
+  switch (event.type) {
+    case 'run.started': {
+      const { agent, agentVersion } = event.head;
+      return [event.type, { agent, agentVersion, input: event.input }];
+    }
+    case 'run.refused':
+      return ['run.failed', { error: event.error }];
+    case 'model.requested':
+      return [event.type, {}];
+    case 'model.answered': {
+      const { text, finish, attempts, charge } = event;
+      const calls = event.calls.map((call) => ({
+        callId: call.id,
+        tool: call.tool,
+        arguments: call.arguments,
+      }));
+      return [
+        event.type,
+        { model: charge?.model, text, calls, finish, attempts, usage: usageOf(charge) },
+      ];
+    }
+    case 'model.failed':
+      return [event.type, { attempts: event.attempts, usage: usageOf(event.charge) }];
+    case 'outage.waiting':
+      return [event.type, { until: new Date(event.until).toISOString() }];
+    case 'approval.requested': {
+      const { callId, tool, approvalId, rule } = event;
+      return [event.type, { callId, tool, approvalId, rule, arguments: event.arguments }];
+    }
+    case 'approval.closed': {
+      const { callId, tool, approvalId, status, decision } = event;
+      return [event.type, { callId, tool, approvalId, status, decision }];
+    }
+    case 'tool.requested':
+      return [event.type, { callId: event.callId, tool: event.tool, arguments: event.arguments }];
+    case 'tool.noticed': {
+      const { kind, ...details } = event.notice;
+      return [`tool.${kind}`, { callId: event.callId, tool: event.tool, ...details }];
+    }
+    case 'tool.finished': {
+      const outcome = event.error ? { error: event.error } : { result: event.result };
+      return [event.type, { callId: event.callId, tool: event.tool, ...outcome }];
+    }
+    case 'contract.requested':
+      return [event.type, {}];
+    case 'contract.passed':
+      return [event.type, { stripped: event.stripped }];
+    case 'contract.failed':
+      return [event.type, { errors: event.errors }];
+    case 'run.stopping':
+      return [event.type, { status: event.ending.status }];
+    case 'run.ended': {
+      const { status, ...details } = event.ending;
+      return [`run.${status}`, details];
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { Config, readAgentFiles, refuseFile } from '@belay/config';
+import { BelayError, DEFAULT_TENANT } from '@belay/messages';
+import { Module, type OnModuleInit } from '@nestjs/common';
+import { AgentsController } from './agents/agents.controller.ts';
+import { Agents } from './agents/agents.ts';
+import { EventFeed } from './events/event-feed.ts';
+import { EventsController } from './events/events.controller.ts';
+import { RunWatch } from './runs/run-watch.ts';
+import { RunsConsumer } from './runs/runs.consumer.ts';
+import { RunsController } from './runs/runs.controller.ts';
+import { Runs } from './runs/runs.ts';
+
+@Module({
+  controllers: [AgentsController, RunsController, EventsController, RunsConsumer],
+  providers: [Agents, Runs, RunWatch, EventFeed],
+})
+export class OrchestratorModule implements OnModuleInit {
+  constructor(
+    private readonly config: Config,
+    private readonly agents: Agents,
+  ) {}
+
+  async onModuleInit(): Promise<void> {
+    for (const { file, definition } of readAgentFiles(this.config)) {
+      await this.agents.save(DEFAULT_TENANT, definition).catch((error: unknown) => {
+        throw error instanceof BelayError && error.errors ? refuseFile(file, error.errors) : error;
+      });
+    }
+  }
+}

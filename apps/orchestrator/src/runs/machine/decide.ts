@@ -1,0 +1,62 @@
+import type { Moment, Tick } from '@belay/durable';
+import { BelayError, type ContractChecked, describeErrors } from '@belay/messages';
+import { onApprovalClosed, onToolFinished, onToolNotice } from './decide-calls.ts';
+import { onModelFinished } from './decide-model.ts';
+import type { RunEvent } from './events.ts';
+import { advance, started } from './evolve.ts';
+import type { RunInput } from './inputs.ts';
+import { askModel, end, fail, stop } from './moves.ts';
+import type { ActiveRun, RunState } from './state.ts';
+
+export function decide(run: RunState | undefined, input: RunInput | Tick, at: Moment): RunEvent[] {
+  if (input.type === 'start') return onStart(run, input, at);
+  if (!run || run.ending) return [];
+
+  switch (input.type) {
+    case 'cancel':
+      return stop(run, { status: 'cancelled' });
+    case 'tick':
+      return run.step.at === 'outage' && at.now >= run.step.until ? [askModel(run)] : [];
+    case 'model.finished':
+      return onModelFinished(run, input, at.now);
+    case 'approval.closed':
+      return onApprovalClosed(run, input, at.now);
+    case 'tool.notice':
+      return onToolNotice(run, input);
+    case 'tool.finished':
+      return onToolFinished(run, input, at.now);
+    case 'contract.checked':
+      return onContractChecked(run, input, at.now);
+  }
+}
+
+function onStart(
+  run: RunState | undefined,
+  { first }: RunInput & { type: 'start' },
+  at: Moment,
+): RunEvent[] {
+  if (!run) return first.type === 'run.started' ? [first, askModel(started(first, at))] : [first];
+  if (run.head.digest === first.head.digest) return [];
+  throw new BelayError(
+    'conflict',
+    `The run "${run.id}" exists, and was started with another body. Use a new id.`,
+  );
+}
+
+function onContractChecked(
+  run: ActiveRun,
+  { id, verdict }: ContractChecked,
+  now: number,
+): RunEvent[] {
+  if (run.step.at !== 'contract' || run.step.id !== id) return [];
+  if (verdict.passed) {
+    const { stripped, value: output } = verdict;
+    return [{ type: 'contract.passed', stripped }, end({ status: 'completed', output })];
+  }
+  const failed = { type: 'contract.failed', errors: verdict.errors } as const;
+  if (run.repairs < (run.definition.output?.repairAttempts ?? 0)) {
+    return [failed, askModel(advance(run, failed, now))];
+  }
+  const why = `The output does not meet its schema after ${run.repairs} repairs.`;
+  return [failed, fail('contract_violated', `${why} ${describeErrors(verdict.errors)}`)];
+}

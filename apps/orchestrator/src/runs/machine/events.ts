@@ -1,0 +1,91 @@
+import type { AgentDefinition, ApprovalClosed, Charge, ContractVerdict } from '@belay/messages';
+import type {
+  ModelAnswer,
+  ModelAttempt,
+  ProposedCall,
+  RunError,
+  ToolNotice,
+} from '@belay/messages';
+import type { Arguments, CallHead, Ending, RunHead } from './state.ts';
+
+// These are stored. A change to one needs a new format and a migration.
+
+export interface CallError {
+  code:
+    | 'tool_failed'
+    | 'invalid_arguments'
+    | 'unknown_tool'
+    | 'denied'
+    | 'rejected'
+    | 'approval_expired'
+    | 'limit_exceeded'
+    // The last two come only to a run that is stopping, so no model sees them.
+    | 'withdrawn'
+    | 'outcome_unknown';
+  message: string;
+}
+
+export type CallResult = { result: unknown; error?: undefined } | { error: CallError };
+
+interface ModelWork {
+  attempts: ModelAttempt[];
+  charge: Charge | null;
+  activeMs: number;
+}
+
+export interface OfCall {
+  callId: string;
+  tool: string;
+}
+
+export type CallEvent = OfCall &
+  (
+    | {
+        type: 'approval.requested';
+        approvalId: string;
+        arguments: Arguments;
+        rule: string;
+        expiresInSeconds: number;
+      }
+    | ({ type: 'approval.closed'; approvalId: string } & Pick<
+        ApprovalClosed,
+        'status' | 'decision'
+      >)
+    | { type: 'tool.requested'; arguments: Arguments; modified: boolean }
+    | { type: 'tool.noticed'; number: number; notice: ToolNotice }
+    | ({ type: 'tool.finished'; activeMs: number } & CallResult)
+  );
+
+export interface RunStarted {
+  type: 'run.started';
+  head: RunHead;
+  definition: AgentDefinition;
+  input: unknown;
+  context: Record<string, unknown>;
+}
+
+/** A task for an unknown agent: its first event and its last. */
+export interface RunRefused {
+  type: 'run.refused';
+  head: RunHead;
+  error: RunError;
+}
+
+export type StepEvent =
+  | { type: 'model.requested'; id: string; from: number }
+  | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[] } & Omit<ModelAnswer, 'calls'> &
+      ModelWork)
+  | ({ type: 'model.failed' } & ModelWork)
+  | { type: 'outage.waiting'; until: number }
+  | CallEvent
+  | { type: 'contract.requested'; id: string }
+  | { type: 'contract.passed'; stripped: string[] }
+  | { type: 'contract.failed'; errors: Extract<ContractVerdict, { passed: false }>['errors'] }
+  | { type: 'run.stopping'; ending: Ending };
+
+export interface RunEnded {
+  type: 'run.ended';
+  ending: Ending;
+}
+
+export type RunEvent = RunStarted | RunRefused | StepEvent | RunEnded;

@@ -1,0 +1,173 @@
+import type { Moment } from '@belay/durable';
+import { addTallies, type Charge, EMPTY_TALLY, tallyOf } from '@belay/messages';
+import type { CallEvent, RunEvent, RunStarted, StepEvent } from './events.ts';
+import { openingEntries, repairEntry, toolResultText } from './prompts.ts';
+import { type ActiveRun, type Call, callsOf, type RunState } from './state.ts';
+import { append, EMPTY_TRANSCRIPT } from './transcript.ts';
+
+export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): RunState {
+  const { tenant, id, now } = at;
+  if (event.type === 'run.started') return started(event, at);
+  if (event.type === 'run.refused') {
+    const ending = { status: 'failed', error: event.error } as const;
+    return {
+      tenant,
+      id,
+      head: event.head,
+      createdAt: now,
+      spent: EMPTY_TALLY,
+      ending,
+      endedAt: now,
+    };
+  }
+  if (!run || run.ending) throw new Error(`${event.type} came for a run that is not active.`);
+  if (event.type !== 'run.ended') return advance(run, event, now);
+  const { head, createdAt, spent } = run;
+  return { tenant, id, head, createdAt, spent, ending: event.ending, endedAt: now };
+}
+
+export function started({ head, definition, input, context }: RunStarted, at: Moment): ActiveRun {
+  return {
+    tenant: at.tenant,
+    id: at.id,
+    head,
+    createdAt: at.now,
+    spent: EMPTY_TALLY,
+    definition,
+    context,
+    transcript: append(EMPTY_TRANSCRIPT, openingEntries(definition, input)),
+    step: { at: 'between' },
+    lastAnswer: '',
+    modelCalls: 0,
+    turns: 0,
+    repairs: 0,
+    activeMs: 0,
+    lastHeardAt: at.now,
+  };
+}
+
+export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRun {
+  return { ...run, ...changesOf(run, event, now), lastHeardAt: now };
+}
+
+function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<ActiveRun> {
+  switch (event.type) {
+    case 'model.requested':
+      return {
+        step: { at: 'model', id: event.id, from: event.from },
+        modelCalls: run.modelCalls + 1,
+      };
+    case 'model.failed':
+      return { ...charged(run, event), step: { at: 'between' } };
+    case 'model.answered': {
+      const { text, calls } = event;
+      const proposed = calls.map(({ id, ref, tool }): Call => ({
+        id,
+        ref,
+        tool,
+        phase: 'proposed',
+      }));
+      const said = calls.map(({ id, ...call }) => call);
+      return {
+        ...charged(run, event),
+        // The router could not have answered without reading every sealed segment.
+        transcript: append({ ...run.transcript, unsaved: [] }, [
+          { role: 'assistant', text, calls: said },
+        ]),
+        step: calls.length > 0 ? { at: 'tools', calls: proposed } : { at: 'between' },
+        lastAnswer: text,
+        turns: run.turns + 1,
+        outage: undefined,
+      };
+    }
+    case 'outage.waiting': {
+      const { since, rounds } = run.outage ?? { since: now, rounds: 0 };
+      return { step: { at: 'outage', until: event.until }, outage: { since, rounds: rounds + 1 } };
+    }
+    case 'contract.requested':
+      return { step: { at: 'contract', id: event.id } };
+    case 'contract.passed':
+      return { step: { at: 'between' } };
+    case 'contract.failed': {
+      const transcript = append(run.transcript, [repairEntry(event.errors)]);
+      return { step: { at: 'between' }, transcript, repairs: run.repairs + 1 };
+    }
+    case 'run.stopping':
+      return { stopping: event.ending };
+    default:
+      return withCalls(
+        run,
+        callsOf(run).map((call) => (call.id === event.callId ? evolveCall(call, event) : call)),
+      );
+  }
+}
+
+function charged(
+  run: ActiveRun,
+  work: { charge: Charge | null; activeMs: number },
+): Partial<ActiveRun> {
+  const spent = work.charge ? addTallies(run.spent, tallyOf(work.charge)) : run.spent;
+  return { spent, activeMs: run.activeMs + work.activeMs };
+}
+
+function evolveCall(call: Call, event: CallEvent): Call {
+  const head = { id: call.id, ref: call.ref, tool: call.tool };
+  switch (event.type) {
+    case 'approval.requested': {
+      const { approvalId, rule, expiresInSeconds } = event;
+      return {
+        ...head,
+        phase: 'approval',
+        approvalId,
+        arguments: event.arguments,
+        rule,
+        expiresInSeconds,
+      };
+    }
+    case 'approval.closed':
+      return { ...head, phase: 'proposed' };
+    case 'tool.requested':
+      return {
+        ...head,
+        phase: 'tool',
+        arguments: event.arguments,
+        modified: event.modified,
+        notices: 0,
+      };
+    case 'tool.noticed': {
+      const approvalId =
+        event.notice.kind === 'outcome_unknown' ? event.notice.approvalId : undefined;
+      return call.phase === 'tool' ? { ...call, notices: event.number, approvalId } : call;
+    }
+    case 'tool.finished': {
+      const text = toolResultText(
+        event,
+        call.phase === 'tool' && call.modified ? call.arguments : undefined,
+      );
+      return {
+        ...head,
+        phase: 'done',
+        text,
+        isError: event.error !== undefined,
+        activeMs: event.activeMs,
+      };
+    }
+  }
+}
+
+/** Results enter the transcript together and in the model's order, however they arrived. */
+function withCalls(run: ActiveRun, calls: Call[]): Partial<ActiveRun> {
+  if (!calls.every((call) => call.phase === 'done')) return { step: { at: 'tools', calls } };
+  const results = calls.map(({ ref, text, isError }) => ({
+    role: 'tool' as const,
+    ref,
+    text,
+    isError,
+  }));
+  return {
+    step: { at: 'between' },
+    transcript: append(run.transcript, results),
+    // They ran side by side, so the turn took as long as the slowest.
+    activeMs: calls.reduce((longest, call) => Math.max(longest, call.activeMs), 0) + run.activeMs,
+  };
+}

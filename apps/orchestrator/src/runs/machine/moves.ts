@@ -1,0 +1,43 @@
+import { deriveId } from '@belay/durable';
+import type { RunError } from '@belay/messages';
+import type { RunEnded, RunEvent } from './events.ts';
+import { activeMsLeft, type ActiveRun, type Ending } from './state.ts';
+
+// The moves that several decisions end with.
+
+export function end(ending: Ending): RunEnded {
+  return { type: 'run.ended', ending };
+}
+
+export function fail(code: RunError['code'], message: string): RunEnded {
+  return end({ status: 'failed', error: { code, message } });
+}
+
+/** The end that a run has come to if it may make no further model call. */
+export function limitReached(run: ActiveRun): RunEnded | undefined {
+  if (activeMsLeft(run) === 0) return end(timedOut(run));
+  if (run.turns < run.definition.maxTurns) return undefined;
+  return fail(
+    'max_turns',
+    `The run was not finished after ${run.turns} turns. Raise maxTurns to allow more.`,
+  );
+}
+
+export function timedOut({ definition: { maxActiveSeconds } }: ActiveRun): Ending {
+  const message = `The run worked for ${maxActiveSeconds} s. Raise maxActiveSeconds to allow more.`;
+  return { status: 'failed', error: { code: 'timeout', message } };
+}
+
+/** `from` is where in the agent's chain of models to start. */
+export function askModel(run: ActiveRun, from = 0): RunEvent {
+  const id = deriveId('model', run.tenant, run.id, run.modelCalls);
+  return limitReached(run) ?? { type: 'model.requested', id, from };
+}
+
+/** A run with a model or tool call open must first learn what became of it. */
+export function stop(run: ActiveRun, ending: Ending): RunEvent[] {
+  if (run.stopping) return [];
+  return run.step.at === 'model' || run.step.at === 'tools'
+    ? [{ type: 'run.stopping', ending }]
+    : [end(ending)];
+}

@@ -1,0 +1,120 @@
+import { commandTo, type Outgoing, spansTo } from '@belay/bus';
+import { toUsd } from '@belay/messages';
+import { ATTRIBUTE, spanAt, traceparentOf } from '@belay/telemetry';
+import { gateOf, toolOf } from '../gate.ts';
+import { viewOf } from '../run-view.ts';
+import { activeMsLeft, type ActiveRun, type Call, type RunState, type Step } from './state.ts';
+
+interface Sender {
+  tenant: string;
+  traceparent: string;
+}
+
+export function owed(run: RunState): Outgoing[] {
+  const sender = { tenant: run.tenant, traceparent: traceparentOf(run.head.span) };
+  if (!run.ending) return [...commandsOf(run, sender), spanOf(run)];
+  const body = { ...viewOf(run), tenant: run.tenant };
+  return [{ topic: 'results', key: run.id, id: 'result', ...sender, body }, spanOf(run)];
+}
+
+function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
+  const { step, id: runId } = run;
+  switch (step.at) {
+    case 'model':
+      // The call's row at the router arbitrates, so the withdrawal need not pass the ledger.
+      return run.stopping
+        ? [commandTo('models', sender, { type: 'model.withdraw', id: step.id, runId })]
+        : [holdRequest(run, step, sender)];
+    case 'tools':
+      return step.calls.flatMap((call) => callCommands(run, call, sender));
+    case 'contract': {
+      const check = {
+        id: step.id,
+        runId,
+        text: run.lastAnswer,
+        schema: run.definition.output?.schema ?? {},
+      };
+      return [commandTo('contracts', sender, { type: 'contract.check', ...check })];
+    }
+    default:
+      return [];
+  }
+}
+
+function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sender): Outgoing {
+  const { definition, transcript, head } = run;
+  const request = commandTo('ledger', sender, {
+    type: 'hold.request',
+    id: step.id,
+    runId: run.id,
+    agent: head.agent,
+    user: head.user ?? null,
+    inputTokenBound: transcript.tokenBound,
+    cap: definition.budget ?? {},
+    spent: run.spent,
+    call: {
+      models: definition.models.slice(step.from),
+      transcript: transcript.recent,
+      maxOutputTokens: definition.maxOutputTokens,
+      activeMsLeft: activeMsLeft(run),
+    },
+  });
+  const blobs = transcript.unsaved.map((segment) => ({
+    tenant: run.tenant,
+    owner: run.id,
+    ...segment,
+  }));
+  return { ...request, blobs };
+}
+
+function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
+  const { agent, agentVersion } = run.head;
+  const { tool } = call;
+  if (call.phase === 'approval') {
+    const ref = { id: call.approvalId, runId: run.id, kind: 'tool_call', callId: call.id } as const;
+    if (run.stopping)
+      return [commandTo('approvals', sender, { type: 'approval.withdraw', ...ref })];
+    const stoppedBy = {
+      rule: call.rule,
+      expiresInSeconds: call.expiresInSeconds,
+      gate: gateOf(run, tool),
+    };
+    const subject = { agent, tool, arguments: call.arguments, stoppedBy };
+    return [commandTo('approvals', sender, { type: 'approval.request', ...ref, subject })];
+  }
+  if (call.phase !== 'tool') return [];
+
+  const ref = { id: call.id, runId: run.id };
+  if (run.stopping) return [commandTo('tools', sender, { type: 'tool.withdraw', ...ref })];
+  const { idempotent, leaseSeconds } = toolOf(run, tool);
+  const job = {
+    agent,
+    agentVersion: agentVersion ?? 0,
+    tool,
+    arguments: call.arguments,
+    context: run.context,
+    idempotent,
+    leaseSeconds,
+    activeMsLeft: activeMsLeft(run),
+  };
+  return [commandTo('tools', sender, { type: 'tool.run', ...ref, job })];
+}
+
+function spanOf(run: RunState): Outgoing {
+  const { head, ending } = run;
+  const span = spanAt(head.span, 'orchestrator', {
+    name: `invoke_agent ${head.agent}`,
+    start: run.createdAt,
+    end: run.ending ? run.endedAt : null,
+    attributes: {
+      [ATTRIBUTE.operation]: 'invoke_agent',
+      [ATTRIBUTE.agent]: head.agent,
+      [ATTRIBUTE.agentVersion]: head.agentVersion?.toString(),
+      [ATTRIBUTE.run]: run.id,
+      [ATTRIBUTE.outcome]: ending?.status,
+      [ATTRIBUTE.error]: ending?.status === 'failed' ? ending.error.code : undefined,
+      [ATTRIBUTE.runCostUsd]: ending && toUsd(run.spent.nanos),
+    },
+  });
+  return spansTo({ tenant: run.tenant, runId: run.id }, [span]);
+}

@@ -1,0 +1,19 @@
+import { type Machine, remindAt } from '@belay/durable';
+import { decide } from './decide.ts';
+import type { RunEvent } from './events.ts';
+import { evolve } from './evolve.ts';
+import type { RunInput } from './inputs.ts';
+import { owed } from './owed.ts';
+import type { RunState } from './state.ts';
+
+export const runMachine: Machine<RunState, RunInput, RunEvent> = {
+  name: 'runs',
+  format: 1,
+  decide,
+  evolve,
+  owed,
+  dueAt(run, now) {
+    if (run.ending) return null;
+    return run.step.at === 'outage' ? run.step.until : remindAt(run.lastHeardAt, now);
+  },
+};

@@ -1,0 +1,55 @@
+import { Bus, type Subscription, Wakeups } from '@belay/bus';
+import type { Key } from '@belay/store';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import type { RunState } from './machine/state.ts';
+import { Runs } from './runs.ts';
+
+const changed = ({ tenant, id }: Key): string => `${tenant}/${id}`;
+const ended = (key: Key): string => `${changed(key)} ended`;
+
+/** Lets a request wait for a run that any replica may be driving. */
+@Injectable()
+export class RunWatch implements OnModuleInit, OnModuleDestroy {
+  private readonly wakeups: Wakeups;
+
+  constructor(
+    private readonly runs: Runs,
+    bus: Bus,
+  ) {
+    this.wakeups = new Wakeups(bus, 'runs');
+    runs.host.watch((run) => {
+      this.wakeups.wake(changed(run));
+      if (run.ending) this.wakeups.wake(ended(run));
+    });
+  }
+
+  onModuleInit(): Promise<void> {
+    return this.wakeups.start();
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.wakeups.stop();
+  }
+
+  changes(key: Key, signal: AbortSignal): Subscription {
+    return this.wakeups.subscribe(changed(key), { signal });
+  }
+
+  /** The run once it has ended, or as it is when the time is up. */
+  async untilEnded(run: RunState, seconds: number, signal: AbortSignal): Promise<RunState> {
+    if (run.ending || seconds === 0) return run;
+    const key = { tenant: run.tenant, id: run.id };
+    const subscription = this.wakeups.subscribe(ended(key), { seconds, signal });
+    try {
+      let latest = this.runs.host.peek(key) ?? run;
+      for (let hasTime = true; hasTime && !latest.ending;) {
+        hasTime = await subscription.next();
+        // The run is accepted, so a store that fails meanwhile must not make this an error.
+        latest = await this.runs.get(key).catch(() => latest);
+      }
+      return latest;
+    } finally {
+      subscription.close();
+    }
+  }
+}

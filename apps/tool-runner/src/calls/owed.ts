@@ -1,0 +1,56 @@
+import { commandTo, type Outgoing, spansTo } from '@belay/bus';
+import { ATTRIBUTE, placeSpan, spanAt, type SpanPlace } from '@belay/telemetry';
+import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
+
+export function spanPlaceOf({ traceparent, id }: ToolCall): SpanPlace {
+  return placeSpan(traceparent, id);
+}
+
+export function owed(call: ToolCall): Outgoing[] {
+  const { id, runId } = call;
+  if (call.outcome) {
+    const { outcome, activeMs } = call;
+    return [
+      commandTo('runs', call, { type: 'tool.finished', id, runId, outcome, activeMs }),
+      ...spansOf(call),
+    ];
+  }
+  const notices = call.notice
+    ? [commandTo('runs', call, { type: 'tool.notice', id, runId, ...call.notice })]
+    : [];
+  return [...questionOf(call), ...notices];
+}
+
+function questionOf(call: OpenCall): Outgoing[] {
+  const { phase, job } = call;
+  if (phase.at !== 'unknown' && phase.at !== 'resolving') return [];
+  const ref = {
+    id: phase.approvalId,
+    runId: call.runId,
+    kind: 'outcome_unknown',
+    callId: call.id,
+  } as const;
+  if (phase.at === 'resolving')
+    return [commandTo('approvals', call, { type: 'approval.withdraw', ...ref })];
+  const subject = { agent: job.agent, tool: job.tool, arguments: job.arguments };
+  return [commandTo('approvals', call, { type: 'approval.request', ...ref, subject })];
+}
+
+function spansOf(call: ClosedCall): Outgoing[] {
+  if (call.tool === null) return [];
+  const { kind } = call.outcome;
+  const span = spanAt(spanPlaceOf(call), 'tool-runner', {
+    name: `execute_tool ${call.tool}`,
+    start: call.createdAt,
+    end: call.endedAt,
+    attributes: {
+      [ATTRIBUTE.operation]: 'execute_tool',
+      [ATTRIBUTE.tool]: call.tool,
+      [ATTRIBUTE.toolCall]: call.id,
+      [ATTRIBUTE.attempts]: call.attempts,
+      [ATTRIBUTE.outcome]: kind,
+      [ATTRIBUTE.error]: kind === 'failed' || kind === 'unknown' ? kind : undefined,
+    },
+  });
+  return [spansTo(call, [span])];
+}

@@ -1,0 +1,43 @@
+import type { CommandRef, ToolJob, ToolNotice, ToolOutcome } from '@belay/messages';
+
+export type Phase =
+  | { at: 'queued' }
+  | { at: 'backoff'; until: number }
+  | { at: 'claimed'; claimId?: string; since: number; heardAt: number; hasOverrun: boolean }
+  /** Its result is lost, and an operator is asked. */
+  | { at: 'unknown'; approvalId: string }
+  /** The question is being withdrawn. `outcome` stands unless the operator decided first. */
+  | { at: 'resolving'; approvalId: string; outcome: ToolOutcome };
+
+interface AnyCall extends CommandRef {
+  tenant: string;
+  traceparent?: string;
+  createdAt: number;
+  attempts: number;
+  activeMs: number;
+  /** The leases whose settle was taken, so that a repeat gets the same answer. */
+  settled: string[];
+}
+
+export interface OpenCall extends AnyCall {
+  outcome?: undefined;
+  job: ToolJob;
+  phase: Phase;
+  /** The latest one. It outlives its lapse, so that a late result can still be taken. */
+  lease?: string;
+  isWithdrawn: boolean;
+  notice?: { number: number; notice: ToolNotice };
+}
+
+export interface ClosedCall extends AnyCall {
+  outcome: ToolOutcome;
+  /** Null when the withdrawal overtook the command. */
+  tool: string | null;
+  endedAt: number;
+}
+
+export type ToolCall = OpenCall | ClosedCall;
+
+export function isClaimedWith(call: ToolCall | undefined, lease: string): call is OpenCall {
+  return call !== undefined && !call.outcome && call.phase.at === 'claimed' && call.lease === lease;
+}

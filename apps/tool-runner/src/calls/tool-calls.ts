@@ -1,0 +1,59 @@
+import type { Incoming, Refusal } from '@belay/bus';
+import { Durable, type Host, positionAt, RowStorage } from '@belay/durable';
+import type { Heartbeat, Leases, Settle, ToolCommand } from '@belay/messages';
+import type { Listing } from '@belay/store';
+import { Injectable } from '@nestjs/common';
+import { isClaimedWith, type ToolCall } from './state.ts';
+import { toolCallMachine, type ToolInput } from './tool-call-machine.ts';
+
+type Index = 'queue' | 'claim';
+
+function listing(call: ToolCall): Listing<Index> | undefined {
+  if (call.outcome) return undefined;
+  const { phase } = call;
+  return {
+    position: positionAt(call.createdAt, call.id),
+    keys: {
+      queue: phase.at === 'queued' ? call.job.tool : undefined,
+      claim: phase.at === 'claimed' ? phase.claimId : undefined,
+    },
+  };
+}
+
+@Injectable()
+export class ToolCalls {
+  readonly rows: RowStorage<ToolCall, Index>;
+  readonly host: Host<ToolCall, ToolInput, ToolCall>;
+
+  constructor(durable: Durable) {
+    this.rows = new RowStorage(durable.store, toolCallMachine, {
+      indexes: ['queue', 'claim'],
+      listing,
+    });
+    this.host = durable.hostRows(toolCallMachine, this.rows);
+  }
+
+  onCommands(batch: Incoming<ToolCommand>[]): Promise<Refusal[]> {
+    return this.host.consume(batch, ({ body, traceparent }) => ({
+      id: body.type === 'approval.closed' ? body.callId : body.id,
+      input: { ...body, traceparent },
+    }));
+  }
+
+  async heartbeat(tenant: string, { items }: Heartbeat): Promise<Leases> {
+    const answers = items.map(async ({ id, lease }) => {
+      const { state } = await this.host.submit({ tenant, id }, { type: 'heartbeat', lease });
+      return { id, held: isClaimedWith(state, lease) && !state.isWithdrawn };
+    });
+    return { items: await Promise.all(answers) };
+  }
+
+  async settle(tenant: string, { items }: Settle): Promise<Leases> {
+    const answers = items.map(async (settlement) => {
+      const { id, lease } = settlement;
+      const { state } = await this.host.submit({ tenant, id }, { type: 'settle', settlement });
+      return { id, held: state?.settled.includes(lease) ?? false };
+    });
+    return { items: await Promise.all(answers) };
+  }
+}

@@ -1,0 +1,133 @@
+import { Durable } from '@belay/durable';
+import { type Claim, type ClaimedCall, MAX_WORKER_BATCH } from '@belay/messages';
+import { Batcher, digest } from '@belay/store';
+import { traceparentOf } from '@belay/telemetry';
+import { Injectable } from '@nestjs/common';
+import { spanPlaceOf } from '../calls/owed.ts';
+import { isClaimedWith, type OpenCall } from '../calls/state.ts';
+import { ToolCalls } from '../calls/tool-calls.ts';
+
+interface Asker {
+  tenant: string;
+  tools: string[];
+  max: number;
+  claimId: string | undefined;
+  signal: AbortSignal | undefined;
+  got: OpenCall[];
+}
+
+function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
+  const groups = new Map<string, [Item, ...Item[]]>();
+  for (const item of items)
+    if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
+  return [...groups.values()];
+}
+
+/** Deals queued calls out to workers. Those who ask together share a query, and do not race. */
+@Injectable()
+export class Claims {
+  private readonly batcher: Batcher<Asker>;
+
+  constructor(
+    private readonly durable: Durable,
+    private readonly calls: ToolCalls,
+  ) {
+    this.batcher = new Batcher(
+      (askers) => this.serve(askers),
+      (task) => durable.clock.soon(task),
+    );
+  }
+
+  /** One look at the queue. Nothing is dealt to a worker whose `signal` has aborted. */
+  async take(
+    tenant: string,
+    { tools, max, claimId }: Claim,
+    signal?: AbortSignal,
+  ): Promise<ClaimedCall[]> {
+    const asker = { tenant, tools, max, claimId: claimId && digest(claimId), signal, got: [] };
+    // A lease that is granted must reach its worker, whatever else fails in the batch.
+    await this.batcher.add(asker).catch((error) => asker.got.length > 0 || Promise.reject(error));
+    return asker.got.map(viewOf);
+  }
+
+  private async serve(askers: Asker[]): Promise<undefined> {
+    const served = groupBy(askers, ({ tenant }) => tenant).map(async (ofTenant) => {
+      const newcomers = await this.recover(ofTenant[0].tenant, ofTenant);
+      for (const alike of groupBy(newcomers, ({ tools }) => tools.join())) await this.deal(alike);
+    });
+    for (const result of await Promise.allSettled(served))
+      if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** Gives a repeated `claimId` the leases that it holds. Answers with those who still need calls. */
+  private async recover(tenant: string, askers: Asker[]): Promise<Asker[]> {
+    // Of two requests with one id, the earlier is one that its worker has given up on.
+    const byId = new Map(
+      askers.flatMap((asker) => (asker.claimId ? [[asker.claimId, asker] as const] : [])),
+    );
+    if (byId.size === 0) return askers;
+    const limit = byId.size * MAX_WORKER_BATCH;
+    for (const { state: call } of await this.calls.rows.find({
+      tenant,
+      index: 'claim',
+      anyOf: [...byId.keys()],
+      limit,
+    })) {
+      if (!call.outcome && call.phase.at === 'claimed')
+        byId.get(call.phase.claimId ?? '')?.got.push(call);
+    }
+    return askers.filter(
+      (asker) => asker.got.length === 0 && (!asker.claimId || byId.get(asker.claimId) === asker),
+    );
+  }
+
+  private async deal(askers: [Asker, ...Asker[]]): Promise<void> {
+    const [{ tenant, tools }] = askers;
+    const limit = Math.min(
+      askers.reduce((sum, { max }) => sum + max, 0),
+      MAX_WORKER_BATCH,
+    );
+    if (limit === 0) return;
+    const queued = await this.calls.rows.find({ tenant, index: 'queue', anyOf: tools, limit });
+
+    const claims: Promise<void>[] = [];
+    let takers: Asker[] = askers.filter(({ signal }) => !signal?.aborted);
+    for (let round = 1; takers.length > 0 && queued.length > 0; round++) {
+      takers = takers.filter(({ max }) => max >= round);
+      for (const asker of takers) {
+        const next = queued.shift();
+        if (next) claims.push(this.claim(asker, next.state.id));
+      }
+    }
+    for (const result of await Promise.allSettled(claims))
+      if (result.status === 'rejected') throw result.reason;
+  }
+
+  private async claim({ tenant, claimId, got }: Asker, id: string): Promise<void> {
+    const lease = this.durable.clock.token();
+    const { state } = await this.calls.host.submit(
+      { tenant, id },
+      { type: 'claim', lease, claimId },
+    );
+    if (isClaimedWith(state, lease)) got.push(state);
+  }
+}
+
+function viewOf(call: OpenCall): ClaimedCall {
+  const { agent, agentVersion, tool, context, leaseSeconds } = call.job;
+  return {
+    id: call.id,
+    lease: call.lease ?? '',
+    leaseSeconds,
+    runId: call.runId,
+    agent,
+    agentVersion,
+    tool,
+    arguments: call.job.arguments,
+    context,
+    attempt: call.attempts,
+    // The id derives from tenant, run, turn and place in the turn, and not from the attempt.
+    idempotencyKey: call.id,
+    traceparent: traceparentOf(spanPlaceOf(call)),
+  };
+}

@@ -1,0 +1,42 @@
+import { Bus, Wakeups } from '@belay/bus';
+import type { Claim, ClaimedCall } from '@belay/messages';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { ToolCalls } from '../calls/tool-calls.ts';
+import { Claims } from './claims.ts';
+
+/** Keeps a claim open until a call is queued, on any replica. */
+@Injectable()
+export class LongPolls implements OnModuleInit, OnModuleDestroy {
+  private readonly wakeups: Wakeups;
+
+  constructor(
+    private readonly claims: Claims,
+    calls: ToolCalls,
+    bus: Bus,
+  ) {
+    this.wakeups = new Wakeups(bus, 'tools');
+    calls.host.watch((call) => {
+      if (!call.outcome && call.phase.at === 'queued') this.wakeups.wake(call.tenant);
+    });
+  }
+
+  onModuleInit(): Promise<void> {
+    return this.wakeups.start();
+  }
+
+  onModuleDestroy(): Promise<void> {
+    return this.wakeups.stop();
+  }
+
+  async claim(tenant: string, claim: Claim, signal: AbortSignal): Promise<ClaimedCall[]> {
+    const subscription = this.wakeups.subscribe(tenant, { seconds: claim.waitSeconds, signal });
+    try {
+      for (;;) {
+        const calls = await this.claims.take(tenant, claim, signal);
+        if (calls.length > 0 || !(await subscription.next())) return calls;
+      }
+    } finally {
+      subscription.close();
+    }
+  }
+}

@@ -1,0 +1,3 @@
+export { Claims } from './claims/claims.ts';
+export { ToolCalls } from './calls/tool-calls.ts';
+export { ToolRunnerModule } from './tool-runner.module.ts';

@@ -1,0 +1,2 @@
+export { TraceCollectorModule } from './trace-collector.module.ts';
+export { Traces } from './traces.ts';

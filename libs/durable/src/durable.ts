@@ -1,0 +1,75 @@
+import type { Outgoing } from '@belay/bus';
+import type { Store } from '@belay/store';
+import type { Log } from '@belay/telemetry';
+import type { Clock } from './clock.ts';
+import { Host, type Surroundings } from './host.ts';
+import type { Machine, RowMachine } from './machine.ts';
+import type { Storage } from './storage.ts';
+import type { Sweeper } from './sweeper.ts';
+
+export interface Outside {
+  store: Store;
+  clock: Clock;
+  log: Log;
+  send(messages: Outgoing[]): Promise<void>;
+  sweepEveryMs?: number;
+}
+
+/** A service's whole view of the outside, and the maker of its hosts. There is one to a process. */
+export class Durable implements Surroundings {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly log: Log;
+  private readonly sweepers: Sweeper[] = [];
+  private readonly timers = new Set<() => void>();
+  private hasStopped = false;
+
+  constructor(private readonly outside: Outside) {
+    ({ store: this.store, clock: this.clock, log: this.log } = outside);
+  }
+
+  host<State, Input, Event>(
+    machine: Machine<State, Input, Event>,
+    storage: Storage<State, Event>,
+  ): Host<State, Input, Event> {
+    const host = new Host(machine, storage, this);
+    this.sweepers.push(host.sweeper);
+    this.every(this.outside.sweepEveryMs ?? 500, `sweeping ${machine.name}`, () =>
+      host.sweeper.sweep(),
+    );
+    return host;
+  }
+
+  hostRows<State, Input>(
+    machine: RowMachine<State, Input>,
+    storage: Storage<State, State>,
+  ): Host<State, Input, State> {
+    return this.host({ ...machine, evolve: (_state, next) => next }, storage);
+  }
+
+  send(messages: Outgoing[]): Promise<void> {
+    return this.outside.send(messages);
+  }
+
+  /** Repeats a chore until the process stops, with `pauseMs` between its end and its next start. */
+  every(pauseMs: number, doing: string, chore: () => Promise<unknown>): void {
+    if (this.hasStopped) return;
+    const cancel = this.clock.after(pauseMs, () => {
+      this.timers.delete(cancel);
+      void chore()
+        .catch((err: unknown) => this.hasStopped || this.log.warn({ err }, `${doing} failed`))
+        .then(() => this.every(pauseMs, doing, chore));
+    });
+    this.timers.add(cancel);
+  }
+
+  isStopped(): boolean {
+    return this.hasStopped;
+  }
+
+  async stop(): Promise<void> {
+    this.hasStopped = true;
+    for (const cancel of this.timers) cancel();
+    await Promise.allSettled(this.sweepers.map((sweeper) => sweeper.flush()));
+  }
+}

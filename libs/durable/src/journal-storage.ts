@@ -1,0 +1,87 @@
+import type { Journal, Key, Store, Versioned } from '@belay/store';
+import type { Machine } from './machine.ts';
+import { type SnapshotCodec, Snapshots } from './snapshots.ts';
+import { type Change, readStored, type Storage, type Stored } from './storage.ts';
+
+/** One decision, as the journal holds it. */
+export interface Recorded<Event> {
+  version: number;
+  at: number;
+  /** How many events came before it. */
+  before: number;
+  events: Event[];
+}
+
+type Evolving<State, Event> = Pick<Machine<State, never, Event>, 'name' | 'format' | 'evolve'>;
+
+/** Keeps a machine as its history: one entry for each decision. */
+export class JournalStorage<State, Event> implements Storage<State, Event> {
+  readonly keepsOldAlarms = true;
+  private readonly journal: Journal;
+  private readonly snapshots: Snapshots<State> | undefined;
+
+  constructor(
+    store: Store,
+    private readonly machine: Evolving<State, Event>,
+    snapshots?: SnapshotCodec<State>,
+  ) {
+    this.journal = store.journal(machine.name);
+    this.snapshots = snapshots && new Snapshots(store, machine, snapshots);
+  }
+
+  get alarms(): Journal {
+    return this.journal;
+  }
+
+  async history(key: Key, after: number, limit: number): Promise<Recorded<Event>[]> {
+    const [entries = []] = await this.journal.read([{ ...key, after, limit }]);
+    return entries.map((entry) => this.read(entry));
+  }
+
+  async refresh(known: { key: Key; base: Stored<State> }[]): Promise<Stored<State>[]> {
+    const starts = (await this.snapshots?.advance(known)) ?? known;
+    const found = await this.journal.read(
+      starts.map(({ key, base }) => ({ ...key, after: base.version })),
+    );
+    return starts.map(({ key, base }, i) =>
+      (found[i] ?? []).reduce((stored, entry) => this.replay(key, stored, entry), base),
+    );
+  }
+
+  async commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]> {
+    const { format: v } = this.machine;
+    const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm }) => ({
+      ...key,
+      version: base.version + 1,
+      body: JSON.stringify({ v, at: now, before: base.eventCount, events }),
+      dueAt: needsAlarm ? dueAt : null,
+    }));
+    const landed = await this.journal.append(entries);
+    return changes.map(({ key, base, events, state }, i) => {
+      if (!landed[i]) return undefined;
+      const stored = {
+        version: base.version + 1,
+        state,
+        eventCount: base.eventCount + events.length,
+        weight: Math.max(base.weight, entries[i]?.body.length ?? 0),
+      };
+      this.snapshots?.offer(key, stored);
+      return stored;
+    });
+  }
+
+  private read({ version, body }: Versioned): Recorded<Event> {
+    return { ...readStored<Omit<Recorded<Event>, 'version'>>(this.machine, body), version };
+  }
+
+  private replay(key: Key, base: Stored<State>, entry: Versioned): Stored<State> {
+    const { version, at, before, events } = this.read(entry);
+    const moment = { ...key, now: at };
+    return {
+      version,
+      state: events.reduce((state, event) => this.machine.evolve(state, event, moment), base.state),
+      eventCount: before + events.length,
+      weight: Math.max(base.weight, entry.body.length),
+    };
+  }
+}

@@ -1,0 +1,71 @@
+import { Batcher, type Key } from '@belay/store';
+import { LRUCache } from 'lru-cache';
+import type { Clock } from './clock.ts';
+import { NOTHING_STORED, type Storage, type Stored } from './storage.ts';
+
+export interface Cached<State> {
+  stored: Stored<State>;
+  /** What this process has sent, or is sending. Absent when it cannot know what was sent. */
+  sent?: { owedIds: Set<string>; done: Promise<void> };
+}
+
+export const nameOf = ({ tenant, id }: Key): string => `${tenant}/${id}`;
+
+/** Recently used machines. It may be stale, which a commit or a fresh read finds out. */
+export class MachineCache<State, Event> {
+  private readonly entries = new LRUCache<string, Cached<State>>({
+    max: 20_000,
+    maxSize: 64 * 2 ** 20,
+    sizeCalculation: ({ stored }) => stored.weight,
+    ttl: 30_000,
+    ttlResolution: 1000,
+  });
+  private readonly reader: Batcher<Key, Cached<State>>;
+
+  constructor(
+    private readonly storage: Storage<State, Event>,
+    clock: Clock,
+  ) {
+    this.reader = new Batcher(
+      (keys) => this.refresh(keys),
+      (task) => clock.soon(task),
+    );
+  }
+
+  /** An unknown machine is taken to be new, which saves a read for each one that is. */
+  guess(key: Key): Cached<State> {
+    return this.entries.get(nameOf(key)) ?? { stored: NOTHING_STORED };
+  }
+
+  /** A fresh read, sharing a batch with others. */
+  read(key: Key): Promise<Cached<State>> {
+    return this.reader.add(key);
+  }
+
+  async refresh(keys: Key[]): Promise<Cached<State>[]> {
+    const unique = [...new Map(keys.map((key) => [nameOf(key), key])).values()];
+    const found = await this.storage.refresh(
+      unique.map((key) => ({ key, base: this.guess(key).stored })),
+    );
+    const latest = new Map(
+      unique.map((key, i) => {
+        const [cached, stored = NOTHING_STORED] = [this.guess(key), found[i]];
+        return [
+          nameOf(key),
+          stored.version > cached.stored.version ? this.keep(key, { stored }) : cached,
+        ];
+      }),
+    );
+    return keys.map((key) => latest.get(nameOf(key)) as Cached<State>);
+  }
+
+  keep(key: Key, cached: Cached<State>): Cached<State> {
+    if (cached.stored.version >= this.guess(key).stored.version)
+      this.entries.set(nameOf(key), cached);
+    return cached;
+  }
+
+  dropExpired(): void {
+    this.entries.purgeStale();
+  }
+}

@@ -1,0 +1,39 @@
+import type { Outgoing } from '@belay/bus';
+import type { Key } from '@belay/store';
+
+/** Which machine is deciding, and when. */
+export interface Moment extends Key {
+  now: number;
+}
+
+/** The input that a machine gets when it is due. It may also come early, or twice. */
+export interface Tick {
+  type: 'tick';
+}
+
+/** Pure rules. The state is undefined until the first event. */
+export interface Machine<State, Input, Event> {
+  /** Names its journal or table. */
+  name: string;
+  /** The version of what it stores. */
+  format: number;
+  /** Records nothing for a repeat, and throws a BelayError to refuse. */
+  decide(state: State | undefined, input: Input | Tick, at: Moment): Event[];
+  evolve(state: State | undefined, event: Event, at: Moment): State;
+  /** Every message that this state still needs delivered. The host may send each many times. */
+  owed(state: State): Outgoing[];
+  /** When it wants a tick. For one state, a later `now` never gives an earlier answer. */
+  dueAt(state: State, now: number): number | null;
+  /** What answers this input, given the state after it. Every repeat is answered too. */
+  reply?(state: State | undefined, input: Input | Tick, at: Moment): Outgoing[];
+}
+
+/** A machine that keeps no history: its only event is its next state. */
+export type RowMachine<State, Input> = Omit<Machine<State, Input, State>, 'evolve'>;
+
+const [SOONEST_REMINDER_MS, LATEST_REMINDER_MS] = [30_000, 3_600_000];
+
+/** When to send unanswered commands again, in case the bus lost them. The pauses double. */
+export function remindAt(lastHeardAt: number, now: number): number {
+  return now + Math.min(Math.max(now - lastHeardAt, SOONEST_REMINDER_MS), LATEST_REMINDER_MS);
+}

@@ -1,0 +1,44 @@
+import type { Key, Store, Table } from '@belay/store';
+import { readStored, type Stored } from './storage.ts';
+
+export interface SnapshotCodec<State> {
+  everyVersions: number;
+  /** Makes a state again from what `JSON.stringify` made of it. */
+  revive(json: unknown): State;
+}
+
+/** Shortens the loading of a long journal. A lost snapshot costs time and nothing else. */
+export class Snapshots<State> {
+  private readonly table: Table;
+
+  constructor(
+    store: Store,
+    private readonly machine: { name: string; format: number },
+    private readonly codec: SnapshotCodec<State>,
+  ) {
+    this.table = store.table(`${machine.name}_snapshots`);
+  }
+
+  /** Moves each machine that is not cached forward to its snapshot. */
+  async advance<Known extends { key: Key; base: Stored<State> }>(known: Known[]): Promise<Known[]> {
+    if (known.every(({ base }) => base.version > 0)) return known;
+    const rows = await this.table.get(known.map(({ key }) => key));
+    return known.map((one, i) => {
+      const row = rows[i];
+      if (!row || one.base.version > 0) return one;
+      const stored = readStored<Stored<unknown>>(this.machine, row.body);
+      return { ...one, base: { ...stored, state: this.codec.revive(stored.state) } };
+    });
+  }
+
+  offer(key: Key, stored: Stored<State>): void {
+    if (stored.version % this.codec.everyVersions === 0)
+      this.save(key, stored).catch(() => undefined);
+  }
+
+  private async save(key: Key, stored: Stored<State>): Promise<void> {
+    const [row] = await this.table.get([key]);
+    const body = JSON.stringify({ ...stored, v: this.machine.format });
+    await this.table.put([{ ...key, version: (row?.version ?? 0) + 1, body }]);
+  }
+}

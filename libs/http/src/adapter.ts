@@ -1,0 +1,32 @@
+import { MAX_SETTLE_BYTES, parseJson } from '@belay/messages';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { MAX_REQUEST_BYTES, sendProblem } from './problems.ts';
+
+/** Room for the ids and leases around the largest result. */
+const SETTLE_FRAMING_BYTES = 2 ** 20;
+
+export function createHttpAdapter(): FastifyAdapter {
+  const adapter = new FastifyAdapter({
+    bodyLimit: MAX_REQUEST_BYTES,
+    // An id has up to 128 characters, and a client may percent-encode each.
+    routerOptions: { maxParamLength: 384 },
+    forceCloseConnections: true,
+    frameworkErrors: (error: Error, _request: FastifyRequest, reply: FastifyReply) =>
+      sendProblem(reply, error),
+  });
+  const fastify = adapter.getInstance();
+  fastify.addHook('onRoute', (route) => {
+    if (route.url === '/v1/tool-calls/settle')
+      route.bodyLimit = MAX_SETTLE_BYTES + SETTLE_FRAMING_BYTES;
+  });
+  // Every body is JSON, whatever its label says: `curl -d` calls it a form.
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser(
+    '*',
+    { parseAs: 'buffer' },
+    async (_request: FastifyRequest, body: Buffer) =>
+      body.length === 0 ? undefined : parseJson(body),
+  );
+  return adapter;
+}

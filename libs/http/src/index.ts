@@ -1,0 +1,5 @@
+export { createHttpAdapter } from './adapter.ts';
+export { openApiDocument } from './openapi.ts';
+export { disconnectSignal, idOf, parsed } from './params.ts';
+export { ProblemFilter, sendProblem } from './problems.ts';
+export { Readiness } from './readiness.ts';

@@ -1,0 +1,53 @@
+import { STATUS_CODES } from 'node:http';
+import { BelayError, MAX_SETTLE_BYTES, messageOf, STATUS_OF_ERROR } from '@belay/messages';
+import type { Log } from '@belay/telemetry';
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+
+const MB = 2 ** 20;
+export const MAX_REQUEST_BYTES = 8 * MB;
+
+function asBelayError(error: unknown): BelayError {
+  if (error instanceof BelayError) return error;
+  const { statusCode = 500 } =
+    error instanceof HttpException
+      ? { statusCode: error.getStatus() }
+      : (error as { statusCode?: number });
+  if (statusCode === 404) {
+    return new BelayError('not_found', `${messageOf(error)}. /openapi.json lists the routes.`);
+  }
+  if (statusCode === 413) {
+    const limits = `${MAX_REQUEST_BYTES / MB} MB, and a settle ${MAX_SETTLE_BYTES / MB} MB`;
+    return new BelayError('too_large', `A request may carry ${limits}. Send less.`);
+  }
+  if (statusCode < 500) return new BelayError('malformed_request', messageOf(error));
+  return new BelayError('internal', 'Belay could not serve this request. The cause is in its log.');
+}
+
+/** Answers with an RFC 9457 problem document. */
+export function sendProblem(reply: FastifyReply, error: unknown): void {
+  const { code, message: detail, errors } = asBelayError(error);
+  const status = STATUS_OF_ERROR[code];
+  if (code === 'unauthenticated') reply.header('www-authenticate', 'Bearer');
+  // Fastify would hang up, and a client that is still sending would see a reset and no answer.
+  if (code === 'too_large') reply.removeHeader('connection');
+  void reply
+    .status(status)
+    .type('application/problem+json')
+    .send({ type: 'about:blank', title: STATUS_CODES[status], status, code, detail, errors });
+}
+
+@Catch()
+export class ProblemFilter implements ExceptionFilter {
+  constructor(private readonly log: Log) {}
+
+  catch(err: unknown, host: ArgumentsHost): void {
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    const { method, routeOptions } = reply.request;
+    if (asBelayError(err).code === 'internal') {
+      this.log.error({ err, route: `${method} ${routeOptions.url}` }, 'a request failed');
+    }
+    if (reply.raw.headersSent) reply.raw.destroy();
+    else sendProblem(reply, err);
+  }
+}

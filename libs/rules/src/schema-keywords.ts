@@ -1,0 +1,42 @@
+import { type Browser, keys, removeUriSchemePlugin, step, typeOf, value } from '@hyperjump/browser';
+import '@hyperjump/json-schema/draft-07';
+import '@hyperjump/json-schema/draft-2019-09';
+import '@hyperjump/json-schema/draft-2020-12';
+import { addKeyword, getKeyword, Validation } from '@hyperjump/json-schema/experimental';
+import type { SchemaDocument } from '@hyperjump/json-schema/experimental';
+import { linearPattern } from './linear-pattern.ts';
+
+// Importing this module makes the validator safe for users' schemas: it fetches no `$ref`, and the
+// three keywords that hold patterns run them in linear time.
+
+for (const scheme of ['http', 'https', 'file']) removeUriSchemePlugin(scheme);
+
+type Schema = Browser<SchemaDocument>;
+type Compile = ReturnType<typeof getKeyword>['compile'];
+
+function recompile(name: string, compile: Compile): void {
+  addKeyword({ ...getKeyword(`https://json-schema.org/keyword/${name}`), compile });
+}
+
+async function keysOf(keyword: string, parent: Schema): Promise<string[]> {
+  const found = await step(keyword, parent);
+  return typeOf(found) === 'object' ? [...keys(found)] : [];
+}
+
+recompile('pattern', async (schema) => linearPattern(value<string>(schema)));
+
+recompile('patternProperties', async (schema, ast) => {
+  const pairs = [];
+  for (const pattern of keys(schema)) {
+    const subschema = (await step(pattern, schema)) as Schema;
+    pairs.push([linearPattern(pattern), await Validation.compile(subschema, ast, schema)]);
+  }
+  return pairs;
+});
+
+recompile('additionalProperties', async (schema, ast, parent) => {
+  const names = new Set(await keysOf('properties', parent));
+  const patterns = (await keysOf('patternProperties', parent)).map(linearPattern);
+  const test = (name: string): boolean => names.has(name) || patterns.some((one) => one.test(name));
+  return [{ test }, await Validation.compile(schema, ast, parent)];
+});

@@ -1,0 +1,2 @@
+export { startEmbedded, startOnCluster } from './platforms.ts';
+export type { Runtime } from './runtime.ts';

@@ -1,0 +1,61 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { connectKafka, EmbeddedBus } from '@belay/bus';
+import { type ClusterSettings, Config, ConfigError } from '@belay/config';
+import { messageOf, type ServiceName, SERVICES } from '@belay/messages';
+import { SqliteFile, SqliteStore, Store } from '@belay/store';
+import { createLog } from '@belay/telemetry';
+import { type Runtime, startRuntime } from './runtime.ts';
+
+// The two ways to run. They differ in their store and their bus, and in nothing else.
+
+export async function startEmbedded(options: {
+  dataFolder: string;
+  configFile: string | undefined;
+  port: number;
+  adminKey: string;
+}): Promise<Runtime> {
+  const { dataFolder, configFile, port, adminKey } = options;
+  const config = Config.load(configFile);
+  const log = createLog('belay');
+  const file = openDataFile(dataFolder);
+  const platform = {
+    store: new Store(new SqliteStore(file)),
+    bus: new EmbeddedBus(file, log),
+    config,
+    log,
+  };
+  return startRuntime(platform, {
+    services: SERVICES,
+    host: '127.0.0.1',
+    port,
+    adminKey,
+    serviceUrls: {},
+  });
+}
+
+export async function startOnCluster(
+  services: readonly ServiceName[],
+  { kafka, mongoUrl, configFile, ...settings }: ClusterSettings & { adminKey: string | undefined },
+): Promise<Runtime> {
+  const config = Config.load(configFile);
+  const log = createLog(services.length === SERVICES.length ? 'belay' : services.join());
+  const store = await Store.onMongo(mongoUrl).catch((error: unknown) => {
+    throw new ConfigError(
+      `MongoDB cannot be reached (${messageOf(error)}). Check BELAY_MONGO_URL.`,
+    );
+  });
+  return startRuntime(
+    { store, bus: await connectKafka(kafka, log), config, log },
+    { services, ...settings },
+  );
+}
+
+function openDataFile(folder: string): SqliteFile {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return new SqliteFile(join(folder, 'belay.db'));
+  } catch (error) {
+    throw new ConfigError(`The data folder cannot be used. ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,105 @@
+import 'reflect-metadata';
+import { AccessGuard, Keys } from '@belay/access';
+import { Bus, BusServer, Courier } from '@belay/bus';
+import { Config, ConfigError } from '@belay/config';
+import { Durable, systemClock } from '@belay/durable';
+import { createHttpAdapter, ProblemFilter, Readiness } from '@belay/http';
+import { Store } from '@belay/store';
+import { Log } from '@belay/telemetry';
+import { type Abstract, type DynamicModule, Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { HealthController } from './health.controller.ts';
+import { modulesOf, type Placement } from './service-modules.ts';
+
+/** Thousands of callers may connect in the same moment. */
+const LISTEN_BACKLOG = 4096;
+
+export interface Platform {
+  store: Store;
+  bus: Bus;
+  config: Config;
+  log: Log;
+}
+
+export interface Runtime {
+  url: string;
+  bus: Bus;
+  /** Takes no new work, finishes what it can, and closes the store and the bus. */
+  stop(): Promise<void>;
+}
+
+@Module({ controllers: [HealthController] })
+class ProcessModule {}
+
+function processModule(
+  imports: DynamicModule['imports'],
+  shared: [Abstract<unknown>, unknown][],
+): DynamicModule {
+  const providers = shared.map(([provide, useValue]) => ({ provide, useValue }));
+  return { module: ProcessModule, global: true, imports, providers, exports: providers };
+}
+
+/** Runs some services, or all, as one Nest application. It takes over the platform. */
+export async function startRuntime(
+  { store, bus, config, log }: Platform,
+  placement: Placement,
+): Promise<Runtime> {
+  const courier = new Courier(bus, store.blobs, log);
+  const durable = new Durable({
+    store,
+    log,
+    clock: systemClock,
+    send: (messages) => courier.send(messages),
+  });
+  const transport = new BusServer(courier);
+  const readiness = new Readiness();
+  let isConsuming = false;
+  readiness.require('the bus', () => isConsuming && bus.isHealthy());
+  readiness.require('the store', () => store.isReachable());
+
+  let app: NestFastifyApplication | undefined;
+  async function stop(): Promise<void> {
+    isConsuming = false;
+    await transport.close();
+    // An application that failed to start throws that failure again here.
+    await app?.close().catch(() => undefined);
+    await durable.stop();
+    await bus.close();
+    await store.close();
+  }
+
+  try {
+    const root = processModule(await modulesOf(placement), [
+      [Store, store],
+      [Bus, bus],
+      [Config, config],
+      [Log, log],
+      [Durable, durable],
+      [Readiness, readiness],
+    ]);
+    const options = { logger: false, abortOnError: false, bodyParser: false } as const;
+    app = await NestFactory.create<NestFastifyApplication>(root, createHttpAdapter(), options);
+    app.useGlobalGuards(new AccessGuard(new Keys(store))).useGlobalFilters(new ProblemFilter(log));
+    app.connectMicroservice({ strategy: transport });
+    await app.init();
+    await listen(app, placement);
+    await app.startAllMicroservices();
+    isConsuming = true;
+    return { url: await app.getUrl(), bus, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function listen(app: NestFastifyApplication, { host, port }: Placement): Promise<void> {
+  await app
+    .listen({ host, port, backlog: LISTEN_BACKLOG })
+    .catch((error: NodeJS.ErrnoException) => {
+      if (error.syscall !== 'listen') throw error;
+      throw new ConfigError(
+        `Port ${port} of ${host} cannot be used (${error.code}). Choose another port.`,
+      );
+    });
+}
