@@ -85,7 +85,7 @@ function viewOf(row: ApprovalRow | undefined): Approval {
     callId,
     tool: subject.tool,
     arguments: subject.arguments,
-    rule: subject.stoppedBy?.rule ?? null,
+    reason: subject.reason,
     decision,
     createdAt: new Date(row.createdAt).toISOString(),
     expiresAt: isoOf(row.expiresAt),

@@ -27,7 +27,7 @@ export type MessageHandler<Name extends Consumable> = (
 /** Carries typed messages over the bus. What cannot be read goes aside, with the reason. */
 export class Courier {
   constructor(
-    private readonly bus: Bus,
+    private readonly bus: Pick<Bus, 'send' | 'consume'>,
     private readonly blobs: Blobs,
     private readonly log: Log,
   ) {}

@@ -18,8 +18,8 @@ it('reads bytes that start with a byte order mark', () => {
 });
 
 it.each([
-  ['a cut object', '{', /not UTF-8 JSON/],
-  ['Latin-1', Buffer.from('"é"', 'latin1'), /not UTF-8 JSON/],
+  ['a cut object', '{', /not JSON/],
+  ['Latin-1', Buffer.from('"é"', 'latin1'), /not valid for encoding utf-8/],
   ['a number that would become null', '{"amount":[1e999]}', /too large/],
 ])('refuses %s', (_what, source, message) => {
   expect(() => parseJson(source)).toThrow(message);

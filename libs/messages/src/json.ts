@@ -39,7 +39,7 @@ export function parseJson(source: string | Uint8Array): unknown {
     value = JSON.parse(text);
   } catch (error) {
     if (error instanceof BelayError) throw error;
-    throw new BelayError('malformed_request', `This is not UTF-8 JSON: ${messageOf(error)}.`);
+    throw new BelayError('malformed_request', `This is not JSON: ${messageOf(error)}.`);
   }
   if (holdsInfinity(value)) {
     throw new BelayError('malformed_request', 'A number is too large. Send it as a string.');

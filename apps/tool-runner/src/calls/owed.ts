@@ -32,7 +32,12 @@ function questionOf(call: OpenCall): Outgoing[] {
   } as const;
   if (phase.at === 'resolving')
     return [commandTo('approvals', call, { type: 'approval.withdraw', ...ref })];
-  const subject = { agent: job.agent, tool: job.tool, arguments: job.arguments };
+  const subject = {
+    agent: job.agent,
+    tool: job.tool,
+    arguments: job.arguments,
+    reason: phase.reason,
+  };
   return [commandTo('approvals', call, { type: 'approval.request', ...ref, subject })];
 }
 

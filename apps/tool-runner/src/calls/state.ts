@@ -5,7 +5,7 @@ export type Phase =
   | { at: 'backoff'; until: number }
   | { at: 'claimed'; claimId?: string; since: number; heardAt: number; hasOverrun: boolean }
   /** Its result is lost, and an operator is asked. */
-  | { at: 'unknown'; approvalId: string }
+  | { at: 'unknown'; approvalId: string; reason: string }
   /** The question is being withdrawn. `outcome` stands unless the operator decided first. */
   | { at: 'resolving'; approvalId: string; outcome: ToolOutcome };
 

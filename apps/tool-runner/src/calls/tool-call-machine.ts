@@ -17,6 +17,7 @@ import {
 
 /** After this many lost attempts even an idempotent call goes to an operator. */
 const MAX_ATTEMPTS = 5;
+const MAX_REASON = 2000;
 
 type Command = ToolCommand & { traceparent?: string };
 type Claimed = Phase & { at: 'claimed' };
@@ -106,7 +107,12 @@ function onTick(call: OpenCall, now: number): ToolCall | undefined {
   const { phase } = call;
   if (phase.at === 'backoff' && now >= phase.until) return { ...call, phase: { at: 'queued' } };
   if (phase.at !== 'claimed') return undefined;
-  if (now >= lapsesAt(call, phase)) return lost(workedUntil(call, phase.heardAt), now);
+  if (now >= lapsesAt(call, phase))
+    return lost(
+      workedUntil(call, phase.heardAt),
+      'The worker fell silent, and its lease lapsed.',
+      now,
+    );
   if (now < overrunsAt(call, phase)) return undefined;
   return withNotice({ ...call, phase: { ...phase, hasOverrun: true } }, { kind: 'out_of_time' });
 }
@@ -123,7 +129,8 @@ function onSettle(
     { ...before, settled },
     phase.at === 'claimed' ? Math.min(now, lapsesAt(before, phase)) : now,
   );
-  if (error?.outcomeUnknown) return phase.at === 'claimed' ? lost(call, now) : undefined;
+  if (error?.outcomeUnknown)
+    return phase.at === 'claimed' ? lost(call, error.message, now) : undefined;
 
   const outcome: ToolOutcome = error
     ? { kind: 'failed', message: error.message }
@@ -154,7 +161,7 @@ function onOperator(
 }
 
 /** A worker had the call, and nobody knows what it did. */
-function lost(call: OpenCall, now: number): ToolCall {
+function lost(call: OpenCall, reason: string, now: number): ToolCall {
   if (call.isWithdrawn) return close(call, { kind: 'unknown' }, now);
   if (call.job.idempotent && call.attempts < MAX_ATTEMPTS) {
     const phase = { at: 'backoff', until: now + 250 * 2 ** call.attempts } as const;
@@ -162,7 +169,7 @@ function lost(call: OpenCall, now: number): ToolCall {
   }
   const approvalId = deriveId('approval', call.id, call.attempts);
   return withNotice(
-    { ...call, phase: { at: 'unknown', approvalId } },
+    { ...call, phase: { at: 'unknown', approvalId, reason: reason.slice(0, MAX_REASON) } },
     { kind: 'outcome_unknown', approvalId },
   );
 }

@@ -30,7 +30,7 @@ export const Approval = z.object({
   callId: z.string().describe('Also the idempotency key that the worker gets.'),
   tool: z.string(),
   arguments: JsonObject,
-  rule: z.string().nullable(),
+  reason: z.string().describe('Why a person is asked: the rule, or how the result was lost.'),
   decision: Decision.nullable(),
   createdAt: z.string(),
   expiresAt: z.string().nullable(),

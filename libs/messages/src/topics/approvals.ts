@@ -31,8 +31,9 @@ export const ApprovalSubject = z.object({
   agent: z.string(),
   tool: z.string(),
   arguments: JsonObject,
+  reason: z.string(),
   /** Absent for an unknown outcome, which never expires and cannot be modified. */
-  stoppedBy: z.object({ rule: z.string(), expiresInSeconds: z.number(), gate: Gate }).optional(),
+  stoppedBy: z.object({ expiresInSeconds: z.number(), gate: Gate }).optional(),
 });
 export type ApprovalSubject = z.infer<typeof ApprovalSubject>;
 

@@ -90,7 +90,7 @@ function failOver(run: ActiveRun, from: number, attempts: ModelAttempt[], now: n
     const reasons = attempts.map(({ model, detail }) => `${model}: ${detail}`).join(' ');
     return fail(
       'models_unavailable',
-      `No model answered within ${waitForModelsSeconds} s. ${reasons}`,
+      `No model answered within ${waitForModelsSeconds} s. Raise waitForModelsSeconds to wait longer. ${reasons}`,
     );
   }
   // The run's span id spreads the runs of one outage, so that they do not return together.

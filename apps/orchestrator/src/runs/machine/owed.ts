@@ -75,11 +75,11 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
     if (run.stopping)
       return [commandTo('approvals', sender, { type: 'approval.withdraw', ...ref })];
     const stoppedBy = {
-      rule: call.rule,
       expiresInSeconds: call.expiresInSeconds,
       gate: gateOf(run, tool),
     };
-    const subject = { agent, tool, arguments: call.arguments, stoppedBy };
+    const reason = `The rule "${call.rule}" requires approval.`;
+    const subject = { agent, tool, arguments: call.arguments, reason, stoppedBy };
     return [commandTo('approvals', sender, { type: 'approval.request', ...ref, subject })];
   }
   if (call.phase !== 'tool') return [];

@@ -1,0 +1,39 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { fileURLToPath } from 'node:url';
+
+const CLI = fileURLToPath(new URL('main.js', import.meta.resolve('@belay/cli')));
+
+export const exampleFile = (name: string): string =>
+  fileURLToPath(new URL(`../${name}`, import.meta.url));
+
+export interface BelayDev {
+  url: string;
+  process: ChildProcess;
+  exited: Promise<unknown>;
+}
+
+/** Starts `belay dev` and waits until it is ready. If it cannot start, it has said why, and we exit. */
+export function startBelayDev(
+  flags: string[],
+  { env, print }: { env?: NodeJS.ProcessEnv; print?(line: string): void },
+): Promise<BelayDev> {
+  const child = spawn(process.execPath, [CLI, 'dev', ...flags], {
+    env: { ...process.env, ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  process.on('exit', () => child.kill());
+  const giveUp = (code: number | null): never => process.exit(code ?? 1);
+  child.once('exit', giveUp);
+
+  return new Promise((resolve) => {
+    createInterface(child.stdout).on('line', (line) => {
+      print?.(line);
+      const [, url] = /ready on (\S+)/.exec(line) ?? [];
+      if (!url) return;
+      child.off('exit', giveUp);
+      resolve({ url, process: child, exited: once(child, 'exit') });
+    });
+  });
+}

@@ -1,0 +1,95 @@
+import { type Approval, BelayError, type ClaimedCall, type Decision } from '@belay/messages';
+import type { Fleet } from './fleet.ts';
+import type { Network } from './network.ts';
+import { agent, TENANT } from './refund-story.ts';
+import type { World } from './world.ts';
+
+/** Long enough to seal a segment of the transcript. */
+const LARGE_RESULT = 'x'.repeat(33_000);
+
+/** Customers, a worker and an operator. `trouble` is the chance of each way to be awkward. */
+export class Actors {
+  /** By lease: each is one time that a tool ran. */
+  readonly effects = new Map<string, ClaimedCall>();
+
+  constructor(
+    private readonly world: World,
+    private readonly fleet: Fleet,
+    private readonly trouble: number,
+  ) {}
+
+  async customer(runId: string, amount: number, network: Network): Promise<void> {
+    const { world, fleet } = this;
+    const request = { id: runId, agent: agent.name, input: { runId, amount } };
+    if (world.chance(this.trouble)) {
+      const value = JSON.stringify({ ...request, tenant: TENANT });
+      return network.publish([{ topic: 'tasks', key: null, value, headers: {} }]);
+    }
+    await fleet.call('orchestrator', ({ runs }) => runs.start(TENANT, request));
+    if (!world.chance(2 * this.trouble)) return;
+    await world.sleep(world.random() * 8000);
+    await fleet.call('orchestrator', ({ runs }) => runs.cancel({ tenant: TENANT, id: runId }));
+  }
+
+  async worker(): Promise<never> {
+    for (;;) {
+      const claim = {
+        tools: ['lookup', 'refund'],
+        max: 2,
+        waitSeconds: 0,
+        claimId: `${this.world.random()}`,
+      };
+      const calls = await this.fleet.call('tools', ({ claims }) => claims.take(TENANT, claim));
+      await Promise.all(calls.map((call) => this.perform(call)));
+      await this.world.sleep(1000);
+    }
+  }
+
+  async operator(): Promise<never> {
+    for (; ; await this.world.sleep(1500)) {
+      const query = { status: 'pending', limit: 10 } as const;
+      const { items } = await this.fleet.call('approvals', (approvals) =>
+        approvals.list(TENANT, query),
+      );
+      await Promise.all(items.map((approval) => this.decide(approval)));
+    }
+  }
+
+  private async perform(call: ClaimedCall): Promise<void> {
+    const { world, fleet, trouble } = this;
+    const { id, lease } = call;
+    this.effects.set(lease, call);
+    if (world.chance(trouble)) return;
+    if (world.chance(trouble)) await world.sleep(world.pick([3000, 7000]));
+    await fleet.call('tools', ({ calls }) => calls.heartbeat(TENANT, { items: [{ id, lease }] }));
+    const outcome = world.chance(trouble)
+      ? { error: { message: 'It broke.', outcomeUnknown: world.chance(0.5) } }
+      : { result: call.tool === 'lookup' && call.arguments.amount !== 5 ? LARGE_RESULT : 'done' };
+    await fleet.call('tools', ({ calls }) =>
+      calls.settle(TENANT, { items: [{ id, lease, ...outcome }] }),
+    );
+  }
+
+  private async decide({ id, kind }: Approval): Promise<void> {
+    const { world } = this;
+    const choices: Decision[] =
+      kind === 'tool_call'
+        ? [
+            { decision: 'approve' },
+            { decision: 'reject', reason: 'No.' },
+            { decision: 'modify', arguments: { amount: 600 } },
+          ]
+        : [
+            { decision: 'succeeded', result: 'done' },
+            { decision: 'failed', reason: 'No.' },
+            { decision: 'retry' },
+          ];
+    const decision = this.trouble > 0 ? world.pick(choices) : (choices[0] as Decision);
+    if (world.chance(this.trouble)) await world.sleep(26_000);
+    await this.fleet
+      .call('approvals', (approvals) => approvals.decide({ tenant: TENANT, id }, decision))
+      .catch((error: unknown) => {
+        if (!(error instanceof BelayError && error.code === 'conflict')) throw error;
+      });
+  }
+}

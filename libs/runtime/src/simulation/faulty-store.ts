@@ -1,0 +1,36 @@
+import type { Alarms, StoreAdapter } from '@belay/store';
+import type { Faults } from './faults.ts';
+import type { Life } from './world.ts';
+
+/** One process's connection to a real store, with the world deciding when each call happens. */
+export function faultyStore(store: StoreAdapter, faults: Faults, life: Life): StoreAdapter {
+  const alarmsOf = (alarms: Alarms): Alarms => ({
+    due: (now, limit) => faults.read(life, () => alarms.due(now, limit)),
+    reschedule: (changes) => faults.effect(life, () => alarms.reschedule(changes)),
+  });
+  return {
+    blobs: {
+      put: (blobs) => faults.effect(life, () => store.blobs.put(blobs)),
+      get: (refs) => faults.read(life, () => store.blobs.get(refs)),
+    },
+    journal(name) {
+      const journal = store.journal(name);
+      return {
+        ...alarmsOf(journal),
+        append: (entries) => faults.effect(life, () => journal.append(entries)),
+        read: (ranges) => faults.read(life, () => journal.read(ranges)),
+      };
+    },
+    table(name, indexes) {
+      const table = store.table(name, indexes);
+      return {
+        ...alarmsOf(table),
+        put: (rows) => faults.effect(life, () => table.put(rows)),
+        get: (keys) => faults.read(life, () => table.get(keys)),
+        find: (query) => faults.read(life, () => table.find(query)),
+      };
+    },
+    isReachable: () => store.isReachable(),
+    close: () => store.close(),
+  };
+}

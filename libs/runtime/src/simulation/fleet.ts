@@ -1,0 +1,134 @@
+import { Approvals } from '@belay/approval-service';
+import { Ledger, SpendProjection, SpendReport } from '@belay/budget-ledger';
+import { Courier } from '@belay/bus';
+import type { Config } from '@belay/config';
+import { ContractsConsumer } from '@belay/contract-validator';
+import { Durable } from '@belay/durable';
+import { ModelCalls, Models, type Provider } from '@belay/llm-router';
+import { BelayError } from '@belay/messages';
+import { Agents, Runs } from '@belay/orchestrator';
+import { Store, type StoreAdapter } from '@belay/store';
+import { createLog } from '@belay/telemetry';
+import { Claims, ToolCalls } from '@belay/tool-runner';
+import { Traces } from '@belay/trace-collector';
+import type { Faults } from './faults.ts';
+import { faultyStore } from './faulty-store.ts';
+import type { Network } from './network.ts';
+import { Life, type World } from './world.ts';
+
+const RESTART_MS = 1000;
+const SWEEP_EVERY_MS = 2000;
+const log = createLog('simulation', 'silent');
+
+export interface Ground {
+  world: World;
+  faults: Faults;
+  network: Network;
+  store: StoreAdapter;
+  config: Config;
+  providers: ReadonlyMap<string, Provider>;
+}
+
+interface Process extends Ground {
+  durable: Durable;
+  courier: Courier;
+}
+
+/** The real services, wired as their Nest modules wire them. A new machine joins here. */
+const BOOT = {
+  orchestrator({ durable, courier, config }: Process) {
+    const agents = new Agents(durable, config);
+    const runs = new Runs(durable, agents);
+    void courier.consume('tasks', (batch) => runs.onTasks(batch));
+    void courier.consume('runs', (batch) => runs.onReplies(batch));
+    return { agents, runs };
+  },
+  ledger({ durable, courier, config }: Process) {
+    const ledger = new Ledger(durable, config);
+    void courier.consume('ledger', (batch) => ledger.onMessages(batch));
+    return { ledger, spend: new SpendReport(ledger, new SpendProjection(durable, ledger)) };
+  },
+  router({ durable, courier, providers }: Process) {
+    const calls = new ModelCalls(durable, new Models(providers));
+    void courier.consume('models', (batch) => calls.onCommands(batch));
+  },
+  validator({ durable, courier }: Process) {
+    const contracts = new ContractsConsumer(durable);
+    void courier.consume('contracts', (batch) => contracts.onChecks(batch));
+  },
+  approvals({ durable, courier }: Process) {
+    const approvals = new Approvals(durable);
+    void courier.consume('approvals', (batch) => approvals.onCommands(batch));
+    return approvals;
+  },
+  tools({ durable, courier }: Process) {
+    const calls = new ToolCalls(durable);
+    void courier.consume('tools', (batch) => calls.onCommands(batch));
+    return { calls, claims: new Claims(durable, calls) };
+  },
+  traces({ durable, courier }: Process) {
+    const traces = new Traces(durable.store, {
+      export: () => undefined,
+      close: async () => undefined,
+    });
+    void courier.consume('traces', (batch) => traces.collect(batch).then(() => []));
+    return traces;
+  },
+};
+
+type Name = keyof typeof BOOT;
+type Service<Of extends Name> = ReturnType<(typeof BOOT)[Of]>;
+
+/** Replicas of every service, each started again when it crashes. */
+export class Fleet {
+  private replicas: { name: Name; life: Life; service: unknown }[] = [];
+
+  constructor(
+    private readonly ground: Ground,
+    replicas: number,
+  ) {
+    for (const name of Object.keys(BOOT) as Name[])
+      for (let i = 0; i < replicas; i++) this.boot(name);
+  }
+
+  /** A REST request to any replica, sent again until it gets an answer. A refusal is thrown. */
+  async call<Of extends Name, Result>(
+    name: Of,
+    request: (service: Service<Of>) => Promise<Result>,
+  ): Promise<Result> {
+    const { world } = this.ground;
+    for (; ; await world.sleep(500)) {
+      const replica = world.pick(this.replicas.filter((one) => one.name === name));
+      if (!replica) continue;
+      try {
+        return await new Promise<Result>((resolve, reject) => {
+          const forget = replica.life.onEnd(() => reject(new Error('The connection broke.')));
+          void request(replica.service as Service<Of>)
+            .then(resolve, reject)
+            .finally(forget);
+        });
+      } catch (error) {
+        if (error instanceof BelayError && error.code !== 'unavailable') throw error;
+      }
+    }
+  }
+
+  private boot(name: Name): void {
+    const { world, faults, network } = this.ground;
+    const life = new Life();
+    const store = new Store(faultyStore(this.ground.store, faults, life));
+    const courier = new Courier(network.busOf(life), store.blobs, log);
+    const durable = new Durable({
+      store,
+      log,
+      clock: world.clockOf(life),
+      send: (messages) => courier.send(messages),
+      sweepEveryMs: SWEEP_EVERY_MS,
+    });
+    this.replicas.push({ name, life, service: BOOT[name]({ ...this.ground, durable, courier }) });
+    life.onEnd(() => {
+      this.replicas = this.replicas.filter((replica) => replica.life !== life);
+      void world.sleep(RESTART_MS).then(() => this.boot(name));
+    });
+  }
+}

@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict';
+import { messageOf, type Run } from '@belay/messages';
+import { SqliteFile, SqliteStore, type StoreAdapter } from '@belay/store';
+import { Actors } from './actors.ts';
+import { type CrashPoint, type FaultRates, Faults, NO_FAULTS } from './faults.ts';
+import { Fleet } from './fleet.ts';
+import { Network } from './network.ts';
+import { checkPromises } from './promises.ts';
+import { agent, config, SimulatedModels, TENANT } from './refund-story.ts';
+import { START, World } from './world.ts';
+
+const FAULTS_LAST_MS = 40_000;
+const LIMIT_MS = 30 * 60_000;
+const MAX_STEPS = 300_000;
+
+export interface Scenario {
+  seed: number;
+  replicas: number;
+  /** One run for each. */
+  amounts: number[];
+  /** The chance that a model, a customer, a worker or an operator is awkward. */
+  trouble: number;
+  capUsd: string;
+  rates: FaultRates;
+  crashPoint?: CrashPoint;
+  /** How long after the last result the world may take to come to rest. */
+  restMs: number;
+  /** For showing that the checks can fail. */
+  sabotage?(store: StoreAdapter): StoreAdapter;
+}
+
+export interface Report {
+  results: Run[];
+  /** Writes and sends, up to the last result. */
+  effects: number;
+  fingerprint: string;
+}
+
+/** Runs the refund story on the real machines. It throws, naming the seed, if a promise breaks. */
+export async function simulate(scenario: Scenario): Promise<Report> {
+  const { seed, crashPoint, sabotage = (store) => store } = scenario;
+  const file = new SqliteFile(':memory:');
+  const world = new World(seed, scenario.trouble / 20);
+  let report: Report | undefined;
+  let failure: unknown;
+  const fail = (error: unknown): void => void (failure ??= error);
+  play(scenario, world, sabotage(new SqliteStore(file)), fail).then(
+    (found) => (report = found),
+    fail,
+  );
+
+  for (let steps = 0; !report && !failure; steps++) {
+    if (world.now > START + LIMIT_MS || steps > MAX_STEPS)
+      fail(new Error('P1: it never came to rest'));
+    await world.step();
+  }
+  file.close();
+  if (report) return report;
+  const crash = crashPoint ? `, crashing ${crashPoint.when} effect ${crashPoint.effect}` : '';
+  throw new Error(`Seed ${seed}${crash}: ${messageOf(failure)}`, { cause: failure });
+}
+
+async function play(
+  scenario: Scenario,
+  world: World,
+  store: StoreAdapter,
+  fail: (error: unknown) => void,
+): Promise<Report> {
+  const { amounts, trouble, replicas, capUsd } = scenario;
+  const faults = new Faults(world, scenario.rates, scenario.crashPoint);
+  const network = new Network(world, faults);
+  const { providers, billedNanos } = new SimulatedModels(world, trouble);
+  const fleet = new Fleet({ world, faults, network, store, config, providers }, replicas);
+  const actors = new Actors(world, fleet, trouble);
+  const calm = (): void => {
+    faults.rates = NO_FAULTS;
+    world.slowness = 0;
+  };
+  void world.sleep(FAULTS_LAST_MS).then(calm);
+
+  await fleet.call('orchestrator', ({ agents }) =>
+    agents.save(TENANT, { ...agent, budget: { usd: capUsd } }),
+  );
+  for (let i = 0; i < replicas; i++)
+    for (const role of [actors.worker(), actors.operator()]) role.catch(fail);
+  await Promise.all(amounts.map((amount, i) => actors.customer(`run-${i}`, amount, network)));
+
+  const results = (): Run[] =>
+    network.unread('results').map(({ value }) => JSON.parse(String(value)) as Run);
+  while (new Set(results().map(({ id }) => id)).size < amounts.length) await world.sleep(1000);
+  const { effects } = faults;
+  calm();
+  await world.sleep(scenario.restMs);
+
+  assert.deepEqual(
+    network.unread('dead-letters').map(({ headers }) => headers.reason),
+    [],
+  );
+  await checkPromises(fleet, {
+    results: results(),
+    effects: [...actors.effects.values()],
+    billedNanos,
+    capUsd,
+  });
+  return { results: results(), effects, fingerprint: world.fingerprint };
+}
