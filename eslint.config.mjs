@@ -57,5 +57,5 @@ export default defineConfig(
       ],
     },
   },
-  { files: ['**/*.spec.ts'], languageOptions: { globals: globals.jest } },
+  { files: ['**/*.spec.ts', 'e2e/**'], languageOptions: { globals: globals.jest } },
 );

@@ -43,7 +43,7 @@ function toJsonSchema(input: z.ZodType): Record<string, unknown> {
   const { $schema, ...schema } = z.toJSONSchema(input, {
     io: 'input',
     override({ jsonSchema }) {
-      // zod's own patterns for formats such as email look ahead, which Belay's linear-time engine
+      // zod's own patterns for formats such as hostname look ahead, which Belay's linear-time engine
       // cannot. The worker still checks them before the tool runs.
       const isBuiltIn = jsonSchema.format !== undefined && jsonSchema.format !== 'regex';
       if (isBuiltIn && /\(\?<?[=!]/.test(jsonSchema.pattern ?? '')) delete jsonSchema.pattern;

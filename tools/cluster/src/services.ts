@@ -2,8 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { ConfigError, urlVariableOf } from '@belay/config';
 import { type ServiceName, SERVICES } from '@belay/messages';
-import { type Child, type Servers, startChild } from '@belay/servers';
-import getPort from 'get-port';
+import { type Child, freePort, type Servers, startChild } from '@belay/servers';
 
 const CLI = fileURLToPath(new URL('main.js', import.meta.resolve('@belay/cli')));
 const RESTART_PAUSE_MS = 1000;
@@ -37,10 +36,7 @@ export class Services {
   async start(gatewayPort: number): Promise<string> {
     for (const service of SERVICES) {
       const wanted = service === 'gateway' ? gatewayPort : 0;
-      this.ports.set(
-        service,
-        wanted || (await getPort({ host: '127.0.0.1', exclude: [gatewayPort] })),
-      );
+      this.ports.set(service, wanted || (await freePort()));
     }
     for (const service of SERVICES) void this.supervise(service);
 

@@ -1,3 +1,4 @@
 export { ServerError } from './server-error.ts';
 export { type Child, startChild } from './child.ts';
 export { type Servers, startServers } from './servers.ts';
+export { freePort } from './free-port.ts';

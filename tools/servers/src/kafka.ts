@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import getPort from 'get-port';
 import { type Child, startServer } from './child.ts';
 import { cached, runProgram } from './downloads.ts';
+import { freePort } from './free-port.ts';
 
 export const KAFKA_VERSION = '4.4.0';
 export const CLUSTER_ID = Buffer.from('belay-local-0001').toString('base64url');
@@ -57,7 +57,7 @@ export async function startKafkaProcess(folder: string, port: number): Promise<C
   const home = await cached(`kafka-${KAFKA_VERSION}`, downloadKafka);
 
   const data = join(folder, 'data');
-  const controllerPort = await getPort({ host: '127.0.0.1' });
+  const controllerPort = await freePort();
   const settings = kafkaSettings({ bind: '127.0.0.1', port, controllerPort, data });
   const properties = join(folder, 'kafka.properties');
   const lines = Object.entries(settings).map(([key, value]) => `${key}=${escapeProperty(value)}\n`);

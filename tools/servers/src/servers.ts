@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import getPort from 'get-port';
 import { hasDockerEngine, startKafkaContainer, startMongoContainer } from './containers.ts';
+import { freePort } from './free-port.ts';
 import { startKafkaProcess } from './kafka.ts';
 import { startMongoProcess } from './mongo.ts';
 
@@ -16,8 +16,8 @@ export interface Servers {
 export async function startServers(folder: string): Promise<Servers> {
   const [kafkaData, mongoData] = [resolve(folder, 'kafka'), resolve(folder, 'mongo')];
   for (const data of [kafkaData, mongoData]) mkdirSync(join(data, 'data'), { recursive: true });
-  const kafkaPort = await getPort({ host: '127.0.0.1' });
-  const mongoPort = await getPort({ host: '127.0.0.1' });
+  const kafkaPort = await freePort();
+  const mongoPort = await freePort();
 
   const starts = await Promise.allSettled(
     (await hasDockerEngine())

@@ -12,8 +12,10 @@ function keyOf(
   const key = environment[apiKeyEnv]?.trim();
   if (key && /^[!-~]+$/.test(key)) return key;
   const fault = key ? 'holds characters that no key has' : 'is not set';
+  // What does not look like a variable's name may be a key, pasted in its place.
+  const variable = /^[A-Z_][A-Z\d_]*$/.test(apiKeyEnv) ? apiKeyEnv : 'that variable';
   throw new ConfigError(
-    `models.${name}.apiKeyEnv: the variable that it names ${fault}. Set ${apiKeyEnv.length > 40 ? 'it' : apiKeyEnv} to the key.`,
+    `models.${name}.apiKeyEnv: the variable that it names ${fault}. Set ${variable} to the key.`,
   );
 }
 

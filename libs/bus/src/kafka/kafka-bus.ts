@@ -11,6 +11,9 @@ import { Sender } from './sender.ts';
 import { TopicReader } from './topic-reader.ts';
 import { channelTopic, createMissingTopics } from './topics.ts';
 
+/** A topic that was just created has no leader for a moment. */
+const TRIES_FOR_A_NEW_TOPIC = 4;
+
 export class KafkaBus extends Bus {
   private readonly kafka: Kafka;
   private readonly admin: Admin;
@@ -65,8 +68,9 @@ export class KafkaBus extends Bus {
   async listen(channel: Channel, listener: (text: string) => void): Promise<Consumer> {
     const topic = this.settings.topicPrefix + channelTopic(channel);
     // A new group finds the end only after it has joined, and would miss what came meanwhile.
-    const [end] = await persist({ doing: `Reading the end of ${topic}`, log: this.log }, () =>
-      this.admin.fetchTopicOffsets(topic),
+    const [end] = await persist(
+      { doing: `Reading the end of ${topic}`, log: this.log, quietFailures: TRIES_FOR_A_NEW_TOPIC },
+      () => this.admin.fetchTopicOffsets(topic),
     );
     let offset = end?.high ?? '0';
     return this.join(`${topic}.${randomUUID()}`, topic, {

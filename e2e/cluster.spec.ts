@@ -1,0 +1,55 @@
+import { SERVICES } from '@belay/messages';
+import { api } from './cases/api.ts';
+import { models } from './cases/models.ts';
+import { crashStory, story } from './cases/story.ts';
+import { tools } from './cases/tools.ts';
+import { topics } from './cases/topics.ts';
+import { childrenOf, CLUSTER, launch } from './support/processes.ts';
+import { useStack } from './support/stack.ts';
+import { request } from './support/tenant.ts';
+import { kafkaTopics } from './support/topics.ts';
+import { until } from './support/waiting.ts';
+
+let program;
+const services = () => childrenOf(program).filter(({ command }) => command.includes(' serve '));
+
+// `npm run cluster`: a process for each service, on a Kafka and a MongoDB of its own.
+const test = useStack(async (stack) => {
+  stack.boot = async () => {
+    const port = stack.url ? new URL(stack.url).port : 0;
+    program = launch([CLUSTER, '--port', port, '--data', stack.folder, '--config', stack.config]);
+    stack.url = await program.printed(/ready on (\S+)/);
+    stack.topics = await kafkaTopics(await program.printed(/Kafka +(\S+)/));
+  };
+  stack.stop = () => program.stop();
+  stack.crash = async () => {
+    for (const { pid } of services()) process.kill(pid, 'SIGKILL');
+    await program.printed(/(gateway stopped)/);
+    await until(
+      async () =>
+        (await request(stack.url, undefined, 'GET', '/readyz').catch(() => ({}))).status === 200,
+    );
+  };
+  await stack.boot();
+});
+
+for (const cases of [story, models, tools, api, topics, crashStory]) cases(test);
+
+describe('npm run cluster', () => {
+  test.alone('stops all that it started, and finds its data again', async (t, stack) => {
+    const run = await t.run(await t.agent('echo'));
+    expect(
+      services()
+        .map(({ command }) => command.split(' ').at(-1))
+        .sort(),
+    ).toEqual([...SERVICES].sort());
+    const children = childrenOf(program);
+    await stack.topics.close();
+    expect(await stack.stop()).toBe(0);
+    for (const { pid } of children) expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
+
+    await stack.boot();
+    expect(await t.belay.get(run.id)).toEqual(run);
+    await until(() => stack.topics.read.results.some(({ key }) => String(key) === run.id));
+  });
+});

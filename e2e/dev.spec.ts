@@ -1,0 +1,60 @@
+import { crashStory, story } from './cases/story.ts';
+import { CLI, launch } from './support/processes.ts';
+import { hangs, says } from './support/provider.ts';
+import { useStack } from './support/stack.ts';
+import { sleep, until } from './support/waiting.ts';
+
+// `belay dev` as a process of its own, which can be killed.
+const test = useStack(async (stack) => {
+  let program;
+  stack.boot = async () => {
+    const port = stack.url ? new URL(stack.url).port : 0;
+    program = launch([
+      CLI,
+      'dev',
+      '--port',
+      port,
+      '--data',
+      stack.folder,
+      '--config',
+      stack.config,
+    ]);
+    stack.url = await program.printed(/ready on (\S+)/);
+  };
+  stack.stop = (signal) => program.stop(signal);
+  stack.crash = () => stack.stop('SIGKILL').then(stack.boot);
+  await stack.boot();
+});
+
+story(test);
+crashStory(test);
+
+describe('during a model call', () => {
+  test.alone('SIGKILL costs the hold, and the run goes on at the next model', async (t, stack) => {
+    const [first, second] = [t.model(hangs), t.model(says('hello'))];
+    const run = await t.start(await t.agent([first, second]));
+    await until(() => first.requests.length > 0);
+    await stack.crash();
+    const { output, usage } = await t.end(run);
+    expect([output, first.requests.length, Number(usage.estimatedUsd) > 0]).toEqual([
+      'hello',
+      1,
+      true,
+    ]);
+    await t.spend({}, ([item]) => item?.costUsd === usage.costUsd);
+  });
+
+  test.alone('SIGTERM waits for the answer, so the call is not repeated', async (t, stack) => {
+    let stopped;
+    const model = t.model(async () => {
+      stopped = stack.stop();
+      await sleep(1000);
+      return { text: 'hello' };
+    });
+    const run = await t.start(await t.agent(model));
+    await until(() => model.requests.length > 0);
+    expect(await stopped).toBe(0);
+    await stack.boot();
+    expect([(await t.end(run)).usage.costUsd, model.requests.length]).toEqual(['0.02', 1]);
+  });
+});

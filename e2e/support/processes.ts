@@ -1,0 +1,41 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { until } from './waiting.ts';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const CLI = `${ROOT}apps/cli/dist/main.js`;
+export const CLUSTER = `${ROOT}tools/cluster/dist/main.js`;
+
+/** Starts a built program, and gathers what it prints. */
+export function launch(args, { env, cwd } = {}) {
+  const child = spawn(process.execPath, args.map(String), { cwd, env: { ...process.env, ...env } });
+  const program = {
+    child,
+    output: '',
+    exited: once(child, 'close').then(([code]) => code),
+    /** The first group of a pattern, once it has been printed. */
+    printed: (pattern) =>
+      until(() => {
+        const match = pattern.exec(program.output);
+        if (!match && child.exitCode !== null) throw new Error(`It exited:\n${program.output}`);
+        return match?.[1];
+      }),
+    stop(signal = 'SIGTERM') {
+      child.kill(signal);
+      return program.exited;
+    },
+  };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text) => (program.output += text));
+  }
+  return program;
+}
+
+export function childrenOf({ child }) {
+  return execFileSync('ps', ['-Awwo', 'pid=,ppid=,args='], { encoding: 'utf8' })
+    .split('\n')
+    .map((line) => /(\d+)\s+(\d+)\s+(.*)/.exec(line) ?? [])
+    .filter(([, , parent]) => Number(parent) === child.pid)
+    .map(([, pid, , command]) => ({ pid: Number(pid), command }));
+}

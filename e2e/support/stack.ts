@@ -1,0 +1,41 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { PROVIDER_KEY, startProvider } from './provider.ts';
+import { newTenant } from './tenant.ts';
+
+export const ADMIN_KEY = 'e2e-admin-key';
+
+/**
+ * One runtime for a whole file. `start` fills in `url`, `stop` and whatever else that runtime has.
+ * Gives a form of `it` whose test runs beside the others, in a tenant of its own.
+ */
+export function useStack(start) {
+  const stack = {};
+  beforeAll(async () => {
+    Object.assign(process.env, { TEST_PROVIDER_KEY: PROVIDER_KEY, BELAY_ADMIN_KEY: ADMIN_KEY });
+    process.env.BELAY_LOG_LEVEL ??= 'error';
+    stack.adminKey = ADMIN_KEY;
+    stack.folder = mkdtempSync(join(tmpdir(), 'belay-e2e-'));
+    stack.config = join(stack.folder, 'belay.yaml');
+    stack.provider = await startProvider();
+    writeFileSync(stack.config, JSON.stringify({ models: stack.provider.models }));
+    await start(stack);
+  }, 300_000);
+
+  afterAll(async () => {
+    stack.provider.stop();
+    await stack.topics?.close();
+    await stack.stop?.();
+    rmSync(stack.folder, { recursive: true });
+  });
+
+  const inTenant = (body) => async () => {
+    const tenant = await newTenant(stack);
+    await Promise.resolve(body(tenant, stack)).finally(tenant.close);
+  };
+  const test = (name, body) => it.concurrent(name, inTenant(body));
+  /** For a test that kills or stops the runtime. */
+  test.alone = (name, body) => it(name, inTenant(body), 240_000);
+  return test;
+}

@@ -1,0 +1,114 @@
+import { randomUUID } from 'node:crypto';
+import { Belay, tool } from '@belay/sdk';
+import { z } from 'zod';
+import { callsThenDone } from './provider.ts';
+import { until } from './waiting.ts';
+
+export const REFUND = {
+  name: 'refund',
+  inputSchema: { type: 'object', required: ['amount'], properties: { amount: { type: 'number' } } },
+};
+export const OVER_500 = { tool: 'refund', when: 'args.amount > 500', action: 'require_approval' };
+
+/** A request with nothing in between. A string body is sent as it is. */
+export async function request(url, key, method, path, body, headers = {}) {
+  const response = await fetch(url + path, {
+    method,
+    headers: {
+      ...(key && { authorization: `Bearer ${key}` }),
+      'content-type': 'application/json',
+      ...headers,
+    },
+    body: typeof body === 'string' ? body : JSON.stringify(body),
+  });
+  const text = await response.text();
+  const type = response.headers.get('content-type');
+  return {
+    status: response.status,
+    type,
+    text,
+    body: type?.includes('json') ? JSON.parse(text) : undefined,
+  };
+}
+
+export async function newTenant(stack) {
+  const { id, key } = (
+    await request(stack.url, stack.adminKey, 'POST', '/v1/tenants', { id: randomUUID() })
+  ).body;
+  const belay = new Belay({ url: stack.url, key, retrySeconds: 200 });
+  const workers = [];
+
+  const t = {
+    id,
+    key,
+    belay,
+    api: (...args) => request(stack.url, key, ...args),
+    model: stack.provider.take,
+    close: () => Promise.all(workers.map((worker) => worker.stop())),
+
+    async agent(models, definition = {}) {
+      const names = [models].flat().map((model) => model.name ?? model);
+      const agent = {
+        name: `agent-${randomUUID()}`,
+        models: names,
+        maxOutputTokens: 100,
+        ...definition,
+      };
+      return (await belay.saveAgent(agent)).name;
+    },
+    start: (agent, fields) => belay.start({ agent, input: 'go', ...fields }),
+    end: (run) => belay.wait(run.id),
+    run: async (agent, fields) => t.end(await t.start(agent, fields)),
+    events: async (run) => (await belay.events(run.id, { limit: 1000 })).items,
+
+    /** Starts a run whose model asks for one refund and then says "done". */
+    async refundRun(amount, definition = {}, fields = {}) {
+      const model = t.model(callsThenDone(['refund', { amount }]));
+      const run = await t.start(await t.agent(model, { tools: [REFUND], ...definition }), fields);
+      return { run, model, told: () => model.requests.at(-1).results.join() };
+    },
+    pending: (run, count = 1) =>
+      until(async () => {
+        const { items } = await belay.approvals({ runId: run.id, status: 'pending' });
+        return items.length >= count && items;
+      }),
+    decide: (approval, decision) =>
+      t.api('POST', `/v1/approvals/${approval.id}/decision`, decision),
+
+    serve(tools, options) {
+      workers.push(belay.worker({ tools, ...options }));
+      return workers.at(-1);
+    },
+    /** Serves `refund`, and gives the list of amounts that it pays. */
+    pay() {
+      const paid = [];
+      const input = z.object({ amount: z.number() });
+      t.serve([tool({ name: 'refund', input, run: ({ amount }) => (paid.push(amount), 'paid') })]);
+      return paid;
+    },
+
+    claim: async (fields) =>
+      (await t.api('POST', '/v1/tool-calls/claim', { tools: ['refund'], max: 10, ...fields })).body
+        .items,
+    claimOne: async (fields) => (await t.claim({ max: 1, waitSeconds: 90, ...fields }))[0],
+    /** Each gives `held`. */
+    settle: async ({ id, lease }, outcome) =>
+      (await t.api('POST', '/v1/tool-calls/settle', { items: [{ id, lease, ...outcome }] })).body
+        .items[0].held,
+    heartbeat: async ({ id, lease }) =>
+      (await t.api('POST', '/v1/tool-calls/heartbeat', { items: [{ id, lease }] })).body.items[0]
+        .held,
+
+    spend: (query, isComplete) =>
+      until(async () => {
+        const { items } = await belay.spend(query);
+        return isComplete(items) && items;
+      }),
+    trace: (run, isComplete) =>
+      until(async () => {
+        const { body } = await t.api('GET', `/v1/runs/${run.id}/trace`);
+        return body.spans && isComplete(body.spans) && body;
+      }),
+  };
+  return t;
+}

@@ -1,0 +1,91 @@
+import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { clusterSettings, Config, localAdminKey, readAgentFiles } from './index.ts';
+
+let folder;
+beforeEach(() => void (folder = mkdtempSync(join(tmpdir(), 'belay-config-'))));
+afterEach(() => rmSync(folder, { recursive: true }));
+
+function load(text, others = {}) {
+  for (const [name, content] of Object.entries({ 'belay.yaml': text, ...others })) {
+    writeFileSync(join(folder, name), content);
+  }
+  return Config.load(join(folder, 'belay.yaml'));
+}
+
+const CLEAN = 'models:\n  smart:\n    provider: openai\n    model: gpt-4o\n';
+const withModel = (fields) =>
+  JSON.stringify({ models: { m: { provider: 'openai', model: 'x', ...fields } } });
+
+it('reads a file with a byte order mark, CRLF and empty rows like a clean one', () => {
+  expect(load(`\ufeff\r\n${CLEAN.replaceAll('\n', '\r\n\r\n')}`).models).toEqual(
+    load(CLEAN).models,
+  );
+});
+
+it("sends a vendor's usual key to the vendor alone", () => {
+  expect(load(CLEAN).keyVariables()).toEqual(['OPENAI_API_KEY']);
+  expect(load(withModel({ baseUrl: 'http://127.0.0.1:1' })).keyVariables()).toEqual([]);
+});
+
+it('has the scripted model when there is no file', () => {
+  expect([...Config.load(undefined).models.keys()]).toEqual(['scripted']);
+});
+
+it.each([
+  ['model: {}', /model: Unknown key. Did you mean "models"/],
+  ['mcpServers: {}', /mcpServers: This version of Belay does not support/],
+  ['models: [', /cannot be read as UTF-8 YAML.*line 1/],
+  [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /cannot be read as UTF-8/],
+  [withModel({ provider: 'OpenAI' }), /models.m.provider: Set provider to openai/],
+  [withModel({ provider: 'openai-compatible' }), /models.m.baseUrl: /],
+  [withModel({ baseUrl: 'localhost:8080' }), /models.m.baseUrl: Give an http/],
+  [withModel({ baseUrl: 'http://me:secret@127.0.0.1' }), /holds no secrets/],
+  [withModel({ apiKeyEnv: 'sk-123' }), /not the key itself/],
+  [
+    withModel({ price: { inputPerMillion: 2.5, outputPerMillion: '1' } }),
+    /inputPerMillion: .* in quotes/,
+  ],
+])('names the field and the fix for %s', (text, message) => {
+  expect(() => load(text)).toThrow(message);
+});
+
+it('reads agent files from beside the config', () => {
+  const config = load('agents: ["*.agent.yaml"]', { 'a.agent.YAML': 'name: a\nmodels: [m]' });
+  expect(readAgentFiles(config)).toMatchObject([{ definition: { name: 'a', maxTurns: 10 } }]);
+});
+
+it.each([
+  [{}, /agents\[0\]: "\*.agent.yaml" matches no file/],
+  [{ 'a.agent.yaml': 'name: a' }, /a.agent.yaml is not valid:\n {2}models: Required/],
+  [
+    { 'a.agent.yaml': 'name: a\nmodels: [m]', 'b.agent.yaml': 'name: a\nmodels: [m]' },
+    /both define "a"/,
+  ],
+])('refuses the agent files %j', (files, message) => {
+  expect(() => readAgentFiles(load('agents: ["*.agent.yaml"]', files))).toThrow(message);
+});
+
+it('makes an admin key once, for its owner alone to read', () => {
+  delete process.env.BELAY_ADMIN_KEY;
+  const { key, file } = localAdminKey(folder);
+  expect([localAdminKey(folder).key, statSync(file).mode & 0o777]).toEqual([key, 0o600]);
+  process.env.BELAY_ADMIN_KEY = 'two words';
+  expect(() => localAdminKey(folder)).toThrow(/BELAY_ADMIN_KEY must/);
+});
+
+it("names each variable that a cluster's environment lacks", () => {
+  expect(() => clusterSettings({ PORT: 'http' })).toThrow(
+    /BELAY_KAFKA_BROKERS.*\n.*BELAY_MONGO_URL.*\n.*PORT/,
+  );
+  const settings = clusterSettings({
+    BELAY_KAFKA_BROKERS: 'a:1, b:2',
+    BELAY_MONGO_URL: 'mongodb://m',
+    PORT: '',
+  });
+  expect(settings).toMatchObject({
+    port: 7420,
+    kafka: { brokers: ['a:1', 'b:2'], topicPrefix: 'belay.' },
+  });
+});

@@ -1,0 +1,114 @@
+import { BelayError } from '@belay/messages';
+import { SqliteFile, SqliteStore, Store } from '@belay/store';
+import { createLog } from '@belay/telemetry';
+import { Durable, JournalStorage, systemClock } from './index.ts';
+
+/** Adds numbers up to 100, and owes its total. */
+const counter = {
+  name: 'counters',
+  format: 1,
+  decide(total = 0, { type, amount }) {
+    if (amount < 0) throw new TypeError('a bug');
+    if (total + amount > 100) throw new BelayError('conflict', 'Full.');
+    return type === 'add' && amount > 0 ? [amount] : [];
+  },
+  evolve: (total = 0, amount) => total + amount,
+  owed: (total) => [{ id: `total ${total}` }],
+  dueAt: () => null,
+};
+
+const key = { tenant: 't', id: 'c' };
+const add = (amount) => ({ type: 'add', amount });
+const consume = (host, ...amounts) =>
+  host.consume(
+    amounts.map((body) => ({ ...key, body })),
+    ({ id, body }) => ({ id, input: add(body) }),
+  );
+
+let store, now, durables;
+beforeEach(() => {
+  [store, now, durables] = [new Store(new SqliteStore(new SqliteFile(':memory:'))), 0, []];
+});
+afterEach(() => Promise.all(durables.map((durable) => durable.stop())));
+
+function replica({ machine = counter, snapshots } = {}) {
+  const bus = { sent: [], isDown: false };
+  async function send(messages) {
+    if (bus.isDown) throw new Error('down');
+    bus.sent.push(...messages.map(({ id }) => id));
+  }
+  const clock = { ...systemClock, now: () => now };
+  durables.push(
+    new Durable({ store, clock, send, log: createLog('test', 'silent'), sweepEveryMs: 1e6 }),
+  );
+  const journal = new JournalStorage(store, machine, snapshots);
+  return { bus, journal, host: durables.at(-1).host(machine, journal) };
+}
+
+it('writes one entry for all that a batch has for a machine', async () => {
+  const { host, journal, bus } = replica();
+  await consume(host, 1, 2, 3);
+  expect([await journal.history(key, 0, 9), bus.sent]).toMatchObject([
+    [{ events: [1, 2, 3] }],
+    ['total 6'],
+  ]);
+});
+
+it('decides again when another replica wrote first', async () => {
+  const [a, b] = [replica(), replica()];
+  await a.host.submit(key, add(10));
+  await b.host.submit(key, add(60));
+  await expect(a.host.submit(key, add(60))).rejects.toMatchObject({ code: 'conflict' });
+  expect((await a.host.submit(key, add(1))).state).toBe(71);
+});
+
+it('reads afresh before it trusts a decision that writes nothing', async () => {
+  const [a, b] = [replica(), replica()];
+  await a.host.submit(key, add(1));
+  await b.host.submit(key, add(1));
+  expect(await a.host.submit(key, add(0))).toMatchObject({ state: 2, events: [] });
+});
+
+it('refuses the input that breaks a machine, and serves the rest of the batch', async () => {
+  const { host } = replica();
+  expect(await consume(host, 1, -1, 2)).toMatchObject([
+    { message: { body: -1 }, reason: expect.stringContaining('a bug') },
+  ]);
+  expect(await host.read(key)).toBe(3);
+});
+
+it('sends on redelivery what it could not send, and not again after that', async () => {
+  const { host, bus } = replica();
+  bus.isDown = true;
+  await expect(consume(host, 5)).rejects.toThrow('down');
+  bus.isDown = false;
+  await consume(host, 0);
+  await consume(host, 0);
+  expect(bus.sent).toEqual(['total 5']);
+});
+
+it("leaves a request's unsent message to any replica's sweeper, which sends it once", async () => {
+  const [dying, other] = [replica(), replica()];
+  dying.bus.isDown = true;
+  await dying.host.submit(key, add(5));
+  await other.host.sweeper.sweep();
+  expect(other.bus.sent).toEqual([]);
+  now = 5000;
+  await other.host.sweeper.sweep();
+  await other.host.sweeper.sweep();
+  expect(other.bus.sent).toEqual(['total 5']);
+});
+
+it('loads a long journal from its snapshot', async () => {
+  const snapshots = { everyVersions: 10, revive: Number };
+  const writer = replica({ snapshots });
+  for (let i = 0; i < 23; i++) await writer.host.submit(key, add(1));
+  let replayed = 0;
+  const machine = { ...counter, evolve: (...args) => (replayed++, counter.evolve(...args)) };
+  expect([await replica({ machine, snapshots }).host.read(key), replayed]).toEqual([23, 3]);
+});
+
+it('leaves alone what a newer build has stored', async () => {
+  await replica({ machine: { ...counter, format: 2 } }).host.submit(key, add(1));
+  await expect(consume(replica().host, 1)).rejects.toMatchObject({ code: 'unavailable' });
+});
