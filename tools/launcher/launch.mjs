@@ -9,13 +9,19 @@ import { prepareWorkspace, root } from './workspace.mjs';
 
 const bin = (name) => join(root, 'node_modules/.bin', name);
 
+// The second comes from the unpatched kafkajs that plays a user's own producer.
+const EXPECTED_IN_TESTS = ['ExperimentalWarning', 'TimeoutNegativeWarning'].map(
+  (warning) => `--disable-warning=${warning}`,
+);
+
 /** Each task is a list of Node invocations. The user's arguments go to the last one. */
 const tasks = {
   belay: [[join(root, 'apps/cli/dist/main.js')]],
   cluster: [[join(root, 'tools/cluster/dist/main.js')]],
   start: [[join(root, 'examples/refund-agent/dist/start.js')]],
+  worker: [[join(root, 'examples/refund-agent/dist/worker.js')]],
   demo: [[join(root, 'examples/refund-agent/dist/demo/main.js')]],
-  test: [['--experimental-vm-modules', '--disable-warning=ExperimentalWarning', bin('jest')]],
+  test: [['--experimental-vm-modules', ...EXPECTED_IN_TESTS, bin('jest')]],
   format: [[bin('prettier'), '--write', '--log-level=warn', '.']],
   lint: [
     [bin('tsc')],
@@ -27,7 +33,7 @@ const tasks = {
   ],
 };
 /** npm moves to the root, but paths given to these are relative to where the user stands. */
-const takesPaths = new Set(['belay', 'cluster']);
+const takesPaths = new Set(['belay', 'cluster', 'worker']);
 
 async function run(node, args, options) {
   const child = spawn(node, args, { stdio: 'inherit', ...options });
