@@ -24,6 +24,10 @@ it('reads a file with a byte order mark, CRLF and empty rows like a clean one', 
   );
 });
 
+it('ends a comment at a lone CR', () => {
+  expect(load(`# Ours.\r${CLEAN.replaceAll('\n', '\r')}`).models).toEqual(load(CLEAN).models);
+});
+
 it("sends a vendor's usual key to the vendor alone", () => {
   expect(load(CLEAN).keyVariables()).toEqual(['OPENAI_API_KEY']);
   expect(load(withModel({ baseUrl: 'http://127.0.0.1:1' })).keyVariables()).toEqual([]);

@@ -15,7 +15,8 @@ export function readYaml<Schema extends z.ZodType>(file: string, schema: Schema)
   let json: string;
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
-    json = JSON.stringify(parse(text, { merge: true }) ?? {});
+    // To YAML a lone CR ends a line, but the parser would let a comment run on past it.
+    json = JSON.stringify(parse(text.replace(/\r\n?/g, '\n'), { merge: true }) ?? {});
   } catch (error) {
     throw new ConfigError(`${file} cannot be read as UTF-8 YAML: ${messageOf(error)}`);
   }
