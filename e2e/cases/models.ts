@@ -5,7 +5,7 @@ import { times, until } from '../support/waiting.ts';
 export function models(test) {
   describe('models', () => {
     test('sends instructions and input, and never the context', async (t) => {
-      const model = t.model(says('hello'), 'openai');
+      const model = t.model(says('hello'), 'openai-chat');
       const agent = await t.agent(model, { instructions: 'Be kind.' });
       await t.run(agent, { input: { order: 7 }, context: { secret: 'hidden' } });
       const [{ messages, headers, ...rest }] = model.requests;
@@ -26,12 +26,7 @@ export function models(test) {
         ['refund', 'not json'],
       ];
       const first = t.model(({ count }) => (count === 1 ? { calls } : { status: 529 }));
-      const usage = {
-        input_tokens: 1,
-        cache_read_input_tokens: 6,
-        cache_creation_input_tokens: 3,
-        output_tokens: 10,
-      };
+      const usage = { input: 10, output: 10 };
       const second = t.model(() => ({ text: 'done', usage }), 'anthropic');
       t.pay();
       const run = await t.run(
@@ -168,7 +163,7 @@ export function models(test) {
 
     test('runs no tool from a reply that was cut, and marks a cut answer', async (t) => {
       const model = t.model(({ count }) => ({
-        finish: 'length',
+        finish: 'cut',
         ...(count === 1 ? { calls: [['refund', { amount: 4 }]] } : { text: 'Half a' }),
       }));
       const paid = t.pay();
@@ -177,7 +172,7 @@ export function models(test) {
     });
 
     test('fails a run whose model refuses', async (t) => {
-      const model = t.model(() => ({ finish: 'refusal' }), 'anthropic');
+      const model = t.model(() => ({ finish: 'refused' }), 'anthropic');
       expect((await t.run(await t.agent(model))).error.code).toBe('model_refused');
     });
 
@@ -207,7 +202,7 @@ export function models(test) {
 
   describe('money', () => {
     test('stops in the middle of a run, when the next call could pass the cap', async (t) => {
-      const usage = { prompt_tokens: 500, completion_tokens: 100 };
+      const usage = { input: 500, output: 100 };
       const model = t.model((request) => ({
         ...callsThenDone(['refund', { amount: 1 }])(request),
         usage,

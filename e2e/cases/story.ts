@@ -157,7 +157,7 @@ async function checkMonday(t, run) {
   const usage = { inputTokens: 20, outputTokens: 20, costUsd: '0.04' };
   expect(run.usage).toEqual(usage);
   const spend = await t.spend({ groupBy: 'agent' }, ([item]) => item?.inputTokens === 20);
-  expect(spend).toEqual([{ key: run.agent, ...usage }]);
+  expect(spend).toMatchObject([{ key: run.agent, ...usage, reportedUsd: '0.04' }]);
 
   const { traceId, spans } = await t.trace(
     run,

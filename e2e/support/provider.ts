@@ -1,98 +1,96 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { chat } from './wires/chat.ts';
+import { messages } from './wires/messages.ts';
+import { responses } from './wires/responses.ts';
+import { halves, Refusal } from './wires/rules.ts';
 
 export const PROVIDER_KEY = 'sk-provider-secret-0123456789';
-/** Every token costs a tenth of a cent. */
-const PRICE = { inputPerMillion: '1000', outputPerMillion: '1000' };
+const WIRES = { completions: chat, responses, messages };
 
-function chatCompletion({
-  text = null,
-  calls,
-  finish,
-  usage = { prompt_tokens: 10, completion_tokens: 10 },
-}) {
-  const tool_calls = calls?.map(([name, args], i) => ({
-    id: `vendor.id:${i}`,
-    type: 'function',
-    function: { name, arguments: typeof args === 'string' ? args : JSON.stringify(args) },
-  }));
-  const finish_reason = finish ?? (calls ? 'tool_calls' : 'stop');
-  return {
-    choices: [{ message: { role: 'assistant', content: text, tool_calls }, finish_reason }],
-    usage,
-  };
-}
+/** What a script's `pieces` may throw, to end its stream in that way. */
+export const BREAK = {
+  close: new Error('close'),
+  reset: new Error('reset'),
+  error: new Error('error'),
+};
 
-function anthropicMessage({
-  text,
-  calls = [],
-  finish,
-  usage = { input_tokens: 10, output_tokens: 10 },
-}) {
-  const uses = calls.map(([name, input], i) => ({
-    type: 'tool_use',
-    id: `toolu_${i}`,
-    name,
-    input,
-  }));
-  const stop_reason = finish ?? (uses.length > 0 ? 'tool_use' : 'end_turn');
-  return {
-    type: 'message',
-    content: [...(text ? [{ type: 'text', text }] : []), ...uses],
-    stop_reason,
-    usage,
+const frameOf = (event) =>
+  typeof event === 'string'
+    ? `${event}\n\n`
+    : `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`;
+
+async function answer(response, wire, seen, scripted) {
+  const { status, headers, body = { error: { message: 'Down.' } }, text } = scripted;
+  const send = (content) =>
+    response
+      .writeHead(status ?? 200, { 'content-type': 'application/json', ...headers })
+      .end(JSON.stringify(content));
+  if (scripted.cut) return response.destroy();
+  if (status) return send(body);
+  const reply = {
+    calls: [],
+    usage: { input: 10, output: 10 },
+    pieces: text ? halves(text).filter(Boolean) : [],
+    ...scripted,
   };
+  if (!seen.stream) return send(wire.whole(reply, seen));
+
+  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  try {
+    for await (const event of wire.events(reply, seen)) response.write(frameOf(event));
+  } catch (error) {
+    if (error === BREAK.reset) return response.write('\n', () => response.destroy());
+    if (error === BREAK.error) response.write(frameOf(wire.overloaded));
+    else if (error !== BREAK.close) throw error;
+  }
+  return response.end();
 }
 
 /**
- * A model server for both wire formats. Each test takes models of its own, so no breaker carries
- * over. A script answers `{text, calls, finish, usage}`, `{status, body}` or `{cut: true}`.
+ * A server for the three wire formats, which refuses what the real ones refuse. Each test takes
+ * models of its own, so no breaker carries over. A script answers `{status, headers, body}`,
+ * `{cut: true}` or `{text, pieces, thinking, calls, finish, usage}`.
  */
 export async function startProvider() {
   const taken = new Map();
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined);
     if (!body) return;
-    const { script, requests } = taken.get(body.model);
-    const results = body.messages
-      .filter(({ role }) => role === 'tool')
-      .map(({ content }) => content);
-    const seen = { ...body, results, headers: request.headers, path: request.url, isClosed: false };
+    const { script, requests, refusals } = taken.get(body.model);
+    const [, vendor, ...path] = request.url.split('/');
+    const wire = WIRES[path.at(-1)];
+    const seen = {
+      ...body,
+      fields: Object.keys(body),
+      results: wire.resultsOf(body),
+      headers: request.headers,
+      vendor,
+    };
+    Object.assign(seen, { count: requests.push(seen), at: Date.now(), isClosed: false });
     response.on('close', () => (seen.isClosed = true));
-    const reply = await script({ ...seen, count: requests.push(seen) });
-    if (reply.cut) return request.socket.destroy();
-    const format = request.url === '/v1/messages' ? anthropicMessage : chatCompletion;
-    response.writeHead(reply.status ?? 200, { 'content-type': 'application/json' });
-    response.end(
-      JSON.stringify(
-        reply.status ? (reply.body ?? { error: { message: 'Down.' } }) : format(reply),
-      ),
-    );
+    try {
+      wire.check(seen);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refusals.push(error.message);
+      return answer(response, wire, seen, {
+        status: error.status,
+        body: { error: { message: error.message } },
+      });
+    }
+    await answer(response, wire, seen, await script(seen));
   });
-  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 1024 }), 'listening');
-
-  const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
-  const keyed = { baseUrl, price: PRICE, apiKeyEnv: 'TEST_PROVIDER_KEY' };
-  const kinds = {
-    plain: [100, { provider: 'openai-compatible', baseUrl, price: PRICE }],
-    openai: [4, { provider: 'openai', ...keyed }],
-    anthropic: [4, { provider: 'anthropic', ...keyed }],
-    impatient: [2, { provider: 'openai-compatible', baseUrl, price: PRICE, timeoutSeconds: 0.5 }],
-    unpriced: [2, { provider: 'openai-compatible', baseUrl }],
-  };
-  const models = { echo: { provider: 'scripted' } };
-  for (const [kind, [count, settings]] of Object.entries(kinds)) {
-    for (let i = 0; i < count; i++) models[`${kind}-${i}`] = { ...settings, model: `${kind}-${i}` };
-  }
+  server.keepAliveTimeout = 120_000;
+  await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
 
   return {
-    models,
-    take(script, kind = 'plain') {
-      const name = Object.keys(models).find((one) => one.startsWith(kind) && !taken.has(one));
-      if (!name) throw new Error(`Add more ${kind} models.`);
-      taken.set(name, { script, requests: [] });
-      return { name, requests: taken.get(name).requests };
+    origin: `http://127.0.0.1:${server.address().port}`,
+    take(script, kind = 'plain', id = randomUUID()) {
+      taken.set(id, { name: `${kind}/${id}`, script, requests: [], refusals: [] });
+      return taken.get(id);
     },
     stop() {
       server.closeAllConnections();
@@ -107,3 +105,12 @@ export const callsThenDone =
   (...calls) =>
   ({ results }) =>
     results.length > 0 ? { text: 'done' } : { calls };
+
+/** Says each string, waits for each promise, and ends in the way of an error. */
+export async function* speech(...steps) {
+  for (const step of steps) {
+    if (step instanceof Error) throw step;
+    if (typeof step === 'string') yield step;
+    else await step;
+  }
+}

@@ -1,6 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePort } from '@belay/servers';
+import { modelKinds } from './model-kinds.ts';
 import { PROVIDER_KEY, startProvider } from './provider.ts';
 import { newTenant } from './tenant.ts';
 
@@ -19,7 +21,17 @@ export function useStack(start) {
     stack.folder = mkdtempSync(join(tmpdir(), 'belay-e2e-'));
     stack.config = join(stack.folder, 'belay.yaml');
     stack.provider = await startProvider();
-    writeFileSync(stack.config, JSON.stringify({ models: stack.provider.models }));
+    stack.keyFile = join(stack.folder, 'provider.key');
+    writeFileSync(stack.keyFile, 'first-key\n');
+    const providers = modelKinds({
+      ...stack.provider,
+      closedPort: await freePort(),
+      keyFile: 'provider.key',
+    });
+    writeFileSync(
+      stack.config,
+      JSON.stringify({ models: { echo: { provider: 'scripted' } }, providers }),
+    );
     await start(stack);
   }, 300_000);
 
@@ -33,6 +45,8 @@ export function useStack(start) {
   const inTenant = (body) => async () => {
     const tenant = await newTenant(stack);
     await Promise.resolve(body(tenant, stack)).finally(tenant.close);
+    // Belay mends some refusals by asking again, which would hide a malformed request.
+    expect(tenant.models.flatMap(({ refusals }) => refusals)).toEqual([]);
   };
   const test = (name, body) => it.concurrent(name, inTenant(body));
   /** For a test that kills or stops the runtime. */

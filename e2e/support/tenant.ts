@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Belay, tool } from '@belay/sdk';
 import { z } from 'zod';
+import { follow } from './live.ts';
 import { callsThenDone } from './provider.ts';
 import { until } from './waiting.ts';
 
@@ -43,7 +44,14 @@ export async function newTenant(stack) {
     key,
     belay,
     api: (...args) => request(stack.url, key, ...args),
-    model: stack.provider.take,
+    models: [],
+    model: (...args) => t.models[t.models.push(stack.provider.take(...args)) - 1],
+    follow: (run, headers) => follow(stack.url, key, run, headers),
+    /** A model's entry in `GET /v1/models`, which lists a reference once it has failed. */
+    health: async ({ name }) =>
+      (await request(stack.url, stack.adminKey, 'GET', '/v1/models')).body.items.find(
+        (one) => one.name === name,
+      ),
     close: () => Promise.all(workers.map((worker) => worker.stop())),
 
     async agent(models, definition = {}) {

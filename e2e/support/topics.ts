@@ -7,7 +7,7 @@ export async function kafkaTopics(broker, prefix = 'belay.') {
   const kafka = new kafkajs.Kafka({ brokers: [broker], logLevel: kafkajs.logLevel.NOTHING });
   const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
   const consumer = kafka.consumer({ groupId: randomUUID(), maxWaitTimeInMs: 200 });
-  const read = { results: [], 'dead-letters': [] };
+  const read = { results: [], events: [], 'dead-letters': [] };
   await Promise.all([producer.connect(), consumer.connect()]);
   await consumer.subscribe({
     topics: Object.keys(read).map((name) => prefix + name),
@@ -25,7 +25,7 @@ export async function kafkaTopics(broker, prefix = 'belay.') {
 }
 
 export async function embeddedTopics(bus) {
-  const read = { results: [], 'dead-letters': [] };
+  const read = { results: [], events: [], 'dead-letters': [] };
   const consumers = await Promise.all(
     Object.entries(read).map(([topic, list]) =>
       bus.consume(topic, async (batch) => void list.push(...batch)),

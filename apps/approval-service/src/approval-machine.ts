@@ -73,7 +73,7 @@ function spansOf(row: ApprovalRow): Outgoing[] {
     end: row.closedAt,
     attributes: {
       [ATTRIBUTE.tool]: row.subject.tool,
-      [ATTRIBUTE.toolCall]: row.callId,
+      [ATTRIBUTE.toolCall]: row.subject.callId,
       [ATTRIBUTE.outcome]: row.decision?.decision ?? row.status,
     },
   });

@@ -75,14 +75,14 @@ const isoOf = (time: number | null): string | null =>
 
 function viewOf(row: ApprovalRow | undefined): Approval {
   if (!row?.subject) throw new BelayError('not_found', 'There is no such approval. Check its id.');
-  const { id, kind, status, runId, callId, decision, subject } = row;
+  const { id, kind, status, runId, decision, subject } = row;
   return {
     id,
     kind,
     status,
     runId,
     agent: subject.agent,
-    callId,
+    callId: subject.callId,
     tool: subject.tool,
     arguments: subject.arguments,
     reason: subject.reason,

@@ -1,12 +1,29 @@
+import { Config, PriceList } from '@belay/config';
 import { Module } from '@nestjs/common';
+import { BudgetEvents } from './budgets/budget-events.ts';
+import { BudgetsController } from './budgets/budgets.controller.ts';
+import { Budgets } from './budgets/budgets.ts';
 import { LedgerConsumer } from './holds/ledger.consumer.ts';
 import { Ledger } from './holds/ledger.ts';
+import { Shelf } from './holds/shelf.ts';
 import { SpendProjection } from './spend/spend-projection.ts';
 import { SpendReport } from './spend/spend-report.ts';
 import { SpendController } from './spend/spend.controller.ts';
 
 @Module({
-  controllers: [LedgerConsumer, SpendController],
-  providers: [Ledger, SpendProjection, SpendReport],
+  controllers: [LedgerConsumer, BudgetsController, SpendController],
+  providers: [
+    Ledger,
+    Shelf,
+    Budgets,
+    BudgetEvents,
+    SpendProjection,
+    SpendReport,
+    {
+      provide: PriceList,
+      inject: [Config],
+      useFactory: (config: Config) => PriceList.load(config),
+    },
+  ],
 })
 export class BudgetLedgerModule {}

@@ -1,27 +1,39 @@
 import { Config } from '@belay/config';
 import { type BeforeApplicationShutdown, Module } from '@nestjs/common';
+import { Breakers } from './breaker/breakers.ts';
+import { LiveText } from './calls/live-text.ts';
 import { ModelCalls } from './calls/model-calls.ts';
 import { ModelsConsumer } from './calls/models.consumer.ts';
-import { Models } from './chain/models.ts';
-import { connectProviders } from './providers/connect.ts';
+import { Chain } from './chain/chain.ts';
+import { ModelsController } from './health/models.controller.ts';
+import { Providers } from './providers/providers.ts';
+import { ModelQueues } from './queue/model-queues.ts';
 
 const DRAIN_MS = 15_000;
 
 @Module({
-  controllers: [ModelsConsumer],
+  controllers: [ModelsConsumer, ModelsController],
   providers: [
     ModelCalls,
+    Chain,
+    Breakers,
+    ModelQueues,
+    LiveText,
     {
-      provide: Models,
+      provide: Providers,
       inject: [Config],
-      useFactory: async (config: Config) => new Models(await connectProviders(config, process.env)),
+      useFactory: (config: Config) => Providers.connect(config, process.env),
     },
   ],
 })
 export class LlmRouterModule implements BeforeApplicationShutdown {
-  constructor(private readonly calls: ModelCalls) {}
+  constructor(
+    private readonly calls: ModelCalls,
+    private readonly queues: ModelQueues,
+  ) {}
 
   beforeApplicationShutdown(): Promise<void> {
+    this.queues.close();
     return this.calls.drain(DRAIN_MS);
   }
 }

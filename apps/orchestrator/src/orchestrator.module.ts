@@ -5,6 +5,9 @@ import { AgentsController } from './agents/agents.controller.ts';
 import { Agents } from './agents/agents.ts';
 import { EventFeed } from './events/event-feed.ts';
 import { EventsController } from './events/events.controller.ts';
+import { TextWatch } from './events/text-watch.ts';
+import { FailedRuns } from './resumes/failed-runs.ts';
+import { Resumes } from './resumes/resumes.ts';
 import { RunWatch } from './runs/run-watch.ts';
 import { RunsConsumer } from './runs/runs.consumer.ts';
 import { RunsController } from './runs/runs.controller.ts';
@@ -12,7 +15,7 @@ import { Runs } from './runs/runs.ts';
 
 @Module({
   controllers: [AgentsController, RunsController, EventsController, RunsConsumer],
-  providers: [Agents, Runs, RunWatch, EventFeed],
+  providers: [Agents, Runs, RunWatch, TextWatch, EventFeed, FailedRuns, Resumes],
 })
 export class OrchestratorModule implements OnModuleInit {
   constructor(

@@ -1,12 +1,11 @@
-import { digest, type Key, type Store, type Table } from '@belay/store';
+import { digest, type Key, NO_TENANT, type Store, type Table } from '@belay/store';
 
-/** Keys are looked up before their tenant is known. No tenant's id can start like this. */
-const SYSTEM = '_system';
+// Keys are looked up before their tenant is known, so their rows belong to none.
 
 /** One row, so that a new admin key replaces the old one. */
-export const ADMIN_ROW: Key = { tenant: SYSTEM, id: 'admin' };
-export const keyRow = (hash: string): Key => ({ tenant: SYSTEM, id: `key.${hash}` });
-export const tenantRow = (id: string): Key => ({ tenant: SYSTEM, id: `tenant.${id}` });
+export const ADMIN_ROW: Key = { tenant: NO_TENANT, id: 'admin' };
+export const keyRow = (hash: string): Key => ({ tenant: NO_TENANT, id: `key.${hash}` });
+export const tenantRow = (id: string): Key => ({ tenant: NO_TENANT, id: `tenant.${id}` });
 
 export interface StoredKey {
   v: 1;

@@ -133,11 +133,12 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
     const courier = new Courier(bus, blobs, log);
     const from = { tenant: 'acme', traceparent: 'parent' };
     const job = { agent: 'a', agentVersion: 1, tool: 't', context: {}, idempotent: true };
+    const delivery = { callId: 'c', leaseSeconds: 1, activeMsLeft: 1, isInDoubt: false };
     const large = {
       type: 'tool.run',
       id: 'large',
       runId: 'r',
-      job: { ...job, leaseSeconds: 1, activeMsLeft: 1, arguments: { text: 'x'.repeat(9e6) } },
+      job: { ...job, ...delivery, arguments: { text: 'x'.repeat(9e6) } },
     };
     const envelope = (fields) => JSON.stringify({ v: 1, id: 'i', tenant: 't', ...fields });
     const garbage = [

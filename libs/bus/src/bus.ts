@@ -2,7 +2,7 @@ import type { Bodies } from '@belay/messages';
 
 export type Topic = keyof Bodies | 'dead-letters';
 
-export const CHANNELS = ['runs', 'tools'] as const;
+export const CHANNELS = ['runs', 'tools', 'viewers', 'deltas'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
 export interface BusRecord {

@@ -93,7 +93,7 @@ export class Courier {
 /** The value of a record. A body that is too large is added to `blobs`. */
 function encode(message: Outgoing, blobs: Blob[]): string {
   const text = JSON.stringify(message.body);
-  if (message.topic === 'results') return text;
+  if (message.topic === 'results' || message.topic === 'events') return text;
 
   const { id, tenant } = message;
   if (text.length <= MAX_INLINE_BODY) {

@@ -1,35 +1,84 @@
 import { dirname, resolve } from 'node:path';
-import { ConfigFile, type ModelSettings } from './schema.ts';
+import { parseWith, suggest } from '@belay/messages';
+import { ConfigFile, type Endpoint, ProviderEntry, type ScriptedModel } from './schema.ts';
+import { VENDOR_NAMES, VENDORS } from './vendors.ts';
 import { readYaml } from './yaml-file.ts';
 
-const USUAL_KEY_VARIABLES = { openai: 'OPENAI_API_KEY', anthropic: 'ANTHROPIC_API_KEY' };
+export type RemoteModel = Endpoint & { model: string };
+export type ModelSettings = RemoteModel | ScriptedModel;
+
+interface Options {
+  /** On a laptop the operator is the agent's author, so a reference needs no entry. */
+  allowsEveryVendor?: boolean;
+  /** What the file's paths are relative to. */
+  folder?: string;
+}
+
+function withKeySource<Entry extends Endpoint>(entry: Entry, folder: string): Entry {
+  if (entry.apiKeyFile) return { ...entry, apiKeyFile: resolve(folder, entry.apiKeyFile) };
+  const { baseUrl: usualAddress, keyVariable } = VENDORS[entry.provider];
+  // The vendor's key goes to another address only when the operator says so.
+  const isElsewhere = entry.baseUrl !== undefined && usualAddress !== undefined;
+  return { ...entry, apiKeyEnv: entry.apiKeyEnv ?? (isElsewhere ? undefined : keyVariable) };
+}
 
 /** The operator's `belay.yaml`. It names secrets and holds none. */
 export class Config {
-  constructor(
-    readonly models: ReadonlyMap<string, ModelSettings>,
-    readonly agentFiles: { patterns: string[]; folder: string } = { patterns: [], folder: '.' },
-  ) {}
+  readonly models = new Map<string, ModelSettings>();
+  /** The entries under `providers`, each of which allows the references `NAME/MODEL`. */
+  readonly providers = new Map<string, Endpoint>();
+  readonly agentFiles: { patterns: string[]; folder: string };
+  private readonly unlisted = new Map<string, Endpoint>();
 
-  /** Without a file there is one model, `scripted`, which repeats what it is told. */
-  static load(file: string | undefined): Config {
-    const { models, agents } = file
-      ? readYaml(file, ConfigFile)
-      : ConfigFile.parse({ models: { scripted: { provider: 'scripted' } } });
-    for (const model of Object.values(models)) {
-      if (model.provider === 'openai' || model.provider === 'anthropic') {
-        // The vendor's key goes to another address only when the operator says so.
-        if (!model.baseUrl) model.apiKeyEnv ??= USUAL_KEY_VARIABLES[model.provider];
-      }
+  private constructor(file: ConfigFile, { allowsEveryVendor, folder = '.' }: Options) {
+    for (const [name, model] of Object.entries(file.models)) {
+      this.models.set(name, model.provider === 'scripted' ? model : withKeySource(model, folder));
     }
-    const folder = file ? dirname(resolve(file)) : '.';
-    return new Config(new Map(Object.entries(models)), { patterns: agents, folder });
+    for (const [name, entry] of Object.entries(file.providers)) {
+      this.providers.set(name, withKeySource(entry, folder));
+    }
+    for (const provider of allowsEveryVendor ? VENDOR_NAMES : []) {
+      if (!VENDORS[provider].baseUrl) continue;
+      this.unlisted.set(provider, withKeySource(ProviderEntry.parse({ provider }), folder));
+    }
+    this.agentFiles = { patterns: file.agents, folder };
   }
 
-  /** The environment variables that hold provider keys. */
+  /** Without a file there is one model, `scripted`, which repeats what it is told. */
+  static load(file: string | undefined, options: Options = {}): Config {
+    if (!file) return Config.of({ models: { scripted: { provider: 'scripted' } } }, options);
+    return new Config(readYaml(file, ConfigFile), { ...options, folder: dirname(resolve(file)) });
+  }
+
+  static of(data: unknown, options: Options = {}): Config {
+    return new Config(parseWith(ConfigFile, data), options);
+  }
+
+  /** By the name of its entry, or by a reference such as `ollama/llama3.1`. */
+  model(name: string): ModelSettings | undefined {
+    const declared = this.models.get(name);
+    if (declared) return declared;
+    const [, provider = '', model] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
+    const endpoint = this.providers.get(provider) ?? this.unlisted.get(provider);
+    return endpoint && model ? { ...endpoint, model } : undefined;
+  }
+
+  describeMissing(name: string): string {
+    const [provider = '', model] = name.split('/');
+    if (model && Object.hasOwn(VENDORS, provider)) {
+      return `"${name}" needs its provider allowed. Add ${provider} under providers in belay.yaml.`;
+    }
+    const prefixes = model ? [...this.providers.keys(), ...this.unlisted.keys()] : [];
+    const known = [...this.models.keys(), ...prefixes.map((prefix) => `${prefix}/${model}`)];
+    return `belay.yaml has no model "${name}". ${suggest(name, known)}`;
+  }
+
+  /** The environment variables that hold providers' secrets. */
   keyVariables(): string[] {
-    return [...this.models.values()].flatMap((model) =>
-      model.provider === 'scripted' ? [] : (model.apiKeyEnv ?? []),
-    );
+    return [...this.models.values(), ...this.providers.values()].flatMap((entry) => {
+      if (entry.provider === 'scripted') return [];
+      const headers = Object.values(entry.headers).filter((value) => typeof value !== 'string');
+      return [...headers.map(({ env }) => env), ...(entry.apiKeyEnv ? [entry.apiKeyEnv] : [])];
+    });
   }
 }

@@ -1,5 +1,23 @@
-import { closedObject, JsonObject, ModelName, Price, ToolName } from '@belay/messages';
+import {
+  closedObject,
+  isJsonObject,
+  JsonObject,
+  ModelName,
+  Price,
+  ToolName,
+} from '@belay/messages';
 import { z } from 'zod';
+import { VENDOR_NAMES, VENDORS } from './vendors.ts';
+
+const PROVIDER_HINT = `Set provider to ${VENDOR_NAMES.join(', ')} or scripted.`;
+/** Node's fetch gives up after five silent minutes. */
+const LONGEST_SILENCE_SECONDS = 300;
+/** The hold is worked out from these, or the reply could not be read without them. */
+const OWN_FIELDS = new Set(
+  'model messages input system instructions tools stream stream_options n best_of n_predict max_tokens max_completion_tokens max_output_tokens previous_response_id conversation'.split(
+    ' ',
+  ),
+);
 
 const BaseUrl = z
   .url({
@@ -12,28 +30,80 @@ const BaseUrl = z
     return !username && !password;
   }, 'This file holds no secrets. Name a variable in apiKeyEnv.');
 
-const remoteFields = {
-  model: z.string().min(1),
-  apiKeyEnv: z
-    .string()
-    .regex(/^[A-Za-z_]\w*$/, 'Give the name of an environment variable, not the key itself.')
-    .optional(),
-  // Node's fetch gives up after five silent minutes.
-  timeoutSeconds: z.number().positive().max(300).default(120),
-  price: Price.optional(),
+const VariableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, 'Give the name of an environment variable, not the key itself.');
+
+const Headers = z.record(
+  z.string().regex(/^[\w-]+$/, 'Name a header with letters, digits, _ and -.'),
+  z.union(
+    [z.string().regex(/^[ -~]*$/, 'Use one line of ASCII.'), closedObject({ env: VariableName })],
+    'Give one line of ASCII in quotes, or {env: VARIABLE} for a secret.',
+  ),
+);
+
+const seconds = z.number().positive();
+
+const trafficFields = {
+  breaker: closedObject({
+    failures: z.int().positive().default(3),
+    cooldownSeconds: seconds.max(86_400).default(30),
+    noCreditCooldownSeconds: seconds.max(86_400).default(300),
+  }).prefault({}),
+  maxConcurrent: z.int().positive().optional(),
+  requestsPerMinute: z.number().min(1).optional(),
+  tokensPerMinute: z.number().min(1).optional(),
+  timeoutSeconds: seconds.max(86_400).default(600),
+  firstTokenSeconds: seconds.max(LONGEST_SILENCE_SECONDS).default(120),
+  idleSeconds: seconds.max(LONGEST_SILENCE_SECONDS).default(60),
 };
 
-const HostedModel = closedObject({
-  provider: z.enum(['openai', 'anthropic']),
+const Endpoint = closedObject({
+  provider: z.enum(VENDOR_NAMES, PROVIDER_HINT),
+  api: z.enum(['responses', 'chat']).optional(),
   baseUrl: BaseUrl.optional(),
-  ...remoteFields,
+  apiKeyEnv: VariableName.optional(),
+  apiKeyFile: z.string().min(1).optional(),
+  headers: Headers.default({}),
+  temperature: z.number().min(0).max(2).optional(),
+  reasoningEffort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
+  extraBody: JsonObject.default({}),
+  structuredOutput: z.boolean().optional(),
+  promptCaching: z.boolean().default(true),
+  stream: z.boolean().default(true),
+  price: Price.optional(),
+  ...trafficFields,
 });
+export type Endpoint = z.infer<typeof Endpoint>;
 
-const CompatibleModel = closedObject({
-  provider: z.literal('openai-compatible'),
-  baseUrl: BaseUrl,
-  ...remoteFields,
-});
+function checkEndpoint(endpoint: Endpoint, context: z.RefinementCtx): void {
+  const refuse = (message: string, ...path: string[]): void =>
+    context.addIssue({ code: 'custom', path, message, input: endpoint });
+  if (!endpoint.baseUrl && !VENDORS[endpoint.provider].baseUrl) {
+    refuse('Required for this provider. Add it.', 'baseUrl');
+  }
+  if (endpoint.apiKeyEnv && endpoint.apiKeyFile) {
+    refuse('Give apiKeyEnv or apiKeyFile, not both.', 'apiKeyFile');
+  }
+  if (endpoint.provider === 'anthropic') {
+    if (endpoint.api) refuse('Anthropic has one API. Remove it.', 'api');
+    if (endpoint.reasoningEffort === 'none' || endpoint.reasoningEffort === 'minimal') {
+      refuse('Anthropic takes low, medium, high, xhigh or max.', 'reasoningEffort');
+    }
+  }
+  for (const [name, value] of Object.entries(endpoint.headers)) {
+    if (typeof value === 'string' && /authorization$|api-?key$/i.test(name)) {
+      refuse('This file holds no secrets. Write {env: VARIABLE}.', 'headers', name);
+    }
+  }
+  for (const field of Object.keys(endpoint.extraBody).filter((name) => OWN_FIELDS.has(name))) {
+    refuse('Belay decides this field itself. Remove it.', 'extraBody', field);
+  }
+}
+
+const RemoteEntry = closedObject({ ...Endpoint.shape, model: z.string().min(1) }).superRefine(
+  checkEndpoint,
+);
 
 const ScriptLine = closedObject({
   when: z.string().optional(),
@@ -45,23 +115,46 @@ const ScriptedModel = closedObject({
   provider: z.literal('scripted'),
   model: z.string().min(1).optional(),
   script: z.array(ScriptLine).default([]),
-  price: Price.default({ inputPerMillion: '0', outputPerMillion: '0' }),
+  price: Price.optional(),
+  ...trafficFields,
 });
+export type ScriptedModel = z.infer<typeof ScriptedModel>;
 
-const ModelSettings = z.discriminatedUnion(
-  'provider',
-  [HostedModel, CompatibleModel, ScriptedModel],
-  'Set provider to openai, openai-compatible, anthropic or scripted.',
-);
+/** What governs the calls to one model, whoever provides it. */
+export type Traffic = Pick<ScriptedModel, keyof typeof trafficFields>;
+
+export const ProviderEntry = Endpoint.superRefine(checkEndpoint);
+
+/** An entry is its own provider unless it names one, so `anthropic:` alone will do. */
+function withProviderNames(entries: unknown): unknown {
+  if (!isJsonObject(entries)) return entries;
+  const named = Object.entries(entries).map(([provider, entry]) => [
+    provider,
+    entry === null || isJsonObject(entry) ? { provider, ...entry } : entry,
+  ]);
+  return Object.fromEntries(named);
+}
 
 export const ConfigFile = closedObject(
   {
-    models: z.record(ModelName, ModelSettings).default({}),
+    models: z
+      .record(
+        ModelName,
+        z.discriminatedUnion('provider', [RemoteEntry, ScriptedModel], PROVIDER_HINT),
+      )
+      .default({}),
+    providers: z
+      .preprocess(
+        withProviderNames,
+        z.record(
+          z.string().regex(/^[A-Za-z0-9][\w.-]*$/, 'Use letters, digits and _ . -.'),
+          ProviderEntry,
+          'Give a map, such as {anthropic: {}}.',
+        ),
+      )
+      .default({}),
     agents: z.array(z.string().min(1)).default([]),
   },
   ['mcpServers'],
 );
-
-export type ModelSettings = z.infer<typeof ModelSettings>;
-export type ScriptedModel = z.infer<typeof ScriptedModel>;
-export type RemoteModel = Exclude<ModelSettings, ScriptedModel>;
+export type ConfigFile = z.infer<typeof ConfigFile>;

@@ -34,7 +34,7 @@ export function decideAll<State, Input, Event>(
   });
   const events = verdicts.flatMap((verdict) => (verdict instanceof BelayError ? [] : verdict));
   try {
-    return { state, events, verdicts, replies, owed: state ? machine.owed(state) : [] };
+    return { state, events, verdicts, replies, owed: state ? machine.owed(state, at) : [] };
   } catch (error) {
     const verdicts = inputs.map(() => asRefusal(error));
     return { state: before, events: [], verdicts, replies: [], owed: [] };

@@ -33,7 +33,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
     return this.journal;
   }
 
-  async history(key: Key, after: number, limit: number): Promise<Recorded<Event>[]> {
+  async history(key: Key, after: number, limit?: number): Promise<Recorded<Event>[]> {
     const [entries = []] = await this.journal.read([{ ...key, after, limit }]);
     return entries.map((entry) => this.read(entry));
   }

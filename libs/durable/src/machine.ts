@@ -21,7 +21,7 @@ export interface Machine<State, Input, Event> {
   decide(state: State | undefined, input: Input | Tick, at: Moment): Event[];
   evolve(state: State | undefined, event: Event, at: Moment): State;
   /** Every message that this state still needs delivered. The host may send each many times. */
-  owed(state: State): Outgoing[];
+  owed(state: State, key: Key): Outgoing[];
   /** When it wants a tick. For one state, a later `now` never gives an earlier answer. */
   dueAt(state: State, now: number): number | null;
   /** What answers this input, given the state after it. Every repeat is answered too. */

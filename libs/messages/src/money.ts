@@ -2,6 +2,11 @@ import { z } from 'zod';
 import { closedObject } from './parsing.ts';
 
 const NANOS_PER_USD = 1_000_000_000n;
+const NINE_PLACES = new Intl.NumberFormat('en', {
+  useGrouping: false,
+  maximumFractionDigits: 9,
+  roundingMode: 'ceil',
+});
 const USD_HINT =
   'Write dollars as a decimal string in quotes, such as "2.50", to 9 places at most.';
 
@@ -12,18 +17,29 @@ export const Usd = z
 /** Whole nano-dollars, as a string because a JSON number is exact only up to nine million dollars. */
 export const Nanos = z.string().regex(/^\d+$/);
 
-export const Price = closedObject({
+const rateFields = {
   inputPerMillion: Usd,
   outputPerMillion: Usd,
   cachedInputPerMillion: Usd.optional(),
+  cacheWritePerMillion: Usd.optional(),
+};
+
+export const Price = closedObject({
+  ...rateFields,
+  /** Rates for the whole call, once its prompt is longer than `overTokens`. */
+  longPrompts: z.array(closedObject({ overTokens: z.int().positive(), ...rateFields })).optional(),
 });
 export type Price = z.infer<typeof Price>;
+export type Rates = Omit<Price, 'longPrompts'>;
 
 export interface TokenUsage {
-  /** All of them, the cached ones included. */
+  /** All of them, those that the cache read or wrote included. */
   inputTokens: number;
   cachedInputTokens?: number;
+  cacheWriteTokens?: number;
+  /** All of them, reasoning included. */
   outputTokens: number;
+  reasoningTokens?: number;
 }
 
 export function toNanos(usd: string): bigint {
@@ -37,16 +53,48 @@ export function toUsd(nanos: bigint | string): string {
   return `${BigInt(nanos) / NANOS_PER_USD}.${fraction.replace(/0{1,7}$/, '')}`;
 }
 
+/** From the number as it is written, so that 0.1 and 0.2 make 0.3. Further places round up. */
+export function toBillionths(amount: number): string {
+  return String(toNanos(NINE_PLACES.format(Math.abs(amount))));
+}
+
+export function toDecimal(billionths: string): string {
+  return toUsd(billionths).replace(/\.?0+$/, '');
+}
+
 export function addNanos(a: string, b: string): string {
   return String(BigInt(a) + BigInt(b));
 }
 
+export const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);
+
+/** The rates that a prompt of up to this length can meet. The last are those of that very length. */
+function ratesUpTo(inputTokens: number, price: Price): Rates[] {
+  const reached = (price.longPrompts ?? []).filter(({ overTokens }) => inputTokens > overTokens);
+  return [price, ...reached.sort((a, b) => a.overTokens - b.overTokens)];
+}
+
+function costAt(usage: TokenUsage, rates: Rates): bigint {
+  const read = Math.min(usage.cachedInputTokens ?? 0, usage.inputTokens);
+  const written = Math.min(usage.cacheWriteTokens ?? 0, usage.inputTokens - read);
+  const perMillion =
+    BigInt(usage.inputTokens - read - written) * toNanos(rates.inputPerMillion) +
+    BigInt(read) * toNanos(rates.cachedInputPerMillion ?? rates.inputPerMillion) +
+    BigInt(written) * toNanos(rates.cacheWritePerMillion ?? rates.inputPerMillion) +
+    BigInt(usage.outputTokens) * toNanos(rates.outputPerMillion);
+  return (perMillion + 999_999n) / 1_000_000n;
+}
+
 /** In nano-dollars, rounded up. */
 export function costOf(usage: TokenUsage, price: Price): bigint {
-  const cached = Math.min(usage.cachedInputTokens ?? 0, usage.inputTokens);
-  const perMillion =
-    BigInt(usage.inputTokens - cached) * toNanos(price.inputPerMillion) +
-    BigInt(cached) * toNanos(price.cachedInputPerMillion ?? price.inputPerMillion) +
-    BigInt(usage.outputTokens) * toNanos(price.outputPerMillion);
-  return (perMillion + 999_999n) / 1_000_000n;
+  return costAt(usage, ratesUpTo(usage.inputTokens, price).at(-1) ?? price);
+}
+
+/** The most that a call within these bounds can cost, whatever the cache does. */
+export function worstCostOf(bound: TokenUsage, price: Price): bigint {
+  const all = bound.inputTokens;
+  const usages = [bound, { ...bound, cachedInputTokens: all }, { ...bound, cacheWriteTokens: all }];
+  return ratesUpTo(all, price)
+    .flatMap((rates) => usages.map((usage) => costAt(usage, rates)))
+    .reduce(larger);
 }

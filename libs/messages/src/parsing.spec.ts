@@ -29,8 +29,7 @@ it.each([
   [{ output: {} }, 'output.schema', /Required/],
   [{ budget: { usd: 2.5 } }, 'budget.usd', /decimal string in quotes/],
   [{ tools: [{ name: 'a b' }] }, 'tools[0].name', /letters, digits/],
-  [{ tools: [{ name: 't', oncePer: 'args.id' }] }, 'tools[0].oncePer', /does not support/],
-  [{ limits: [] }, 'limits', /does not support/],
+  [{ delegates: [] }, 'delegates', /does not support/],
   [{ strategy: 'reflexion' }, 'strategy', /Use "react"/],
 ])('names the field and the fix for %j', (fields, path, message) => {
   expect(errorsOf(AgentDefinition, { ...agent, ...fields })).toEqual([

@@ -11,14 +11,25 @@ function editDistance(a: string, b: string): number {
   return row[b.length] ?? 0;
 }
 
-/** A sentence that points from a wrong name to the right ones. */
-export function suggest(name: string, known: readonly string[]): string {
+/** The known name that is a slip of the hand away, if one is. Letter case makes no difference. */
+export function nearestTo(
+  name: string,
+  known: readonly string[],
+  maxEdits = Infinity,
+): string | undefined {
   const typed = name.slice(0, 128).toLowerCase();
   const [nearest] = known
     .map((candidate) => ({ candidate, distance: editDistance(typed, candidate.toLowerCase()) }))
     .sort((a, b) => a.distance - b.distance);
-  if (!nearest) return 'There are none.';
-  return nearest.distance <= Math.max(2, nearest.candidate.length / 3)
-    ? `Did you mean "${nearest.candidate}"?`
-    : `Use one of: ${known.join(', ')}.`;
+  if (!nearest) return undefined;
+  const third = nearest.candidate.length / 3;
+  const allowed = maxEdits === Infinity ? Math.max(2, third) : Math.min(maxEdits, third);
+  return nearest.distance <= allowed ? nearest.candidate : undefined;
+}
+
+/** A sentence that points from a wrong name to the right ones. */
+export function suggest(name: string, known: readonly string[]): string {
+  if (known.length === 0) return 'There are none.';
+  const nearest = nearestTo(name, known);
+  return nearest ? `Did you mean "${nearest}"?` : `Use one of: ${known.join(', ')}.`;
 }

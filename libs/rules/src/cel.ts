@@ -51,27 +51,62 @@ const programs = new LRUCache<string, ParseResult>({
 const summaryOf = (error: unknown): string =>
   (error as { summary?: string }).summary ?? messageOf(error);
 
-/** What is wrong with a condition, if anything. */
-export function checkExpression(expression: string): string | undefined {
+const WANTED = {
+  condition: { types: /^(bool|dyn)$/, name: 'true or false' },
+  number: { types: /^(u?int|double|dyn)$/, name: 'a number' },
+  key: {
+    types: /^(string|u?int|double|bool|dyn|list.*)$/,
+    name: 'a string, a number or a list of them',
+  },
+};
+
+/** What is wrong with an expression, if anything. */
+export function checkExpression(
+  expression: string,
+  gives: keyof typeof WANTED = 'condition',
+): string | undefined {
   try {
-    const { valid, type, error } = programs.memo(expression).check();
+    const { valid, type = '', error } = programs.memo(expression).check();
     if (!valid) throw error;
-    return type === 'bool' || type === 'dyn' ? undefined : `It gives a ${type}, not true or false.`;
+    return WANTED[gives].types.test(type)
+      ? undefined
+      : `It gives a ${type}, not ${WANTED[gives].name}.`;
   } catch (error) {
     return `${summaryOf(error)}.`;
   }
 }
 
-/** Undefined when it cannot be evaluated. */
-export function evaluate(
-  expression: string,
-  variables: { args: Record<string, unknown>; run: RunFacts },
-): boolean | undefined {
+interface Variables {
+  args: Record<string, unknown>;
+  run: RunFacts;
+}
+
+function valueOf(expression: string, variables: Variables): unknown {
   try {
-    const value: unknown = programs.memo(expression)(variables);
-    return typeof value === 'boolean' ? value : undefined;
+    return programs.memo(expression)(variables);
   } catch {
     // The library's reason may quote the run's context, which must never reach a model.
     return undefined;
   }
+}
+
+// Each is undefined when the expression cannot be evaluated, or gives something else.
+
+export function evaluate(expression: string, variables: Variables): boolean | undefined {
+  const value = valueOf(expression, variables);
+  return typeof value === 'boolean' ? value : undefined;
+}
+
+export function numberOf(expression: string, variables: Variables): number | undefined {
+  const value = valueOf(expression, variables);
+  const number = typeof value === 'bigint' ? Number(value) : value;
+  return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
+}
+
+/** The order 17 and the order "17" are one key, so a model cannot pass a limit by its spelling. */
+export function keyOf(expression: string, variables: Variables): string | undefined {
+  const parts = [valueOf(expression, variables)].flat();
+  const isPlain = (part: unknown): boolean =>
+    ['string', 'number', 'bigint', 'boolean'].includes(typeof part);
+  return parts.length > 0 && parts.every(isPlain) ? JSON.stringify(parts.map(String)) : undefined;
 }

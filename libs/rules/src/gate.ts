@@ -1,4 +1,4 @@
-import type { FieldError, Gate, PolicyRule } from '@belay/messages';
+import type { FieldError, Gate } from '@belay/messages';
 import { evaluate } from './cel.ts';
 import { validateAgainst } from './json-schema.ts';
 import { matchesGlob } from './linear-pattern.ts';
@@ -9,8 +9,8 @@ export type Verdict =
   | { action: 'require_approval'; rule: string; expiresInSeconds: number }
   | { action: 'allow' };
 
-export function rulesFor(tool: string, policy: PolicyRule[]): PolicyRule[] {
-  return policy.filter((rule) => matchesGlob(rule.tool, tool));
+export function rulesFor<Rule extends { tool: string }>(tool: string, rules: Rule[]): Rule[] {
+  return rules.filter((rule) => matchesGlob(rule.tool, tool));
 }
 
 /** Judges a model's arguments and an operator's alike: the schema, then the first rule that matches. */

@@ -16,7 +16,7 @@ export async function startEmbedded(options: {
   adminKey: string;
 }): Promise<Runtime> {
   const { dataFolder, configFile, port, adminKey } = options;
-  const config = Config.load(configFile);
+  const config = Config.load(configFile, { allowsEveryVendor: true });
   const log = createLog('belay');
   const file = openDataFile(dataFolder);
   const platform = {

@@ -3,10 +3,17 @@ import type {
   AgentVersion,
   Approval,
   ApprovalsQuery,
+  Budget,
+  BudgetDefinition,
+  BudgetEvent,
+  ListQuery,
+  ModelHealth,
+  Resumed,
+  RunFilter,
   Decision,
   Page,
 } from '@belay/messages';
-import type { Run, RunEvent, RunRequest, Spend, SpendQuery, Trace } from '@belay/messages';
+import type { Run, RunEvent, RunRequest, SpendPage, SpendQuery, Trace } from '@belay/messages';
 import type { z } from 'zod';
 import type { Tool } from './tool.ts';
 import { type Connection, Transport } from './transport.ts';
@@ -23,6 +30,8 @@ export type Agent = Omit<AgentData, 'tools'> & {
 };
 
 const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
+
+const budgetPath = (name: string): string => `/v1/budgets/${encodeURIComponent(name)}`;
 
 /** A client of the REST API. A refusal is thrown as a BelayError. A failed run is no refusal. */
 export class Belay {
@@ -63,6 +72,25 @@ export class Belay {
     return this.transport.send('POST', `${runPath(runId)}/cancel`);
   }
 
+  /** Gives the one new run that goes on where a failed one stopped. */
+  resume(runId: string): Promise<Run> {
+    return this.transport.send('POST', `${runPath(runId)}/resume`);
+  }
+
+  /** Resumes every failed run that matches and has not been resumed. */
+  async resumeAll(filter: RunFilter): Promise<Resumed['items']> {
+    const resumed: Resumed['items'] = [];
+    let after: string | undefined;
+    do {
+      const { items, next } = await this.transport.send<Resumed>('POST', '/v1/runs/resume', {
+        body: { ...filter, after },
+      });
+      resumed.push(...items);
+      after = next ?? undefined;
+    } while (after);
+    return resumed;
+  }
+
   events(runId: string, query: { after?: string; limit?: number } = {}): Promise<Page<RunEvent>> {
     return this.transport.send('GET', `${runPath(runId)}/events`, { query });
   }
@@ -81,8 +109,33 @@ export class Belay {
     });
   }
 
-  spend(query: Partial<SpendQuery> = {}): Promise<Page<Spend>> {
+  spend(query: Partial<Omit<SpendQuery, 'format'>> = {}): Promise<SpendPage> {
     return this.transport.send('GET', '/v1/spend', { query });
+  }
+
+  saveBudget(name: string, definition: z.input<typeof BudgetDefinition>): Promise<Budget> {
+    return this.transport.send('PUT', budgetPath(name), { body: definition });
+  }
+
+  budget(name: string, query: { user?: string } = {}): Promise<Budget> {
+    return this.transport.send('GET', budgetPath(name), { query });
+  }
+
+  budgets(query: Partial<ListQuery> = {}): Promise<Page<Budget>> {
+    return this.transport.send('GET', '/v1/budgets', { query });
+  }
+
+  budgetEvents(name: string, query: Partial<ListQuery> = {}): Promise<Page<BudgetEvent>> {
+    return this.transport.send('GET', `${budgetPath(name)}/events`, { query });
+  }
+
+  deleteBudget(name: string): Promise<Budget> {
+    return this.transport.send('DELETE', budgetPath(name));
+  }
+
+  /** For the admin key. */
+  models(): Promise<Page<ModelHealth>> {
+    return this.transport.send('GET', '/v1/models');
   }
 
   /** Starts to serve these tools in this process. */

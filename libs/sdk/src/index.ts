@@ -1,7 +1,10 @@
 export { BelayError } from '@belay/messages';
 export type {
   Approval,
+  Budget,
+  BudgetEvent,
   Decision,
+  ModelHealth,
   Page,
   Run,
   RunEvent,

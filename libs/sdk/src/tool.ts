@@ -28,6 +28,8 @@ export interface ToolOptions<Input extends z.ZodType<object>> {
   idempotent?: boolean;
   /** How long a silent worker keeps a call. Default: 30. */
   leaseSeconds?: number;
+  /** A CEL expression such as `args.orderId`: one success for each value, across all runs. */
+  oncePer?: string;
   /** When to give the call up as unknown. Default: never. */
   timeoutSeconds?: number;
   run(input: z.output<Input>, context: ToolContext): unknown;

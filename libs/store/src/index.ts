@@ -3,4 +3,4 @@ export { digest } from './digest.ts';
 export { SqliteFile } from './sqlite/sqlite-file.ts';
 export { SqliteStore } from './sqlite/sqlite-store.ts';
 export { Store } from './store.ts';
-export type * from './types.ts';
+export * from './types.ts';

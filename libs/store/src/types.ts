@@ -1,3 +1,6 @@
+/** For what belongs to no tenant. No tenant's id can start like this. */
+export const NO_TENANT = '_system';
+
 export interface Key {
   tenant: string;
   id: string;

@@ -1,48 +1,120 @@
-import { type Amount, costOf, type HoldRequest, type Price, type RunError } from '@belay/messages';
-import { toNanos, toUsd } from '@belay/messages';
+import {
+  type LimitRequest,
+  type RunError,
+  toDecimal,
+  toNanos,
+  type ToolOutcome,
+  toUsd,
+} from '@belay/messages';
+import { periodOf } from '../calendar.ts';
+import {
+  amountIn,
+  type Claim,
+  claimsOf,
+  type PricedRequest,
+  type Request,
+  worstCaseOf,
+} from './claims.ts';
+import { counterIn, fitOf, rolledTo, type Unshelved } from './counters.ts';
+import type { Books, BudgetPart, Counter } from './state.ts';
 
-export type Prices = (Price | null)[];
+/** A claim beside its counter as it is now. */
+export type Standing = Claim & { count: Counter; fit: ReturnType<typeof fitOf> };
 
-/** The whole input and the whole output, at the dearest rate of the dearest model. */
-export function worstCaseOf(
-  { inputTokenBound: inputTokens, call }: HoldRequest,
-  prices: Prices,
-): Amount {
-  const usage = { inputTokens, outputTokens: call.maxOutputTokens };
-  const costs = prices.flatMap((price) =>
-    price
-      ? [costOf(usage, price), costOf({ ...usage, cachedInputTokens: inputTokens }, price)]
-      : [],
-  );
-  return { ...usage, nanos: String(costs.reduce((most, cost) => (cost > most ? cost : most), 0n)) };
+export function standingsOf(
+  books: Books,
+  request: Request & { unshelved: Unshelved },
+  now: number,
+): Standing[] {
+  return claimsOf(books, request).map((claim) => {
+    const count = rolledTo(now, claim, counterIn(books, request.unshelved, claim.counter));
+    return {
+      ...claim,
+      count,
+      fit: claim.max === undefined ? 'fits' : fitOf(count, claim.amount, claim.max),
+    };
+  });
 }
 
-/** Why the run's cap forbids this call, if it does. A run makes one model call at a time. */
-export function denialOf(request: HoldRequest, prices: Prices): RunError | undefined {
-  const { cap, spent, call } = request;
-  const asked = worstCaseOf(request, prices);
-  const exceeded = (limit: string, used: string, more: string): RunError => ({
+function exceeded(
+  cap: string,
+  unit: BudgetPart['unit'],
+  amounts: { max: bigint; spent: bigint; asked: bigint },
+): RunError {
+  const show = (amount: bigint): string =>
+    unit === 'usd' ? `$${toUsd(amount)}` : `${amount} tokens`;
+  const { max, spent, asked } = amounts;
+  return {
     code: 'budget_exceeded',
     message:
-      `The run's cap is ${limit}. It has used ${used}, and its next call could take ${more}. ` +
+      `${cap} is ${show(max)}. It has used ${show(spent)}, and the next call could take ${show(asked)}. ` +
       'Raise the budget, or lower maxOutputTokens.',
-  });
+  };
+}
 
-  if (cap.usd !== undefined) {
-    const unpriced = call.models.find((_model, i) => !prices[i]);
-    if (unpriced) {
-      const message = `The run has a cap in dollars, and "${unpriced}" has no price. Add one in belay.yaml.`;
-      return { code: 'price_unknown', message };
-    }
-    if (BigInt(spent.nanos) + BigInt(asked.nanos) > toNanos(cap.usd)) {
-      return exceeded(`$${cap.usd}`, `$${toUsd(spent.nanos)}`, `$${toUsd(asked.nanos)}`);
-    }
+function nameOf({ budget, count, ...period }: Standing): string {
+  const user = budget?.user === undefined ? '' : ` for the user ${JSON.stringify(budget.user)}`;
+  const when = periodOf(count.usedAt, period);
+  return `The budget "${budget?.name}"${user}${when ? ` for ${when} (${period.timeZone})` : ''}`;
+}
+
+/** Why a model call is refused for good, if it is. A run makes one at a time, so it reports its own spend. */
+export function modelDenial(request: PricedRequest, standings: Standing[]): RunError | undefined {
+  const { cap, spent, call, prices, undeclared } = request;
+  const unpriced = call.models.find((model, i) => !prices[i] && !undeclared.includes(model));
+  const inDollars = standings.find(
+    ({ budget, max }) => budget?.unit === 'usd' && max !== undefined,
+  );
+  if (unpriced && (cap.usd !== undefined || inDollars)) {
+    const whose = cap.usd === undefined && inDollars ? nameOf(inDollars) : 'The run';
+    const message = `${whose} has a cap in dollars, and "${unpriced}" has no price. Add one in belay.yaml.`;
+    return { code: 'price_unknown', message };
   }
-  const [used, more] = [
-    spent.inputTokens + spent.outputTokens,
-    asked.inputTokens + asked.outputTokens,
-  ];
-  return used + more > (cap.tokens ?? Infinity)
-    ? exceeded(`${cap.tokens} tokens`, `${used}`, `${more}`)
-    : undefined;
+
+  for (const unit of ['usd', 'tokens'] as const) {
+    const given = cap[unit];
+    if (given === undefined) continue;
+    const max = typeof given === 'string' ? toNanos(given) : BigInt(given);
+    const amounts = {
+      max,
+      spent: amountIn(unit, spent),
+      asked: amountIn(unit, worstCaseOf(request)),
+    };
+    if (amounts.spent + amounts.asked > max) return exceeded("The run's cap", unit, amounts);
+  }
+  const over = standings.find(({ fit }) => fit === 'exceeds');
+  if (!over?.budget) return undefined;
+  const amounts = { max: over.max ?? 0n, spent: BigInt(over.count.spent), asked: over.amount };
+  return exceeded(nameOf(over), over.budget.unit, amounts);
+}
+
+/** Why a tool's call cannot be handed out as it is, if it cannot. A model reads this, so it names no key's value. */
+export function toolDenial(
+  { asks, approval }: LimitRequest,
+  standings: Standing[],
+): ToolOutcome | undefined {
+  const passed = asks.flatMap((ask, i) => {
+    const standing = standings[i];
+    if (standing?.fit !== 'exceeds') return [];
+    const [used, asked] = [toDecimal(standing.count.spent), toDecimal(ask.amount)];
+    return { ...ask, state: `${used} is used, and this call asks for ${asked}.` };
+  });
+  const [once, denying, asking] = ['once', 'deny', 'require_approval'].map((wanted) =>
+    passed.find(({ action }) => action === wanted),
+  );
+  if (once) {
+    const message = `The rule "${once.rule}" allows one such call, and one has been made.`;
+    return { kind: 'refused', code: 'already_done', message };
+  }
+  if (denying) {
+    const message = `The limit "${denying.rule}" denies this call: ${denying.state}`;
+    return { kind: 'refused', code: 'limit_exceeded', message };
+  }
+  if (approval === 'needed') return { kind: 'needs_approval' };
+  if (!asking) return undefined;
+  const { rule, expiresInSeconds = 0, state } = asking;
+  return {
+    kind: 'needs_approval',
+    by: { rule, expiresInSeconds, reason: `The limit "${rule}" requires approval: ${state}` },
+  };
 }

@@ -1,126 +1,112 @@
-import { commandTo, type Outgoing, spansTo } from '@belay/bus';
-import type { Machine, Moment } from '@belay/durable';
-import { type Bodies, type Charge, type Grant, type HoldRequest, toUsd } from '@belay/messages';
-import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
-import { Map as PersistentMap } from 'immutable';
-import { denialOf, type Prices, worstCaseOf } from './assess.ts';
+import type { Machine, Tick } from '@belay/durable';
+import {
+  BelayError,
+  type Bodies,
+  type BudgetDefinition,
+  canonicalJson,
+  type HoldRequest,
+  type LimitRequest,
+  validationFailed,
+} from '@belay/messages';
+import {
+  onModelClose,
+  onRequest,
+  onToolClose,
+  onToolKeep,
+  type PreparedRequest,
+} from './decide-holds.ts';
+import { Draft } from './draft.ts';
+import { inquiries, owed, passOn } from './messages.ts';
+import { type Books, EMPTY_BOOKS, evolve, type LedgerEvent } from './state.ts';
 
-const OVERDUE_MS = 60_000;
 const CHECK_EVERY_MS = 30_000;
+/** Each request looks at all of them. A cap for every user is one budget. */
+const MAX_BUDGETS = 1000;
 
-/** Whose spend it is, and when it counts. */
-export interface Account {
-  runId: string;
-  agent: string;
-  user: string | null;
-  grantedAt: number;
-}
+export type LedgerInput =
+  | PreparedRequest
+  | Exclude<Bodies['ledger'], HoldRequest | LimitRequest>
+  | { type: 'budget.save'; name: string; definition: BudgetDefinition }
+  | { type: 'budget.delete'; name: string }
+  /** These counters are on the shelf, each as it was after so many changes. */
+  | { type: 'shelve'; changes: [key: string, changes: number][] };
 
-interface Hold extends Account {
-  grant: Grant;
-  traceparent?: string;
-}
-
-/** A tenant's open holds. Closed ones are forgotten, so the state does not grow with history. */
-export interface Holds {
-  grants: number;
-  open: PersistentMap<string, Hold>;
-}
-
-type PricedRequest = HoldRequest & { prices: Prices; traceparent?: string };
-export type LedgerInput = PricedRequest | Exclude<Bodies['ledger'], HoldRequest>;
-
-export type LedgerEvent =
-  | { type: 'hold.granted'; id: string; hold: Hold }
-  | { type: 'hold.closed'; id: string; account: Account; charge: Charge | null };
-
-const NO_HOLDS: Holds = { grants: 0, open: PersistentMap() };
-
-export const ledgerMachine: Machine<Holds, LedgerInput, LedgerEvent> = {
+export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   name: 'ledgers',
   format: 1,
-
-  decide({ grants, open } = NO_HOLDS, input, { now }) {
-    if (input.type === 'tick') return [];
-    const { id } = input;
-    const held = open.get(id);
-
-    if (input.type === 'hold.close') {
-      if (!held) return [];
-      const { grant, traceparent, ...account } = held;
-      // A request repeated after its close is granted anew. The router does not call again, and
-      // reports the first grant, so the second hold closes at nothing.
-      const charge = input.billed?.grant === grant.number ? input.billed.charge : null;
-      return [{ type: 'hold.closed', id, account, charge }];
-    }
-
-    const { runId, agent, user, prices, traceparent } = input;
-    if (held || denialOf(input, prices)) return [];
-    const grant = { number: grants + 1, worstCase: worstCaseOf(input, prices), prices };
-    return [
-      {
-        type: 'hold.granted',
-        id,
-        hold: { runId, agent, user, grantedAt: now, grant, traceparent },
-      },
-    ];
+  decide(books = EMPTY_BOOKS, input, { now }) {
+    const draft = new Draft(books, now);
+    decideInto(draft, input);
+    return draft.events;
   },
-
-  evolve: ({ grants, open } = NO_HOLDS, event) =>
-    event.type === 'hold.granted'
-      ? { grants: event.hold.grant.number, open: open.set(event.id, event.hold) }
-      : { grants, open: open.delete(event.id) },
-
-  // The prompt passes through and is not stored, so a call is sent only in reply to its request.
-  owed: () => [],
-
-  reply({ open } = NO_HOLDS, input, at) {
-    if (input.type === 'hold.request') return passOn(input, open.get(input.id), at);
-    if (input.type !== 'tick') return [];
-    return [...open]
-      .filter(([, { grantedAt }]) => at.now - grantedAt >= OVERDUE_MS)
-      .map(([id, { runId, traceparent }]) =>
-        commandTo(
-          'models',
-          { tenant: at.tenant, traceparent },
-          { type: 'model.inquire', id, runId },
-        ),
-      );
+  evolve,
+  owed: (books, { tenant }) => owed(books, tenant),
+  reply(books = EMPTY_BOOKS, input, at) {
+    if (input.type === 'tick') return inquiries(books, at);
+    return 'unshelved' in input ? passOn(books, input, at) : [];
   },
-
-  dueAt: ({ open }, now) => (open.isEmpty() ? null : now + CHECK_EVERY_MS),
+  dueAt: ({ open, callbacks, notices }, now) =>
+    open.size + callbacks.size + notices.size === 0 ? null : now + CHECK_EVERY_MS,
 };
 
-/** A denial goes to the router too: the call's row there decides between it and an earlier grant. */
-function passOn(
-  request: PricedRequest,
-  hold: Hold | undefined,
-  { tenant, now }: Moment,
-): Outgoing[] {
-  const { id, runId, call, prices, traceparent } = request;
-  const sender = { tenant, traceparent };
-  const error = hold ? undefined : denialOf(request, prices);
-  const at = hold?.grantedAt ?? now;
-  const span = spanAt(placeSpan(traceparent, `hold ${id}`), 'budget-ledger', {
-    name: 'hold',
-    start: at,
-    end: at,
-    attributes: {
-      [ATTRIBUTE.outcome]: hold ? 'granted' : 'denied',
-      [ATTRIBUTE.heldUsd]: hold && toUsd(hold.grant.worstCase.nanos),
-      [ATTRIBUTE.error]: error?.code,
-    },
-  });
-  const messages = [spansTo({ tenant, runId }, [span])];
-  if (hold)
-    messages.push(
-      commandTo('models', sender, { type: 'model.call', id, runId, call, grant: hold.grant }),
-    );
-  if (error) messages.push(commandTo('models', sender, { type: 'model.deny', id, runId, error }));
-  return messages;
+function decideInto(draft: Draft, input: LedgerInput | Tick): void {
+  switch (input.type) {
+    case 'hold.request':
+    case 'limit.request':
+      return onRequest(draft, input);
+    case 'hold.close':
+      return onModelClose(draft, input);
+    case 'limit.keep':
+      return onToolKeep(draft, input);
+    case 'limit.close':
+      return onToolClose(draft, input);
+    case 'hold.leave':
+      return draft.moveLines(draft.leave(input.id));
+    case 'threshold.passed':
+      return draft.books.notices.has(input.id)
+        ? draft.record({ type: 'threshold.told', id: input.id })
+        : undefined;
+    case 'budget.save':
+      return saveBudget(draft, input.name, input.definition);
+    case 'budget.delete':
+      if (!draft.books.budgets.has(input.name)) throw missingBudget(input.name);
+      draft.record({ type: 'budget.deleted', name: input.name });
+      return callBackAll(draft);
+    case 'shelve': {
+      const { counters, lines } = draft.books;
+      const keys = input.changes.flatMap(([key, changes]) =>
+        counters.get(key)?.changes === changes && !lines.has(key) ? key : [],
+      );
+      return keys.length > 0 ? draft.record({ type: 'counters.shelved', keys }) : undefined;
+    }
+    case 'tick':
+      return undefined;
+  }
 }
 
-export function reviveHolds(json: unknown): Holds {
-  const { grants, open } = json as { grants: number; open: Record<string, Hold> };
-  return { grants, open: PersistentMap(open) };
+export function missingBudget(name: string): BelayError {
+  return new BelayError(
+    'not_found',
+    `There is no budget "${name}". Make it with PUT /v1/budgets/${name}.`,
+  );
+}
+
+function saveBudget(draft: Draft, name: string, definition: BudgetDefinition): void {
+  const { budgets } = draft.books;
+  const before = budgets.get(name);
+  if (!before && budgets.size >= MAX_BUDGETS) {
+    const message = `A tenant may have ${MAX_BUDGETS} budgets. Delete one, or cap each user with the scope {"user": "*"}.`;
+    throw validationFailed([{ path: '', message }]);
+  }
+  const budget = { ...definition, number: before?.number ?? draft.nextNumber };
+  if (canonicalJson(before) === canonicalJson(budget)) return;
+  draft.record({ type: 'budget.saved', name, budget });
+  if (before) callBackAll(draft);
+}
+
+/** A ticket knows the cap that it was queued under, so after a change each asks again. */
+function callBackAll(draft: Draft): void {
+  for (const [id, ticket] of draft.books.tickets) {
+    if (ticket.counter.startsWith('budget.')) draft.callBack(id, ticket, null);
+  }
 }

@@ -1,14 +1,20 @@
 import { Consume, type Incoming, type Refusal } from '@belay/bus';
 import type { Bodies } from '@belay/messages';
 import { Controller } from '@nestjs/common';
+import { BudgetEvents } from '../budgets/budget-events.ts';
 import { Ledger } from './ledger.ts';
 
 @Controller()
 export class LedgerConsumer {
-  constructor(private readonly ledger: Ledger) {}
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly events: BudgetEvents,
+  ) {}
 
+  /** The ledger forgets a passed threshold on seeing its message, so the event is stored first. */
   @Consume('ledger')
-  onMessages(batch: Incoming<Bodies['ledger']>[]): Promise<Refusal[]> {
+  async onMessages(batch: Incoming<Bodies['ledger']>[]): Promise<Refusal[]> {
+    await this.events.keep(batch);
     return this.ledger.onMessages(batch);
   }
 }

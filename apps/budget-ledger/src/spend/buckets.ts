@@ -1,6 +1,6 @@
 import type { Recorded, RowMachine } from '@belay/durable';
 import { addTallies, EMPTY_TALLY, type Tally, tallyOf } from '@belay/messages';
-import type { LedgerEvent } from '../holds/ledger-machine.ts';
+import type { LedgerEvent } from '../holds/state.ts';
 
 export const HOUR_MS = 3_600_000;
 
@@ -12,6 +12,7 @@ export interface Line {
   agent: string;
   model: string;
   user: string | null;
+  labels: Record<string, string>;
   tally: Tally;
 }
 
@@ -24,9 +25,10 @@ export type Bucket = Line & { first: number; through: number };
 export function chargesIn(decisions: Recorded<LedgerEvent>[]): Entry[] {
   return decisions.flatMap(({ version, events }) =>
     events.flatMap((event) => {
-      if (event.type !== 'hold.closed' || !event.charge) return [];
-      const { grantedAt: at, agent, user } = event.account;
-      return { version, at, agent, user, model: event.charge.model, tally: tallyOf(event.charge) };
+      if (event.type !== 'hold.closed' || !event.spend) return [];
+      const { account, charge } = event.spend;
+      const { grantedAt: at, agent, user, labels } = account;
+      return { version, at, agent, user, labels, model: charge.model, tally: tallyOf(charge) };
     }),
   );
 }
@@ -42,7 +44,7 @@ export const bucketMachine: RowMachine<Bucket, { type: 'add'; entries: Entry[] }
         : [];
     const [first, last] = [unseen[0], unseen.at(-1)];
     if (!first || !last) return [];
-    const { agent, model, user } = first;
+    const { agent, model, user, labels } = first;
     const tally = unseen.reduce(
       (sum, entry) => addTallies(sum, entry.tally),
       bucket?.tally ?? EMPTY_TALLY,
@@ -53,6 +55,7 @@ export const bucketMachine: RowMachine<Bucket, { type: 'add'; entries: Entry[] }
         agent,
         model,
         user,
+        labels,
         tally,
         first: bucket?.first ?? first.version,
         through: last.version,

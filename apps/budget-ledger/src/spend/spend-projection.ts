@@ -1,4 +1,5 @@
 import { deriveId, Durable, positionAt, RowStorage } from '@belay/durable';
+import { canonicalJson } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { Ledger } from '../holds/ledger.ts';
 import { type Bucket, bucketMachine, chargesIn, checkpointMachine } from './buckets.ts';
@@ -7,8 +8,8 @@ import { type Entry, hourOf, type Line } from './buckets.ts';
 const CATCH_UP_EVERY_MS = 5000;
 const BUCKETS_IN_A_READ = 1000;
 
-const bucketIdOf = ({ at, agent, model, user }: Line): string =>
-  deriveId('spend', hourOf(at), agent, model, user ?? '');
+const bucketIdOf = ({ at, agent, model, user, labels }: Line): string =>
+  deriveId('spend', hourOf(at), agent, model, user ?? '', canonicalJson(labels));
 
 /** Sums the ledger into hourly buckets, off the path of any run. */
 @Injectable()

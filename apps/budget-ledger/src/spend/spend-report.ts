@@ -1,12 +1,29 @@
-import { addTallies, EMPTY_TALLY, type Page, type Spend, type SpendQuery } from '@belay/messages';
-import { type Tally, toPage, toUsage } from '@belay/messages';
+import {
+  addTallies,
+  EMPTY_TALLY,
+  type Spend,
+  type SpendPage,
+  type SpendQuery,
+  type SpendSum,
+} from '@belay/messages';
+import { type Tally, toFullUsage, toPage, toUsd } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
+import { dayOf, startOf } from '../calendar.ts';
 import { Ledger } from '../holds/ledger.ts';
 import { chargesIn, HOUR_MS, hourOf, type Line } from './buckets.ts';
 import { SpendProjection } from './spend-projection.ts';
 
-function keyOf(line: Line, groupBy: SpendQuery['groupBy']): string | null {
-  return groupBy === 'day' ? new Date(line.at).toISOString().slice(0, 10) : line[groupBy];
+function keyOf(line: Line, { groupBy, timeZone }: SpendQuery): string | null {
+  if (groupBy === 'day') return dayOf(line.at, timeZone);
+  if (groupBy === 'agent' || groupBy === 'model' || groupBy === 'user') return line[groupBy];
+  const label = groupBy.slice('label:'.length);
+  return Object.hasOwn(line.labels, label) ? (line.labels[label] ?? null) : null;
+}
+
+function sumOf(tally: Tally): SpendSum {
+  const { inputTokens, outputTokens, costUsd, ...parts } = toFullUsage(tally);
+  const reportedUsd = toUsd(BigInt(tally.nanos) - BigInt(tally.estimatedNanos));
+  return { inputTokens, outputTokens, costUsd, reportedUsd, ...parts };
 }
 
 /** Sorts as the keys do, and is safe in a URL whatever a user is called. */
@@ -19,31 +36,38 @@ export class SpendReport {
     private readonly projection: SpendProjection,
   ) {}
 
-  async report(
-    tenant: string,
-    { groupBy, after = '', limit, ...span }: SpendQuery,
-  ): Promise<Page<Spend>> {
+  async report(tenant: string, query: SpendQuery): Promise<SpendPage> {
+    const { after = '', limit } = query;
     await this.projection.catchUp(tenant);
-    const from = Math.max(0, span.from ? Date.parse(span.from) : 0);
     const sums = new Map<string | null, Tally>();
-    for await (const line of this.lines(tenant, from, span.to ? Date.parse(span.to) : Infinity)) {
-      const key = keyOf(line, groupBy);
+    for await (const line of this.lines(tenant, query)) {
+      const key = keyOf(line, query);
       sums.set(key, addTallies(sums.get(key) ?? EMPTY_TALLY, line.tally));
     }
     const items = [...sums]
-      .map(([key, tally]) => ({ key, ...toUsage(tally) }))
+      .map(([key, tally]) => ({ key, ...sumOf(tally) }))
       .map((item) => ({ item, cursor: cursorOf(item) }))
       .filter(({ cursor }) => cursor > after)
       .sort((a, b) => (a.cursor < b.cursor ? -1 : 1))
       .map(({ item }) => item);
-    return toPage(items, limit, cursorOf);
+    return {
+      ...toPage(items, limit, cursorOf),
+      total: sumOf([...sums.values()].reduce(addTallies, EMPTY_TALLY)),
+    };
   }
 
-  /** Whole hours come from buckets. An hour that `from` or `to` cuts is read from the ledger. */
-  private async *lines(tenant: string, from: number, to: number): AsyncGenerator<Line> {
+  /** Whole hours come from buckets. An hour that `from`, `to` or a local midnight cuts is read from the ledger. */
+  private async *lines(tenant: string, query: SpendQuery): AsyncGenerator<Line> {
+    const { groupBy, timeZone } = query;
+    const from = Math.max(0, query.from ? startOf(query.from, timeZone) : 0);
+    const to = query.to ? startOf(query.to, timeZone) : Infinity;
+    const isWhole = (hour: number): boolean =>
+      hour >= from &&
+      hour + HOUR_MS <= to &&
+      (groupBy !== 'day' || dayOf(hour, timeZone) === dayOf(hour + HOUR_MS - 1, timeZone));
     const cutHours = new Map<number, { first: number; through: number }>();
     for await (const bucket of this.projection.bucketsIn(tenant, from, to)) {
-      if (bucket.at >= from && bucket.at + HOUR_MS <= to) {
+      if (isWhole(bucket.at)) {
         yield bucket;
         continue;
       }

@@ -1,7 +1,9 @@
 import { Requires, Tenant } from '@belay/access';
 import { parsed } from '@belay/http';
-import { type Page, type Spend, SpendQuery } from '@belay/messages';
-import { Controller, Get, Query } from '@nestjs/common';
+import { type SpendPage, SpendQuery } from '@belay/messages';
+import { Controller, Get, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { toCsv } from './spend-csv.ts';
 import { SpendReport } from './spend-report.ts';
 
 @Controller('v1/spend')
@@ -10,10 +12,23 @@ export class SpendController {
   constructor(private readonly spend: SpendReport) {}
 
   @Get()
-  report(
+  async report(
     @Tenant() tenant: string,
     @Query(parsed(SpendQuery)) query: SpendQuery,
-  ): Promise<Page<Spend>> {
-    return this.spend.report(tenant, query);
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<SpendPage | string> {
+    const format =
+      query.format ?? (reply.request.headers.accept?.includes('text/csv') ? 'csv' : 'json');
+    if (format === 'json') return this.spend.report(tenant, query);
+
+    const { items } = await this.spend.report(tenant, {
+      ...query,
+      after: undefined,
+      limit: Infinity,
+    });
+    reply
+      .type('text/csv; charset=utf-8')
+      .header('content-disposition', 'attachment; filename="spend.csv"');
+    return toCsv(query.groupBy, items);
   }
 }

@@ -8,7 +8,7 @@ import {
 } from '@belay/messages';
 import { type ModelOutcome, type Span, toUsd } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
-import { chargeOf } from '../chain/call-chain.ts';
+import { chargeOfLoss } from '../chain/charges.ts';
 
 export const LEASE_MS = 10_000;
 
@@ -35,13 +35,18 @@ interface RunningCall extends Call {
   startedAt: number;
   leaseUntil: number;
   isWithdrawn: boolean;
-  chargeIfLost: Charge;
+  /** Null while the call only waits in a queue. */
+  chargeIfLost: Charge | null;
 }
 
 export type CallRow = RunningCall | (Call & { result: CallResult });
 
-type Command = ModelCommand & { owner: string; traceparent?: string };
-export type CallInput = Command | { type: 'renew' } | { type: 'finish'; result: CallResult };
+type Command = ModelCommand & { owner: string; isQueued: boolean; traceparent?: string };
+export type CallInput =
+  | Command
+  | { type: 'renew' }
+  | { type: 'risk'; charge: Charge | null }
+  | { type: 'finish'; result: CallResult };
 
 /** Whatever reaches this row first decides whether the call is made, and it is made once. */
 export const modelCallMachine: RowMachine<CallRow, CallInput> = {
@@ -56,6 +61,10 @@ export const modelCallMachine: RowMachine<CallRow, CallInput> = {
         return [finished(row, input.result)];
       case 'renew':
         return [{ ...row, leaseUntil: at.now + LEASE_MS }];
+      case 'risk':
+        return [
+          { ...row, startedAt: at.now, leaseUntil: at.now + LEASE_MS, chargeIfLost: input.charge },
+        ];
       case 'model.withdraw':
         return row.isWithdrawn ? [] : [{ ...row, isWithdrawn: true }];
       case 'tick':
@@ -75,7 +84,7 @@ function created(command: Command, { tenant, now }: Moment): CallRow {
   const call = { tenant, id, runId, traceparent, grant: null };
   if (command.type === 'model.call') {
     const { grant } = command;
-    const chargeIfLost = chargeOf(command.call.models[0] ?? '', grant, 0);
+    const chargeIfLost = command.isQueued ? null : chargeOfLoss(command, 0);
     return {
       ...call,
       grant: grant.number,
@@ -102,6 +111,7 @@ function finished(
 }
 
 function lapsed({ startedAt: start, leaseUntil, chargeIfLost: charge }: RunningCall): CallResult {
+  if (!charge) return { outcome: { kind: 'interrupted' }, attempts: [], charge, activeMs: 0 };
   const end = leaseUntil - LEASE_MS;
   const detail = 'The router stopped during the call.';
   const attempts: TimedAttempt[] = [{ model: charge.model, result: 'lost', detail, start, end }];
@@ -158,7 +168,11 @@ function spansOf({ id, traceparent }: Call, { attempts, charge }: CallResult): S
         [ATTRIBUTE.model]: model,
         [ATTRIBUTE.inputTokens]: billed?.inputTokens,
         [ATTRIBUTE.outputTokens]: billed?.outputTokens,
-        [ATTRIBUTE.costUsd]: billed?.priced ? toUsd(billed.nanos) : undefined,
+        [ATTRIBUTE.cachedInputTokens]: billed?.cachedInputTokens || undefined,
+        [ATTRIBUTE.cacheWriteTokens]: billed?.cacheWriteTokens || undefined,
+        [ATTRIBUTE.reasoningTokens]: billed?.reasoningTokens || undefined,
+        [ATTRIBUTE.costUsd]:
+          billed && (billed.priced || billed.nanos !== '0') ? toUsd(billed.nanos) : undefined,
         [ATTRIBUTE.estimated]: billed?.estimated,
         [ATTRIBUTE.error]: result === 'answered' ? undefined : result,
       },

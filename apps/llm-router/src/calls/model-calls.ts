@@ -1,10 +1,10 @@
 import type { Incoming, Refusal } from '@belay/bus';
 import { Durable, type Host, RowStorage } from '@belay/durable';
-import type { ModelCommand } from '@belay/messages';
+import type { Charge, ModelCommand } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import { callChain } from '../chain/call-chain.ts';
-import { Models } from '../chain/models.ts';
+import { Chain } from '../chain/chain.ts';
+import { LiveText } from './live-text.ts';
 import {
   type CallInput,
   type CallResult,
@@ -15,8 +15,6 @@ import {
 import { Transcripts } from './transcripts.ts';
 
 const RENEW_AFTER_MS = LEASE_MS / 4;
-/** What a timer can wait for. No chain of attempts lasts that long. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 type CallCommand = ModelCommand & { type: 'model.call' };
 
@@ -37,7 +35,8 @@ export class ModelCalls {
 
   constructor(
     private readonly durable: Durable,
-    private readonly models: Models,
+    private readonly chain: Chain,
+    private readonly live: LiveText,
   ) {
     this.host = durable.hostRows(modelCallMachine, new RowStorage(durable.store, modelCallMachine));
     this.transcripts = new Transcripts(durable.store.blobs);
@@ -50,7 +49,7 @@ export class ModelCalls {
       batch,
       ({ body, traceparent }) => ({
         id: body.id,
-        input: { ...body, traceparent, owner: this.owner },
+        input: { ...body, traceparent, owner: this.owner, isQueued: this.isQueued(body) },
       }),
       (row, { tenant, body }) => {
         const open = this.open.get(`${tenant}/${body.id}`);
@@ -77,6 +76,10 @@ export class ModelCalls {
     cancelCut();
   }
 
+  private isQueued(command: ModelCommand): boolean {
+    return command.type === 'model.call' && this.chain.queuesFor(command.call.models[0] ?? '');
+  }
+
   private launch(tenant: string, command: CallCommand, isWithdrawn: boolean): void {
     const key = { tenant, id: command.id };
     const controller = new AbortController();
@@ -99,9 +102,10 @@ export class ModelCalls {
 
   private async perform(
     tenant: string,
-    { runId, call, grant }: CallCommand,
+    command: CallCommand,
     controller: AbortController,
   ): Promise<CallResult> {
+    const { id, runId, call, grant } = command;
     const { clock, log } = this.durable;
     const entries = await this.transcripts
       .assemble(tenant, runId, call.transcript)
@@ -123,21 +127,19 @@ export class ModelCalls {
       };
     }
 
-    const start = clock.now();
-    let leastMs = 0;
-    const cancelTimer = clock.after(Math.min(call.activeMsLeft, LONGEST_TIMER_MS), () => {
-      // A timer may fire a moment early, which must not leave the run time for another call.
-      leastMs = call.activeMsLeft;
-      controller.abort();
-    });
+    let isAtRisk = !this.isQueued(command);
+    const risk = async (charge: Charge | null): Promise<void> => {
+      if (isAtRisk === (charge !== null)) return;
+      const { state } = await this.host.insist({ tenant, id }, { type: 'risk', charge });
+      isAtRisk = charge !== null;
+      abortIfOver({ controller }, state);
+    };
+    const speech = call.isLive ? this.live.begin(`${tenant}/${runId}`, id) : undefined;
     const prompt = { entries, maxOutputTokens: call.maxOutputTokens };
-    const result = await callChain(this.models, clock, {
-      call,
-      grant,
-      prompt,
-      signal: controller.signal,
-    }).finally(cancelTimer);
-    return { ...result, activeMs: Math.max(clock.now() - start, leastMs) };
+    const onText = (text: string): void => speech?.say(text);
+    return this.chain
+      .call({ tenant, call, grant, prompt, signal: controller.signal, onText, risk })
+      .finally(() => speech?.end());
   }
 
   private async renew(): Promise<void> {
@@ -156,6 +158,6 @@ export class ModelCalls {
   }
 }
 
-function abortIfOver({ controller }: OpenCall, row: CallRow | undefined): void {
+function abortIfOver({ controller }: Pick<OpenCall, 'controller'>, row: CallRow | undefined): void {
   if (row?.result || row?.isWithdrawn) controller.abort();
 }

@@ -1,9 +1,17 @@
-import { isJsonObject, type ModelAnswer, type OfferedTool, parseJson } from '@belay/messages';
-import type { TokenUsage, TranscriptEntry } from '@belay/messages';
+import type { ModelAnswer, TokenUsage, TranscriptEntry } from '@belay/messages';
 
 export interface Prompt {
   entries: TranscriptEntry[];
   maxOutputTokens: number;
+}
+
+/** The caller's side of an open call. */
+export interface Listener {
+  signal: AbortSignal;
+  /** A piece of the answer's text has come. */
+  onText(text: string): void;
+  /** A piece of reasoning or of a tool call has come. */
+  onWork(text: string): void;
 }
 
 export interface Completion {
@@ -13,42 +21,22 @@ export interface Completion {
 }
 
 export interface Provider {
-  /** For spans. */
-  name: string;
-  timeoutMs: number;
-  /** Makes one request, with no retry, and throws nothing but a ProviderFailure. */
-  complete(prompt: Prompt, signal: AbortSignal): Promise<Completion>;
+  /** Makes one request that may be billed, and throws nothing but a ProviderFailure. */
+  complete(prompt: Prompt, listener: Listener): Promise<Completion>;
 }
 
 /**
  * - `unavailable`: it cost nothing, and another model may do.
  * - `rejected`: the request or the key is at fault, so the chain stops.
+ * - `overflow`: the prompt is too long for the model, which also stops the chain.
  * - `lost`: it may have been billed.
  */
 export class ProviderFailure extends Error {
   constructor(
-    readonly kind: 'unavailable' | 'rejected' | 'lost',
+    readonly kind: 'unavailable' | 'rejected' | 'overflow' | 'lost',
     message: string,
+    readonly signs: { status?: number; retryAfterMs?: number; isOutOfCredit?: boolean } = {},
   ) {
     super(message);
   }
-}
-
-export function systemOf({ entries: [first] }: Prompt): { text: string; tools: OfferedTool[] } {
-  return first?.role === 'system' ? first : { text: '', tools: [] };
-}
-
-/** Providers refuse a history with malformed arguments. The call's result tells of the fault. */
-export function wellFormedArguments(text: string): Record<string, unknown> {
-  try {
-    const value = parseJson(text);
-    return isJsonObject(value) ? value : {};
-  } catch {
-    return {};
-  }
-}
-
-/** No real call uses no tokens, so zeros are a server that does not count. */
-export function reported(usage: TokenUsage | undefined): TokenUsage | undefined {
-  return usage && usage.inputTokens + usage.outputTokens > 0 ? usage : undefined;
 }

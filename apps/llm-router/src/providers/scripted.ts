@@ -6,8 +6,6 @@ const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).len
 /** Says the first line whose `when` is in the latest message. With no such line it repeats that message. */
 export function scriptedProvider({ script }: ScriptedModel): Provider {
   return {
-    name: 'scripted',
-    timeoutMs: 1000,
     async complete({ entries, maxOutputTokens }) {
       const heard = entries.at(-1)?.text ?? '';
       const line = script.find(({ when }) => when === undefined || heard.includes(when));

@@ -2,11 +2,12 @@ import { Requires, Tenant } from '@belay/access';
 import { idOf, parsed } from '@belay/http';
 import {
   AgentDefinition,
+  AgentQuery,
   type AgentVersion,
   type SavedAgent,
   validationFailed,
 } from '@belay/messages';
-import { Body, Controller, Get, Param, Put } from '@nestjs/common';
+import { Body, Controller, Get, Param, Put, Query } from '@nestjs/common';
 import { Agents } from './agents.ts';
 
 @Controller('v1/agents')
@@ -29,7 +30,11 @@ export class AgentsController {
   }
 
   @Get(':name')
-  get(@Tenant() tenant: string, @Param('name', idOf('agent')) name: string): Promise<SavedAgent> {
-    return this.agents.get(tenant, name);
+  get(
+    @Tenant() tenant: string,
+    @Param('name', idOf('agent')) name: string,
+    @Query(parsed(AgentQuery)) { version }: AgentQuery,
+  ): Promise<SavedAgent> {
+    return this.agents.get(tenant, name, version);
   }
 }

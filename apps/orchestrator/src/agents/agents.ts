@@ -23,7 +23,7 @@ export class Agents {
   }
 
   async save(tenant: string, definition: AgentDefinition): Promise<AgentVersion> {
-    const errors = await checkAgent(definition, [...this.config.models.keys()]);
+    const errors = await checkAgent(definition, this.config);
     if (errors.length > 0) throw validationFailed(errors);
     const { name } = definition;
     const { state } = await this.host.submit(

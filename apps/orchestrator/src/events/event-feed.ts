@@ -1,17 +1,23 @@
-import { type Page, type RunEvent, toPage } from '@belay/messages';
+import { type ModelDelta, type Page, type RunEvent, toPage } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { RunWatch } from '../runs/run-watch.ts';
 import { Runs } from '../runs/runs.ts';
+import { DeltaWeaver } from './delta-weaver.ts';
 import { LAST_EVENTS, publicEventsOf } from './public-events.ts';
+import { TextWatch } from './text-watch.ts';
+import type { RunState } from '../runs/machine/state.ts';
 
 const ENTRIES_IN_A_READ = 100;
+
+export type LiveEvent = RunEvent | ModelDelta;
 
 @Injectable()
 export class EventFeed {
   constructor(
     private readonly runs: Runs,
     private readonly watch: RunWatch,
+    private readonly text: TextWatch,
   ) {}
 
   async list(key: Key, after: number, limit: number): Promise<Page<RunEvent>> {
@@ -22,20 +28,38 @@ export class EventFeed {
   }
 
   /** Gives new events as they come, and an empty list now and then, until the run has ended. */
-  async *follow(key: Key, after: number, signal: AbortSignal): AsyncGenerator<RunEvent[]> {
+  async *follow(run: RunState, after: number, signal: AbortSignal): AsyncGenerator<LiveEvent[]> {
+    const key = { tenant: run.tenant, id: run.id };
     const subscription = this.watch.changes(key, signal);
+    const agent = run.ending ? undefined : run.definition;
+    const hearing = agent?.stream ? this.text.listen(key) : undefined;
+    const weaver = hearing && new DeltaWeaver(hearing, agent?.output !== undefined);
     try {
       let version = await this.locate(key, after);
-      for (;;) {
+      for (let isLive = false; ;) {
         const entries = await this.runs.journal.history(key, version, ENTRIES_IN_A_READ);
         const events = entries.flatMap(publicEventsOf);
         version += entries.length;
-        yield events.filter(({ seq }) => seq > after);
+        yield events.flatMap((event) => {
+          const deltas = weaver?.before(event) ?? [];
+          return event.seq > after ? [...(isLive ? deltas : []), event] : [];
+        });
         if (events.some(({ type }) => LAST_EVENTS.has(type))) return;
-        if (entries.length < ENTRIES_IN_A_READ && !(await subscription.next())) return;
+        if (entries.length === ENTRIES_IN_A_READ) continue;
+
+        isLive = true;
+        const change = subscription.next();
+        // Text needs no read of the store. The wait starts before the yield, so none is missed.
+        for (let isText = weaver !== undefined; isText && weaver && hearing;) {
+          const heard = hearing.more().then(() => true);
+          yield weaver.news();
+          isText = await Promise.race([change.then(() => false), heard]);
+        }
+        if (!(await change)) return;
       }
     } finally {
       subscription.close();
+      hearing?.close();
     }
   }
 

@@ -1,22 +1,23 @@
 import { pipeline } from 'node:stream/promises';
 import { Requires, Tenant } from '@belay/access';
 import { disconnectSignal, idOf, parsed } from '@belay/http';
-import { closedObject, EventSeq, EventsQuery, parseWith, type RunEvent } from '@belay/messages';
+import { closedObject, EventSeq, EventsQuery, parseWith } from '@belay/messages';
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Runs } from '../runs/runs.ts';
-import { EventFeed } from './event-feed.ts';
+import { EventFeed, type LiveEvent } from './event-feed.ts';
 
 const KEEP_ALIVE_MS = 15_000;
 const Resume = closedObject({ 'Last-Event-ID': EventSeq });
 
-async function* asServerSentEvents(batches: AsyncIterable<RunEvent[]>): AsyncGenerator<string> {
+async function* asServerSentEvents(batches: AsyncIterable<LiveEvent[]>): AsyncGenerator<string> {
   let lastSentAt = 0;
   for await (const events of batches) {
     if (events.length === 0 && Date.now() - lastSentAt < KEEP_ALIVE_MS) continue;
     lastSentAt = Date.now();
     const frames = events.map(
-      (event) => `id: ${event.seq}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
+      (event) =>
+        `${'seq' in event ? `id: ${event.seq}\n` : ''}event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`,
     );
     yield frames.join('') || ': waiting\n\n';
   }
@@ -38,14 +39,14 @@ export class EventsController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const key = { tenant, id };
-    await this.runs.get(key);
+    const run = await this.runs.get(key);
     const { accept, 'last-event-id': lastEventId = query.after } = reply.request.headers;
     if (!accept?.includes('text/event-stream')) {
       return void reply.send(await this.feed.list(key, query.after, query.limit));
     }
 
     const after = parseWith(Resume, { 'Last-Event-ID': lastEventId })['Last-Event-ID'];
-    const events = this.feed.follow(key, after, disconnectSignal(reply));
+    const events = this.feed.follow(run, after, disconnectSignal(reply));
     reply
       .hijack()
       .raw.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });

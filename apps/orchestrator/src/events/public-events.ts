@@ -22,13 +22,13 @@ const usageOf = (charge: Charge | null): object | null => charge && toUsage(tall
 function show(event: RunEvent): Shown {
   switch (event.type) {
     case 'run.started': {
-      const { agent, agentVersion } = event.head;
-      return [event.type, { agent, agentVersion, input: event.input }];
+      const { agent, agentVersion, resumedFrom } = event.head;
+      return [event.type, { agent, agentVersion, resumedFrom, input: event.input }];
     }
     case 'run.refused':
       return ['run.failed', { error: event.error }];
     case 'model.requested':
-      return [event.type, {}];
+      return [event.type, { modelCallId: event.id }];
     case 'model.answered': {
       const { text, finish, attempts, charge } = event;
       const calls = event.calls.map((call) => ({
@@ -42,19 +42,27 @@ function show(event: RunEvent): Shown {
       ];
     }
     case 'model.failed':
-      return [event.type, { attempts: event.attempts, usage: usageOf(event.charge) }];
+      return [
+        event.type,
+        { text: event.said, attempts: event.attempts, usage: usageOf(event.charge) },
+      ];
     case 'outage.waiting':
       return [event.type, { until: new Date(event.until).toISOString() }];
     case 'approval.requested': {
-      const { callId, tool, approvalId, rule } = event;
-      return [event.type, { callId, tool, approvalId, rule, arguments: event.arguments }];
+      const { callId, tool, approvalId, by } = event;
+      return [event.type, { callId, tool, approvalId, rule: by.rule, arguments: event.arguments }];
     }
     case 'approval.closed': {
       const { callId, tool, approvalId, status, decision } = event;
       return [event.type, { callId, tool, approvalId, status, decision }];
     }
-    case 'tool.requested':
-      return [event.type, { callId: event.callId, tool: event.tool, arguments: event.arguments }];
+    case 'tool.requested': {
+      const { callId, tool, order } = event;
+      return [
+        order.thenAsk ? 'limit.requested' : event.type,
+        { callId, tool, arguments: order.arguments },
+      ];
+    }
     case 'tool.noticed': {
       const { kind, ...details } = event.notice;
       return [`tool.${kind}`, { callId: event.callId, tool: event.tool, ...details }];

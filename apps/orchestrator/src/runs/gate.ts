@@ -4,6 +4,7 @@ import {
   isJsonObject,
   messageOf,
   type ModelAnswer,
+  type RunFacts,
 } from '@belay/messages';
 import { parseJson, type ProposedCall, suggest, type ToolDefinition } from '@belay/messages';
 import { judge, rulesFor } from '@belay/rules';
@@ -22,13 +23,16 @@ export function toolOf({ definition }: ActiveRun, name: string): ToolDefinition 
   return tool;
 }
 
+export function factsOf({ id, head: { agent, user, labels }, context }: ActiveRun): RunFacts {
+  return { id, agent, labels, context, ...(user !== undefined && { user }) };
+}
+
 export function gateOf(run: ActiveRun, tool: string): Gate {
-  const { agent, user, labels } = run.head;
   return {
     tool,
     inputSchema: toolOf(run, tool).inputSchema,
     policy: rulesFor(tool, run.definition.policy),
-    run: { id: run.id, agent, labels, context: run.context, ...(user !== undefined && { user }) },
+    run: factsOf(run),
   };
 }
 
@@ -37,7 +41,7 @@ export async function judgeCalls(
   run: ActiveRun,
   { calls, finish }: ModelAnswer,
 ): Promise<CallVerdict[]> {
-  if (finish !== 'complete') {
+  if (finish === 'cut' || finish === 'refused') {
     return calls.map(() =>
       refuse('invalid_arguments', 'The reply was cut off, so no call ran. Write less.'),
     );
@@ -63,7 +67,12 @@ async function judgeCall(run: ActiveRun, call: ProposedCall): Promise<CallVerdic
   const verdict = await judge(gateOf(run, call.tool), args);
   if (verdict.action === 'invalid')
     return refuse('invalid_arguments', describeErrors(verdict.errors));
-  return verdict.action === 'deny'
-    ? refuse('denied', verdict.reason)
-    : { ...verdict, arguments: args };
+  if (verdict.action === 'deny') return refuse('denied', verdict.reason);
+  if (verdict.action === 'allow') return { action: 'allow', arguments: args };
+  const { action, rule, expiresInSeconds } = verdict;
+  return {
+    action,
+    arguments: args,
+    by: { rule, expiresInSeconds, reason: `The rule "${rule}" requires approval.` },
+  };
 }

@@ -1,8 +1,9 @@
 import { Requires, Tenant } from '@belay/access';
 import { disconnectSignal, idOf, parsed } from '@belay/http';
-import { type Run, RunRequest, WaitQuery } from '@belay/messages';
+import { type Resumed, ResumeRequest, type Run, RunRequest, WaitQuery } from '@belay/messages';
 import { Body, Controller, Get, Headers, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { Resumes } from '../resumes/resumes.ts';
 import type { RunState } from './machine/state.ts';
 import { viewOf } from './run-view.ts';
 import { RunWatch } from './run-watch.ts';
@@ -14,6 +15,7 @@ export class RunsController {
   constructor(
     private readonly runs: Runs,
     private readonly watch: RunWatch,
+    private readonly resumes: Resumes,
   ) {}
 
   @Post()
@@ -48,6 +50,28 @@ export class RunsController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
     return this.answer(await this.runs.cancel({ tenant, id }), query, reply);
+  }
+
+  @Post(':id/resume')
+  async resume(
+    @Tenant() tenant: string,
+    @Param('id', idOf('run')) id: string,
+    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Headers('traceparent') traceparent: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Run> {
+    const { run, isNew } = await this.resumes.one({ tenant, id }, traceparent);
+    reply.status(isNew ? 201 : 200);
+    return this.answer(run, query, reply);
+  }
+
+  @Post('resume')
+  @HttpCode(200)
+  resumeAll(
+    @Tenant() tenant: string,
+    @Body(parsed(ResumeRequest)) request: ResumeRequest,
+  ): Promise<Resumed> {
+    return this.resumes.all(tenant, request);
   }
 
   private async answer(run: RunState, { wait }: WaitQuery, reply: FastifyReply): Promise<Run> {

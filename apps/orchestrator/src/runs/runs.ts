@@ -1,10 +1,11 @@
 import type { Incoming, Refusal } from '@belay/bus';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
 import { BelayError, type Bodies, canonicalJson } from '@belay/messages';
-import type { RunRequest, SavedAgent, Task } from '@belay/messages';
+import type { AgentDefinition, RunFailed, RunRequest, SavedAgent, Task } from '@belay/messages';
 import { digest, type Key } from '@belay/store';
 import { placeSpan } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Agents, describeMissing } from '../agents/agents.ts';
 import { judgeCalls } from './gate.ts';
 import type { RunEvent } from './machine/events.ts';
@@ -12,11 +13,14 @@ import type { RunInput } from './machine/inputs.ts';
 import { runMachine } from './machine/run-machine.ts';
 import type { RunState } from './machine/state.ts';
 
+type Reply = Exclude<Bodies['runs'], RunFailed>;
+
 /** The ways into a run's machine. */
 @Injectable()
 export class Runs {
   readonly journal: JournalStorage<RunState, RunEvent>;
   readonly host: Host<RunState, RunInput, RunEvent>;
+  private readonly rotations = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(
     private readonly durable: Durable,
@@ -59,7 +63,10 @@ export class Runs {
   }
 
   onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
-    return this.consume(batch, async ({ tenant, body }) => {
+    const replies = batch.filter(
+      (message): message is Incoming<Reply> => message.body.type !== 'run.failed',
+    );
+    return this.consume(replies, async ({ tenant, body }) => {
       const id = body.runId;
       if (body.type !== 'model.finished') return { id, input: body };
       if (body.outcome.kind !== 'answered') return { id, input: { ...body, verdicts: [] } };
@@ -78,6 +85,14 @@ export class Runs {
     return this.host.consume(batch, (_message, i) => routes[i] as (typeof routes)[number]);
   }
 
+  /** A run keeps to one order, so that its later turns find their cache and their reasoning. */
+  private firstModelOf(tenant: string, { name, routing, models }: AgentDefinition): number {
+    if (routing !== 'round_robin') return 0;
+    const started = this.rotations.get(`${tenant}/${name}`) ?? 0;
+    this.rotations.set(`${tenant}/${name}`, started + 1);
+    return started % models.length;
+  }
+
   private startOf(
     key: Key,
     request: RunRequest,
@@ -92,6 +107,7 @@ export class Runs {
       user,
       labels,
       span: placeSpan(traceparent, this.durable.clock.token()),
+      firstModel: agent ? this.firstModelOf(key.tenant, agent.definition) : 0,
     };
     if (agent) {
       return {

@@ -12,13 +12,26 @@ export function owed(call: ToolCall): Outgoing[] {
     const { outcome, activeMs } = call;
     return [
       commandTo('runs', call, { type: 'tool.finished', id, runId, outcome, activeMs }),
+      ...(call.grant === undefined ? [] : [closeOfHold(call)]),
       ...spansOf(call),
     ];
   }
   const notices = call.notice
     ? [commandTo('runs', call, { type: 'tool.notice', id, runId, ...call.notice })]
     : [];
-  return [...questionOf(call), ...notices];
+  const { grant } = call;
+  const keeps =
+    grant !== undefined && call.phase.at === 'unknown'
+      ? [commandTo('ledger', call, { type: 'limit.keep', id, runId, grant })]
+      : [];
+  return [...questionOf(call), ...notices, ...keeps];
+}
+
+/** What a call gave away, or may have, stays counted. */
+export function closeOfHold(call: ClosedCall): Outgoing {
+  const { id, runId, grant = null, outcome } = call;
+  const keptGrant = outcome.kind === 'succeeded' || outcome.kind === 'unknown' ? grant : null;
+  return commandTo('ledger', call, { type: 'limit.close', id, runId, keptGrant });
 }
 
 function questionOf(call: OpenCall): Outgoing[] {
@@ -33,6 +46,7 @@ function questionOf(call: OpenCall): Outgoing[] {
   if (phase.at === 'resolving')
     return [commandTo('approvals', call, { type: 'approval.withdraw', ...ref })];
   const subject = {
+    callId: job.callId,
     agent: job.agent,
     tool: job.tool,
     arguments: job.arguments,
@@ -42,16 +56,16 @@ function questionOf(call: OpenCall): Outgoing[] {
 }
 
 function spansOf(call: ClosedCall): Outgoing[] {
-  if (call.tool === null) return [];
+  if (call.job === null) return [];
   const { kind } = call.outcome;
   const span = spanAt(spanPlaceOf(call), 'tool-runner', {
-    name: `execute_tool ${call.tool}`,
+    name: `execute_tool ${call.job.tool}`,
     start: call.createdAt,
     end: call.endedAt,
     attributes: {
       [ATTRIBUTE.operation]: 'execute_tool',
-      [ATTRIBUTE.tool]: call.tool,
-      [ATTRIBUTE.toolCall]: call.id,
+      [ATTRIBUTE.tool]: call.job.tool,
+      [ATTRIBUTE.toolCall]: call.job.callId,
       [ATTRIBUTE.attempts]: call.attempts,
       [ATTRIBUTE.outcome]: kind,
       [ATTRIBUTE.error]: kind === 'failed' || kind === 'unknown' ? kind : undefined,

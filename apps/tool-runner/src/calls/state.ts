@@ -17,6 +17,8 @@ interface AnyCall extends CommandRef {
   activeMs: number;
   /** The leases whose settle was taken, so that a repeat gets the same answer. */
   settled: string[];
+  /** The number of the ledger's grant that it runs under, if a limit applies. */
+  grant?: number;
 }
 
 export interface OpenCall extends AnyCall {
@@ -31,8 +33,8 @@ export interface OpenCall extends AnyCall {
 
 export interface ClosedCall extends AnyCall {
   outcome: ToolOutcome;
-  /** Null when the withdrawal overtook the command. */
-  tool: string | null;
+  /** Null when a withdrawal or a denial came before the job. */
+  job: Pick<ToolJob, 'tool' | 'callId'> | null;
   endedAt: number;
 }
 

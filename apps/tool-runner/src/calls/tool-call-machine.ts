@@ -6,7 +6,7 @@ import type {
   ToolNotice,
   ToolOutcome,
 } from '@belay/messages';
-import { owed } from './owed.ts';
+import { closeOfHold, owed } from './owed.ts';
 import {
   type ClosedCall,
   isClaimedWith,
@@ -28,7 +28,7 @@ export type ToolInput =
   | { type: 'heartbeat'; lease: string }
   | { type: 'settle'; settlement: Settlement };
 
-/** This row alone decides between claim, lapse and withdrawal. */
+/** This row alone decides between claim, lapse, denial and withdrawal. */
 export const toolCallMachine: RowMachine<ToolCall, ToolInput> = {
   name: 'tool_calls',
   format: 1,
@@ -37,8 +37,12 @@ export const toolCallMachine: RowMachine<ToolCall, ToolInput> = {
     return next ? [next] : [];
   },
   owed,
-  reply: (call, { type }) =>
-    call && (type === 'tool.run' || type === 'tool.withdraw') ? owed(call) : [],
+  reply(call, input) {
+    if (!call || !input.type.startsWith('tool.')) return [];
+    // A grant may come for a call that was withdrawn or denied first, and so has none of its own.
+    const isFromHold = input.type === 'tool.inquire' || 'grant' in input;
+    return call.outcome && isFromHold ? [...owed(call), closeOfHold(call)] : owed(call);
+  },
   dueAt(call) {
     if (call.outcome) return null;
     const { phase } = call;
@@ -54,7 +58,8 @@ const overrunsAt = ({ job, activeMs }: OpenCall, { since, hasOverrun }: Claimed)
   hasOverrun ? Infinity : since + Math.ceil(job.activeMsLeft - activeMs);
 
 function created(input: ToolInput | Tick, { tenant, now }: Moment): ToolCall | undefined {
-  if (input.type !== 'tool.run' && input.type !== 'tool.withdraw') return undefined;
+  if (input.type !== 'tool.run' && input.type !== 'tool.withdraw' && input.type !== 'tool.deny')
+    return undefined;
   const { id, runId, traceparent } = input;
   const call = {
     tenant,
@@ -66,9 +71,18 @@ function created(input: ToolInput | Tick, { tenant, now }: Moment): ToolCall | u
     activeMs: 0,
     settled: [],
   };
-  return input.type === 'tool.run'
-    ? { ...call, job: input.job, phase: { at: 'queued' }, isWithdrawn: false }
-    : { ...call, outcome: { kind: 'withdrawn' }, tool: null, endedAt: now };
+  if (input.type !== 'tool.run') {
+    const outcome: ToolOutcome = input.type === 'tool.deny' ? input.outcome : { kind: 'withdrawn' };
+    return { ...call, outcome, job: null, endedAt: now };
+  }
+  const { job, grant } = input;
+  const queued: OpenCall = { ...call, job, grant, phase: { at: 'queued' }, isWithdrawn: false };
+  if (!job.isInDoubt) return queued;
+  return lost(
+    { ...queued, attempts: 1 },
+    'A worker had this call when the earlier run was stopped.',
+    now,
+  );
 }
 
 function nextOf(call: OpenCall, input: ToolInput | Tick, now: number): ToolCall | undefined {
@@ -99,6 +113,8 @@ function nextOf(call: OpenCall, input: ToolInput | Tick, now: number): ToolCall 
     case 'tick':
       return onTick(call, now);
     case 'tool.run':
+    case 'tool.deny':
+    case 'tool.inquire':
       return undefined;
   }
 }
@@ -181,7 +197,7 @@ function conclude(call: OpenCall, outcome: ToolOutcome, now: number): ToolCall {
 
 function close(call: OpenCall, outcome: ToolOutcome, endedAt: number): ClosedCall {
   const { job, phase, lease, isWithdrawn, notice, ...kept } = call;
-  return { ...kept, outcome, tool: job.tool, endedAt };
+  return { ...kept, outcome, job: { tool: job.tool, callId: job.callId }, endedAt };
 }
 
 /** Only the time that a worker held the call counts against the run. */

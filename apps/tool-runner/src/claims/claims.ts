@@ -126,8 +126,8 @@ function viewOf(call: OpenCall): ClaimedCall {
     arguments: call.job.arguments,
     context,
     attempt: call.attempts,
-    // The id derives from tenant, run, turn and place in the turn, and not from the attempt.
-    idempotencyKey: call.id,
+    // It derives from tenant, run, turn and place in the turn, and not from the attempt.
+    idempotencyKey: call.job.callId,
     traceparent: traceparentOf(spanPlaceOf(call)),
   };
 }

@@ -35,7 +35,7 @@ export class Parcels {
       select: file.prepare('SELECT id, sent_at, records FROM bus_v1 WHERE topic = ? ORDER BY id'),
       remove: file.prepare('DELETE FROM bus_v1 WHERE id IN (SELECT value FROM json_each(?))'),
       prune: file.prepare(
-        "DELETE FROM bus_v1 WHERE topic IN ('results', 'dead-letters') AND sent_at < ?",
+        "DELETE FROM bus_v1 WHERE topic IN ('results', 'events', 'dead-letters') AND sent_at < ?",
       ),
     };
     file.commit();

@@ -17,7 +17,7 @@ function wantedTopics({ topicPrefix, partitions }: KafkaSettings): ITopicConfig[
     })),
   });
   return [
-    ...['tasks', ...Object.keys(INBOXES)].map((name) =>
+    ...['tasks', 'events', ...Object.keys(INBOXES)].map((name) =>
       topic(name, partitions, { 'max.message.bytes': 8 * MB }),
     ),
     // These two carry their content whole, so they must take more than any other topic.

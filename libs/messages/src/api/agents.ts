@@ -2,46 +2,59 @@ import { z } from 'zod';
 import { Usd } from '../money.ts';
 import { Id, ModelName, ToolName } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { periodFields } from './periods.ts';
 
 const YEAR_SECONDS = 366 * 24 * 3600;
 const seconds = z.number().positive().max(YEAR_SECONDS);
+const expression = z.string().min(1).max(4096);
+const toolPattern = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9_.:/*?-]{1,128}$/,
+    'Use a tool name, with * for any characters and ? for one.',
+  );
 
-export const ToolDefinition = closedObject(
-  {
-    name: ToolName,
-    description: z.string().optional(),
-    inputSchema: JsonObject.default({ type: 'object' }),
-    idempotent: z.boolean().default(false),
-    leaseSeconds: z.number().min(1).max(YEAR_SECONDS).default(30),
-  },
-  ['oncePer'],
-);
+export const ToolDefinition = closedObject({
+  name: ToolName,
+  description: z.string().optional(),
+  inputSchema: JsonObject.default({ type: 'object' }),
+  idempotent: z.boolean().default(false),
+  leaseSeconds: z.number().min(1).max(YEAR_SECONDS).default(30),
+  oncePer: expression.optional(),
+});
 export type ToolDefinition = z.infer<typeof ToolDefinition>;
 
 export const PolicyRule = closedObject({
-  tool: z
-    .string()
-    .regex(
-      /^[A-Za-z0-9_.:/*?-]{1,128}$/,
-      'Use a tool name, with * for any characters and ? for one.',
-    ),
-  when: z.string().min(1).max(4096).optional(),
+  tool: toolPattern,
+  when: expression.optional(),
   action: z.enum(['allow', 'deny', 'require_approval']),
   expiresInSeconds: seconds.default(1800),
 });
 export type PolicyRule = z.infer<typeof PolicyRule>;
 
-export const Budget = closedObject({
+export const Limit = closedObject({
+  tool: toolPattern,
+  sum: expression.optional(),
+  per: expression.optional(),
+  ...periodFields,
+  max: z.number().nonnegative(),
+  action: z.enum(['deny', 'require_approval']).default('deny'),
+  expiresInSeconds: seconds.default(1800),
+});
+export type Limit = z.infer<typeof Limit>;
+
+export const Cap = closedObject({
   usd: Usd.optional(),
   tokens: z.int().nonnegative().optional(),
 });
-export type Budget = z.infer<typeof Budget>;
 
 export const AgentDefinition = closedObject(
   {
     name: Id,
     instructions: z.string().default(''),
     models: z.array(ModelName).min(1, 'Name at least one model of belay.yaml.').max(16),
+    routing: z.enum(['failover', 'primary_only', 'round_robin']).default('failover'),
+    stream: z.boolean().default(true),
     strategy: z
       .literal('react', 'This version of Belay has one strategy. Use "react".')
       .default('react'),
@@ -51,13 +64,14 @@ export const AgentDefinition = closedObject(
     waitForModelsSeconds: z.number().nonnegative().max(YEAR_SECONDS).default(900),
     tools: z.array(ToolDefinition).max(512).default([]),
     policy: z.array(PolicyRule).max(512).default([]),
+    limits: z.array(Limit).max(64).default([]),
     output: closedObject({
       schema: JsonObject,
       repairAttempts: z.int().nonnegative().max(100).default(2),
     }).optional(),
-    budget: Budget.optional(),
+    budget: Cap.optional(),
   },
-  ['mcp', 'delegates', 'limits'],
+  ['mcp', 'delegates'],
 );
 export type AgentDefinition = z.infer<typeof AgentDefinition>;
 
@@ -66,3 +80,6 @@ export type AgentVersion = z.infer<typeof AgentVersion>;
 
 export const SavedAgent = AgentVersion.extend({ definition: AgentDefinition });
 export type SavedAgent = z.infer<typeof SavedAgent>;
+
+export const AgentQuery = closedObject({ version: z.coerce.number().int().positive().optional() });
+export type AgentQuery = z.infer<typeof AgentQuery>;

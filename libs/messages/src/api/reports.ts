@@ -1,17 +1,21 @@
 import { z } from 'zod';
 import { closedObject, JsonObject } from '../parsing.ts';
 import { pageFields } from './paging.ts';
-import { Usage } from './runs.ts';
-
-const Moment = z.union(
-  [z.iso.date(), z.iso.datetime({ offset: true })],
-  'Give a UTC date such as 2026-12-25, or a time such as 2026-12-25T18:00:00Z.',
-);
+import { TimeZone } from './periods.ts';
+import { Moment, Usage } from './runs.ts';
 
 export const SpendQuery = closedObject({
   from: Moment.optional(),
   to: Moment.optional(),
-  groupBy: z.enum(['agent', 'model', 'user', 'day']).default('agent'),
+  groupBy: z
+    .string()
+    .regex(
+      /^(agent|model|user|day|label:.+)$/s,
+      'Use agent, model, user, day, or label:NAME such as label:team.',
+    )
+    .default('agent'),
+  timeZone: TimeZone,
+  format: z.enum(['json', 'csv']).optional(),
   ...pageFields,
 }).refine(({ from, to }) => !from || !to || !(Date.parse(from) >= Date.parse(to)), {
   path: ['to'],
@@ -19,8 +23,20 @@ export const SpendQuery = closedObject({
 });
 export type SpendQuery = z.infer<typeof SpendQuery>;
 
-export const Spend = Usage.extend({ key: z.string().nullable() });
+const { inputTokens, outputTokens, costUsd, ...parts } = Usage.required().shape;
+const reportedUsd = z.string().describe('costUsd without estimatedUsd.');
+const SpendSum = z.object({ inputTokens, outputTokens, costUsd, reportedUsd, ...parts });
+export type SpendSum = z.infer<typeof SpendSum>;
+
+export const Spend = z.object({ key: z.string().nullable(), ...SpendSum.shape });
 export type Spend = z.infer<typeof Spend>;
+
+export const SpendPage = z.object({
+  items: z.array(Spend),
+  next: z.string().nullable(),
+  total: SpendSum.describe('Of all pages.'),
+});
+export type SpendPage = z.infer<typeof SpendPage>;
 
 export const TraceQuery = closedObject({}, ['format']);
 

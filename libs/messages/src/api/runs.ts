@@ -1,15 +1,29 @@
 import { z } from 'zod';
 import { Id } from '../names.ts';
 import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
-import { pageFields } from './paging.ts';
+import { pageFields, pageSchema } from './paging.ts';
+
+export const User = z.string().min(1).max(256);
+
+const Labels = z
+  .record(z.string().min(1).max(128), z.string().max(1024))
+  .refine(
+    (labels) => Object.keys(labels).length <= 32,
+    'Give at most 32 labels. Put other data in context.',
+  );
+
+export const Moment = z.union(
+  [z.iso.date(), z.iso.datetime({ offset: true })],
+  'Give a date such as 2026-12-25, or a time such as 2026-12-25T18:00:00Z.',
+);
 
 const runFields = {
   agent: Id,
   input: JsonValue,
   id: Id.optional(),
   agentVersion: z.int().positive().optional(),
-  user: z.string().min(1).max(256).optional(),
-  labels: z.record(z.string().min(1).max(128), z.string().max(1024)).optional(),
+  user: User.optional(),
+  labels: Labels.optional(),
   context: JsonObject.optional(),
 };
 
@@ -44,6 +58,17 @@ export const Usage = z.object({
   outputTokens: z.int(),
   costUsd: z.string(),
   estimatedUsd: z.string().optional().describe('The part of costUsd that no provider reported.'),
+  repairUsd: z
+    .string()
+    .optional()
+    .describe('The part of costUsd that went on repairs of the output.'),
+  failedUsd: z
+    .string()
+    .optional()
+    .describe('The part of costUsd that went on attempts with no answer.'),
+  cachedInputTokens: z.int().optional().describe('The part of inputTokens that a cache gave.'),
+  cacheWriteTokens: z.int().optional().describe('The part of inputTokens that went into a cache.'),
+  reasoningTokens: z.int().optional().describe('A part of outputTokens.'),
   unpricedTokens: z.int().optional().describe('Tokens of models with no price: not in costUsd.'),
 });
 export type Usage = z.infer<typeof Usage>;
@@ -63,15 +88,44 @@ export const Run = z.object({
   waitingFor: z.array(Wait),
   output: z.unknown(),
   truncated: z.literal(true).optional().describe('The output was cut at maxOutputTokens.'),
+  partialText: z.string().optional().describe('What the model had said when the run was stopped.'),
+  unknownCalls: z
+    .array(z.object({ callId: z.string(), tool: z.string() }))
+    .optional()
+    .describe('Calls that a worker had when the run was stopped. They may have taken effect.'),
   error: RunError.nullable(),
   usage: Usage,
   traceId: z.string(),
+  resumedFrom: z.string().optional(),
   user: z.string().nullable(),
   labels: z.record(z.string(), z.string()),
   createdAt: z.string(),
   endedAt: z.string().nullable(),
 });
 export type Run = z.infer<typeof Run>;
+
+const filterFields = {
+  agent: Id.optional(),
+  errorCode: RunError.shape.code.optional(),
+  user: User.optional(),
+  labels: Labels.optional(),
+  from: Moment.optional(),
+  to: Moment.optional(),
+};
+
+export const ResumeRequest = closedObject({
+  ...filterFields,
+  after: z
+    .string()
+    .regex(/^\d{1,15}$/, 'Give the "next" of the last answer.')
+    .optional(),
+  limit: z.int().min(1).max(1000).default(1000),
+});
+export type ResumeRequest = z.infer<typeof ResumeRequest>;
+export type RunFilter = Pick<ResumeRequest, keyof typeof filterFields>;
+
+export const Resumed = pageSchema(z.object({ id: z.string(), resumedFrom: z.string() }));
+export type Resumed = z.infer<typeof Resumed>;
 
 export const EventSeq = z.coerce.number('Give the seq of an event.').int().nonnegative().default(0);
 
@@ -85,3 +139,9 @@ export const RunEvent = z.object({
   data: JsonObject,
 });
 export type RunEvent = z.infer<typeof RunEvent>;
+
+/** A piece of a model's text. It comes on the live stream alone, and is never stored. */
+export interface ModelDelta {
+  type: 'model.delta';
+  data: { modelCallId: string; offset: number; text: string; provisional: boolean };
+}

@@ -27,7 +27,17 @@ export type Gate = z.infer<typeof Gate>;
 export const ApprovalRef = CommandRef.extend({ kind: Approval.shape.kind, callId: z.string() });
 export type ApprovalRef = z.infer<typeof ApprovalRef>;
 
+/** The rule or limit that stops a call for a person. */
+export const ApprovalCause = z.object({
+  rule: z.string(),
+  reason: z.string(),
+  expiresInSeconds: z.number(),
+});
+export type ApprovalCause = z.infer<typeof ApprovalCause>;
+
 export const ApprovalSubject = z.object({
+  /** The one that users see. The approval's own `callId` names what waits for it. */
+  callId: z.string(),
   agent: z.string(),
   tool: z.string(),
   arguments: JsonObject,

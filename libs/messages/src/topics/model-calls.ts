@@ -1,15 +1,18 @@
 import { z } from 'zod';
-import { Budget } from '../api/agents.ts';
+import { Cap } from '../api/agents.ts';
 import { RunError } from '../api/runs.ts';
 import { Nanos, Price } from '../money.ts';
 import { CommandRef, Millis } from './command.ts';
-import { ProposedCall, TranscriptSegment } from './transcript.ts';
+import { NativeAnswer, ProposedCall, TranscriptSegment } from './transcript.ts';
 
 export const ModelCall = z.object({
   models: z.array(z.string()).min(1),
   transcript: TranscriptSegment,
   maxOutputTokens: z.int(),
   activeMsLeft: Millis,
+  isRepair: z.boolean(),
+  /** Whether readers may see the text as it comes. */
+  isLive: z.boolean(),
 });
 export type ModelCall = z.infer<typeof ModelCall>;
 
@@ -17,9 +20,13 @@ export const Amount = z.object({ inputTokens: z.int(), outputTokens: z.int(), na
 export type Amount = z.infer<typeof Amount>;
 
 export const Charge = Amount.extend({
+  cachedInputTokens: z.int().optional(),
+  cacheWriteTokens: z.int().optional(),
+  reasoningTokens: z.int().optional(),
   model: z.string(),
   estimated: z.boolean(),
   priced: z.boolean(),
+  purpose: z.enum(['answer', 'repair', 'failure']),
 });
 export type Charge = z.infer<typeof Charge>;
 
@@ -29,6 +36,8 @@ export const Grant = z.object({
   worstCase: Amount,
   /** One for each model of the call; null where it has no price. */
   prices: z.array(Price.nullable()),
+  /** Models of the call that have left `belay.yaml`. Nothing is held for them. */
+  undeclared: z.array(z.string()),
 });
 export type Grant = z.infer<typeof Grant>;
 
@@ -36,9 +45,10 @@ export const HoldRequest = CommandRef.extend({
   type: z.literal('hold.request'),
   agent: z.string(),
   user: z.string().nullable(),
+  labels: z.record(z.string(), z.string()),
   call: ModelCall,
   inputTokenBound: z.int(),
-  cap: Budget,
+  cap: Cap,
   spent: Amount,
 });
 export type HoldRequest = z.infer<typeof HoldRequest>;
@@ -48,6 +58,12 @@ export const HoldClose = CommandRef.extend({
   type: z.literal('hold.close'),
   billed: z.object({ grant: z.int(), charge: Charge }).nullable(),
 });
+
+/** A request that had to wait for other holds may come again. */
+export const HoldReady = CommandRef.extend({ type: z.literal('hold.ready'), number: z.int() });
+
+/** The answer to `hold.ready` when the run no longer wants the hold. */
+export const HoldLeave = CommandRef.extend({ type: z.literal('hold.leave') });
 
 export const ModelCommand = z.discriminatedUnion('type', [
   CommandRef.extend({ type: z.literal('model.call'), call: ModelCall, grant: Grant }),
@@ -60,13 +76,15 @@ export type ModelCommand = z.infer<typeof ModelCommand>;
 export const ModelAnswer = z.object({
   text: z.string(),
   calls: z.array(ProposedCall),
-  finish: z.enum(['complete', 'cut', 'refused']),
+  /** A `paused` answer is sent back as it is, and the model goes on. */
+  finish: z.enum(['complete', 'cut', 'refused', 'paused']),
+  native: NativeAnswer.optional(),
 });
 export type ModelAnswer = z.infer<typeof ModelAnswer>;
 
 export const ModelAttempt = z.object({
   model: z.string(),
-  result: z.enum(['answered', 'skipped', 'unavailable', 'rejected', 'lost']),
+  result: z.enum(['answered', 'skipped', 'unavailable', 'rejected', 'overflow', 'lost']),
   detail: z.string().optional(),
 });
 export type ModelAttempt = z.infer<typeof ModelAttempt>;
@@ -75,10 +93,10 @@ export const ModelOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('answered'), answer: ModelAnswer }),
   /** Trying again would not help. */
   z.object({ kind: z.literal('failed'), error: RunError }),
-  /** No model answered. The last of the attempts is the last one tried. */
-  z.object({ kind: z.literal('unanswered') }),
+  /** No model answered. Each of them has asked to be left alone up to `pausedUntil`. */
+  z.object({ kind: z.literal('unanswered'), pausedUntil: Millis.optional() }),
   /** Withdrawn, out of time, or its router died: no model is to blame. */
-  z.object({ kind: z.literal('interrupted') }),
+  z.object({ kind: z.literal('interrupted'), said: z.string().optional() }),
 ]);
 export type ModelOutcome = z.infer<typeof ModelOutcome>;
 

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { JsonObject } from '../parsing.ts';
-import { ApprovalClosed } from './approvals.ts';
+import { ApprovalCause, ApprovalClosed } from './approvals.ts';
 import { CommandRef, Millis } from './command.ts';
 
 export const ToolJob = z.object({
+  /** The idempotency key. A call may need several commands, and outlive its run. */
+  callId: z.string(),
   agent: z.string(),
   agentVersion: z.int(),
   tool: z.string(),
@@ -12,15 +14,10 @@ export const ToolJob = z.object({
   idempotent: z.boolean(),
   leaseSeconds: z.number(),
   activeMsLeft: Millis,
+  /** An earlier run handed it out, and never learnt what became of it. */
+  isInDoubt: z.boolean(),
 });
 export type ToolJob = z.infer<typeof ToolJob>;
-
-export const ToolCommand = z.discriminatedUnion('type', [
-  CommandRef.extend({ type: z.literal('tool.run'), job: ToolJob }),
-  CommandRef.extend({ type: z.literal('tool.withdraw') }),
-  ApprovalClosed,
-]);
-export type ToolCommand = z.infer<typeof ToolCommand>;
 
 export const ToolOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('succeeded'), result: z.unknown() }),
@@ -29,8 +26,24 @@ export const ToolOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('withdrawn') }),
   /** Handed out, and its run stopped before anyone knew what became of it. */
   z.object({ kind: z.literal('unknown') }),
+  z.object({
+    kind: z.literal('refused'),
+    code: z.enum(['limit_exceeded', 'already_done']),
+    message: z.string(),
+  }),
+  /** Never handed out, and may be asked for again once a person agrees. `by` is the limit that says so, if one does. */
+  z.object({ kind: z.literal('needs_approval'), by: ApprovalCause.optional() }),
 ]);
 export type ToolOutcome = z.infer<typeof ToolOutcome>;
+
+export const ToolCommand = z.discriminatedUnion('type', [
+  CommandRef.extend({ type: z.literal('tool.run'), job: ToolJob, grant: z.int().optional() }),
+  CommandRef.extend({ type: z.literal('tool.deny'), outcome: ToolOutcome }),
+  CommandRef.extend({ type: z.literal('tool.inquire') }),
+  CommandRef.extend({ type: z.literal('tool.withdraw') }),
+  ApprovalClosed,
+]);
+export type ToolCommand = z.infer<typeof ToolCommand>;
 
 export const ToolNotice = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('outcome_unknown'), approvalId: z.string() }),

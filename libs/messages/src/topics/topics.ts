@@ -1,11 +1,38 @@
 import { z } from 'zod';
-import type { Run, Task } from '../api/runs.ts';
+import { BudgetEvent } from '../api/budgets.ts';
+import { type Run, RunError, type Task } from '../api/runs.ts';
 import { Id } from '../names.ts';
 import { ApprovalClosed, ApprovalCommand } from './approvals.ts';
 import { ContractCheck, ContractChecked } from './contracts.ts';
-import { HoldClose, HoldRequest, ModelCommand, ModelFinished } from './model-calls.ts';
+import { CommandRef, Millis } from './command.ts';
+import { LimitClose, LimitKeep, LimitRequest } from './limits.ts';
+import {
+  HoldClose,
+  HoldLeave,
+  HoldReady,
+  HoldRequest,
+  ModelCommand,
+  ModelFinished,
+} from './model-calls.ts';
 import { SpanReport } from './spans.ts';
 import { ToolCommand, ToolFinished, ToolNoticed } from './tool-calls.ts';
+
+// A service writes these two to its own inbox, to keep an index beside a journal.
+
+export const RunFailed = CommandRef.extend({
+  type: z.literal('run.failed'),
+  agent: z.string(),
+  user: z.string().optional(),
+  labels: z.record(z.string(), z.string()),
+  code: RunError.shape.code,
+  endedAt: Millis,
+});
+export type RunFailed = z.infer<typeof RunFailed>;
+
+const ThresholdPassed = CommandRef.extend({
+  type: z.literal('threshold.passed'),
+  event: BudgetEvent,
+});
 
 /** The private topics. Each is the inbox of one service. */
 export const INBOXES = {
@@ -15,8 +42,18 @@ export const INBOXES = {
     ToolNoticed,
     ToolFinished,
     ContractChecked,
+    HoldReady,
+    RunFailed,
   ]),
-  ledger: z.discriminatedUnion('type', [HoldRequest, HoldClose]),
+  ledger: z.discriminatedUnion('type', [
+    HoldRequest,
+    HoldClose,
+    HoldLeave,
+    LimitRequest,
+    LimitKeep,
+    LimitClose,
+    ThresholdPassed,
+  ]),
   models: ModelCommand,
   contracts: ContractCheck,
   approvals: ApprovalCommand,
@@ -29,6 +66,7 @@ export type Inbox = keyof typeof INBOXES;
 export type Bodies = { [Name in Inbox]: z.infer<(typeof INBOXES)[Name]> } & {
   tasks: Task;
   results: Run & { tenant: string };
+  events: BudgetEvent & { tenant: string };
 };
 
 /** The value of a message on a private topic. Its `traceparent` is a header. */

@@ -12,14 +12,24 @@ export type OfferedTool = z.infer<typeof OfferedTool>;
 export const ProposedCall = z.object({ tool: z.string(), arguments: z.string() });
 export type ProposedCall = z.infer<typeof ProposedCall>;
 
+/** An answer as its provider wrote it, kept for its signed reasoning. Only its issuer gets it back. */
+export const NativeAnswer = z.object({ issuer: z.string(), json: z.string() });
+export type NativeAnswer = z.infer<typeof NativeAnswer>;
+
 /** One entry of a conversation, in no vendor's format. The first is the system entry. */
 export const TranscriptEntry = z.discriminatedUnion('role', [
-  z.object({ role: z.literal('system'), text: z.string(), tools: z.array(OfferedTool) }),
+  z.object({
+    role: z.literal('system'),
+    text: z.string(),
+    tools: z.array(OfferedTool),
+    outputSchema: JsonObject.optional(),
+  }),
   z.object({ role: z.literal('user'), text: z.string() }),
   z.object({
     role: z.literal('assistant'),
     text: z.string(),
     calls: z.array(ProposedCall.extend({ ref: z.string() })),
+    native: NativeAnswer.optional(),
   }),
   z.object({ role: z.literal('tool'), ref: z.string(), text: z.string(), isError: z.boolean() }),
 ]);

@@ -11,6 +11,8 @@ const LARGE_RESULT = 'x'.repeat(33_000);
 export class Actors {
   /** By lease: each is one time that a tool ran. */
   readonly effects = new Map<string, ClaimedCall>();
+  /** The leases under which a worker reported a result. */
+  readonly succeeded = new Set<string>();
 
   constructor(
     private readonly world: World,
@@ -20,7 +22,12 @@ export class Actors {
 
   async customer(runId: string, amount: number, network: Network): Promise<void> {
     const { world, fleet } = this;
-    const request = { id: runId, agent: agent.name, input: { runId, amount } };
+    const request = {
+      id: runId,
+      agent: agent.name,
+      user: `user-${amount}`,
+      input: { runId, amount },
+    };
     if (world.chance(this.trouble)) {
       const value = JSON.stringify({ ...request, tenant: TENANT });
       return network.publish([{ topic: 'tasks', key: null, value, headers: {} }]);
@@ -29,6 +36,17 @@ export class Actors {
     if (!world.chance(2 * this.trouble)) return;
     await world.sleep(world.random() * 8000);
     await fleet.call('orchestrator', ({ runs }) => runs.cancel({ tenant: TENANT, id: runId }));
+  }
+
+  /** Asks both ways at once, which must still start one run. */
+  async resume(id: string, endedBefore: number): Promise<void> {
+    const { fleet } = this;
+    await Promise.all([
+      fleet.call('orchestrator', ({ resumes }) => resumes.one({ tenant: TENANT, id })),
+      fleet.call('orchestrator', ({ resumes }) =>
+        resumes.all(TENANT, { to: new Date(endedBefore).toISOString(), limit: 2 }),
+      ),
+    ]);
   }
 
   async worker(): Promise<never> {
@@ -65,9 +83,10 @@ export class Actors {
     const outcome = world.chance(trouble)
       ? { error: { message: 'It broke.', outcomeUnknown: world.chance(0.5) } }
       : { result: call.tool === 'lookup' && call.arguments.amount !== 5 ? LARGE_RESULT : 'done' };
-    await fleet.call('tools', ({ calls }) =>
+    const { items } = await fleet.call('tools', ({ calls }) =>
       calls.settle(TENANT, { items: [{ id, lease, ...outcome }] }),
     );
+    if (items[0]?.held && !outcome.error) this.succeeded.add(lease);
   }
 
   private async decide({ id, kind }: Approval): Promise<void> {

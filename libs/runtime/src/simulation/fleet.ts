@@ -1,12 +1,27 @@
 import { Approvals } from '@belay/approval-service';
-import { Ledger, SpendProjection, SpendReport } from '@belay/budget-ledger';
-import { Courier } from '@belay/bus';
-import type { Config } from '@belay/config';
+import {
+  BudgetEvents,
+  Budgets,
+  Ledger,
+  LedgerConsumer,
+  Shelf,
+  SpendProjection,
+  SpendReport,
+} from '@belay/budget-ledger';
+import { type Bus, Courier } from '@belay/bus';
+import { type Config, PriceList } from '@belay/config';
 import { ContractsConsumer } from '@belay/contract-validator';
 import { Durable } from '@belay/durable';
-import { ModelCalls, Models, type Provider } from '@belay/llm-router';
+import {
+  Breakers,
+  Chain,
+  LiveText,
+  ModelCalls,
+  ModelQueues,
+  type Providers,
+} from '@belay/llm-router';
 import { BelayError } from '@belay/messages';
-import { Agents, Runs } from '@belay/orchestrator';
+import { Agents, FailedRuns, Resumes, Runs, RunsConsumer } from '@belay/orchestrator';
 import { Store, type StoreAdapter } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { Claims, ToolCalls } from '@belay/tool-runner';
@@ -26,7 +41,7 @@ export interface Ground {
   network: Network;
   store: StoreAdapter;
   config: Config;
-  providers: ReadonlyMap<string, Provider>;
+  providers: Providers;
 }
 
 interface Process extends Ground {
@@ -39,17 +54,34 @@ const BOOT = {
   orchestrator({ durable, courier, config }: Process) {
     const agents = new Agents(durable, config);
     const runs = new Runs(durable, agents);
-    void courier.consume('tasks', (batch) => runs.onTasks(batch));
-    void courier.consume('runs', (batch) => runs.onReplies(batch));
-    return { agents, runs };
+    const failed = new FailedRuns(durable);
+    const consumer = new RunsConsumer(runs, failed);
+    void courier.consume('tasks', (batch) => consumer.onTasks(batch));
+    void courier.consume('runs', (batch) => consumer.onReplies(batch));
+    return { agents, runs, resumes: new Resumes(durable, runs, failed) };
   },
   ledger({ durable, courier, config }: Process) {
-    const ledger = new Ledger(durable, config);
-    void courier.consume('ledger', (batch) => ledger.onMessages(batch));
-    return { ledger, spend: new SpendReport(ledger, new SpendProjection(durable, ledger)) };
+    const shelf = new Shelf(durable);
+    const ledger = new Ledger(durable, config, new PriceList(config, () => null), shelf);
+    // Every idle counter goes to the shelf, which a few runs would otherwise never reach.
+    ledger.hotCounters = 0;
+    const events = new BudgetEvents(durable);
+    const consumer = new LedgerConsumer(ledger, events);
+    void courier.consume('ledger', (batch) => consumer.onMessages(batch));
+    const spend = new SpendReport(ledger, new SpendProjection(durable, ledger));
+    return { ledger, spend, events, budgets: new Budgets(durable, ledger, shelf) };
   },
-  router({ durable, courier, providers }: Process) {
-    const calls = new ModelCalls(durable, new Models(providers));
+  router({ durable, courier, config, providers }: Process) {
+    const breakers = new Breakers(durable);
+    const chain = new Chain(
+      durable,
+      config,
+      providers,
+      breakers,
+      new ModelQueues(durable, breakers),
+    );
+    // Nobody watches a run here, so no text is broadcast.
+    const calls = new ModelCalls(durable, chain, new LiveText(durable, {} as Bus));
     void courier.consume('models', (batch) => calls.onCommands(batch));
   },
   validator({ durable, courier }: Process) {

@@ -35,7 +35,7 @@ export class Network {
     }));
     // Only what Belay sends to itself can be rebuilt from the store.
     const mayBeLost = ({ topic }: Delivery): boolean =>
-      !['tasks', 'results', 'traces'].includes(topic);
+      !['tasks', 'results', 'events', 'traces'].includes(topic);
     this.offer(
       deliveries.filter((one) => !(mayBeLost(one) && this.world.chance(this.faults.rates.loss))),
     );

@@ -1,17 +1,29 @@
 import assert from 'node:assert/strict';
-import { type Approval, type ClaimedCall, type Run, toNanos } from '@belay/messages';
+import {
+  type Approval,
+  type BudgetEvent,
+  type ClaimedCall,
+  type Run,
+  toNanos,
+} from '@belay/messages';
 import type { Fleet } from './fleet.ts';
 import { NEEDS_APPROVAL_OVER, TENANT } from './refund-story.ts';
 
-/** What the provider, the worker and a reader of `belay.results` saw for themselves. */
+/** What the provider, the worker and a reader of the public topics saw for themselves. */
 export interface Witnesses {
   results: Run[];
+  thresholds: BudgetEvent[];
   effects: ClaimedCall[];
+  /** The leases of the effects whose results were accepted. */
+  succeeded: ReadonlySet<string>;
   billedNanos: ReadonlyMap<string, bigint>;
   capUsd: string;
 }
 
-const sumOf = (amounts: string[]): bigint => amounts.reduce((sum, usd) => sum + toNanos(usd), 0n);
+export const originOf = (run: Run): string => run.resumedFrom ?? run.id;
+
+export const sumOf = (amounts: string[]): bigint =>
+  amounts.reduce((sum, usd) => sum + toNanos(usd), 0n);
 
 /** Throws unless the promises were kept. For a system that has come to rest. */
 export async function checkPromises(fleet: Fleet, seen: Witnesses): Promise<void> {
@@ -26,48 +38,35 @@ export async function checkPromises(fleet: Fleet, seen: Witnesses): Promise<void
     approvals.every(({ status }) => status !== 'pending'),
     'An approval outlived its run',
   );
-  for (const effect of seen.effects.filter(({ tool }) => tool === 'refund'))
-    checkRefund(effect, seen.effects, approvals);
+  for (const id of new Set([...runs.values()].map(originOf))) {
+    const line = [...runs.values()].filter((run) => originOf(run) === id);
+    const isOfLine = ({ runId, tool }: Approval | ClaimedCall): boolean =>
+      tool === 'refund' && line.some((run) => run.id === runId);
+    checkRefunds(seen.effects.filter(isOfLine), approvals.filter(isOfLine));
+    const recorded = sumOf(line.map(({ usage }) => usage.costUsd));
+    assert.ok((seen.billedNanos.get(id) ?? 0n) <= recorded, 'P4: billed more than was recorded');
+  }
   for (const run of runs.values()) await checkRun(fleet, run, seen);
-
-  assert.equal(
-    await fleet.call('ledger', ({ ledger }) => ledger.countOpenHolds(TENANT)),
-    0,
-    'P4: a hold is left',
-  );
-  const { items } = await fleet.call('ledger', ({ spend }) =>
-    spend.report(TENANT, { groupBy: 'day', limit: 10 }),
-  );
-  const ofRuns = sumOf([...runs.values()].map(({ usage }) => usage.costUsd));
-  assert.equal(
-    sumOf(items.map(({ costUsd }) => costUsd)),
-    ofRuns,
-    'P7: the report and the runs disagree',
-  );
 }
 
-function checkRefund(effect: ClaimedCall, effects: ClaimedCall[], approvals: Approval[]): void {
-  const ofRun = approvals.filter(({ runId, tool }) => runId === effect.runId && tool === 'refund');
-  const retries = ofRun.filter(({ decision }) => decision?.decision === 'retry').length;
-  const paid = effects.filter(({ runId, tool }) => runId === effect.runId && tool === 'refund');
+/** Of one run and its resumption. */
+function checkRefunds(paid: ClaimedCall[], approvals: Approval[]): void {
+  const retries = approvals.filter(({ decision }) => decision?.decision === 'retry').length;
   assert.ok(paid.length <= 1 + retries, 'P2: an effect twice');
-  assert.ok(
-    paid.every(({ idempotencyKey }) => idempotencyKey === effect.idempotencyKey),
-    'P2: a new key',
-  );
+  assert.ok(new Set(paid.map(({ idempotencyKey }) => idempotencyKey)).size <= 1, 'P2: a new key');
 
-  if (Number(effect.arguments.amount) <= NEEDS_APPROVAL_OVER) return;
-  const { decision, arguments: asked } = ofRun.find(({ kind }) => kind === 'tool_call') ?? {};
-  const approved =
-    decision?.decision === 'modify'
-      ? decision.arguments
-      : decision?.decision === 'approve' && asked;
-  assert.deepEqual(effect.arguments, approved, 'P3: a call without its decision');
+  const approved = approvals.flatMap(({ decision, arguments: asked }) => {
+    if (decision?.decision === 'modify') return decision.arguments.amount;
+    return decision?.decision === 'approve' ? asked.amount : [];
+  });
+  for (const { amount } of paid.map((effect) => effect.arguments)) {
+    const isAllowed = Number(amount) <= NEEDS_APPROVAL_OVER || approved.includes(amount);
+    assert.ok(isAllowed, 'P3: a call without its decision');
+  }
 }
 
 async function checkRun(fleet: Fleet, run: Run, seen: Witnesses): Promise<void> {
   const cost = toNanos(run.usage.costUsd);
-  assert.ok((seen.billedNanos.get(run.id) ?? 0n) <= cost, 'P4: billed more than was recorded');
   assert.ok(cost <= toNanos(seen.capUsd), 'P4: over the cap');
   if (run.status === 'completed')
     assert.deepEqual(run.output, { refunded: true }, 'P5: a broken contract');
@@ -79,7 +78,7 @@ async function checkRun(fleet: Fleet, run: Run, seen: Witnesses): Promise<void> 
   for (const event of journal.flatMap(({ events }) => events)) {
     if (event.type !== 'tool.finished' || event.error?.code !== 'withdrawn') continue;
     assert.ok(
-      seen.effects.every(({ id }) => id !== event.callId),
+      seen.effects.every((effect) => effect.runId !== run.id || effect.tool !== event.tool),
       'A withdrawn call ran',
     );
   }

@@ -1,4 +1,4 @@
-import { Config } from '@belay/config';
+import { Config, type Traffic } from '@belay/config';
 import { type Provider, ProviderFailure } from '@belay/llm-router';
 import { AgentDefinition, costOf, type ModelAnswer, type TranscriptEntry } from '@belay/messages';
 import type { World } from './world.ts';
@@ -6,12 +6,15 @@ import type { World } from './world.ts';
 export const TENANT = 'acme';
 export const NEEDS_APPROVAL_OVER = 500;
 
+export type Outage = ProviderFailure | 'hangs' | undefined;
+
 const MODELS = ['primary', 'fallback'];
 const price = { inputPerMillion: '10', outputPerMillion: '1000' };
 
-export const config = new Config(
-  new Map(MODELS.map((name) => [name, { provider: 'scripted', script: [], price }])),
-);
+export function configWith(traffic: Partial<Traffic> = {}): Config {
+  const model = { provider: 'scripted', price, timeoutSeconds: 5, ...traffic };
+  return Config.of({ models: Object.fromEntries(MODELS.map((name) => [name, model])) });
+}
 
 export const agent = AgentDefinition.parse({
   name: 'refund',
@@ -33,26 +36,48 @@ export const agent = AgentDefinition.parse({
   output: { schema: { type: 'object', required: ['refunded'] }, repairAttempts: 1 },
 });
 
+/** One request, as its provider saw it. */
+export interface SeenCall {
+  model: string;
+  at: number;
+  /** How many were open at that model, with this one. */
+  open: number;
+}
+
 /** Two models that count what they bill. `trouble` is the chance of each way to go wrong. */
 export class SimulatedModels {
+  /** By the run that first asked, whose resumptions send the same input. */
   readonly billedNanos = new Map<string, bigint>();
-  readonly providers = new Map<string, Provider>(
-    MODELS.map((name) => [
-      name,
-      { name, timeoutMs: 5000, complete: ({ entries }, signal) => this.complete(entries, signal) },
-    ]),
-  );
+  readonly seen: SeenCall[] = [];
+  private readonly open = new Map<string, number>();
 
   constructor(
     private readonly world: World,
     private readonly trouble: number,
+    private readonly outageOf: (model: string, now: number) => Outage = () => undefined,
   ) {}
+
+  async of(model: string): Promise<Provider> {
+    const count = (change: number): number => {
+      this.open.set(model, (this.open.get(model) ?? 0) + change);
+      return this.open.get(model) ?? 0;
+    };
+    return {
+      complete: ({ entries }, { signal }) => {
+        this.seen.push({ model, at: this.world.now, open: count(1) });
+        const outage = this.outageOf(model, this.world.now);
+        return this.complete(entries, signal, outage).finally(() => count(-1));
+      },
+    };
+  }
 
   private async complete(
     entries: TranscriptEntry[],
     signal: AbortSignal,
+    outage: Outage,
   ): ReturnType<Provider['complete']> {
     const { world, trouble } = this;
+    if (outage instanceof ProviderFailure) throw outage;
     if (world.chance(trouble)) throw new ProviderFailure('unavailable', '503');
 
     const { runId, amount } = JSON.parse(entries[1]?.text ?? '') as {
@@ -66,7 +91,8 @@ export class SimulatedModels {
     this.billedNanos.set(runId, (this.billedNanos.get(runId) ?? 0n) + costOf(usage, price));
     await new Promise((answer, fail) => {
       signal.addEventListener('abort', () => fail(new ProviderFailure('lost', 'Aborted.')));
-      if (!world.chance(trouble)) void world.sleep(world.pick([0, 300, 3000])).then(answer);
+      if (outage || world.chance(trouble)) return;
+      void world.sleep(world.pick([0, 300, 3000])).then(answer);
     });
     return { answer: this.answer(entries, amount), usage };
   }

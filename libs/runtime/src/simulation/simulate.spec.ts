@@ -1,29 +1,6 @@
 import 'reflect-metadata';
-import { NO_FAULTS } from './faults.ts';
+import { calm, SEEDS, seeds, stormy, TIME_LIMIT_MS } from './scenarios.ts';
 import { simulate } from './simulate.ts';
-
-const SEEDS = Number(process.env.SIMULATION_SEEDS ?? 40);
-const TIME_LIMIT_MS = 120_000 + SEEDS * 5000;
-
-const calm = {
-  seed: 1,
-  replicas: 1,
-  amounts: [4000],
-  trouble: 0,
-  capUsd: '5',
-  rates: NO_FAULTS,
-  restMs: 12_000,
-};
-const stormy = (seed, rates = {}) => ({
-  seed,
-  replicas: 2,
-  amounts: [5, 5, 4000, 4000],
-  trouble: 0.12,
-  capUsd: seed % 2 ? '1' : '5',
-  rates: { crash: 0.02, error: 0.02, duplicate: 0.2, loss: 0, ...rates },
-  restMs: 35_000,
-});
-const seeds = (count) => Array.from({ length: count }, (_, i) => i + 1);
 
 it.each(['before', 'after'])(
   'finishes a gated refund after a crash %s every write and send',

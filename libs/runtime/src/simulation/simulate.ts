@@ -1,12 +1,27 @@
 import assert from 'node:assert/strict';
-import { messageOf, type Run } from '@belay/messages';
+import type { Traffic } from '@belay/config';
+import {
+  AgentDefinition,
+  BudgetDefinition,
+  type BudgetEvent,
+  messageOf,
+  type Run,
+} from '@belay/messages';
 import { SqliteFile, SqliteStore, type StoreAdapter } from '@belay/store';
 import { Actors } from './actors.ts';
 import { type CrashPoint, type FaultRates, Faults, NO_FAULTS } from './faults.ts';
 import { Fleet } from './fleet.ts';
+import { checkBooks } from './ledger-promises.ts';
 import { Network } from './network.ts';
 import { checkPromises } from './promises.ts';
-import { agent, config, SimulatedModels, TENANT } from './refund-story.ts';
+import {
+  agent,
+  configWith,
+  type Outage,
+  type SeenCall,
+  SimulatedModels,
+  TENANT,
+} from './refund-story.ts';
 import { START, World } from './world.ts';
 
 const FAULTS_LAST_MS = 40_000;
@@ -21,6 +36,14 @@ export interface Scenario {
   /** The chance that a model, a customer, a worker or an operator is awkward. */
   trouble: number;
   capUsd: string;
+  /** Changes to the refund agent. */
+  agent?: object;
+  budgets?: Record<string, object>;
+  traffic?: Partial<Traffic>;
+  /** `ms` counts from when the customers come. */
+  outageOf?(model: string, ms: number): Outage;
+  /** Whether each run that fails is resumed once, when all have ended. */
+  resumes?: boolean;
   rates: FaultRates;
   crashPoint?: CrashPoint;
   /** How long after the last result the world may take to come to rest. */
@@ -31,6 +54,8 @@ export interface Scenario {
 
 export interface Report {
   results: Run[];
+  modelCalls: SeenCall[];
+  thresholds: BudgetEvent[];
   /** Writes and sends, up to the last result. */
   effects: number;
   fingerprint: string;
@@ -69,8 +94,11 @@ async function play(
   const { amounts, trouble, replicas, capUsd } = scenario;
   const faults = new Faults(world, scenario.rates, scenario.crashPoint);
   const network = new Network(world, faults);
-  const { providers, billedNanos } = new SimulatedModels(world, trouble);
-  const fleet = new Fleet({ world, faults, network, store, config, providers }, replicas);
+  const models = new SimulatedModels(world, trouble, (model, now) =>
+    scenario.outageOf?.(model, now - openedAt),
+  );
+  const config = configWith(scenario.traffic);
+  const fleet = new Fleet({ world, faults, network, store, config, providers: models }, replicas);
   const actors = new Actors(world, fleet, trouble);
   const calm = (): void => {
     faults.rates = NO_FAULTS;
@@ -78,16 +106,32 @@ async function play(
   };
   void world.sleep(FAULTS_LAST_MS).then(calm);
 
-  await fleet.call('orchestrator', ({ agents }) =>
-    agents.save(TENANT, { ...agent, budget: { usd: capUsd } }),
-  );
+  const definition = AgentDefinition.parse({
+    ...agent,
+    budget: { usd: capUsd },
+    ...scenario.agent,
+  });
+  await fleet.call('orchestrator', ({ agents }) => agents.save(TENANT, definition));
+  for (const [name, budget] of Object.entries(scenario.budgets ?? {}))
+    await fleet.call('ledger', ({ budgets }) =>
+      budgets.save(TENANT, name, BudgetDefinition.parse(budget)),
+    );
   for (let i = 0; i < replicas; i++)
     for (const role of [actors.worker(), actors.operator()]) role.catch(fail);
+  const openedAt = world.now;
   await Promise.all(amounts.map((amount, i) => actors.customer(`run-${i}`, amount, network)));
 
-  const results = (): Run[] =>
-    network.unread('results').map(({ value }) => JSON.parse(String(value)) as Run);
-  while (new Set(results().map(({ id }) => id)).size < amounts.length) await world.sleep(1000);
+  const published = <Body>(topic: 'results' | 'events'): Body[] =>
+    network.unread(topic).map(({ value }) => JSON.parse(String(value)) as Body);
+  const ended = (): Run[] => [
+    ...new Map(published<Run>('results').map((run) => [run.id, run])).values(),
+  ];
+  while (ended().length < amounts.length) await world.sleep(1000);
+  const failed = ended().filter(({ status }) => scenario.resumes && status === 'failed');
+  const endedBefore = world.now + 1;
+  await world.sleep(1);
+  await Promise.all(failed.map(({ id }) => actors.resume(id, endedBefore)));
+  while (ended().length < amounts.length + failed.length) await world.sleep(1000);
   const { effects } = faults;
   calm();
   await world.sleep(scenario.restMs);
@@ -96,11 +140,18 @@ async function play(
     network.unread('dead-letters').map(({ headers }) => headers.reason),
     [],
   );
-  await checkPromises(fleet, {
-    results: results(),
+  assert.equal(ended().length, amounts.length + failed.length, 'P1: a run was resumed twice');
+  const seen = {
+    results: published<Run>('results'),
+    thresholds: published<BudgetEvent>('events'),
     effects: [...actors.effects.values()],
-    billedNanos,
+    succeeded: actors.succeeded,
+    billedNanos: models.billedNanos,
     capUsd,
-  });
-  return { results: results(), effects, fingerprint: world.fingerprint };
+  };
+  await checkPromises(fleet, seen);
+  await checkBooks(fleet, definition, ended(), seen);
+  const { results, thresholds } = seen;
+  const modelCalls = models.seen.map((call) => ({ ...call, at: call.at - openedAt }));
+  return { results, thresholds, modelCalls, effects, fingerprint: world.fingerprint };
 }

@@ -1,11 +1,12 @@
 import { deriveId } from '@belay/durable';
+import { digest } from '@belay/store';
 import type { ModelAnswer, ModelAttempt } from '@belay/messages';
-import { openCall, withNextTurn } from './decide-calls.ts';
+import { openCalls } from './decide-calls.ts';
 import type { RunEvent, StepEvent } from './events.ts';
 import { advance } from './evolve.ts';
 import type { CallVerdict, JudgedAnswer } from './inputs.ts';
 import { askModel, end, fail, limitReached } from './moves.ts';
-import { type ActiveRun, callsOf } from './state.ts';
+import { type ActiveRun, chainOf } from './state.ts';
 
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [1000, 30_000];
 
@@ -23,9 +24,9 @@ export function onModelFinished(before: ActiveRun, reply: JudgedAnswer, now: num
     case 'failed':
       return [record, end({ status: 'failed', error: outcome.error })];
     case 'unanswered':
-      return [record, failOver(run, from, reply.attempts, now)];
+      return [record, failOver(run, from, reply.attempts, outcome.pausedUntil ?? 0, now)];
     case 'interrupted':
-      return [record, askModel(run, (from + reply.attempts.length) % run.definition.models.length)];
+      return [record, askModel(run, (from + reply.attempts.length) % chainOf(run).length)];
   }
 }
 
@@ -33,7 +34,10 @@ function recordOf(
   run: ActiveRun,
   { outcome, attempts, charge, activeMs }: JudgedAnswer,
 ): StepEvent {
-  if (outcome.kind !== 'answered') return { type: 'model.failed', attempts, charge, activeMs };
+  if (outcome.kind !== 'answered') {
+    const said = (outcome.kind === 'interrupted' && outcome.said) || undefined;
+    return { type: 'model.failed', said, attempts, charge, activeMs };
+  }
   const calls = outcome.answer.calls.map((call, i) => ({
     ...call,
     id: deriveId('call', run.tenant, run.id, run.turns, i),
@@ -54,15 +58,11 @@ function followAnswer(
       fail('model_refused', `The model refused to answer. ${answer.text.slice(0, 500)}`.trim()),
     ];
   }
+  if (answer.finish === 'paused' && answer.calls.length === 0) return [askModel(run)];
   if (answer.calls.length > 0) {
     // No tool runs when no turn is left to read its result.
     const limit = limitReached(run);
-    if (limit) return [limit];
-    return withNextTurn(
-      run,
-      callsOf(run).map((call, i) => openCall(call, verdicts[i] as CallVerdict)),
-      now,
-    );
+    return limit ? [limit] : openCalls(run, verdicts, now);
   }
   if (run.definition.output) {
     return [
@@ -79,10 +79,16 @@ function followAnswer(
 }
 
 /** Goes on down the chain under a new hold, or waits when the chain is used up. */
-function failOver(run: ActiveRun, from: number, attempts: ModelAttempt[], now: number): RunEvent {
-  const { models, waitForModelsSeconds } = run.definition;
+function failOver(
+  run: ActiveRun,
+  from: number,
+  attempts: ModelAttempt[],
+  pausedUntil: number,
+  now: number,
+): RunEvent {
+  const { waitForModelsSeconds } = run.definition;
   const next = from + attempts.length;
-  if (next < models.length) return askModel(run, next);
+  if (next < chainOf(run).length) return askModel(run, next);
 
   const { since, rounds } = run.outage ?? { since: now, rounds: 0 };
   const deadline = since + Math.ceil(waitForModelsSeconds * 1000);
@@ -93,8 +99,14 @@ function failOver(run: ActiveRun, from: number, attempts: ModelAttempt[], now: n
       `No model answered within ${waitForModelsSeconds} s. Raise waitForModelsSeconds to wait longer. ${reasons}`,
     );
   }
-  // The run's span id spreads the runs of one outage, so that they do not return together.
-  const spread = 0.5 + Number.parseInt(run.head.span.spanId.slice(0, 2), 16) / 512;
-  const pause = Math.ceil(Math.min(FIRST_PAUSE_MS * 2 ** rounds, LONGEST_PAUSE_MS) * spread);
-  return { type: 'outage.waiting', until: Math.min(now + pause, deadline) };
+  // Each run and round draws its own share, so that the runs of one outage do not return together.
+  const share =
+    Number.parseInt(digest(`${run.head.span.spanId} ${rounds}`).slice(0, 4), 16) / 2 ** 16;
+  const backoff = Math.min(FIRST_PAUSE_MS * 2 ** rounds, LONGEST_PAUSE_MS);
+  // The router speaks only of the models that it was given this time.
+  const asked = from === 0 ? Math.max(0, pausedUntil - now) : 0;
+  const pause =
+    Math.max(backoff / 2, asked) +
+    (share * Math.max(backoff, Math.min(asked, LONGEST_PAUSE_MS))) / 2;
+  return { type: 'outage.waiting', until: Math.min(now + Math.ceil(pause), deadline) };
 }

@@ -1,6 +1,6 @@
 import type { Moment, Tick } from '@belay/durable';
 import { BelayError, type ContractChecked, describeErrors } from '@belay/messages';
-import { onApprovalClosed, onToolFinished, onToolNotice } from './decide-calls.ts';
+import { onApprovalClosed, onToolFinished, onToolNotice, openCalls } from './decide-calls.ts';
 import { onModelFinished } from './decide-model.ts';
 import type { RunEvent } from './events.ts';
 import { advance, started } from './evolve.ts';
@@ -13,6 +13,8 @@ export function decide(run: RunState | undefined, input: RunInput | Tick, at: Mo
   if (!run || run.ending) return [];
 
   switch (input.type) {
+    case 'hold.ready':
+      return [];
     case 'cancel':
       return stop(run, { status: 'cancelled' });
     case 'tick':
@@ -32,10 +34,13 @@ export function decide(run: RunState | undefined, input: RunInput | Tick, at: Mo
 
 function onStart(
   run: RunState | undefined,
-  { first }: RunInput & { type: 'start' },
+  { first, verdicts = [] }: RunInput & { type: 'start' },
   at: Moment,
 ): RunEvent[] {
-  if (!run) return first.type === 'run.started' ? [first, askModel(started(first, at))] : [first];
+  if (!run)
+    return first.type === 'run.started'
+      ? [first, ...openCalls(started(first, at), verdicts, at.now)]
+      : [first];
   if (run.head.digest === first.head.digest) return [];
   throw new BelayError(
     'conflict',

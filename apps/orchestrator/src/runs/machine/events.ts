@@ -1,12 +1,19 @@
-import type { AgentDefinition, ApprovalClosed, Charge, ContractVerdict } from '@belay/messages';
+import type {
+  AgentDefinition,
+  ApprovalCause,
+  ApprovalClosed,
+  Charge,
+  ContractVerdict,
+} from '@belay/messages';
 import type {
   ModelAnswer,
   ModelAttempt,
   ProposedCall,
   RunError,
   ToolNotice,
+  TranscriptEntry,
 } from '@belay/messages';
-import type { Arguments, CallHead, Ending, RunHead } from './state.ts';
+import type { Arguments, Call, CallHead, Ending, Order, RunHead } from './state.ts';
 
 // These are stored. A change to one needs a new format and a migration.
 
@@ -19,6 +26,7 @@ export interface CallError {
     | 'rejected'
     | 'approval_expired'
     | 'limit_exceeded'
+    | 'already_done'
     // The last two come only to a run that is stopping, so no model sees them.
     | 'withdrawn'
     | 'outcome_unknown';
@@ -44,14 +52,13 @@ export type CallEvent = OfCall &
         type: 'approval.requested';
         approvalId: string;
         arguments: Arguments;
-        rule: string;
-        expiresInSeconds: number;
+        by: ApprovalCause;
       }
     | ({ type: 'approval.closed'; approvalId: string } & Pick<
         ApprovalClosed,
         'status' | 'decision'
       >)
-    | { type: 'tool.requested'; arguments: Arguments; modified: boolean }
+    | { type: 'tool.requested'; order: Order }
     | { type: 'tool.noticed'; number: number; notice: ToolNotice }
     | ({ type: 'tool.finished'; activeMs: number } & CallResult)
   );
@@ -62,6 +69,14 @@ export interface RunStarted {
   definition: AgentDefinition;
   input: unknown;
   context: Record<string, unknown>;
+  /** Of a resumed run: the conversation so far, and the calls of an unfinished turn. */
+  inherited?: {
+    entries: TranscriptEntry[];
+    tokenBound: number;
+    turns: number;
+    isRepairing: boolean;
+    calls: Call[];
+  };
 }
 
 /** A task for an unknown agent: its first event and its last. */
@@ -75,7 +90,7 @@ export type StepEvent =
   | { type: 'model.requested'; id: string; from: number }
   | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[] } & Omit<ModelAnswer, 'calls'> &
       ModelWork)
-  | ({ type: 'model.failed' } & ModelWork)
+  | ({ type: 'model.failed'; said?: string } & ModelWork)
   | { type: 'outage.waiting'; until: number }
   | CallEvent
   | { type: 'contract.requested'; id: string }

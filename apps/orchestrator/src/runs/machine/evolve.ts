@@ -22,11 +22,16 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
   }
   if (!run || run.ending) throw new Error(`${event.type} came for a run that is not active.`);
   if (event.type !== 'run.ended') return advance(run, event, now);
-  const { head, createdAt, spent } = run;
-  return { tenant, id, head, createdAt, spent, ending: event.ending, endedAt: now };
+  const { head, createdAt, spent, remains } = run;
+  return { tenant, id, head, createdAt, spent, remains, ending: event.ending, endedAt: now };
 }
 
-export function started({ head, definition, input, context }: RunStarted, at: Moment): ActiveRun {
+export function started(
+  { head, definition, input, context, inherited }: RunStarted,
+  at: Moment,
+): ActiveRun {
+  const { entries = openingEntries(definition, input), turns = 0, calls = [] } = inherited ?? {};
+  const transcript = append(EMPTY_TRANSCRIPT, entries);
   return {
     tenant: at.tenant,
     id: at.id,
@@ -35,12 +40,14 @@ export function started({ head, definition, input, context }: RunStarted, at: Mo
     spent: EMPTY_TALLY,
     definition,
     context,
-    transcript: append(EMPTY_TRANSCRIPT, openingEntries(definition, input)),
-    step: { at: 'between' },
+    transcript: { ...transcript, tokenBound: inherited?.tokenBound ?? transcript.tokenBound },
+    step: calls.length > 0 ? { at: 'tools', calls } : { at: 'between' },
     lastAnswer: '',
     modelCalls: 0,
-    turns: 0,
+    turns,
+    inheritedTurns: turns,
     repairs: 0,
+    isRepairing: inherited?.isRepairing ?? false,
     activeMs: 0,
     lastHeardAt: at.now,
   };
@@ -58,9 +65,13 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
         modelCalls: run.modelCalls + 1,
       };
     case 'model.failed':
-      return { ...charged(run, event), step: { at: 'between' } };
+      return {
+        ...charged(run, event),
+        step: { at: 'between' },
+        remains: { partialText: event.said },
+      };
     case 'model.answered': {
-      const { text, calls } = event;
+      const { text, calls, native, charge } = event;
       const proposed = calls.map(({ id, ref, tool }): Call => ({
         id,
         ref,
@@ -71,13 +82,17 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       return {
         ...charged(run, event),
         // The router could not have answered without reading every sealed segment.
-        transcript: append({ ...run.transcript, unsaved: [] }, [
-          { role: 'assistant', text, calls: said },
-        ]),
+        transcript: append(
+          { ...run.transcript, unsaved: [] },
+          [{ role: 'assistant', text, calls: said, native }],
+          native ? charge?.outputTokens : 0,
+        ),
         step: calls.length > 0 ? { at: 'tools', calls: proposed } : { at: 'between' },
         lastAnswer: text,
         turns: run.turns + 1,
         outage: undefined,
+        isRepairing: false,
+        remains: undefined,
       };
     }
     case 'outage.waiting': {
@@ -90,15 +105,22 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       return { step: { at: 'between' } };
     case 'contract.failed': {
       const transcript = append(run.transcript, [repairEntry(event.errors)]);
-      return { step: { at: 'between' }, transcript, repairs: run.repairs + 1 };
+      return { step: { at: 'between' }, transcript, repairs: run.repairs + 1, isRepairing: true };
     }
     case 'run.stopping':
       return { stopping: event.ending };
-    default:
-      return withCalls(
-        run,
-        callsOf(run).map((call) => (call.id === event.callId ? evolveCall(call, event) : call)),
+    default: {
+      const calls = callsOf(run).map((call) =>
+        call.id === event.callId ? evolveCall(call, event) : call,
       );
+      if (event.type !== 'tool.finished' || event.error?.code !== 'outcome_unknown')
+        return withCalls(run, calls);
+      const unknownCalls = [
+        ...(run.remains?.unknownCalls ?? []),
+        { callId: event.callId, tool: event.tool },
+      ];
+      return { ...withCalls(run, calls), remains: { unknownCalls } };
+    }
   }
 }
 
@@ -113,27 +135,18 @@ function charged(
 function evolveCall(call: Call, event: CallEvent): Call {
   const head = { id: call.id, ref: call.ref, tool: call.tool };
   switch (event.type) {
-    case 'approval.requested': {
-      const { approvalId, rule, expiresInSeconds } = event;
+    case 'approval.requested':
       return {
         ...head,
         phase: 'approval',
-        approvalId,
+        approvalId: event.approvalId,
         arguments: event.arguments,
-        rule,
-        expiresInSeconds,
+        by: event.by,
       };
-    }
     case 'approval.closed':
       return { ...head, phase: 'proposed' };
     case 'tool.requested':
-      return {
-        ...head,
-        phase: 'tool',
-        arguments: event.arguments,
-        modified: event.modified,
-        notices: 0,
-      };
+      return { ...head, phase: 'tool', ...event.order, notices: 0 };
     case 'tool.noticed': {
       const approvalId =
         event.notice.kind === 'outcome_unknown' ? event.notice.approvalId : undefined;

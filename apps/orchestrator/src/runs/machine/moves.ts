@@ -16,10 +16,11 @@ export function fail(code: RunError['code'], message: string): RunEnded {
 /** The end that a run has come to if it may make no further model call. */
 export function limitReached(run: ActiveRun): RunEnded | undefined {
   if (activeMsLeft(run) === 0) return end(timedOut(run));
-  if (run.turns < run.definition.maxTurns) return undefined;
+  const turns = run.turns - run.inheritedTurns;
+  if (turns < run.definition.maxTurns) return undefined;
   return fail(
     'max_turns',
-    `The run was not finished after ${run.turns} turns. Raise maxTurns to allow more.`,
+    `The run was not finished after ${turns} turns. Raise maxTurns to allow more.`,
   );
 }
 

@@ -1,9 +1,17 @@
 import { commandTo, type Outgoing, spansTo } from '@belay/bus';
-import { toUsd } from '@belay/messages';
+import { type CommandRef, toUsd } from '@belay/messages';
 import { ATTRIBUTE, spanAt, traceparentOf } from '@belay/telemetry';
 import { gateOf, toolOf } from '../gate.ts';
 import { viewOf } from '../run-view.ts';
-import { activeMsLeft, type ActiveRun, type Call, type RunState, type Step } from './state.ts';
+import {
+  activeMsLeft,
+  type ActiveRun,
+  type Call,
+  chainOf,
+  type EndedRun,
+  type RunState,
+  type Step,
+} from './state.ts';
 
 interface Sender {
   tenant: string;
@@ -14,7 +22,29 @@ export function owed(run: RunState): Outgoing[] {
   const sender = { tenant: run.tenant, traceparent: traceparentOf(run.head.span) };
   if (!run.ending) return [...commandsOf(run, sender), spanOf(run)];
   const body = { ...viewOf(run), tenant: run.tenant };
-  return [{ topic: 'results', key: run.id, id: 'result', ...sender, body }, spanOf(run)];
+  return [
+    { topic: 'results', key: run.id, id: 'result', ...sender, body },
+    spanOf(run),
+    ...failureOf(run, sender),
+  ];
+}
+
+/** The ledger keeps no prompt or job, so a request that had to wait is sent again when it may go on. */
+export function requestAgain(
+  run: RunState | undefined,
+  { id, runId }: CommandRef,
+  tenant: string,
+): Outgoing[] {
+  const request =
+    run && owed(run).find((message) => message.topic === 'ledger' && message.body.id === id);
+  return [request ?? commandTo('ledger', { tenant }, { type: 'hold.leave', id, runId })];
+}
+
+function failureOf({ id, head, ending, endedAt }: EndedRun, sender: Sender): Outgoing[] {
+  if (ending.status !== 'failed' || head.agentVersion === null) return [];
+  const { agent, user, labels } = head;
+  const failure = { id, runId: id, agent, user, labels, code: ending.error.code, endedAt };
+  return [commandTo('runs', sender, { type: 'run.failed', ...failure })];
 }
 
 function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
@@ -43,20 +73,24 @@ function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
 
 function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sender): Outgoing {
   const { definition, transcript, head } = run;
+  const { inputTokens, outputTokens, nanos } = run.spent;
   const request = commandTo('ledger', sender, {
     type: 'hold.request',
     id: step.id,
     runId: run.id,
     agent: head.agent,
     user: head.user ?? null,
+    labels: head.labels,
     inputTokenBound: transcript.tokenBound,
     cap: definition.budget ?? {},
-    spent: run.spent,
+    spent: { inputTokens, outputTokens, nanos },
     call: {
-      models: definition.models.slice(step.from),
+      models: chainOf(run).slice(step.from),
       transcript: transcript.recent,
       maxOutputTokens: definition.maxOutputTokens,
       activeMsLeft: activeMsLeft(run),
+      isRepair: run.isRepairing,
+      isLive: definition.stream,
     },
   });
   const blobs = transcript.unsaved.map((segment) => ({
@@ -74,20 +108,19 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
     const ref = { id: call.approvalId, runId: run.id, kind: 'tool_call', callId: call.id } as const;
     if (run.stopping)
       return [commandTo('approvals', sender, { type: 'approval.withdraw', ...ref })];
-    const stoppedBy = {
-      expiresInSeconds: call.expiresInSeconds,
-      gate: gateOf(run, tool),
-    };
-    const reason = `The rule "${call.rule}" requires approval.`;
-    const subject = { agent, tool, arguments: call.arguments, reason, stoppedBy };
+    const { reason, expiresInSeconds } = call.by;
+    const stoppedBy = { expiresInSeconds, gate: gateOf(run, tool) };
+    const subject = { callId: call.id, agent, tool, arguments: call.arguments, reason, stoppedBy };
     return [commandTo('approvals', sender, { type: 'approval.request', ...ref, subject })];
   }
   if (call.phase !== 'tool') return [];
 
-  const ref = { id: call.id, runId: run.id };
+  const ref = { id: call.commandId, runId: run.id };
   if (run.stopping) return [commandTo('tools', sender, { type: 'tool.withdraw', ...ref })];
   const { idempotent, leaseSeconds } = toolOf(run, tool);
   const job = {
+    callId: call.id,
+    isInDoubt: call.isInDoubt,
     agent,
     agentVersion: agentVersion ?? 0,
     tool,
@@ -97,7 +130,10 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
     leaseSeconds,
     activeMsLeft: activeMsLeft(run),
   };
-  return [commandTo('tools', sender, { type: 'tool.run', ...ref, job })];
+  const { asks, thenAsk, isApproved } = call;
+  if (asks.length === 0) return [commandTo('tools', sender, { type: 'tool.run', ...ref, job })];
+  const approval = thenAsk ? 'needed' : isApproved ? 'given' : 'none';
+  return [commandTo('ledger', sender, { type: 'limit.request', ...ref, job, asks, approval })];
 }
 
 function spanOf(run: RunState): Outgoing {
@@ -111,6 +147,7 @@ function spanOf(run: RunState): Outgoing {
       [ATTRIBUTE.agent]: head.agent,
       [ATTRIBUTE.agentVersion]: head.agentVersion?.toString(),
       [ATTRIBUTE.run]: run.id,
+      [ATTRIBUTE.resumedFrom]: head.resumedFrom,
       [ATTRIBUTE.outcome]: ending?.status,
       [ATTRIBUTE.error]: ending?.status === 'failed' ? ending.error.code : undefined,
       [ATTRIBUTE.runCostUsd]: ending && toUsd(run.spent.nanos),

@@ -3,19 +3,16 @@ import type { FieldError, TranscriptEntry } from '@belay/messages';
 import type { CallResult } from './events.ts';
 import type { Arguments } from './state.ts';
 
-// Everything that Belay itself says to a model.
+// What a run says to a model. The router adds the output schema, in the form that each model takes.
 
 export function openingEntries(agent: AgentDefinition, input: unknown): TranscriptEntry[] {
-  const contract =
-    agent.output &&
-    `Give your final answer as JSON alone, meeting this JSON Schema: ${JSON.stringify(agent.output.schema)}`;
   const tools = agent.tools.map(({ name, description, inputSchema }) => ({
     name,
     description,
     inputSchema,
   }));
   return [
-    { role: 'system', text: [agent.instructions, contract].filter(Boolean).join('\n\n'), tools },
+    { role: 'system', text: agent.instructions, tools, outputSchema: agent.output?.schema },
     { role: 'user', text: asText(input) },
   ];
 }

@@ -3,7 +3,7 @@ import { decide } from './decide.ts';
 import type { RunEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import type { RunInput } from './inputs.ts';
-import { owed } from './owed.ts';
+import { owed, requestAgain } from './owed.ts';
 import type { RunState } from './state.ts';
 
 export const runMachine: Machine<RunState, RunInput, RunEvent> = {
@@ -12,6 +12,8 @@ export const runMachine: Machine<RunState, RunInput, RunEvent> = {
   decide,
   evolve,
   owed,
+  reply: (run, input, { tenant }) =>
+    input.type === 'hold.ready' ? requestAgain(run, input, tenant) : [],
   dueAt(run, now) {
     if (run.ending) return null;
     return run.step.at === 'outage' ? run.step.until : remindAt(run.lastHeardAt, now);

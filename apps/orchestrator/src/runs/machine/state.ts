@@ -1,4 +1,4 @@
-import type { AgentDefinition, RunError, Tally } from '@belay/messages';
+import type { AgentDefinition, ApprovalCause, LimitAsk, RunError, Tally } from '@belay/messages';
 import type { SpanPlace } from '@belay/telemetry';
 import type { Transcript } from './transcript.ts';
 
@@ -13,6 +13,9 @@ export interface RunHead {
   user?: string;
   labels: Record<string, string>;
   span: SpanPlace;
+  /** Where in the agent's models its chain starts. */
+  firstModel: number;
+  resumedFrom?: string;
 }
 
 export type Ending =
@@ -27,23 +30,24 @@ export interface CallHead {
   tool: string;
 }
 
+/** One command to run a call. A call that a limit stops for a person needs a second. */
+export interface Order {
+  commandId: string;
+  arguments: Arguments;
+  modified: boolean;
+  isApproved: boolean;
+  isInDoubt: boolean;
+  /** With any of these, the command goes by way of the ledger. */
+  asks: LimitAsk[];
+  /** The policy wants a person asked, once the limits are known not to deny the call. */
+  thenAsk?: ApprovalCause;
+}
+
 export type Call = CallHead &
   (
     | { phase: 'proposed' }
-    | {
-        phase: 'approval';
-        approvalId: string;
-        arguments: Arguments;
-        rule: string;
-        expiresInSeconds: number;
-      }
-    | {
-        phase: 'tool';
-        arguments: Arguments;
-        modified: boolean;
-        notices: number;
-        approvalId?: string;
-      }
+    | { phase: 'approval'; approvalId: string; arguments: Arguments; by: ApprovalCause }
+    | ({ phase: 'tool'; notices: number; approvalId?: string } & Order)
     | { phase: 'done'; text: string; isError: boolean; activeMs: number }
   );
 
@@ -55,12 +59,19 @@ export type Step =
   | { at: 'tools'; calls: Call[] }
   | { at: 'contract'; id: string };
 
+/** What a run that is stopped leaves unfinished. */
+export interface Remains {
+  partialText?: string;
+  unknownCalls?: { callId: string; tool: string }[];
+}
+
 interface AnyRun {
   tenant: string;
   id: string;
   head: RunHead;
   createdAt: number;
   spent: Tally;
+  remains?: Remains;
 }
 
 export interface ActiveRun extends AnyRun {
@@ -72,7 +83,10 @@ export interface ActiveRun extends AnyRun {
   lastAnswer: string;
   modelCalls: number;
   turns: number;
+  /** Those of the runs that it resumes, which do not count against `maxTurns`. */
+  inheritedTurns: number;
   repairs: number;
+  isRepairing: boolean;
   activeMs: number;
   lastHeardAt: number;
   outage?: { since: number; rounds: number };
@@ -93,4 +107,10 @@ export function callsOf({ step }: ActiveRun): Call[] {
 
 export function activeMsLeft(run: ActiveRun): number {
   return Math.max(0, run.definition.maxActiveSeconds * 1000 - run.activeMs);
+}
+
+/** The models to try for each turn, in order. */
+export function chainOf({ definition: { models, routing }, head }: ActiveRun): string[] {
+  if (routing === 'primary_only') return models.slice(0, 1);
+  return [...models.slice(head.firstModel), ...models.slice(0, head.firstModel)];
 }

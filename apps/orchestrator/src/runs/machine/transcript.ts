@@ -4,7 +4,7 @@ import { digest } from '@belay/store';
 const MAX_RECENT_BYTES = 32 * 1024;
 
 // Tokens that a provider adds around what we send. Anthropic's preamble for tools is the largest.
-const FRAMING = { request: 64, entry: 16, tools: 600 };
+const FRAMING = { request: 64, entry: 16, tools: 600, output: 256 };
 
 /** A run keeps only its recent entries. Older ones are sealed into a chain of blobs. */
 export interface Transcript {
@@ -23,11 +23,23 @@ export const EMPTY_TRANSCRIPT: Transcript = {
   tokenBound: FRAMING.request,
 };
 
-export function append(transcript: Transcript, entries: TranscriptEntry[]): Transcript {
+function framingOf(entry: TranscriptEntry): number {
+  if (entry.role !== 'system') return FRAMING.entry;
+  // A schema may go both into the prompt and into the provider's own format, which is longer.
+  const schema = entry.outputSchema && Buffer.byteLength(JSON.stringify(entry.outputSchema));
+  const forOutput = schema ? 2 * schema + FRAMING.output : 0;
+  return FRAMING.entry + (entry.tools.length > 0 ? FRAMING.tools : 0) + forOutput;
+}
+
+/** `hiddenTokens` are those of reasoning, which goes back to its model in a form that hides its length. */
+export function append(
+  transcript: Transcript,
+  entries: TranscriptEntry[],
+  hiddenTokens = 0,
+): Transcript {
   const bytes = Buffer.byteLength(JSON.stringify(entries));
-  const offersTools = entries.some((entry) => entry.role === 'system' && entry.tools.length > 0);
-  const framing = entries.length * FRAMING.entry + (offersTools ? FRAMING.tools : 0);
-  const tokenBound = transcript.tokenBound + bytes + framing;
+  const framing = entries.reduce((sum, entry) => sum + framingOf(entry), 0);
+  const tokenBound = transcript.tokenBound + bytes + framing + hiddenTokens;
   const recent = { ...transcript.recent, entries: [...transcript.recent.entries, ...entries] };
   const recentBytes = transcript.recentBytes + bytes;
   if (recentBytes <= MAX_RECENT_BYTES) return { ...transcript, recent, recentBytes, tokenBound };

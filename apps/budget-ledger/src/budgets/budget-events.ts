@@ -1,0 +1,66 @@
+import type { Incoming, Outgoing } from '@belay/bus';
+import { Durable, type Host, positionAt, type RowMachine, RowStorage } from '@belay/durable';
+import { type Bodies, type BudgetEvent, type ListQuery, type Page, toPage } from '@belay/messages';
+import type { Key } from '@belay/store';
+import { Injectable } from '@nestjs/common';
+
+type Passed = Bodies['ledger'] & { type: 'threshold.passed' };
+
+const published = (event: BudgetEvent, { tenant }: Key): Outgoing[] => [
+  {
+    topic: 'events',
+    key: `${tenant}/${event.data.budget}`,
+    id: event.id,
+    tenant,
+    body: { ...event, tenant },
+  },
+];
+
+const eventMachine: RowMachine<BudgetEvent, Passed> = {
+  name: 'budget_events',
+  format: 1,
+  decide: (kept, input) => (kept || input.type === 'tick' ? [] : [input.event]),
+  owed: published,
+  dueAt: () => null,
+};
+
+/** Passed thresholds: kept for the API, and published on `belay.events`. */
+@Injectable()
+export class BudgetEvents {
+  private readonly rows: RowStorage<BudgetEvent, 'budget'>;
+  private readonly host: Host<BudgetEvent, Passed, BudgetEvent>;
+
+  constructor(durable: Durable) {
+    this.rows = new RowStorage<BudgetEvent, 'budget'>(durable.store, eventMachine, {
+      indexes: ['budget'],
+      listing: ({ id, at, data }) => ({
+        position: positionAt(Date.parse(at), `${data.percent.toFixed(2).padStart(6, '0')}.${id}`),
+        keys: { budget: data.budget },
+      }),
+    });
+    this.host = durable.hostRows(eventMachine, this.rows);
+  }
+
+  async keep(batch: Incoming<Bodies['ledger']>[]): Promise<void> {
+    const passed = batch.filter(
+      (message): message is Incoming<Passed> => message.body.type === 'threshold.passed',
+    );
+    await this.host.consume(passed, ({ body }) => ({ id: body.id, input: body }));
+  }
+
+  async list(
+    tenant: string,
+    budget: string,
+    { after, limit }: ListQuery,
+  ): Promise<Page<BudgetEvent>> {
+    const rows = await this.rows.find({
+      tenant,
+      index: 'budget',
+      anyOf: [budget],
+      after,
+      limit: limit + 1,
+    });
+    const { items, next } = toPage(rows, limit, ({ position }) => position);
+    return { items: items.map(({ state }) => state), next };
+  }
+}

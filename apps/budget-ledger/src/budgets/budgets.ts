@@ -1,0 +1,87 @@
+import { Durable } from '@belay/durable';
+import {
+  type Budget,
+  type BudgetDefinition,
+  EACH_USER,
+  type ListQuery,
+  type Page,
+  toPage,
+  toUsd,
+  validationFailed,
+} from '@belay/messages';
+import { Injectable } from '@nestjs/common';
+import { periodOf } from '../calendar.ts';
+import { counterOf } from '../holds/claims.ts';
+import { counterIn, rolledTo } from '../holds/counters.ts';
+import { missingBudget } from '../holds/ledger-machine.ts';
+import { Ledger } from '../holds/ledger.ts';
+import { Shelf } from '../holds/shelf.ts';
+import type { Books, Counter } from '../holds/state.ts';
+
+/** Budgets lie in the ledger itself, so a change and a hold are in one order on every replica. */
+@Injectable()
+export class Budgets {
+  constructor(
+    private readonly durable: Durable,
+    private readonly ledger: Ledger,
+    private readonly shelf: Shelf,
+  ) {}
+
+  async save(tenant: string, name: string, definition: BudgetDefinition): Promise<Budget> {
+    return this.viewOf(
+      tenant,
+      await this.ledger.submit(tenant, { type: 'budget.save', name, definition }),
+      name,
+    );
+  }
+
+  async get(tenant: string, name: string, user?: string): Promise<Budget> {
+    return this.viewOf(tenant, await this.ledger.booksOf(tenant), name, user);
+  }
+
+  /** Gives the budget as it last was. */
+  async delete(tenant: string, name: string): Promise<Budget> {
+    const budget = await this.get(tenant, name);
+    await this.ledger.submit(tenant, { type: 'budget.delete', name });
+    return budget;
+  }
+
+  async list(tenant: string, { after = '', limit }: ListQuery): Promise<Page<Budget>> {
+    const books = await this.ledger.booksOf(tenant);
+    const names = [...books.budgets.keys()].filter((name) => name > after).sort();
+    const { items, next } = toPage(names, limit, (name) => name);
+    return {
+      items: await Promise.all(items.map((name) => this.viewOf(tenant, books, name))),
+      next,
+    };
+  }
+
+  private async viewOf(tenant: string, books: Books, name: string, user?: string): Promise<Budget> {
+    const budget = books.budgets.get(name);
+    if (!budget) throw missingBudget(name);
+    if (user !== undefined && budget.scope.user !== EACH_USER) {
+      throw validationFailed([
+        { path: 'user', message: 'This budget does not count each user apart. Remove it.' },
+      ]);
+    }
+    const [usdKey, tokensKey] = [
+      counterOf(budget, { unit: 'usd', user }),
+      counterOf(budget, { unit: 'tokens', user }),
+    ];
+    const unshelved = await this.shelf.read(tenant, books, [usdKey, tokensKey]);
+    const now = this.durable.clock.now();
+    const current = (key: string): Counter =>
+      rolledTo(now, budget, counterIn(books, unshelved, key));
+    const [usd, tokens] = [current(usdKey), current(tokensKey)];
+    const { number, ...definition } = budget;
+    return {
+      name,
+      ...definition,
+      currentPeriod: periodOf(usd.usedAt, budget),
+      spentUsd: toUsd(usd.spent),
+      heldUsd: toUsd(usd.held),
+      spentTokens: Number(tokens.spent),
+      heldTokens: Number(tokens.held),
+    };
+  }
+}

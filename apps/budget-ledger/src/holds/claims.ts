@@ -1,0 +1,104 @@
+import {
+  type Amount,
+  EACH_USER,
+  type HoldRequest,
+  larger,
+  type LimitRequest,
+  type Period,
+  type Price,
+  toNanos,
+  worstCostOf,
+} from '@belay/messages';
+import { digest } from '@belay/store';
+import type { Books, BudgetPart, SavedBudget } from './state.ts';
+
+export interface PricedRequest extends HoldRequest {
+  /** One for each model of the call. */
+  prices: (Price | null)[];
+  undeclared: string[];
+}
+
+export type Request = PricedRequest | LimitRequest;
+
+/** What a request asks of one counter. Without a `max` it is only counted. */
+export interface Claim extends Period {
+  counter: string;
+  amount: bigint;
+  max: bigint | undefined;
+  budget?: BudgetPart;
+}
+
+/** The whole input and the whole output, at the dearest rate of the dearest model. */
+export function worstCaseOf({ inputTokenBound: inputTokens, call, prices }: PricedRequest): Amount {
+  const bound = { inputTokens, outputTokens: call.maxOutputTokens };
+  const costs = prices.map((price) => (price ? worstCostOf(bound, price) : 0n));
+  return { ...bound, nanos: String(costs.reduce(larger, 0n)) };
+}
+
+export function amountIn(
+  unit: BudgetPart['unit'],
+  { nanos, inputTokens, outputTokens }: Amount,
+): bigint {
+  return BigInt(unit === 'usd' ? nanos : inputTokens + outputTokens);
+}
+
+/** By the budget's number, so that one made again under an old name starts from nothing. */
+export function counterOf(
+  { number }: SavedBudget,
+  { unit, user }: Omit<BudgetPart, 'name'>,
+): string {
+  return `budget.${number}.${unit}${user === undefined ? '' : `.${digest(user).slice(0, 32)}`}`;
+}
+
+/** A budget for each user also counts their sum, which has no cap. */
+export function capOf(budget: SavedBudget, { unit, user }: BudgetPart): bigint | undefined {
+  const cap = budget[unit];
+  if (cap === undefined || (budget.scope.user === EACH_USER) !== (user !== undefined))
+    return undefined;
+  return typeof cap === 'string' ? toNanos(cap) : BigInt(cap);
+}
+
+function covers({ scope }: SavedBudget, { agent, user }: HoldRequest): boolean {
+  if (scope.agent !== undefined && scope.agent !== agent) return false;
+  return scope.user === EACH_USER ? user !== null : scope.user === undefined || scope.user === user;
+}
+
+/** Both units are counted whichever is capped, so a cap that is added later knows the spend. */
+function budgetClaims({ budgets }: Books, request: PricedRequest): Claim[] {
+  const covering = [...budgets].filter(([, budget]) => covers(budget, request));
+  if (covering.length === 0) return [];
+  const worstCase = worstCaseOf(request);
+  return covering
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .flatMap(([name, budget]) => {
+      const users = budget.scope.user === EACH_USER ? [undefined, request.user ?? ''] : [undefined];
+      const parts = users.flatMap((user): BudgetPart[] => [
+        { name, user, unit: 'usd' },
+        { name, user, unit: 'tokens' },
+      ]);
+      const { period, timeZone } = budget;
+      return parts.map((part) => ({
+        counter: counterOf(budget, part),
+        amount: amountIn(part.unit, worstCase),
+        max: capOf(budget, part),
+        period,
+        timeZone,
+        budget: part,
+      }));
+    });
+}
+
+/** For a tool's call there is one for each ask, in order. */
+export function claimsOf(books: Books, request: Request): Claim[] {
+  if (request.type === 'hold.request') return budgetClaims(books, request);
+  return request.asks.map(({ counter, amount, max, period, timeZone, action }) => {
+    const isWaived = action === 'require_approval' && request.approval === 'given';
+    return {
+      counter,
+      amount: BigInt(amount),
+      max: isWaived ? undefined : BigInt(max),
+      period,
+      timeZone,
+    };
+  });
+}

@@ -1,0 +1,46 @@
+import { BelayError, type Period } from '@belay/messages';
+import { periodOf } from '../calendar.ts';
+import type { Books, Counter } from './state.ts';
+
+const UNUSED: Counter = { spent: '0', held: '0', holders: 0, round: 0, usedAt: 0, changes: 0 };
+
+/** Counters read from the shelf for one request. Null is one that was never there. */
+export interface Unshelved {
+  /** Of the books that were seen before the read. */
+  shelvings: number;
+  counters: Record<string, Counter | null>;
+}
+
+/** The shelf must be read again, because the books moved on since it was. */
+export class StaleShelf extends BelayError {
+  constructor() {
+    super('unavailable', 'The ledger changed while a request was prepared.');
+  }
+}
+
+export function counterIn(books: Books, unshelved: Unshelved, key: string): Counter {
+  const hot = books.counters.get(key);
+  if (hot || books.shelvings === 0) return hot ?? UNUSED;
+  const cold = unshelved.counters[key];
+  if (cold === undefined || unshelved.shelvings !== books.shelvings) throw new StaleShelf();
+  return cold ?? UNUSED;
+}
+
+/** It never rolls back, so a replica whose clock is behind cannot spend a period twice. */
+export function rolledTo(now: number, period: Period, counter: Counter): Counter {
+  const usedAt = Math.max(now, counter.usedAt);
+  const isSamePeriod = periodOf(usedAt, period) === periodOf(counter.usedAt, period);
+  return isSamePeriod
+    ? { ...counter, usedAt }
+    : { ...counter, usedAt, spent: '0', held: '0', round: counter.round + 1 };
+}
+
+/** `exceeds` is for good, within the period. `blocked` may pass when other holds settle. */
+export function fitOf(
+  { spent, held }: Counter,
+  amount: bigint,
+  max: bigint,
+): 'fits' | 'blocked' | 'exceeds' {
+  const total = BigInt(spent) + amount;
+  return total > max ? 'exceeds' : total + BigInt(held) > max ? 'blocked' : 'fits';
+}

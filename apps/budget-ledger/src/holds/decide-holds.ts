@@ -1,0 +1,109 @@
+import type { Bodies, Charge } from '@belay/messages';
+import { thresholdsPassed } from '../budgets/thresholds.ts';
+import { modelDenial, type Standing, standingsOf, toolDenial } from './assess.ts';
+import { amountIn, type Request, worstCaseOf } from './claims.ts';
+import type { Unshelved } from './counters.ts';
+import type { Draft } from './draft.ts';
+import type { Asker, Hold, Share } from './state.ts';
+
+export type PreparedRequest = Request & { unshelved: Unshelved; traceparent?: string };
+type Message<Type> = Bodies['ledger'] & { type: Type };
+
+const countersOf = ({ shares }: Hold): string[] => shares.map(({ counter }) => counter);
+
+/** All of a request's claims are granted in one decision, or none is. */
+export function onRequest(draft: Draft, request: PreparedRequest): void {
+  const { id, runId, traceparent } = request;
+  if (draft.books.open.has(id) || draft.books.tickets.has(id)) return;
+  const callback = draft.books.callbacks.get(id);
+  const freed = draft.leave(id);
+  const asker = { runId, traceparent, askedAt: callback?.askedAt ?? draft.now };
+
+  const standings = standingsOf(draft.books, request, draft.now);
+  const denial =
+    request.type === 'hold.request'
+      ? modelDenial(request, standings)
+      : toolDenial(request, standings);
+  // A newcomer goes behind those who wait, or small requests could starve a large one.
+  const obstacle = standings.find(
+    ({ fit, max, counter }) =>
+      fit === 'blocked' || (!callback && max !== undefined && draft.books.lines.has(counter)),
+  );
+  if (!denial && obstacle) {
+    const { counter, count, amount, max } = obstacle;
+    draft.set(counter, count);
+    draft.record({
+      type: 'ticket.queued',
+      id,
+      ticket: { ...asker, counter, amount: String(amount), max: String(max) },
+    });
+    freed.push(counter);
+  } else if (!denial) grant(draft, request, asker, standings);
+  draft.moveLines(freed);
+}
+
+function grant(draft: Draft, request: Request, asker: Asker, standings: Standing[]): void {
+  // Two limits may watch one counter, which counts the call once.
+  const distinct = new Map(standings.map((standing) => [standing.counter, standing]));
+  const shares = [...distinct.values()].map(({ counter, count, amount, budget }): Share => ({
+    ...draft.take(counter, count, amount),
+    budget,
+  }));
+  const [number, grantedAt] = [draft.nextNumber, draft.now];
+  const held = { ...asker, grantedAt, shares };
+  if (request.type === 'limit.request') {
+    return draft.record({
+      type: 'hold.set',
+      id: request.id,
+      hold: { ...held, kind: 'tool', grant: { number }, isKept: false },
+    });
+  }
+  const { id, runId, agent, user, labels, prices, undeclared } = request;
+  const hold: Hold = {
+    ...held,
+    kind: 'model',
+    grant: { number, worstCase: worstCaseOf(request), prices, undeclared },
+    account: { runId, agent, user, labels, grantedAt },
+  };
+  draft.record({ type: 'hold.set', id, hold });
+}
+
+// A request repeated after its close is granted anew. The call's row does not act again, and
+// reports the first grant, so the second hold closes at nothing.
+
+export function onModelClose(draft: Draft, { id, billed }: Message<'hold.close'>): void {
+  const hold = draft.books.open.get(id);
+  if (hold?.kind !== 'model') return draft.moveLines(draft.leave(id));
+  const charge: Charge | undefined =
+    billed?.grant === hold.grant.number ? billed.charge : undefined;
+  draft.record({ type: 'hold.closed', id, spend: charge && { account: hold.account, charge } });
+  for (const share of hold.shares) {
+    const before = draft.counter(share.counter);
+    const spent = charge && share.budget ? amountIn(share.budget.unit, charge) : 0n;
+    draft.adjust(share, { held: -BigInt(share.amount), spent, holders: -1 });
+    for (const event of thresholdsPassed(draft, share, before, hold.runId))
+      draft.record({ type: 'threshold.passed', event });
+  }
+  draft.moveLines(countersOf(hold));
+}
+
+export function onToolKeep(draft: Draft, { id, grant }: Message<'limit.keep'>): void {
+  const hold = draft.books.open.get(id);
+  if (hold?.kind !== 'tool' || hold.isKept || hold.grant.number !== grant) return;
+  draft.record({ type: 'hold.set', id, hold: { ...hold, isKept: true } });
+  for (const share of hold.shares)
+    draft.adjust(share, { held: -BigInt(share.amount), spent: BigInt(share.amount) });
+  draft.moveLines(countersOf(hold));
+}
+
+export function onToolClose(draft: Draft, { id, keptGrant }: Message<'limit.close'>): void {
+  const hold = draft.books.open.get(id);
+  if (hold?.kind !== 'tool') return;
+  draft.record({ type: 'hold.closed', id });
+  for (const share of hold.shares) {
+    const amount = BigInt(share.amount);
+    const [was, stays] = [hold.isKept ? amount : 0n, keptGrant === hold.grant.number ? amount : 0n];
+    draft.adjust(share, { held: was - amount, spent: stays - was, holders: -1 });
+  }
+  draft.moveLines(countersOf(hold));
+}

@@ -1,0 +1,77 @@
+import { deriveId, Durable, type Host, RowStorage } from '@belay/durable';
+import { type Key, NO_TENANT } from '@belay/store';
+import { Injectable } from '@nestjs/common';
+import {
+  type Admission,
+  type Breaker,
+  type BreakerInput,
+  breakerMachine,
+  type Failure,
+  stanceOf,
+} from './breaker-machine.ts';
+
+const MAX_LISTED = 1000;
+
+const keyOf = (model: string): Key => ({ tenant: NO_TENANT, id: deriveId('breaker', model) });
+
+/** Each call reads its model's breaker afresh, in a shared batch, so no replica acts on old news. */
+@Injectable()
+export class Breakers {
+  private readonly rows: RowStorage<Breaker, 'all'>;
+  private readonly host: Host<Breaker, BreakerInput, Breaker>;
+
+  constructor(private readonly durable: Durable) {
+    this.rows = new RowStorage<Breaker, 'all'>(durable.store, breakerMachine, {
+      indexes: ['all'],
+      listing: ({ model }) => ({ position: model, keys: { all: 'all' } }),
+    });
+    this.host = durable.hostRows(breakerMachine, this.rows);
+  }
+
+  /** Undefined when the call must skip this model. */
+  async admit(model: string, settings: Admission['settings']): Promise<Admission | undefined> {
+    const stance = await this.stanceOf(model);
+    const isProbe = stance === 'due' && (await this.record(model, { type: 'probe', settings }));
+    if (stance !== 'closed' && !isProbe) return undefined;
+    return { model, settings, at: this.durable.clock.now(), isProbe };
+  }
+
+  async stanceOf(model: string): Promise<ReturnType<typeof stanceOf>> {
+    const breaker = await this.host.read(keyOf(model)).catch(() => this.lastKnown(model));
+    return stanceOf(breaker, this.durable.clock.now());
+  }
+
+  lastKnown(model: string): Breaker | undefined {
+    return this.host.peek(keyOf(model));
+  }
+
+  async answered(call: Admission): Promise<void> {
+    if (this.lastKnown(call.model)?.failures)
+      await this.record(call.model, { type: 'answered', call });
+  }
+
+  async failed(call: Admission, failure: Failure): Promise<void> {
+    const { model } = call;
+    const isNews = await this.record(model, { type: 'failed', call, failure });
+    if (isNews && failure.isOutOfCredit)
+      this.durable.log.error({ model }, 'a model is out of credit, and is skipped');
+  }
+
+  async list(): Promise<Breaker[]> {
+    const rows = await this.rows.find({
+      tenant: NO_TENANT,
+      index: 'all',
+      anyOf: ['all'],
+      limit: MAX_LISTED,
+    });
+    return rows.map(({ state }) => state);
+  }
+
+  /** Says whether it changed anything. A store that is down must not cost a call its answer. */
+  private record(model: string, input: BreakerInput): Promise<boolean> {
+    return this.host.submit(keyOf(model), input).then(
+      ({ events }) => events.length > 0,
+      () => false,
+    );
+  }
+}

@@ -1,0 +1,104 @@
+import type { Traffic } from '@belay/config';
+import type { Clock } from '@belay/durable';
+import {
+  type Completion,
+  type Prompt,
+  type Provider,
+  ProviderFailure,
+} from '../providers/provider.ts';
+
+/** Keeps an answer within what a topic and a run's journal take. No output limit comes near. */
+const MAX_ANSWER_CHARACTERS = 4_000_000;
+const MAX_CALLS_IN_ANSWER = 1000;
+const TOO_LARGE = 'The answer was too large to keep.';
+
+export interface Terms {
+  deadlines: Pick<Traffic, 'timeoutSeconds' | 'firstTokenSeconds' | 'idleSeconds'> & {
+    stream?: boolean;
+  };
+  activeMsLeft: number;
+  /** Aborts when the run withdraws the call. */
+  signal: AbortSignal;
+  onText(text: string): void;
+}
+
+/** The run ended the attempt, so the model may not be at fault. */
+export class Stopped {
+  constructor(
+    readonly cause: 'withdrawn' | 'out_of_time',
+    readonly said: string,
+    readonly wasSilent: boolean,
+  ) {}
+}
+
+/** One request under deadlines of our own, because the SDKs' timeouts do not cover a stalled stream. */
+export async function attempt(
+  provider: Provider,
+  prompt: Prompt,
+  clock: Clock,
+  { deadlines, activeMsLeft, signal, onText }: Terms,
+): Promise<Completion | ProviderFailure | Stopped> {
+  const { timeoutSeconds, firstTokenSeconds, idleSeconds, stream = true } = deadlines;
+  const controller = new AbortController();
+  const start = clock.now();
+  let heardAt: number | undefined;
+  let [said, characters] = ['', 0];
+  let ending: ProviderFailure | Stopped | undefined;
+
+  const end = (why: ProviderFailure | Stopped): void => {
+    ending ??= why;
+    controller.abort();
+  };
+  const lose = (message: string): void => end(new ProviderFailure('lost', message));
+  const stop = (cause: Stopped['cause']): void =>
+    end(new Stopped(cause, said, heardAt === undefined));
+  const withdraw = (): void => stop('withdrawn');
+
+  // One timer, which looks at all the deadlines when it rings, costs less than one for each token.
+  let cancelTimer = (): void => undefined;
+  function watch(): void {
+    const silence =
+      heardAt === undefined ? start + firstTokenSeconds * 1000 : heardAt + idleSeconds * 1000;
+    const [total, own] = [start + timeoutSeconds * 1000, start + activeMsLeft];
+    const wait = Math.min(stream ? silence : Infinity, total, own) - clock.now();
+    cancelTimer();
+    if (wait > 0) cancelTimer = clock.after(wait, watch);
+    else if (clock.now() >= total) lose(`No whole answer in ${timeoutSeconds} s.`);
+    else if (clock.now() >= own) stop('out_of_time');
+    else if (heardAt === undefined) lose(`No first token in ${firstTokenSeconds} s.`);
+    else lose(`The stream was silent for ${idleSeconds} s.`);
+  }
+  function onWork(text: string): void {
+    const isFirst = heardAt === undefined;
+    heardAt = clock.now();
+    if (isFirst) watch();
+    if ((characters += text.length) > MAX_ANSWER_CHARACTERS) lose(TOO_LARGE);
+  }
+
+  watch();
+  signal.addEventListener('abort', withdraw);
+  try {
+    const completion = await provider.complete(prompt, {
+      signal: controller.signal,
+      onWork,
+      onText(text) {
+        onWork(text);
+        if (ending) return;
+        said += text;
+        onText(text);
+      },
+    });
+    const { answer } = completion;
+    const isTooLarge =
+      answer.calls.length > MAX_CALLS_IN_ANSWER ||
+      JSON.stringify(answer).length > MAX_ANSWER_CHARACTERS;
+    return isTooLarge ? new ProviderFailure('lost', TOO_LARGE) : completion;
+  } catch (error) {
+    if (ending) return ending;
+    if (error instanceof ProviderFailure) return error;
+    throw error;
+  } finally {
+    cancelTimer();
+    signal.removeEventListener('abort', withdraw);
+  }
+}

@@ -1,0 +1,170 @@
+import { Config, type ModelSettings } from '@belay/config';
+import { Durable } from '@belay/durable';
+import type { Charge, ModelAttempt, ModelOutcome } from '@belay/messages';
+import { Injectable } from '@nestjs/common';
+import type { Admission } from '../breaker/breaker-machine.ts';
+import { Breakers } from '../breaker/breakers.ts';
+import type { CallResult, TimedAttempt } from '../calls/model-call-machine.ts';
+import { type Prompt, ProviderFailure } from '../providers/provider.ts';
+import { Providers } from '../providers/providers.ts';
+import { ModelQueues } from '../queue/model-queues.ts';
+import { hasLimits } from '../queue/slots-machine.ts';
+import { attempt, Stopped } from './attempt.ts';
+import { chargeOfAnswer, chargeOfLoss, type Granted } from './charges.ts';
+
+/** Shorter silences say more about an agent's own time limit than about the model. */
+const TELLING_SILENCE_MS = 30_000;
+/** How providers guess a prompt's tokens from its bytes, for their rate limits. */
+const BYTES_IN_A_TOKEN = 4;
+
+export interface Errand extends Granted {
+  tenant: string;
+  prompt: Prompt;
+  /** Aborts when the run withdraws the call. */
+  signal: AbortSignal;
+  onText(text: string): void;
+  /** Stores what a crash would cost from now on: nothing, while the call only waits. */
+  risk(charge: Charge | null): Promise<void>;
+}
+
+/** What came of one model. Without an `outcome` the next one is tried. */
+interface Step {
+  tried?: Pick<TimedAttempt, 'result' | 'detail'> & { start?: number };
+  outcome?: ModelOutcome;
+  charge?: Charge;
+  activeMs?: number;
+}
+
+const INTERRUPTED: Step = { outcome: { kind: 'interrupted' } };
+const skipped = (detail: string): Step => ({ tried: { result: 'skipped', detail } });
+
+/** Moves down a chain of models past failures that cost nothing. One hold pays for one that may not. */
+@Injectable()
+export class Chain {
+  constructor(
+    private readonly durable: Durable,
+    private readonly config: Config,
+    private readonly providers: Providers,
+    private readonly breakers: Breakers,
+    private readonly queues: ModelQueues,
+  ) {}
+
+  /** Whether a call to this model waits in a queue before it is sent. */
+  queuesFor(model: string): boolean {
+    return hasLimits(this.config.model(model) ?? {});
+  }
+
+  async call(errand: Errand): Promise<CallResult> {
+    const { models } = errand.call;
+    const attempts: TimedAttempt[] = [];
+    for (const [index, model] of models.entries()) {
+      // The ledger held nothing for a model that its own belay.yaml lacks.
+      const settings = errand.grant.undeclared.includes(model)
+        ? undefined
+        : this.config.model(model);
+      const step = settings
+        ? await this.admit(errand, index, model, settings)
+        : skipped('It is no longer in belay.yaml.');
+      const { tried, outcome, charge = null, activeMs = 0 } = step;
+      const end = this.durable.clock.now();
+      if (tried) attempts.push({ model, provider: settings?.provider, start: end, end, ...tried });
+      if (outcome) return { outcome, attempts, charge, activeMs };
+    }
+    const pausedUntil = Math.min(
+      ...models.map((model) => this.breakers.lastKnown(model)?.pausedUntil ?? 0),
+    );
+    return { outcome: { kind: 'unanswered', pausedUntil }, attempts, charge: null, activeMs: 0 };
+  }
+
+  private async admit(
+    errand: Errand,
+    index: number,
+    model: string,
+    settings: ModelSettings,
+  ): Promise<Step> {
+    const { tenant, signal, grant } = errand;
+    if (signal.aborted) return INTERRUPTED;
+    const admission = await this.breakers.admit(model, settings.breaker);
+    if (!admission) return this.keptOut(model);
+    if (!hasLimits(settings)) return this.ask(errand, index, settings, admission);
+
+    await errand.risk(null);
+    const { inputTokens, outputTokens } = grant.worstCase;
+    const tokens = inputTokens / BYTES_IN_A_TOKEN + outputTokens;
+    const entry = await this.queues.enter(model, settings, {
+      tenant,
+      tokens,
+      signal,
+      isProbe: admission.isProbe,
+    });
+    if (entry !== 'admitted') return entry === 'down' ? this.keptOut(model) : INTERRUPTED;
+    return this.ask(errand, index, settings, admission).finally(() => this.queues.leave(model));
+  }
+
+  private keptOut(model: string): Step {
+    const { nextProbeAt, lastFailure } = this.breakers.lastKnown(model) ?? {};
+    if (!nextProbeAt) return skipped('It has asked for a pause.');
+    return skipped(lastFailure?.isOutOfCredit ? 'It is out of credit.' : 'Its breaker is open.');
+  }
+
+  private async ask(
+    errand: Errand,
+    index: number,
+    settings: ModelSettings,
+    admission: Admission,
+  ): Promise<Step> {
+    const { clock } = this.durable;
+    const { call, prompt, signal, onText } = errand;
+    const provider = await this.providers.of(admission.model, settings);
+    const loss = chargeOfLoss(errand, index);
+    await errand.risk(loss);
+    if (signal.aborted) return INTERRUPTED;
+
+    const start = clock.now();
+    const terms = { deadlines: settings, activeMsLeft: call.activeMsLeft, signal, onText };
+    const result = await attempt(provider, prompt, clock, terms);
+    const activeMs = clock.now() - start;
+    const tried = (how: ModelAttempt['result'], detail?: string): Step['tried'] => ({
+      result: how,
+      detail,
+      start,
+    });
+
+    if (result instanceof Stopped) {
+      const hung = result.cause === 'out_of_time' && result.wasSilent;
+      const detail = hung
+        ? 'No first token in the time that the run had left.'
+        : 'The run stopped the call.';
+      if (hung && activeMs >= TELLING_SILENCE_MS) await this.breakers.failed(admission, { detail });
+      const lost = { tried: tried('lost', detail), charge: loss };
+      // With another model to ask, the silence was an outage, which is not the run's own time.
+      if (hung && index < call.models.length - 1)
+        return { ...lost, outcome: { kind: 'unanswered' } };
+      return { ...lost, outcome: { kind: 'interrupted', said: result.said }, activeMs };
+    }
+    if (!(result instanceof ProviderFailure)) {
+      await this.breakers.answered(admission);
+      const charge = chargeOfAnswer(errand, index, result.usage);
+      return {
+        tried: tried('answered'),
+        outcome: { kind: 'answered', answer: result.answer },
+        charge,
+        activeMs,
+      };
+    }
+
+    const { kind, message: detail, signs } = result;
+    if (kind === 'rejected' || kind === 'overflow') {
+      // The model is up. Otherwise one tenant's bad prompts could use up every probe.
+      if (admission.isProbe) await this.breakers.answered(admission);
+      const error = {
+        code: 'model_request_rejected',
+        message: `${admission.model}: ${detail}`,
+      } as const;
+      return { tried: tried(kind, detail), outcome: { kind: 'failed', error }, activeMs };
+    }
+    await this.breakers.failed(admission, { detail, ...signs });
+    const ending: Step = kind === 'lost' ? { outcome: { kind: 'unanswered' }, charge: loss } : {};
+    return { tried: tried(kind, detail), ...ending };
+  }
+}

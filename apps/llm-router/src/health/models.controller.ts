@@ -1,0 +1,57 @@
+import { Requires } from '@belay/access';
+import { Config, PriceList } from '@belay/config';
+import { Durable } from '@belay/durable';
+import type { ModelHealth, Page } from '@belay/messages';
+import { Controller, Get } from '@nestjs/common';
+import { type Breaker, stanceOf } from '../breaker/breaker-machine.ts';
+import { Breakers } from '../breaker/breakers.ts';
+
+const isoOf = (time: number): string => new Date(time).toISOString();
+
+function healthOf(
+  breaker: Breaker | undefined,
+  now: number,
+): Pick<ModelHealth, 'status' | 'failures' | 'retryAt' | 'lastFailure'> {
+  if (!breaker) return { status: 'up', failures: 0, retryAt: null, lastFailure: null };
+  const { failures, nextProbeAt, pausedUntil, lastFailure: last } = breaker;
+  const lastFailure = { at: isoOf(last.at), detail: last.detail };
+  if (stanceOf(breaker, now) === 'closed')
+    return { status: 'up', failures, retryAt: null, lastFailure };
+  const status = nextProbeAt === null ? 'throttled' : last.isOutOfCredit ? 'out_of_credit' : 'down';
+  return { status, failures, retryAt: isoOf(Math.max(nextProbeAt ?? 0, pausedUntil)), lastFailure };
+}
+
+/** Models belong to no tenant, and a failure's text may quote any tenant's request. */
+@Controller('v1/models')
+@Requires('admin')
+export class ModelsController {
+  constructor(
+    private readonly durable: Durable,
+    private readonly config: Config,
+    private readonly breakers: Breakers,
+  ) {}
+
+  /** The declared models, and each reference that has ever failed. It calls none of them. */
+  @Get()
+  async list(): Promise<Page<ModelHealth>> {
+    const breakers = new Map(
+      (await this.breakers.list()).map((breaker) => [breaker.model, breaker]),
+    );
+    const prices = await PriceList.load(this.config);
+    const now = this.durable.clock.now();
+    const items = [...new Set([...this.config.models.keys(), ...breakers.keys()])].flatMap(
+      (name) => {
+        const { provider, model = null } = this.config.model(name) ?? {};
+        if (!provider) return [];
+        return {
+          name,
+          provider,
+          model,
+          ...healthOf(breakers.get(name), now),
+          price: prices.priceOf(name, now),
+        };
+      },
+    );
+    return { items, next: null };
+  }
+}

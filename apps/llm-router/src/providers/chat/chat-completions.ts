@@ -1,0 +1,101 @@
+import type { RemoteModel } from '@belay/config';
+import type OpenAI from 'openai';
+import { eventsOf, functionOf, openAiClient } from '../openai-client.ts';
+import { openAiFormat, strictFormat } from '../output-format.ts';
+import { wireName } from '../tool-names.ts';
+import {
+  type Access,
+  type AssistantTurn,
+  isStream,
+  nativeOf,
+  orEmpty,
+  type Turn,
+  wellFormedArguments,
+  type Wire,
+  withExtraBody,
+} from '../wire.ts';
+import { type ChatNative, ChatReply } from './chat-reply.ts';
+
+type Message = OpenAI.ChatCompletionMessageParam;
+
+/** Gemini refuses a call without a signature, and documents this one for those of other models. */
+const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
+
+function assistantMessage(turn: AssistantTurn, { provider }: RemoteModel): Message {
+  const { callExtras, ...reasoning } = nativeOf<ChatNative>(turn) ?? {};
+  if (turn.calls.length === 0)
+    return { role: 'assistant', content: orEmpty(turn.text), ...reasoning };
+  const calls = turn.calls.map((call, i) => ({
+    id: call.ref,
+    type: 'function' as const,
+    function: {
+      name: wireName(call.tool),
+      arguments: JSON.stringify(wellFormedArguments(call.arguments)),
+    },
+    extra_content:
+      callExtras?.[i] ?? (provider === 'gemini' && !callExtras && i === 0 ? UNSIGNED : undefined),
+  }));
+  return { role: 'assistant', content: turn.text || null, tool_calls: calls, ...reasoning };
+}
+
+function toMessage(turn: Turn, model: RemoteModel): Message {
+  if (turn.role === 'assistant') return assistantMessage(turn, model);
+  return turn.role === 'user'
+    ? { role: 'user', content: turn.text }
+    : { role: 'tool', tool_call_id: turn.ref, content: turn.text };
+}
+
+export function chatCompletions(model: RemoteModel, access: Access): Wire {
+  const client = openAiClient(model, access);
+  const { provider, stream } = model;
+  const isOpenAi = provider === 'openai' || provider === 'azure';
+  // OpenAI's newer models refuse the old name, and compatible servers refuse or ignore the new.
+  const limitField = isOpenAi ? 'max_completion_tokens' : 'max_tokens';
+  // Mistral refuses any field that it does not know, and reports usage unasked.
+  const asksForUsage = stream && provider !== 'mistral';
+  // OpenRouter caches for Anthropic's models only when it is asked to.
+  const asksForCaching =
+    model.promptCaching && provider === 'openrouter' && model.model.startsWith('anthropic/');
+
+  return {
+    formatOf(schema, hasTools) {
+      if (isOpenAi) return openAiFormat(schema);
+      // Others decode by a grammar, which leaves no way to call a tool and is not shown to the model.
+      const format =
+        !hasTools && strictFormat(schema, { allowsOptionalKeys: true, allowsRecursion: false });
+      return format ? { ...format, tellsAll: false } : undefined;
+    },
+
+    async send({ system, turns, tools, format, maxOutputTokens, without }, listener) {
+      const body = {
+        model: model.model,
+        messages: [
+          ...(system ? [{ role: 'system' as const, content: system }] : []),
+          ...turns.map((turn) => toMessage(turn, model)),
+        ],
+        tools:
+          tools.length > 0
+            ? tools.map((tool) => ({ type: 'function' as const, function: functionOf(tool) }))
+            : undefined,
+        [limitField]: maxOutputTokens,
+        temperature: model.temperature,
+        reasoning_effort: model.reasoningEffort,
+        response_format: format && {
+          type: 'json_schema' as const,
+          json_schema: { name: 'output', schema: format.schema, strict: format.isStrict },
+        },
+        cache_control:
+          asksForCaching && !without.has('caching') ? { type: 'ephemeral' } : undefined,
+        stream,
+        stream_options: asksForUsage && !without.has('usage') ? { include_usage: true } : undefined,
+      };
+      const response = await client.chat.completions
+        .create(withExtraBody(body, model), { signal: listener.signal })
+        .asResponse();
+      const reply = new ChatReply(listener);
+      return isStream(response)
+        ? reply.fromStream(eventsOf(response, client))
+        : reply.fromWhole(await response.json());
+    },
+  };
+}

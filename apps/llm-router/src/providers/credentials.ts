@@ -1,0 +1,91 @@
+import { readFileSync } from 'node:fs';
+import { ConfigError, type RemoteModel, VENDORS } from '@belay/config';
+import type { Access } from './wire.ts';
+
+const REREAD_MS = 1000;
+
+type Endpoint = Omit<RemoteModel, 'model'>;
+
+const isUsable = (secret: string | undefined): secret is string =>
+  /^[!-~][ -~]*$/.test(secret ?? '');
+
+function addressOf({ provider, baseUrl }: Endpoint, environment: NodeJS.ProcessEnv): string {
+  const { baseUrl: usual = '', addressVariable = '' } = VENDORS[provider];
+  const given = environment[addressVariable]?.trim();
+  if (baseUrl || !given) return baseUrl ?? usual;
+  // Ollama's variable names a host, with or without a scheme and a port.
+  const isHost = provider === 'ollama' && !given.includes('://');
+  const url = isHost ? `http://${given}${/:\d+$/.test(given) ? '' : ':11434'}` : given;
+  if (!/^https?:/.test(url) || !URL.canParse(url)) {
+    throw new ConfigError(`${addressVariable} is no http or https address. Fix or unset it.`);
+  }
+  return provider === 'ollama' ? url.replace(/(\/v1)?\/?$/, '/v1') : url;
+}
+
+/** The one place where provider keys are read. It throws a ConfigError if one is missing. */
+export class Credentials {
+  private access: Access;
+  private readAt = Date.now();
+  private readonly headerSecrets: string[] = [];
+
+  constructor(
+    /** Where the settings stand in `belay.yaml`, for a message. */
+    private readonly place: string,
+    private readonly endpoint: Endpoint,
+    private readonly environment: NodeJS.ProcessEnv,
+  ) {
+    const { apiKeyEnv, apiKeyFile } = endpoint;
+    const apiKey = apiKeyEnv ? this.variable('apiKeyEnv', apiKeyEnv) : this.keyInFile();
+    if (apiKeyFile && !apiKey) {
+      throw new ConfigError(
+        `${place}.apiKeyFile: ${apiKeyFile} cannot be read, or holds no key. Put the key alone in it.`,
+      );
+    }
+    const headers = Object.entries(endpoint.headers).map(([name, value]) => {
+      if (typeof value === 'string') return [name, value];
+      const secret = this.variable(`headers.${name}`, value.env);
+      // A server may quote `Bearer TOKEN` without its first word.
+      this.headerSecrets.push(secret.slice(secret.lastIndexOf(' ') + 1));
+      return [name, secret];
+    });
+    this.access = {
+      baseUrl: addressOf(endpoint, environment),
+      apiKey,
+      headers: Object.fromEntries(headers),
+    };
+  }
+
+  /** The same object until the key changes. While its file is being replaced, the last key stands. */
+  current({ isUrgent = false } = {}): Access {
+    if (this.endpoint.apiKeyFile && (isUrgent || Date.now() - this.readAt >= REREAD_MS)) {
+      const apiKey = this.keyInFile();
+      this.readAt = Date.now();
+      if (apiKey && apiKey !== this.access.apiKey) this.access = { ...this.access, apiKey };
+    }
+    return this.access;
+  }
+
+  secretsOf({ apiKey }: Access): string[] {
+    return apiKey ? [apiKey, ...this.headerSecrets] : this.headerSecrets;
+  }
+
+  private keyInFile(): string | undefined {
+    try {
+      const key = this.endpoint.apiKeyFile && readFileSync(this.endpoint.apiKeyFile, 'utf8').trim();
+      return isUsable(key) ? key : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  private variable(field: string, name: string): string {
+    const secret = this.environment[name]?.trim();
+    if (isUsable(secret)) return secret;
+    const fault = secret ? 'holds characters that no key has' : 'is not set';
+    // What does not look like a variable's name may be a key, pasted in its place.
+    const shown = /^[A-Z_][A-Z\d_]*$/.test(name) ? name : 'that variable';
+    throw new ConfigError(
+      `${this.place}.${field}: the variable that it names ${fault}. Set ${shown} to the key.`,
+    );
+  }
+}

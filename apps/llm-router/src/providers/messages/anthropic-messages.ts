@@ -1,0 +1,116 @@
+import Anthropic from '@anthropic-ai/sdk';
+import { Stream } from '@anthropic-ai/sdk/core/streaming';
+import type { RemoteModel } from '@belay/config';
+import type { OfferedTool } from '@belay/messages';
+import { strictFormat } from '../output-format.ts';
+import { wireName } from '../tool-names.ts';
+import {
+  type Access,
+  type AssistantTurn,
+  isStream,
+  nativeOf,
+  orEmpty,
+  SDK_TIMEOUT_MS,
+  type Turn,
+  wellFormedArguments,
+  type Wire,
+  withExtraBody,
+} from '../wire.ts';
+import { MessageReply } from './message-reply.ts';
+
+type Block = Anthropic.ContentBlockParam;
+
+const textBlock = (text: string): Block => ({ type: 'text', text: orEmpty(text) });
+
+function neutralBlocks({ text, calls }: AssistantTurn): Block[] {
+  const uses = calls.map((call): Block => ({
+    type: 'tool_use',
+    id: call.ref,
+    name: wireName(call.tool),
+    input: wellFormedArguments(call.arguments),
+  }));
+  return text.trim() || calls.length === 0 ? [textBlock(text), ...uses] : uses;
+}
+
+/**
+ * A signature binds all that came before it, so the same turns must always give the same messages.
+ * A turn with thinking goes back as it came, and its results carry the provider's own call ids.
+ */
+function toMessages(turns: Turn[]): Anthropic.MessageParam[] {
+  const ownIds = new Map<string | undefined, string>();
+  function blocksOf(turn: Turn): Block[] {
+    if (turn.role === 'user') return [textBlock(turn.text)];
+    if (turn.role === 'tool') {
+      const id = ownIds.get(turn.ref) ?? turn.ref;
+      return [{ type: 'tool_result', tool_use_id: id, content: turn.text, is_error: turn.isError }];
+    }
+    const blocks = nativeOf<Block[]>(turn);
+    blocks
+      ?.filter((block) => block.type === 'tool_use')
+      .forEach(({ id }, i) => ownIds.set(turn.calls[i]?.ref, id));
+    return blocks ?? neutralBlocks(turn);
+  }
+
+  // All results of a turn must share one user message.
+  const messages: { role: 'user' | 'assistant'; content: Block[] }[] = [];
+  for (const turn of turns) {
+    const role = turn.role === 'assistant' ? 'assistant' : 'user';
+    const last = messages.at(-1);
+    if (last?.role === role) last.content.push(...blocksOf(turn));
+    else messages.push({ role, content: blocksOf(turn) });
+  }
+  return messages;
+}
+
+function toTool({ name, description, inputSchema }: OfferedTool): Anthropic.Tool {
+  return { name: wireName(name), description, input_schema: { ...inputSchema, type: 'object' } };
+}
+
+export function anthropicMessages(model: RemoteModel, { baseUrl, apiKey, headers }: Access): Wire {
+  // Each is given, or the SDK would take it from the environment and send it to any server.
+  const client = new Anthropic({
+    baseURL: baseUrl.replace(/\/v1\/?$/, ''),
+    apiKey: apiKey ?? 'none',
+    authToken: null,
+    defaultHeaders: headers,
+    maxRetries: 0,
+    timeout: SDK_TIMEOUT_MS,
+    logLevel: 'off',
+    // Its own spans would count each call's tokens a second time.
+    openTelemetry: false,
+  });
+  const effort = model.reasoningEffort;
+
+  return {
+    formatOf: (schema) =>
+      strictFormat(schema, { allowsOptionalKeys: true, allowsRecursion: false }),
+
+    async send({ system, turns, tools, format, maxOutputTokens, without }, listener) {
+      const output = format && { type: 'json_schema', schema: format.schema };
+      const body = {
+        model: model.model,
+        max_tokens: maxOutputTokens,
+        system: system.trim() ? system : undefined,
+        messages: toMessages(turns),
+        tools: tools.length > 0 ? tools.map(toTool) : undefined,
+        temperature: model.temperature,
+        thinking: effort && { type: 'adaptive' },
+        output_config: effort || output ? { effort, format: output } : undefined,
+        // At the top, the provider moves the mark itself, and no signed message is touched. A write
+        // costs extra, so it pays only where a later turn is likely to read it.
+        cache_control:
+          model.promptCaching && tools.length > 0 && !without.has('caching')
+            ? { type: 'ephemeral' }
+            : undefined,
+        stream: model.stream,
+      } as Anthropic.MessageCreateParams;
+      const response = await client.messages
+        .create(withExtraBody(body, model), { signal: listener.signal })
+        .asResponse();
+      const reply = new MessageReply(listener);
+      return isStream(response)
+        ? reply.fromStream(Stream.fromSSEResponse(response, new AbortController(), client))
+        : reply.fromWhole(await response.json());
+    },
+  };
+}

@@ -1,0 +1,143 @@
+import type { ModelAnswer, TokenUsage } from '@belay/messages';
+import { z } from 'zod';
+import type { Listener } from '../provider.ts';
+import { cutOff, type Reply, Tokens, wellFormedArguments } from '../wire.ts';
+
+const FINISH_OF_STOP_REASON = new Map<string | null | undefined, ModelAnswer['finish']>([
+  ['max_tokens', 'cut'],
+  ['model_context_window_exceeded', 'cut'],
+  ['schema_enforcement_failed', 'cut'],
+  ['refusal', 'refused'],
+  ['pause_turn', 'paused'],
+]);
+
+/** Loose, because it may go back to the provider whole. */
+const Block = z.looseObject({
+  type: z.string(),
+  text: z.string().optional(),
+  thinking: z.string().optional(),
+  signature: z.string().optional(),
+  name: z.string().optional(),
+});
+type Block = z.infer<typeof Block>;
+
+const Usage = z.object({
+  input_tokens: Tokens.nullish(),
+  output_tokens: Tokens.nullish(),
+  cache_read_input_tokens: Tokens.nullish(),
+  cache_creation_input_tokens: Tokens.nullish(),
+  output_tokens_details: z.object({ thinking_tokens: Tokens.nullish() }).nullish(),
+});
+type Usage = z.infer<typeof Usage>;
+const MaybeUsage = Usage.optional().catch(undefined);
+
+const Message = z.object({
+  content: z.array(Block),
+  stop_reason: z.string().nullish(),
+  usage: MaybeUsage,
+});
+
+const Delta = z.object({
+  text: z.string().optional(),
+  thinking: z.string().optional(),
+  signature: z.string().optional(),
+  partial_json: z.string().optional(),
+  stop_reason: z.string().nullish(),
+});
+
+const Event = z.object({
+  type: z.string(),
+  index: z.int().default(0),
+  message: z.object({ usage: MaybeUsage }).optional(),
+  content_block: Block.optional(),
+  delta: Delta.optional(),
+  usage: MaybeUsage,
+});
+
+function usageOf(usage: Usage): TokenUsage | undefined {
+  const { input_tokens: fresh, output_tokens: outputTokens } = usage;
+  if (typeof fresh !== 'number' || typeof outputTokens !== 'number') return undefined;
+  const cachedInputTokens = usage.cache_read_input_tokens ?? 0;
+  const cacheWriteTokens = usage.cache_creation_input_tokens ?? 0;
+  return {
+    // Unlike OpenAI's, Anthropic's input count leaves out what the cache read or wrote.
+    inputTokens: fresh + cachedInputTokens + cacheWriteTokens,
+    cachedInputTokens,
+    cacheWriteTokens,
+    outputTokens,
+    reasoningTokens: usage.output_tokens_details?.thinking_tokens ?? 0,
+  };
+}
+
+/** Puts one message together from its events. */
+export class MessageReply {
+  /** `json` is a call's input as the model wrote it. */
+  private readonly blocks = new Map<number, { block: Block; json: string }>();
+  private usage: Usage = {};
+  private reason: string | null | undefined;
+
+  constructor(private readonly listener: Listener) {}
+
+  async fromStream(events: AsyncIterable<unknown>): Promise<Reply> {
+    try {
+      for await (const event of events) this.take(Event.parse(event));
+    } catch (error) {
+      if (!this.reason) throw error;
+    }
+    if (!this.reason) throw cutOff();
+    return this.whole();
+  }
+
+  fromWhole(json: unknown): Reply {
+    const { content, stop_reason: reason, usage = {} } = Message.parse(json);
+    content.forEach((block, index) => this.blocks.set(index, { block, json: '' }));
+    [this.reason, this.usage] = [reason, usage];
+    return this.whole();
+  }
+
+  private take({
+    type,
+    index,
+    message,
+    content_block: block,
+    delta,
+    usage,
+  }: z.infer<typeof Event>): void {
+    // The output count at the start is a placeholder. Later counts are totals, and overwrite.
+    if (message) this.usage = { ...message.usage, output_tokens: undefined };
+    const counted = Object.entries(usage ?? {}).filter(([, count]) => count !== null);
+    Object.assign(this.usage, Object.fromEntries(counted));
+    if (block) this.blocks.set(index, { block, json: '' });
+    if (type === 'message_delta') this.reason = delta?.stop_reason ?? this.reason;
+
+    const open = this.blocks.get(index);
+    if (type !== 'content_block_delta' || !open || !delta) return;
+    for (const field of ['text', 'thinking', 'signature'] as const) {
+      if (delta[field]) open.block[field] = (open.block[field] ?? '') + delta[field];
+    }
+    open.json += delta.partial_json ?? '';
+    if (delta.text) this.listener.onText(delta.text);
+    else this.listener.onWork(delta.thinking ?? delta.signature ?? delta.partial_json ?? '');
+  }
+
+  private whole(): Reply {
+    const parts = [...this.blocks.values()];
+    const blocks = parts
+      .map(({ block, json }) => (json ? { ...block, input: wellFormedArguments(json) } : block))
+      // The API refuses an empty text block, its own too.
+      .filter(({ type, text }) => type !== 'text' || text);
+    const needsReplay = blocks.some(({ type }) => type !== 'text' && type !== 'tool_use');
+    return {
+      text: blocks.map(({ type, text }) => (type === 'text' ? text : '')).join(''),
+      calls: parts
+        .filter(({ block }) => block.type === 'tool_use')
+        .map(({ block, json }) => ({
+          tool: block.name ?? '',
+          arguments: json || JSON.stringify(block.input ?? {}),
+        })),
+      finish: FINISH_OF_STOP_REASON.get(this.reason) ?? 'complete',
+      usage: usageOf(this.usage),
+      native: needsReplay ? blocks : undefined,
+    };
+  }
+}

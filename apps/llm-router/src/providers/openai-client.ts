@@ -1,0 +1,44 @@
+import type { RemoteModel } from '@belay/config';
+import type { OfferedTool } from '@belay/messages';
+import OpenAI from 'openai';
+import { Stream } from 'openai/core/streaming';
+import { wireName } from './tool-names.ts';
+import { type Access, SDK_TIMEOUT_MS } from './wire.ts';
+
+export function openAiClient(
+  { provider }: RemoteModel,
+  { baseUrl, apiKey, headers }: Access,
+): OpenAI {
+  const { origin, pathname, searchParams } = new URL(baseUrl);
+  const isAzure = provider === 'azure';
+  // Each is given, or the SDK would take it from the environment and send it to any server.
+  return new OpenAI({
+    baseURL: origin + pathname,
+    // Azure's older addresses end in `?api-version=`.
+    defaultQuery: Object.fromEntries(searchParams),
+    apiKey: apiKey ?? 'none',
+    organization: null,
+    project: null,
+    defaultHeaders: {
+      ...((isAzure || !apiKey) && { authorization: null }),
+      ...(isAzure && { 'api-key': apiKey }),
+      ...headers,
+    },
+    maxRetries: 0,
+    timeout: SDK_TIMEOUT_MS,
+    logLevel: 'off',
+  });
+}
+
+export function eventsOf(response: Response, client: OpenAI): AsyncIterable<unknown> {
+  return Stream.fromSSEResponse(response, new AbortController(), client);
+}
+
+export function functionOf({
+  name,
+  description,
+  inputSchema,
+}: OfferedTool): OpenAI.FunctionDefinition {
+  const parameters = { type: 'object', properties: {}, ...inputSchema };
+  return { name: wireName(name), description, parameters };
+}

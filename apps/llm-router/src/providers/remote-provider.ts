@@ -1,0 +1,149 @@
+import { type RemoteModel, VENDORS } from '@belay/config';
+import { digest } from '@belay/store';
+import { LRUCache } from 'lru-cache';
+import type { Credentials } from './credentials.ts';
+import { classify } from './failures.ts';
+import {
+  type Completion,
+  type Listener,
+  type Prompt,
+  type Provider,
+  ProviderFailure,
+} from './provider.ts';
+import { toolNamed } from './tool-names.ts';
+import type { Access, Extra, Reply, Request, Turn, Wire, WireMaker } from './wire.ts';
+
+/** How a server names each extra when it refuses one. */
+const COMPLAINTS: [Extra, RegExp][] = [
+  [
+    'format',
+    /response_format|json_schema|text\.format|output_config\.format|output format|structured output/i,
+  ],
+  ['encryptedReasoning', /encrypted content is not supported|reasoning\.encrypted_content/i],
+  ['replay', /signature|thinking.{0,12}block|encrypted.content|reasoning_(content|details)/i],
+  ['usage', /stream_options/],
+  ['caching', /cache_control/],
+];
+
+/** One model behind any wire format. It fits a neutral prompt to what that model takes. */
+export class RemoteProvider implements Provider {
+  private readonly issuer: string;
+  /** By output schema, since a model may take one and not another. */
+  private readonly refusedExtras = new LRUCache<string, Extra[]>({ max: 1000, ttl: 3_600_000 });
+  private connection: { access: Access; wire: Wire } | undefined;
+
+  constructor(
+    private readonly model: RemoteModel,
+    private readonly credentials: Credentials,
+    private readonly makeWire: WireMaker,
+  ) {
+    const { provider, api, baseUrl } = model;
+    this.issuer = digest(JSON.stringify([provider, api, baseUrl, model.model])).slice(0, 12);
+  }
+
+  /** It asks again only after a refusal that cost nothing and that it can mend. */
+  async complete(prompt: Prompt, listener: Listener): Promise<Completion> {
+    const [first] = prompt.entries;
+    const schema = first?.role === 'system' ? first.outputSchema : undefined;
+    const memory = schema ? digest(JSON.stringify(schema)) : '';
+    const without = new Set(this.refusedExtras.get(memory));
+    const known = without.size;
+
+    for (let access = this.credentials.current(); ;) {
+      if (this.connection?.access !== access) {
+        this.connection = { access, wire: this.makeWire(this.model, access) };
+      }
+      const { wire } = this.connection;
+      const request = this.requestOf(prompt, wire, without);
+      const reply = await this.send(wire, access, request, listener);
+      if (!(reply instanceof ProviderFailure)) {
+        // A refused signature belongs to one run, and says nothing of the model.
+        without.delete('replay');
+        if (without.size > known) this.refusedExtras.set(memory, [...without]);
+        return this.completionOf(reply, request);
+      }
+
+      const { status } = reply.signs;
+      const rotated = status === 401 && this.credentials.current({ isUrgent: true });
+      const extra = (status === 400 || status === 422) && blamedExtra(reply.message, request);
+      if (rotated && rotated !== access) access = rotated;
+      else if (extra) without.add(extra);
+      else throw reply;
+    }
+  }
+
+  private async send(
+    wire: Wire,
+    access: Access,
+    request: Request,
+    listener: Listener,
+  ): Promise<Reply | ProviderFailure> {
+    let hasOutput = false;
+    const heard = (tell: (text: string) => void) => (text: string) => {
+      if (!text) return;
+      hasOutput = true;
+      tell(text);
+    };
+    const { signal, onText, onWork } = listener;
+    return wire
+      .send(request, { signal, onText: heard(onText), onWork: heard(onWork) })
+      .catch((error) =>
+        classify(error, { secrets: this.credentials.secretsOf(access), hasOutput }),
+      );
+  }
+
+  private requestOf(
+    { entries, maxOutputTokens }: Prompt,
+    wire: Wire,
+    without: Set<Extra>,
+  ): Request {
+    const {
+      text = '',
+      tools = [],
+      outputSchema,
+    } = entries.find((entry) => entry.role === 'system') ?? {};
+    const isNative = this.model.structuredOutput ?? VENDORS[this.model.provider].structuredOutput;
+    const format =
+      outputSchema && isNative && !without.has('format')
+        ? wire.formatOf(outputSchema, tools.length > 0)
+        : undefined;
+    const contract =
+      outputSchema &&
+      !format?.tellsAll &&
+      `Give your final answer as JSON alone, meeting this JSON Schema: ${JSON.stringify(outputSchema)}`;
+
+    const turns = entries.flatMap((entry): Turn[] => {
+      if (entry.role !== 'assistant') return entry.role === 'system' ? [] : [entry];
+      const isOwn = entry.native?.issuer === this.issuer && !without.has('replay');
+      return [isOwn ? entry : { ...entry, native: undefined }];
+    });
+    const system = [text, contract].filter(Boolean).join('\n\n');
+    return { system, turns, tools, format, maxOutputTokens, without };
+  }
+
+  private completionOf(
+    { text, calls, finish, native, usage }: Reply,
+    { tools }: Request,
+  ): Completion {
+    // Reasoning that was cut off has no signature, and would be refused.
+    const isReplayable = native !== undefined && (finish === 'complete' || finish === 'paused');
+    return {
+      answer: {
+        text,
+        calls: calls.map((call) => ({ ...call, tool: toolNamed(call.tool, tools) })),
+        finish,
+        native: isReplayable ? { issuer: this.issuer, json: JSON.stringify(native) } : undefined,
+      },
+      // No real call uses no tokens, so zeros are a server that does not count.
+      usage: usage && usage.inputTokens + usage.outputTokens > 0 ? usage : undefined,
+    };
+  }
+}
+
+function blamedExtra(complaint: string, { format, turns, without }: Request): Extra | undefined {
+  const wasSent = (extra: Extra): boolean => {
+    if (extra === 'replay') return turns.some((turn) => turn.role === 'assistant' && turn.native);
+    return extra === 'format' ? format !== undefined : !without.has(extra);
+  };
+  return COMPLAINTS.find(([extra, pattern]) => pattern.test(complaint) && wasSent(extra))?.[0];
+}

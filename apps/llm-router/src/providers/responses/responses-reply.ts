@@ -1,0 +1,104 @@
+import { z } from 'zod';
+import { ErrorInReply } from '../failures.ts';
+import type { Listener } from '../provider.ts';
+import { cutOff, type Reply, Tokens } from '../wire.ts';
+
+/** Loose, because it may go back to the provider whole. */
+const Item = z.looseObject({
+  type: z.string(),
+  content: z
+    .array(
+      z.looseObject({
+        type: z.string(),
+        text: z.string().optional(),
+        refusal: z.string().optional(),
+      }),
+    )
+    .nullish(),
+  name: z.string().optional(),
+  arguments: z.unknown().optional(),
+});
+type Item = z.infer<typeof Item>;
+
+const Response = z.object({
+  status: z.string().optional(),
+  output: z.array(Item).nullish(),
+  error: z.unknown().optional(),
+  incomplete_details: z.object({ reason: z.string().nullish() }).nullish(),
+  usage: z
+    .object({
+      input_tokens: Tokens,
+      output_tokens: Tokens,
+      input_tokens_details: z
+        .object({ cached_tokens: Tokens.nullish(), cache_write_tokens: Tokens.nullish() })
+        .nullish(),
+      output_tokens_details: z.object({ reasoning_tokens: Tokens.nullish() }).nullish(),
+    })
+    .nullish()
+    .catch(undefined),
+});
+
+const Event = z.object({
+  type: z.string(),
+  delta: z.unknown().optional(),
+  item: z.unknown().optional(),
+  response: z.unknown().optional(),
+});
+
+const LAST_EVENTS = new Set(['response.completed', 'response.incomplete', 'response.failed']);
+
+export async function replyFromStream(
+  events: AsyncIterable<unknown>,
+  listener: Listener,
+): Promise<Reply> {
+  const items: Item[] = [];
+  let reply: Reply | undefined;
+  // Read to its end, so that the connection serves the next call.
+  try {
+    for await (const json of events) {
+      const { type, delta, item, response } = Event.parse(json);
+      if (type === 'error') throw new ErrorInReply(json);
+      if (LAST_EVENTS.has(type)) reply = replyFromWhole(response, items);
+      else if (type === 'response.output_item.done') items.push(Item.parse(item));
+      else if (typeof delta !== 'string') continue;
+      else if (type === 'response.output_text.delta') listener.onText(delta);
+      else listener.onWork(delta);
+    }
+  } catch (error) {
+    if (!reply) throw error;
+  }
+  if (!reply) throw cutOff();
+  return reply;
+}
+
+/** Some servers leave the last event's output empty, having sent each item before. */
+export function replyFromWhole(json: unknown, streamed?: Item[]): Reply {
+  const { status, output, error, incomplete_details: details, usage } = Response.parse(json);
+  if (error || status === 'failed') throw new ErrorInReply(error);
+  const items = output?.length ? output : (streamed ?? output);
+  if (!items) throw cutOff();
+
+  const parts = items.flatMap(({ type, content }) => (type === 'message' ? (content ?? []) : []));
+  const isRefused =
+    details?.reason === 'content_filter' || parts.some(({ type }) => type === 'refusal');
+  // Reasoning that is not encrypted would be looked up at the provider, which has kept nothing.
+  const thoughts = items.filter(({ type }) => type === 'reasoning');
+  const isReplayable = thoughts.length > 0 && thoughts.every((item) => item.encrypted_content);
+  return {
+    text: parts.map(({ text, refusal }) => text ?? refusal ?? '').join(''),
+    calls: items
+      .filter(({ type }) => type === 'function_call')
+      .map((call) => ({ tool: call.name ?? '', arguments: String(call.arguments ?? '') })),
+    finish: isRefused ? 'refused' : status === 'incomplete' ? 'cut' : 'complete',
+    usage: usage
+      ? {
+          inputTokens: usage.input_tokens,
+          cachedInputTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+          cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+          outputTokens: usage.output_tokens,
+          reasoningTokens: usage.output_tokens_details?.reasoning_tokens ?? 0,
+        }
+      : undefined,
+    native: isReplayable ? items : undefined,
+  };
+}

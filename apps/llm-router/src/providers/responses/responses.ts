@@ -1,0 +1,93 @@
+import type { RemoteModel } from '@belay/config';
+import type OpenAI from 'openai';
+import { eventsOf, functionOf, openAiClient } from '../openai-client.ts';
+import { openAiFormat } from '../output-format.ts';
+import { wireName } from '../tool-names.ts';
+import {
+  type Access,
+  type AssistantTurn,
+  isStream,
+  nativeOf,
+  orEmpty,
+  type Turn,
+  wellFormedArguments,
+  type Wire,
+  withExtraBody,
+} from '../wire.ts';
+import { replyFromStream, replyFromWhole } from './responses-reply.ts';
+
+type Item = OpenAI.Responses.ResponseInputItem;
+
+function neutralItems({ text, calls }: AssistantTurn): Item[] {
+  const called = calls.map((call): Item => ({
+    type: 'function_call',
+    call_id: call.ref,
+    name: wireName(call.tool),
+    arguments: JSON.stringify(wellFormedArguments(call.arguments)),
+  }));
+  if (!text && calls.length > 0) return called;
+  return [{ type: 'message', role: 'assistant', content: orEmpty(text) }, ...called];
+}
+
+/** A turn with reasoning goes back as it came, so its results carry the provider's own call ids. */
+function toInput(turns: Turn[]): Item[] {
+  const ownIds = new Map<string | undefined, string>();
+  return turns.flatMap((turn): Item[] => {
+    if (turn.role === 'user') return [{ role: 'user', content: turn.text }];
+    if (turn.role === 'tool') {
+      return [
+        {
+          type: 'function_call_output',
+          call_id: ownIds.get(turn.ref) ?? turn.ref,
+          output: turn.text,
+        },
+      ];
+    }
+    const items = nativeOf<Item[]>(turn);
+    items
+      ?.filter((item) => item.type === 'function_call')
+      .forEach(({ call_id: id }, i) => ownIds.set(turn.calls[i]?.ref, id));
+    return items ?? neutralItems(turn);
+  });
+}
+
+export function responses(model: RemoteModel, access: Access): Wire {
+  const client = openAiClient(model, access);
+  return {
+    formatOf: openAiFormat,
+
+    async send({ system, turns, tools, format, maxOutputTokens, without }, listener) {
+      const body = {
+        model: model.model,
+        instructions: system || undefined,
+        input: toInput(turns),
+        // Strict is this API's default, and it would make every optional argument required.
+        tools:
+          tools.length > 0
+            ? tools.map((tool) => ({ type: 'function', ...functionOf(tool), strict: false }))
+            : undefined,
+        max_output_tokens: maxOutputTokens,
+        temperature: model.temperature,
+        reasoning: model.reasoningEffort && { effort: model.reasoningEffort },
+        text: format && {
+          format: {
+            type: 'json_schema',
+            name: 'output',
+            schema: format.schema,
+            strict: format.isStrict,
+          },
+        },
+        // The provider keeps nothing, so reasoning comes to us encrypted and goes back with each turn.
+        store: false,
+        include: without.has('encryptedReasoning') ? undefined : ['reasoning.encrypted_content'],
+        stream: model.stream,
+      } as OpenAI.Responses.ResponseCreateParams;
+      const response = await client.responses
+        .create(withExtraBody(body, model), { signal: listener.signal })
+        .asResponse();
+      return isStream(response)
+        ? replyFromStream(eventsOf(response, client), listener)
+        : replyFromWhole(await response.json());
+    },
+  };
+}

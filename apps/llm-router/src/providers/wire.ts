@@ -1,0 +1,87 @@
+import type { RemoteModel } from '@belay/config';
+import { isJsonObject, type ModelAnswer, type OfferedTool, parseJson } from '@belay/messages';
+import type { ProposedCall, TokenUsage, TranscriptEntry } from '@belay/messages';
+import { z } from 'zod';
+import type { OutputFormat } from './output-format.ts';
+import { type Listener, ProviderFailure } from './provider.ts';
+
+// What the three wire formats share.
+
+/** What Belay asks for unbidden. A server that refuses one gets the request again without it. */
+export type Extra = 'format' | 'replay' | 'encryptedReasoning' | 'usage' | 'caching';
+
+export type Turn = Exclude<TranscriptEntry, { role: 'system' }>;
+export type AssistantTurn = Turn & { role: 'assistant' };
+
+/** A prompt made ready for one model. Any `native` in its turns is that model's own. */
+export interface Request {
+  system: string;
+  turns: Turn[];
+  tools: OfferedTool[];
+  format: OutputFormat | undefined;
+  maxOutputTokens: number;
+  without: ReadonlySet<Extra>;
+}
+
+export interface Reply {
+  text: string;
+  /** Under their names on the wire. */
+  calls: ProposedCall[];
+  finish: ModelAnswer['finish'];
+  usage: TokenUsage | undefined;
+  /** What the model needs back on later turns, if anything. */
+  native?: unknown;
+}
+
+export interface Wire {
+  /** The schema in a form that this API takes, if there is one. */
+  formatOf(schema: Record<string, unknown>, hasTools: boolean): OutputFormat | undefined;
+  send(request: Request, listener: Listener): Promise<Reply>;
+}
+
+export interface Access {
+  baseUrl: string;
+  apiKey: string | undefined;
+  headers: Record<string, string>;
+}
+
+export type WireMaker = (model: RemoteModel, access: Access) => Wire;
+
+/** Longer than any deadline of ours. The SDKs' own timeouts do not cover a stalled stream. */
+export const SDK_TIMEOUT_MS = 2 ** 31 - 1;
+
+export const Tokens = z.int().nonnegative();
+
+export const cutOff = (): ProviderFailure =>
+  new ProviderFailure('lost', 'The stream ended before the answer did.');
+
+/** Some servers refuse a blank message. */
+export const orEmpty = (text: string): string => (text.trim() ? text : '(empty)');
+
+/** Even a request for a stream may get one document, which is how OpenRouter sends some errors. */
+export function isStream(response: Response): boolean {
+  return response.headers.get('content-type')?.includes('text/event-stream') ?? false;
+}
+
+/** Providers refuse a history with malformed arguments. The call's result tells of the fault. */
+export function wellFormedArguments(text: string): Record<string, unknown> {
+  try {
+    const value = parseJson(text);
+    return isJsonObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+export function nativeOf<Native>({ native }: AssistantTurn): Native | undefined {
+  return native && (JSON.parse(native.json) as Native);
+}
+
+/** The operator's fields win. An object is merged, so `reasoning: {summary}` keeps our effort. */
+export function withExtraBody<Body extends object>(body: Body, { extraBody }: RemoteModel): Body {
+  const merged = Object.entries(extraBody).map(([field, value]) => {
+    const own = body[field as keyof Body];
+    return [field, isJsonObject(own) && isJsonObject(value) ? { ...own, ...value } : value];
+  });
+  return { ...body, ...Object.fromEntries(merged) };
+}

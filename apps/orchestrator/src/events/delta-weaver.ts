@@ -1,0 +1,43 @@
+import type { ModelDelta, RunEvent } from '@belay/messages';
+import type { Hearing } from './text-watch.ts';
+
+/**
+ * Weaves a model's text in between one reader's stored events. The deltas of a call that is
+ * answered add up to its text, since what the broadcast lost is taken from the journal.
+ */
+export class DeltaWeaver {
+  private open: { id: string; told: number } | undefined;
+
+  constructor(
+    private readonly hearing: Hearing,
+    private readonly provisional: boolean,
+  ) {}
+
+  /** What goes before a stored event. It must see them all, those that the reader skips too. */
+  before({ type, data }: RunEvent): ModelDelta[] {
+    if (type === 'model.requested') this.open = { id: String(data.modelCallId), told: 0 };
+    if (type !== 'model.answered' && type !== 'model.failed') return [];
+    const rest = this.upTo(String(data.text ?? ''));
+    if (this.open) this.hearing.forget(this.open.id);
+    this.open = undefined;
+    return rest;
+  }
+
+  /** What has been heard since the last time. */
+  news(): ModelDelta[] {
+    return this.open ? this.upTo(this.hearing.textOf(this.open.id)) : [];
+  }
+
+  private upTo(text: string): ModelDelta[] {
+    const { open, provisional } = this;
+    if (!open || text.length <= open.told) return [];
+    const data = {
+      modelCallId: open.id,
+      offset: open.told,
+      text: text.slice(open.told),
+      provisional,
+    };
+    open.told = text.length;
+    return [{ type: 'model.delta', data }];
+  }
+}

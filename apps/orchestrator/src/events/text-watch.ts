@@ -1,0 +1,83 @@
+import { Bus, type Consumer } from '@belay/bus';
+import { Durable } from '@belay/durable';
+import { parseBroadcast, TextDeltas, type Viewers, VIEWERS_EVERY_MS } from '@belay/messages';
+import type { Key } from '@belay/store';
+import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+
+/** What one reader has heard of a run's open model calls. */
+export class Hearing {
+  /** By model call, since its text may come before the journal tells of it. */
+  private readonly texts = new Map<string, string>();
+  private resume: (() => void) | undefined;
+
+  constructor(readonly close: () => void) {}
+
+  textOf(id: string): string {
+    return this.texts.get(id) ?? '';
+  }
+
+  forget(id: string): void {
+    this.texts.delete(id);
+  }
+
+  /** Resolves when more has been heard. */
+  more(): Promise<void> {
+    return new Promise((resume) => (this.resume = resume));
+  }
+
+  /** False when a piece before this one is missing. */
+  hear({ id, offset, text }: TextDeltas['deltas'][number]): boolean {
+    const known = this.textOf(id);
+    if (offset > known.length) return false;
+    this.texts.set(id, known + text.slice(known.length - offset));
+    this.resume?.();
+    return true;
+  }
+}
+
+/** Tells the routers which runs are watched here, and hands their text to the readers. */
+@Injectable()
+export class TextWatch implements OnModuleInit, OnModuleDestroy {
+  private readonly readers = new Map<string, Set<Hearing>>();
+  private listener: Consumer | undefined;
+
+  constructor(
+    durable: Durable,
+    private readonly bus: Bus,
+  ) {
+    durable.every(VIEWERS_EVERY_MS, 'naming the watched runs', async () =>
+      this.announce([...this.readers.keys()], false),
+    );
+  }
+
+  async onModuleInit(): Promise<void> {
+    this.listener = await this.bus.listen('deltas', (text) => {
+      const withGaps = new Set<string>();
+      for (const delta of parseBroadcast(TextDeltas, text)?.deltas ?? []) {
+        for (const reader of this.readers.get(delta.run) ?? [])
+          if (!reader.hear(delta)) withGaps.add(delta.run);
+      }
+      this.announce([...withGaps], true);
+    });
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.listener?.stop();
+  }
+
+  listen({ tenant, id }: Key): Hearing {
+    const run = `${tenant}/${id}`;
+    const readers = this.readers.get(run) ?? new Set();
+    const reader: Hearing = new Hearing(
+      () => readers.delete(reader) && readers.size === 0 && this.readers.delete(run),
+    );
+    this.readers.set(run, readers.add(reader));
+    this.announce([run], true);
+    return reader;
+  }
+
+  private announce(runs: string[], fromStart: boolean): void {
+    if (runs.length > 0)
+      this.bus.broadcast('viewers', JSON.stringify({ v: 1, runs, fromStart } satisfies Viewers));
+  }
+}

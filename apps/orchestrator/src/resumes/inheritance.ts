@@ -1,0 +1,77 @@
+import type { Recorded } from '@belay/durable';
+import type { ModelAnswer, TranscriptEntry, TranscriptSegment } from '@belay/messages';
+import type { Key } from '@belay/store';
+import { judgeCalls } from '../runs/gate.ts';
+import type { RunEvent, RunStarted, StepEvent } from '../runs/machine/events.ts';
+import { advance, started } from '../runs/machine/evolve.ts';
+import type { CallVerdict } from '../runs/machine/inputs.ts';
+import { type ActiveRun, type Call, callsOf } from '../runs/machine/state.ts';
+
+/** What tells only of how the run was ended, and so is not inherited. */
+function isOfTheEnd(event: StepEvent, isStopping: boolean): boolean {
+  if (event.type === 'model.answered') return event.finish === 'refused';
+  if (event.type === 'approval.closed') return isStopping;
+  if (event.type !== 'tool.finished') return event.type === 'run.stopping';
+  return event.error?.code === 'withdrawn' || event.error?.code === 'outcome_unknown';
+}
+
+/** How a call that the failure left open goes on. A decision that was made still stands. */
+function reopening(call: Call, isInDoubt: boolean): CallVerdict | undefined {
+  if (call.phase === 'approval')
+    return { action: 'require_approval', arguments: call.arguments, by: call.by };
+  if (call.phase !== 'tool') return undefined;
+  const { arguments: args, modified, isApproved, thenAsk } = call;
+  if (thenAsk) return { action: 'require_approval', arguments: args, by: thenAsk };
+  return { action: 'allow', arguments: args, modified, isApproved, isInDoubt };
+}
+
+/** Replays a failed run up to its last finished step, as the start of another. */
+export async function inherit(
+  key: Key,
+  journal: Recorded<RunEvent>[],
+): Promise<{ first: RunStarted; verdicts: CallVerdict[] } | undefined> {
+  const [first, ...events] = journal.flatMap((entry) => entry.events);
+  if (first?.type !== 'run.started') return undefined;
+
+  let run: ActiveRun = started(first, { ...key, now: 0 });
+  const sealed = new Map(run.transcript.unsaved.map(({ hash, text }) => [hash, text]));
+  const inDoubt = new Set<string>();
+  let [isStopping, answer] = [false, undefined as ModelAnswer | undefined];
+  for (const event of events) {
+    if (event.type === 'run.started' || event.type === 'run.refused' || event.type === 'run.ended')
+      break;
+    isStopping ||= event.type === 'run.stopping';
+    if (event.type === 'tool.finished' && event.error?.code === 'outcome_unknown')
+      inDoubt.add(event.callId);
+    if (isOfTheEnd(event, isStopping)) continue;
+    if (event.type === 'model.answered') answer = event;
+    run = advance(run, event, 0);
+    for (const { hash, text } of run.transcript.unsaved) sealed.set(hash, text);
+  }
+
+  const calls = callsOf(run);
+  // Calls that came on the last turn never reached the gate.
+  const judged =
+    answer && calls.some(({ phase }) => phase === 'proposed') ? await judgeCalls(run, answer) : [];
+  const verdicts = calls.flatMap((call, i) =>
+    call.phase === 'done'
+      ? []
+      : (reopening(call, inDoubt.has(call.id) || (call.phase === 'tool' && call.isInDoubt)) ??
+        (judged[i] as CallVerdict)),
+  );
+  const segments = [...sealed.values()].map((text) => JSON.parse(text) as TranscriptSegment);
+  const entries: TranscriptEntry[] = [...segments, run.transcript.recent].flatMap(
+    (segment) => segment.entries,
+  );
+  const inherited = {
+    entries,
+    tokenBound: run.transcript.tokenBound,
+    turns: run.turns,
+    isRepairing: run.isRepairing,
+    calls: calls.map((call): Call => {
+      if (call.phase === 'done') return { ...call, activeMs: 0 };
+      return { id: call.id, ref: call.ref, tool: call.tool, phase: 'proposed' };
+    }),
+  };
+  return { first: { ...first, inherited }, verdicts };
+}

@@ -1,0 +1,64 @@
+import { Durable } from '@belay/durable';
+import { BelayError, type Resumed, type ResumeRequest } from '@belay/messages';
+import { digest, type Key } from '@belay/store';
+import { placeSpan } from '@belay/telemetry';
+import { Injectable } from '@nestjs/common';
+import type { RunState } from '../runs/machine/state.ts';
+import { Runs } from '../runs/runs.ts';
+import { FailedRuns } from './failed-runs.ts';
+import { inherit } from './inheritance.ts';
+
+/** Each holds a whole journal in memory. */
+const RESUMED_AT_ONCE = 25;
+
+@Injectable()
+export class Resumes {
+  constructor(
+    private readonly durable: Durable,
+    private readonly runs: Runs,
+    private readonly failed: FailedRuns,
+  ) {}
+
+  /** The new run's id derives from the old one's, so a run is resumed once however often it is asked. */
+  async one(key: Key, traceparent?: string): Promise<{ run: RunState; isNew: boolean }> {
+    const { ending } = await this.runs.get(key);
+    if (ending?.status !== 'failed') {
+      throw new BelayError(
+        'conflict',
+        `Only a failed run can be resumed, and this one is ${ending?.status ?? 'still going'}.`,
+      );
+    }
+    const heritage = await inherit(key, await this.runs.journal.history(key, 0));
+    if (!heritage)
+      throw new BelayError(
+        'conflict',
+        'This run never started, since its agent was unknown. Send its task again under a new id.',
+      );
+
+    const seal = digest(`resume ${key.id}`);
+    const span = placeSpan(traceparent, this.durable.clock.token());
+    const head = { ...heritage.first.head, digest: seal, span, resumedFrom: key.id };
+    const { state, events } = await this.runs.host.submit(
+      { tenant: key.tenant, id: `run-${seal.slice(0, 32)}` },
+      { type: 'start', first: { ...heritage.first, head }, verdicts: heritage.verdicts },
+    );
+    await this.failed.strike(key);
+    return { run: state as RunState, isNew: events.length > 0 };
+  }
+
+  /** The cursor fixes `to`, so a run that fails again meanwhile is not resumed twice in one sweep. */
+  async all(tenant: string, { after, limit, ...filter }: ResumeRequest): Promise<Resumed> {
+    const now = this.durable.clock.now() + 1;
+    const to = Math.min(after ? Number(after) : now, filter.to ? Date.parse(filter.to) : Infinity);
+    const found = await this.failed.find(tenant, filter, to, limit + 1);
+    const items: Resumed['items'] = [];
+    for (const ids = found.slice(0, limit); ids.length > 0;) {
+      const started = ids.splice(0, RESUMED_AT_ONCE).map(async (id) => ({
+        id: (await this.one({ tenant, id })).run.id,
+        resumedFrom: id,
+      }));
+      items.push(...(await Promise.all(started)));
+    }
+    return { items, next: found.length > limit ? String(to) : null };
+  }
+}

@@ -1,0 +1,64 @@
+import { deriveId } from '@belay/durable';
+import { type Limit, type LimitAsk, toBillionths } from '@belay/messages';
+import { keyOf, numberOf, rulesFor } from '@belay/rules';
+import { factsOf, toolOf } from './gate.ts';
+import type { CallError } from './machine/events.ts';
+import type { ActiveRun, Arguments } from './machine/state.ts';
+
+const ONE = toBillionths(1);
+
+function describe({ tool, sum, per, period, max }: Limit): string {
+  const when = period === 'total' ? 'in total' : `a ${period}`;
+  return `${tool}: at most ${max} ${sum ? `of ${sum}` : 'calls'}${per ? ` per ${per}` : ''} ${when}`;
+}
+
+/** What a call would add to each counter that watches its tool. One that cannot be counted is denied. */
+export function asksOf(run: ActiveRun, tool: string, args: Arguments): LimitAsk[] | CallError {
+  const { agent } = run.head;
+  const variables = { args, run: factsOf(run) };
+  const denied = (rule: string, fault: string): CallError => ({
+    code: 'denied',
+    message: `The limit "${rule}" cannot count this call, which denies: ${fault}.`,
+  });
+
+  const asks: LimitAsk[] = [];
+  const { oncePer } = toolOf(run, tool);
+  if (oncePer) {
+    const [rule, key] = [`${tool}: once per ${oncePer}`, keyOf(oncePer, variables)];
+    if (key === undefined) return denied(rule, `${oncePer} has no value`);
+    const counter = deriveId('once', agent, tool, key);
+    asks.push({
+      counter,
+      amount: ONE,
+      max: ONE,
+      period: 'total',
+      timeZone: 'UTC',
+      action: 'once',
+      rule,
+    });
+  }
+  for (const limit of rulesFor(tool, run.definition.limits)) {
+    const { sum, per, period, timeZone, action, expiresInSeconds } = limit;
+    const rule = describe(limit);
+    const [amount, key] = [sum ? numberOf(sum, variables) : 1, per ? keyOf(per, variables) : ''];
+    if (amount === undefined || amount < 0)
+      return denied(rule, `${sum} must be a number, and not negative`);
+    if (key === undefined) return denied(rule, `${per} has no value`);
+    // Not by version, max or action, so that a changed agent goes on from what is counted.
+    const counted = [limit.tool, sum ?? '', per ?? '', period].map((part) =>
+      part.replace(/\s/g, ''),
+    );
+    const counter = deriveId('limit', agent, ...counted, period === 'total' ? '' : timeZone, key);
+    asks.push({
+      counter,
+      amount: toBillionths(amount),
+      max: toBillionths(limit.max),
+      period,
+      timeZone,
+      action,
+      rule,
+      expiresInSeconds,
+    });
+  }
+  return asks;
+}

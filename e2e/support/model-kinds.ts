@@ -1,0 +1,63 @@
+/** Every token costs a tenth of a cent. */
+const PRICE = { inputPerMillion: '1000', outputPerMillion: '1000' };
+const CACHE_PRICE = { ...PRICE, cachedInputPerMillion: '100', cacheWritePerMillion: '1250' };
+
+export const CHAT_VENDORS = [
+  'azure',
+  'gemini',
+  'groq',
+  'mistral',
+  'openrouter',
+  'ollama',
+  'lmstudio',
+  'vllm',
+  'llamacpp',
+];
+/** A kind of model for each wire format. */
+export const FORMATS = ['plain', 'openai', 'anthropic'];
+
+const keyed = (provider, more) => ({
+  provider,
+  price: CACHE_PRICE,
+  apiKeyEnv: 'TEST_PROVIDER_KEY',
+  ...more,
+});
+
+/** The `providers` of the tests' belay.yaml, each of which gives any number of models. */
+export function modelKinds({ origin, closedPort, keyFile }) {
+  const tuned = {
+    headers: { 'x-team': 'refunds', 'x-secret': { env: 'TEST_PROVIDER_KEY' } },
+    temperature: 0.2,
+    reasoningEffort: 'low',
+    extraBody: { service_tier: 'flex' },
+  };
+  const kinds = {
+    plain: { price: CACHE_PRICE },
+    ...Object.fromEntries(
+      ['openai', 'anthropic', ...CHAT_VENDORS].map((name) => [name, keyed(name)]),
+    ),
+    'openai-chat': keyed('openai', { api: 'chat' }),
+    'tuned-plain': { price: PRICE, ...tuned },
+    'tuned-openai': keyed('openai', tuned),
+    'tuned-anthropic': keyed('anthropic', tuned),
+    'whole-plain': { price: PRICE, stream: false },
+    'whole-openai': keyed('openai', { stream: false }),
+    'whole-anthropic': keyed('anthropic', { stream: false }),
+    listed: keyed('openai', { price: undefined }),
+    unpriced: {},
+    gone: { price: PRICE, baseUrl: `http://127.0.0.1:${closedPort}/v1` },
+    rotating: { price: PRICE, apiKeyFile: keyFile },
+    impatient: { price: PRICE, timeoutSeconds: 2 },
+    'slow-start': { price: PRICE, firstTokenSeconds: 2 },
+    'slow-middle': { price: PRICE, idleSeconds: 0.5 },
+    recovering: { price: PRICE, firstTokenSeconds: 2, breaker: { cooldownSeconds: 3 } },
+    narrow: { price: PRICE, maxConcurrent: 2 },
+  };
+  const entries = Object.entries(kinds).map(
+    ([kind, { provider = 'openai-compatible', ...settings }]) => [
+      kind,
+      { provider, baseUrl: `${origin}/${provider}/v1`, ...settings },
+    ],
+  );
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,80 @@
+export interface Vendor {
+  api: 'responses' | 'chat' | 'messages';
+  /** Absent where each customer has an address of their own. */
+  baseUrl?: string;
+  /** Where the vendor's own tools look for another address. */
+  addressVariable?: string;
+  keyVariable?: string;
+  /** Its id in the library of prices. */
+  priceList?: string;
+  /** Whether its models take a schema for their answer, unless the operator says otherwise. */
+  structuredOutput: boolean;
+}
+
+const local = (port: number): Vendor => ({
+  api: 'chat',
+  baseUrl: `http://127.0.0.1:${port}/v1`,
+  structuredOutput: true,
+});
+
+const vendors = {
+  openai: {
+    api: 'responses',
+    baseUrl: 'https://api.openai.com/v1',
+    addressVariable: 'OPENAI_BASE_URL',
+    keyVariable: 'OPENAI_API_KEY',
+    priceList: 'openai',
+    structuredOutput: true,
+  },
+  anthropic: {
+    api: 'messages',
+    baseUrl: 'https://api.anthropic.com',
+    addressVariable: 'ANTHROPIC_BASE_URL',
+    keyVariable: 'ANTHROPIC_API_KEY',
+    priceList: 'anthropic',
+    structuredOutput: true,
+  },
+  'openai-compatible': { api: 'chat', structuredOutput: false },
+  azure: {
+    api: 'chat',
+    keyVariable: 'AZURE_OPENAI_API_KEY',
+    priceList: 'azure',
+    structuredOutput: true,
+  },
+  gemini: {
+    api: 'chat',
+    baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
+    keyVariable: 'GEMINI_API_KEY',
+    priceList: 'google',
+    structuredOutput: true,
+  },
+  groq: {
+    api: 'chat',
+    baseUrl: 'https://api.groq.com/openai/v1',
+    keyVariable: 'GROQ_API_KEY',
+    priceList: 'groq',
+    structuredOutput: false,
+  },
+  mistral: {
+    api: 'chat',
+    baseUrl: 'https://api.mistral.ai/v1',
+    keyVariable: 'MISTRAL_API_KEY',
+    priceList: 'mistral',
+    structuredOutput: true,
+  },
+  openrouter: {
+    api: 'chat',
+    baseUrl: 'https://openrouter.ai/api/v1',
+    keyVariable: 'OPENROUTER_API_KEY',
+    priceList: 'openrouter',
+    structuredOutput: false,
+  },
+  ollama: { ...local(11434), addressVariable: 'OLLAMA_HOST' },
+  lmstudio: local(1234),
+  vllm: local(8000),
+  llamacpp: local(8080),
+} satisfies Record<string, Vendor>;
+
+export type VendorName = keyof typeof vendors;
+export const VENDORS: Record<VendorName, Vendor> = vendors;
+export const VENDOR_NAMES = Object.keys(vendors) as VendorName[];

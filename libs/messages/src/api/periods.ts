@@ -1,0 +1,25 @@
+import { z } from 'zod';
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+export const TimeZone = z
+  .string()
+  .refine(isTimeZone, 'Give the IANA name of a time zone, such as Europe/Berlin.')
+  .default('UTC');
+
+/** When a count starts again from nothing. */
+export const periodFields = {
+  period: z.enum(['total', 'day', 'month']).default('total'),
+  timeZone: TimeZone,
+};
+
+export interface Period {
+  period: 'total' | 'day' | 'month';
+  timeZone: string;
+}

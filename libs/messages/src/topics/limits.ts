@@ -1,0 +1,38 @@
+import { z } from 'zod';
+import { periodFields } from '../api/periods.ts';
+import { Nanos } from '../money.ts';
+import { CommandRef } from './command.ts';
+import { ToolJob } from './tool-calls.ts';
+
+/** What one call would add to one counter. Amounts are in billionths, as money is. */
+export const LimitAsk = z.object({
+  counter: z.string(),
+  amount: Nanos,
+  max: Nanos,
+  period: periodFields.period,
+  timeZone: z.string(),
+  /** What happens past `max`. `once` is for `oncePer`. */
+  action: z.enum(['deny', 'require_approval', 'once']),
+  rule: z.string(),
+  expiresInSeconds: z.number().optional(),
+});
+export type LimitAsk = z.infer<typeof LimitAsk>;
+
+/** The ledger passes the job on, or tells the call's row why not. */
+export const LimitRequest = CommandRef.extend({
+  type: z.literal('limit.request'),
+  job: ToolJob,
+  asks: z.array(LimitAsk),
+  /** While it is `needed`, nothing is held: the request only spares a person a call that would be denied. */
+  approval: z.enum(['none', 'needed', 'given']),
+});
+export type LimitRequest = z.infer<typeof LimitRequest>;
+
+/** The call may have taken effect, so its amounts count until it is closed. */
+export const LimitKeep = CommandRef.extend({ type: z.literal('limit.keep'), grant: z.int() });
+
+/** The call is over for good. `keptGrant` is the grant whose amounts stay, if any do. */
+export const LimitClose = CommandRef.extend({
+  type: z.literal('limit.close'),
+  keptGrant: z.int().nullable(),
+});

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+
+// Both are lossy broadcasts. A run is named as `TENANT/RUN`.
+
+export const VIEWERS_EVERY_MS = 2000;
+
+/** From an orchestrator: somebody is watching these runs. */
+export const Viewers = z.object({
+  v: z.literal(1),
+  runs: z.array(z.string()),
+  fromStart: z.boolean(),
+});
+export type Viewers = z.infer<typeof Viewers>;
+
+/** From a router: pieces of the text of open model calls. */
+export const TextDeltas = z.object({
+  v: z.literal(1),
+  deltas: z.array(z.object({ run: z.string(), id: z.string(), offset: z.int(), text: z.string() })),
+});
+export type TextDeltas = z.infer<typeof TextDeltas>;
+
+/** A broadcast may be lost, so one that cannot be read simply is. */
+export function parseBroadcast<Message>(
+  schema: z.ZodType<Message>,
+  text: string,
+): Message | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}
