@@ -1,9 +1,7 @@
 import { SERVICES } from '@belay/messages';
-import { api } from './cases/api.ts';
-import { models } from './cases/models.ts';
-import { crashStory, story } from './cases/story.ts';
-import { tools } from './cases/tools.ts';
-import { topics } from './cases/topics.ts';
+import { crashedBudgets } from './cases/budgets.ts';
+import { ON_BOTH_RUNTIMES } from './cases/index.ts';
+import { crashStory } from './cases/story.ts';
 import { childrenOf, CLUSTER, launch } from './support/processes.ts';
 import { useStack } from './support/stack.ts';
 import { request } from './support/tenant.ts';
@@ -33,7 +31,7 @@ const test = useStack(async (stack) => {
   await stack.boot();
 });
 
-for (const cases of [story, models, tools, api, topics, crashStory]) cases(test);
+for (const cases of [...ON_BOTH_RUNTIMES, crashStory, crashedBudgets]) cases(test);
 
 describe('npm run cluster', () => {
   test.alone('stops all that it started, and finds its data again', async (t, stack) => {

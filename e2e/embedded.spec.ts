@@ -1,10 +1,6 @@
 import { startEmbedded } from '@belay/runtime';
-import { api } from './cases/api.ts';
-import { models } from './cases/models.ts';
+import { ON_BOTH_RUNTIMES } from './cases/index.ts';
 import { sdk } from './cases/sdk.ts';
-import { story } from './cases/story.ts';
-import { tools } from './cases/tools.ts';
-import { topics } from './cases/topics.ts';
 import { useStack } from './support/stack.ts';
 import { embeddedTopics } from './support/topics.ts';
 
@@ -15,4 +11,4 @@ const test = useStack(async (stack) => {
   Object.assign(stack, { url, stop, topics: await embeddedTopics(bus) });
 });
 
-for (const cases of [story, models, tools, api, topics, sdk]) cases(test);
+for (const cases of [...ON_BOTH_RUNTIMES, sdk]) cases(test);

@@ -1,4 +1,4 @@
-import { callsThenDone, hangs, PROVIDER_KEY, says } from '../support/provider.ts';
+import { hangs, PROVIDER_KEY, says } from '../support/provider.ts';
 import { REFUND } from '../support/tenant.ts';
 import { times, until } from '../support/waiting.ts';
 
@@ -197,63 +197,6 @@ export function models(test) {
     test('echoes on the scripted provider, at no cost', async (t) => {
       const run = await t.run(await t.agent('echo', { budget: { usd: '0' } }), { input: 'ping' });
       expect(run).toMatchObject({ output: 'ping', usage: { costUsd: '0.00' } });
-    });
-  });
-
-  describe('money', () => {
-    test('stops in the middle of a run, when the next call could pass the cap', async (t) => {
-      const usage = { input: 500, output: 100 };
-      const model = t.model((request) => ({
-        ...callsThenDone(['refund', { amount: 1 }])(request),
-        usage,
-      }));
-      t.pay();
-      const run = await t.run(await t.agent(model, { tools: [REFUND], budget: { usd: '1.50' } }));
-      expect([run.error.code, run.usage.costUsd, model.requests.length]).toEqual([
-        'budget_exceeded',
-        '0.60',
-        1,
-      ]);
-    });
-
-    test('caps tokens too', async (t) => {
-      const run = await t.run(await t.agent('echo', { budget: { tokens: 100 } }));
-      expect(run.error).toEqual({
-        code: 'budget_exceeded',
-        message: expect.stringContaining('100 tokens'),
-      });
-    });
-
-    test('refuses a cap on a model with no price, and shows unpriced tokens without one', async (t) => {
-      const model = t.model(says('hello'), 'unpriced');
-      const capped = await t.run(await t.agent(['echo', model], { budget: { usd: '9' } }));
-      expect([capped.error.code, model.requests]).toEqual(['price_unknown', []]);
-      expect((await t.run(await t.agent(model))).usage).toMatchObject({
-        costUsd: '0.00',
-        unpricedTokens: 20,
-      });
-    });
-
-    test('reports spend by model, user and day, in pages and between any two moments', async (t) => {
-      const model = t.model(says('hello'));
-      const agent = await t.agent(model);
-      const first = await t.run(agent, { user: 'zoë & co' });
-      await until(() => Date.now() > Date.parse(first.endedAt));
-      const between = new Date().toISOString();
-      await Promise.all([t.run(agent, { user: 'ann' }), t.run(agent)]);
-      const costs = async (query) =>
-        (await t.belay.spend(query)).items.map(({ key, costUsd }) => [key, costUsd]);
-      await t.spend({}, ([item]) => item?.costUsd === '0.06');
-
-      expect(await costs({ groupBy: 'model' })).toEqual([[model.name, '0.06']]);
-      expect(await costs({ groupBy: 'day', to: between })).toEqual([
-        [first.createdAt.slice(0, 10), '0.02'],
-      ]);
-      expect(await costs({ from: between })).toEqual([[agent, '0.04']]);
-      expect(await costs({ from: '2001-01-01', to: '2002-01-01' })).toEqual([]);
-      const { items, next } = await t.belay.spend({ groupBy: 'user', limit: 2 });
-      expect(items.map(({ key }) => key)).toEqual([null, 'ann']);
-      expect(await costs({ groupBy: 'user', after: next })).toEqual([['zoë & co', '0.02']]);
     });
   });
 }

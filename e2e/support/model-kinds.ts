@@ -44,6 +44,13 @@ export function modelKinds({ origin, closedPort, keyFile }) {
     'whole-openai': keyed('openai', { stream: false }),
     'whole-anthropic': keyed('anthropic', { stream: false }),
     listed: keyed('openai', { price: undefined }),
+    odd: {
+      price: {
+        inputPerMillion: '0.0375',
+        cachedInputPerMillion: '0.00333',
+        outputPerMillion: '1.1111',
+      },
+    },
     unpriced: {},
     gone: { price: PRICE, baseUrl: `http://127.0.0.1:${closedPort}/v1` },
     rotating: { price: PRICE, apiKeyFile: keyFile },
@@ -51,6 +58,8 @@ export function modelKinds({ origin, closedPort, keyFile }) {
     'slow-start': { price: PRICE, firstTokenSeconds: 2 },
     'slow-middle': { price: PRICE, idleSeconds: 0.5 },
     recovering: { price: PRICE, firstTokenSeconds: 2, breaker: { cooldownSeconds: 3 } },
+    brief: { price: PRICE, breaker: { cooldownSeconds: 3 } },
+    paced: { price: PRICE, requestsPerMinute: 120 },
     narrow: { price: PRICE, maxConcurrent: 2 },
   };
   const entries = Object.entries(kinds).map(

@@ -107,6 +107,12 @@ export async function newTenant(stack) {
       (await t.api('POST', '/v1/tool-calls/heartbeat', { items: [{ id, lease }] })).body.items[0]
         .held,
 
+    /** The budget, once nothing is held against it. */
+    settled: (name, query) =>
+      until(async () => {
+        const budget = await belay.budget(name, query);
+        return budget.heldUsd === '0.00' && budget.heldTokens === 0 && budget;
+      }),
     spend: (query, isComplete) =>
       until(async () => {
         const { items } = await belay.spend(query);

@@ -12,3 +12,9 @@ export async function until(check) {
 }
 
 export const times = (count, make) => Promise.all(Array.from({ length: count }, (_, i) => make(i)));
+
+/** A promise that the test resolves, with `open()`. */
+export function latch() {
+  const { promise, resolve } = Promise.withResolvers();
+  return Object.assign(promise, { open: () => resolve() });
+}

@@ -38,13 +38,26 @@ function show(event: RunEvent): Shown {
       }));
       return [
         event.type,
-        { model: charge?.model, text, calls, finish, attempts, usage: usageOf(charge) },
+        {
+          modelCallId: event.id,
+          model: charge?.model,
+          text,
+          calls,
+          finish,
+          attempts,
+          usage: usageOf(charge),
+        },
       ];
     }
     case 'model.failed':
       return [
         event.type,
-        { text: event.said, attempts: event.attempts, usage: usageOf(event.charge) },
+        {
+          modelCallId: event.id,
+          text: event.said,
+          attempts: event.attempts,
+          usage: usageOf(event.charge),
+        },
       ];
     case 'outage.waiting':
       return [event.type, { until: new Date(event.until).toISOString() }];

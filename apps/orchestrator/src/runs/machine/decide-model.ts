@@ -32,11 +32,11 @@ export function onModelFinished(before: ActiveRun, reply: JudgedAnswer, now: num
 
 function recordOf(
   run: ActiveRun,
-  { outcome, attempts, charge, activeMs }: JudgedAnswer,
+  { id, outcome, attempts, charge, activeMs }: JudgedAnswer,
 ): StepEvent {
   if (outcome.kind !== 'answered') {
     const said = (outcome.kind === 'interrupted' && outcome.said) || undefined;
-    return { type: 'model.failed', said, attempts, charge, activeMs };
+    return { type: 'model.failed', id, said, attempts, charge, activeMs };
   }
   const calls = outcome.answer.calls.map((call, i) => ({
     ...call,
@@ -44,7 +44,7 @@ function recordOf(
     // Nine letters and digits: the one form of call id that every provider accepts.
     ref: `c${run.turns.toString(36).padStart(4, '0')}${i.toString(36).padStart(4, '0')}`,
   }));
-  return { type: 'model.answered', ...outcome.answer, calls, attempts, charge, activeMs };
+  return { type: 'model.answered', id, ...outcome.answer, calls, attempts, charge, activeMs };
 }
 
 function followAnswer(

@@ -36,6 +36,7 @@ export interface CallError {
 export type CallResult = { result: unknown; error?: undefined } | { error: CallError };
 
 interface ModelWork {
+  id: string;
   attempts: ModelAttempt[];
   charge: Charge | null;
   activeMs: number;
