@@ -1,38 +1,18 @@
-import { randomUUID } from 'node:crypto';
-import { clusterSettings } from '@belay/config';
-import { SERVICES } from '@belay/messages';
-import { startOnCluster } from '@belay/runtime';
 import { api } from './cases/api.ts';
-import { callsThenDone } from './support/provider.ts';
+import { budgets } from './cases/budgets.ts';
+import { limits } from './cases/limits.ts';
+import { routing } from './cases/routing.ts';
+import { streaming } from './cases/streaming.ts';
+import { follow } from './support/live.ts';
+import { callsThenDone, speech } from './support/provider.ts';
+import { startReplicas } from './support/replicas.ts';
 import { useStack } from './support/stack.ts';
 import { OVER_500, REFUND, request } from './support/tenant.ts';
-import { times, until } from './support/waiting.ts';
+import { latch, times, until } from './support/waiting.ts';
 
-const BEHIND_GATEWAY = SERVICES.filter((service) => service !== 'gateway');
+const test = useStack(startReplicas);
 
-// Two replicas of every service. The gateway sends all requests to the first, and Kafka gives half
-// of the work to the second.
-const test = useStack(async (stack) => {
-  const settings = clusterSettings({
-    BELAY_KAFKA_BROKERS: process.env.TEST_KAFKA_BROKER,
-    BELAY_MONGO_URL: `${process.env.TEST_MONGO_URL}/${randomUUID()}`,
-    BELAY_TOPIC_PREFIX: `${randomUUID()}.`,
-    BELAY_CONFIG: stack.config,
-    BELAY_HOST: '127.0.0.1',
-    PORT: '0',
-  });
-  stack.serve = (services, changes) =>
-    startOnCluster(services, { ...settings, adminKey: stack.adminKey, ...changes });
-  stack.replicas = await times(2, () => stack.serve(BEHIND_GATEWAY));
-  const serviceUrls = Object.fromEntries(
-    BEHIND_GATEWAY.map((service) => [service, stack.replicas[0].url]),
-  );
-  const gateway = await stack.serve(['gateway'], { serviceUrls });
-  stack.url = gateway.url;
-  stack.stop = () => Promise.all([gateway, ...stack.replicas].map((runtime) => runtime.stop()));
-});
-
-api(test);
+for (const cases of [api, routing, streaming, budgets, limits]) cases(test);
 
 describe('two replicas', () => {
   test('decide each approval once and hand each call out once', async (t, { replicas }) => {
@@ -65,6 +45,19 @@ describe('two replicas', () => {
       40,
     ]);
     await t.spend({}, ([item]) => item?.costUsd === '0.80');
+  });
+
+  test('both stream the tokens of a call, whichever makes it', async (t, { replicas }) => {
+    const rest = latch();
+    const agent = await t.agent(t.model(() => ({ pieces: speech('Early ', rest, 'and late') })));
+    const runs = await times(8, () => t.start(agent));
+    const readers = await Promise.all(
+      runs.flatMap((run) => replicas.map(({ url }) => follow(url, t.key, run))),
+    );
+    await until(() => readers.every((reader) => reader.said() === 'Early '));
+    rest.open();
+    await Promise.all(readers.map(({ ended }) => ended));
+    expect(readers.map((reader) => reader.said())).toEqual(Array(16).fill('Early and late'));
   });
 
   test.alone('the gateway says which service it cannot reach', async (t, stack) => {
