@@ -1,6 +1,6 @@
 import { ROUTES } from '@belay/messages';
 import { hangs } from '../support/provider.ts';
-import { newTenant, OVER_500, request } from '../support/tenant.ts';
+import { newTenant, OVER_500, REFUND, request } from '../support/tenant.ts';
 import { times } from '../support/waiting.ts';
 
 const TRACE_ID = '0af7651916cd43dd8448eb211c80319c';
@@ -116,6 +116,32 @@ export function api(test) {
       const text = '{"__proto__":{"a":1},"$ref":{"$ne":null},"a.b":{},"\\u0000":"\\ud800"}';
       await t.refundRun(5, {}, { context: JSON.parse(text) });
       expect(JSON.stringify((await t.claimOne()).context)).toBe(text);
+    });
+
+    test('changes no digit of a long integer in silence', async (t) => {
+      const ORDER = '9007199254740993';
+      const model = t.model(({ count }) =>
+        count < 3
+          ? { calls: [['refund', `{"amount":${count === 1 ? ORDER : 5}}`]] }
+          : { text: 'done' },
+      );
+      const agent = await t.agent(model, { tools: [REFUND] });
+      const refused = await t.api(
+        'POST',
+        '/v1/runs',
+        `{"agent":"${agent}","input":{"o":${ORDER}}}`,
+      );
+      expect(refused.body.detail).toBe('The number at "o" is too large. Send it as a string.');
+
+      const run = await t.start(agent);
+      const { id, lease, arguments: args } = await t.claimOne();
+      const item = `{"id":"${id}","lease":${JSON.stringify(lease)},"result":{"o":${ORDER}}}`;
+      await t.api('POST', '/v1/tool-calls/settle', `{"items":[${item}]}`);
+      await t.end(run);
+      expect([args, model.requests[2].results]).toEqual([
+        { amount: 5 },
+        [expect.stringContaining('too large'), `{"o":"${ORDER}"}`],
+      ]);
     });
 
     test("continues a caller's trace", async (t) => {

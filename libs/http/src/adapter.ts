@@ -1,10 +1,18 @@
-import { MAX_SETTLE_BYTES, parseJson } from '@belay/messages';
+import { type LongIntegers, MAX_SETTLE_BYTES, parseJson } from '@belay/messages';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MAX_REQUEST_BYTES, sendProblem } from './problems.ts';
 
 /** Room for the ids and leases around the largest result. */
 const SETTLE_FRAMING_BYTES = 2 ** 20;
+
+const SETTLE = '/v1/tool-calls/settle';
+const LONG_INTEGERS: Record<string, LongIntegers> = {
+  // The effect has happened, so its result must get through.
+  [SETTLE]: 'quote',
+  // Generated schemas hold the bounds of a 64-bit integer.
+  '/v1/agents/:name': 'round',
+};
 
 export function createHttpAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({
@@ -17,16 +25,15 @@ export function createHttpAdapter(): FastifyAdapter {
   });
   const fastify = adapter.getInstance();
   fastify.addHook('onRoute', (route) => {
-    if (route.url === '/v1/tool-calls/settle')
-      route.bodyLimit = MAX_SETTLE_BYTES + SETTLE_FRAMING_BYTES;
+    if (route.url === SETTLE) route.bodyLimit = MAX_SETTLE_BYTES + SETTLE_FRAMING_BYTES;
   });
   // Every body is JSON, whatever its label says: `curl -d` calls it a form.
   fastify.removeAllContentTypeParsers();
   fastify.addContentTypeParser(
     '*',
     { parseAs: 'buffer' },
-    async (_request: FastifyRequest, body: Buffer) =>
-      body.length === 0 ? undefined : parseJson(body),
+    async ({ routeOptions }: FastifyRequest, body: Buffer) =>
+      body.length === 0 ? undefined : parseJson(body, LONG_INTEGERS[routeOptions.url ?? '']),
   );
   return adapter;
 }

@@ -21,8 +21,15 @@ it.each([
   ['a cut object', '{', /not JSON/],
   ['Latin-1', Buffer.from('"é"', 'latin1'), /not valid for encoding utf-8/],
   ['a number that would become null', '{"amount":[1e999]}', /too large/],
+  ['an id that would lose digits', '{"order":9007199254740993}', /at "order" is too large/],
 ])('refuses %s', (_what, source, message) => {
   expect(() => parseJson(source)).toThrow(message);
+});
+
+it('keeps the digits of a long integer as a string, or rounds it, where asked to', () => {
+  const text = '[-9007199254740993, 1e30, 100000000000000000000]';
+  expect(parseJson(text, 'quote')).toEqual(['-9007199254740993', 1e30, 1e20]);
+  expect(parseJson(text, 'round')).toEqual([-9007199254740992, 1e30, 1e20]);
 });
 
 it('writes equal values alike, whatever the order of their keys', () => {

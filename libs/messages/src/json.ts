@@ -21,30 +21,44 @@ function nestsTooDeep(text: string): boolean {
   return false;
 }
 
-/** `1e999` parses as Infinity, which passes a schema as a number and is then stored as null. */
-function holdsInfinity(value: unknown): boolean {
-  if (typeof value === 'number') return !Number.isFinite(value);
-  return typeof value === 'object' && value !== null && Object.values(value).some(holdsInfinity);
+function holdsHugeNumber(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return typeof value === 'object' && value !== null && Object.values(value).some(holdsHugeNumber);
+}
+
+/** What becomes of an integer whose digits a double would change, such as a 19-digit order id. */
+export type LongIntegers = 'refuse' | 'quote' | 'round';
+
+function reviverFor(longIntegers: LongIntegers) {
+  return (key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown => {
+    if (typeof value !== 'number') return value;
+    const losesDigits = /^-?\d{16,}$/.test(source) && String(value) !== source;
+    // `1e999` parses as Infinity, which passes a schema as a number and is then stored as null.
+    if (Number.isFinite(value) && (!losesDigits || longIntegers === 'round')) return value;
+    if (longIntegers === 'quote') return source;
+    const message = `The number at "${key.slice(0, 64)}" is too large. Send it as a string.`;
+    throw new BelayError('malformed_request', message);
+  };
 }
 
 /** Parses JSON that a user or a model wrote. */
-export function parseJson(source: string | Uint8Array): unknown {
-  let value: unknown;
+export function parseJson(
+  source: string | Uint8Array,
+  longIntegers: LongIntegers = 'refuse',
+): unknown {
   try {
     const text = typeof source === 'string' ? source : utf8.decode(source);
     if (nestsTooDeep(text)) {
       const message = `The JSON nests more than ${MAX_JSON_DEPTH} deep. Flatten it.`;
       throw new BelayError('validation_failed', message, [{ path: '', message }]);
     }
-    value = JSON.parse(text);
+    const value: unknown = JSON.parse(text);
+    // A reviver is slow, so only the rare text that needs one is parsed with it.
+    return holdsHugeNumber(value) ? JSON.parse(text, reviverFor(longIntegers)) : value;
   } catch (error) {
     if (error instanceof BelayError) throw error;
     throw new BelayError('malformed_request', `This is not JSON: ${messageOf(error)}.`);
   }
-  if (holdsInfinity(value)) {
-    throw new BelayError('malformed_request', 'A number is too large. Send it as a string.');
-  }
-  return value;
 }
 
 export function isJsonObject(value: unknown): value is Record<string, unknown> {
