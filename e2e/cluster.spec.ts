@@ -2,7 +2,7 @@ import { SERVICES } from '@belay/messages';
 import { crashedBudgets } from './cases/budgets.ts';
 import { ON_BOTH_RUNTIMES } from './cases/index.ts';
 import { crashStory } from './cases/story.ts';
-import { childrenOf, CLUSTER, launch } from './support/processes.ts';
+import { childrenOf, CLUSTER, isRunning, launch } from './support/processes.ts';
 import { useStack } from './support/stack.ts';
 import { request } from './support/tenant.ts';
 import { kafkaTopics } from './support/topics.ts';
@@ -34,6 +34,16 @@ const test = useStack(async (stack) => {
 for (const cases of [...ON_BOTH_RUNTIMES, crashStory, crashedBudgets]) cases(test);
 
 describe('npm run cluster', () => {
+  test.alone('starts a server again that has died', async (t) => {
+    const agent = await t.agent('echo');
+    const mongo = childrenOf(program).find(({ command }) => command.includes('mongod'));
+    // With a Docker engine the servers are containers, and no children of this program.
+    const victim = mongo ?? services().find(({ command }) => command.endsWith('orchestrator'));
+    process.kill(victim.pid, 'SIGKILL');
+    await program.printed(mongo ? /(MongoDB) stopped, and is started again/ : /(stopped)/);
+    expect((await t.run(agent)).output).toBe('go');
+  });
+
   test.alone('stops all that it started, and finds its data again', async (t, stack) => {
     const run = await t.run(await t.agent('echo'));
     expect(
@@ -44,10 +54,17 @@ describe('npm run cluster', () => {
     const children = childrenOf(program);
     await stack.topics.close();
     expect(await stack.stop()).toBe(0);
-    for (const { pid } of children) expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
+    expect(children.filter(isRunning)).toEqual([]);
 
     await stack.boot();
     expect(await t.belay.get(run.id)).toEqual(run);
     await until(() => stack.topics.read.results.some(({ key }) => String(key) === run.id));
+  });
+
+  test.alone('leaves no process behind after SIGKILL', async (_t, stack) => {
+    const children = childrenOf(program);
+    await stack.topics.close();
+    await program.stop('SIGKILL');
+    await until(() => !children.some(isRunning));
   });
 });

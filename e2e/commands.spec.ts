@@ -1,9 +1,9 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Config } from '@belay/config';
 import { Belay } from '@belay/sdk';
-import { CLI, launch, ROOT } from './support/processes.ts';
+import { childrenOf, CLI, isRunning, launch, ROOT } from './support/processes.ts';
 import { until } from './support/waiting.ts';
 
 const EXAMPLE = `${ROOT}examples/refund-agent`;
@@ -67,6 +67,24 @@ it('belay dev refuses a missing config in one line', async () => {
   expect([await program.exited, program.output]).toEqual([
     1,
     expect.stringMatching(/^nowhere.yaml cannot be read.*\n$/),
+  ]);
+});
+
+it('npm start leaves no runtime behind after SIGKILL', async () => {
+  const { program } = start();
+  await program.printed(/ready on (\S+)/);
+  const [runtime] = childrenOf(program);
+  await program.stop('SIGKILL');
+  await until(() => !isRunning(runtime));
+});
+
+it('belay dev names the variable of a key that is missing', async () => {
+  const config = join(folder, 'keyless.yaml');
+  writeFileSync(config, 'models: { m: { provider: openai, model: x, apiKeyEnv: NO_SUCH_KEY } }');
+  const program = launch([CLI, 'dev', '--port', 0, '--data', folder, '--config', config]);
+  expect([await program.exited, program.output]).toEqual([
+    1,
+    expect.stringMatching(/models\.m\.apiKeyEnv: .*Set NO_SUCH_KEY/),
   ]);
 });
 

@@ -32,10 +32,15 @@ export function launch(args, { env, cwd } = {}) {
   return program;
 }
 
-export function childrenOf({ child }) {
-  return execFileSync('ps', ['-Awwo', 'pid=,ppid=,args='], { encoding: 'utf8' })
+function livingProcesses() {
+  return execFileSync('ps', ['-Awwo', 'pid=,ppid=,stat=,args='], { encoding: 'utf8' })
     .split('\n')
-    .map((line) => /(\d+)\s+(\d+)\s+(.*)/.exec(line) ?? [])
-    .filter(([, , parent]) => Number(parent) === child.pid)
-    .map(([, pid, , command]) => ({ pid: Number(pid), command }));
+    .map((line) => /^\s*(\d+)\s+(\d+)\s+[^Z\s]\S*\s+(.*)/.exec(line))
+    .filter(Boolean)
+    .map(([, pid, parent, command]) => ({ pid: Number(pid), parent: Number(parent), command }));
 }
+
+export const childrenOf = ({ child }) =>
+  livingProcesses().filter(({ parent }) => parent === child.pid);
+
+export const isRunning = ({ pid }) => livingProcesses().some((one) => one.pid === pid);

@@ -5,6 +5,8 @@ import type { Command } from 'commander';
 export function untilSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
+    // Only for a parent that opened a channel to this process: it has died.
+    process.on('disconnect', resolve);
   });
 }
 

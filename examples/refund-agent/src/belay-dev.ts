@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
 const CLI = fileURLToPath(new URL('main.js', import.meta.resolve('@belay/cli')));
@@ -21,14 +22,14 @@ export function startBelayDev(
 ): Promise<BelayDev> {
   const child = spawn(process.execPath, [CLI, 'dev', ...flags], {
     env: { ...process.env, ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
+    // `belay dev` stops when the channel closes, which even SIGKILL here brings about.
+    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
-  process.on('exit', () => child.kill());
   const giveUp = (code: number | null): never => process.exit(code ?? 1);
   child.once('exit', giveUp);
 
   return new Promise((resolve) => {
-    createInterface(child.stdout).on('line', (line) => {
+    createInterface(child.stdout as Readable).on('line', (line) => {
       print?.(line);
       const [, url] = /ready on (\S+)/.exec(line) ?? [];
       if (!url) return;

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Child, startServer } from './child.ts';
 import { cached, runProgram } from './downloads.ts';
 import { freePort } from './free-port.ts';
+import { type Server, startServer } from './server-process.ts';
 
 export const KAFKA_VERSION = '4.4.0';
 export const CLUSTER_ID = Buffer.from('belay-local-0001').toString('base64url');
@@ -51,7 +51,7 @@ async function downloadKafka(folder: string): Promise<void> {
   await runProgram('mvn', ['-q', '-B', '-f', pom, ...copy], 'Maven and Java 17 or later');
 }
 
-export async function startKafkaProcess(folder: string, port: number): Promise<Child> {
+export async function startKafkaProcess(folder: string, port: number): Promise<Server> {
   const java = 'Java 17 or later';
   await runProgram('java', ['-version'], java);
   const home = await cached(`kafka-${KAFKA_VERSION}`, downloadKafka);

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { type Child, startServer } from './child.ts';
 import { cached, runProgram } from './downloads.ts';
+import { type Server, startServer } from './server-process.ts';
 
 export const MONGO_VERSION = '8.3';
 
@@ -11,7 +11,7 @@ function downloadMongo(folder: string): Promise<void> {
 }
 
 /** A standalone server will do, since Belay uses no transactions. */
-export async function startMongoProcess(folder: string, port: number): Promise<Child> {
+export async function startMongoProcess(folder: string, port: number): Promise<Server> {
   const home = await cached(`mongodb-${MONGO_VERSION}`, downloadMongo);
   const server = { name: 'MongoDB', port, logFile: join(folder, 'mongo.log') };
   return startServer(server, join(home, 'bin/mongod'), [

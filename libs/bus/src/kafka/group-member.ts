@@ -7,6 +7,8 @@ import { persist } from '../persist.ts';
 const SESSION_MS = 8000;
 const REBUILD_PAUSE_MS = 500;
 const DISCONNECT_LIMIT_MS = 3000;
+/** A new broker names no group coordinator until it has made its topic of offsets. */
+const TRIES_ON_A_NEW_BROKER = 3;
 /** kafkajs merges nothing across partitions unless it may work on all of them at once. */
 const PARTITIONS_AT_ONCE = 64;
 
@@ -26,7 +28,8 @@ export class GroupMember {
   start(): Promise<void> {
     const { topic, log } = this.group;
     const { signal } = this.stopping;
-    return persist({ doing: `Joining the consumers of ${topic}`, log, signal }, async () => {
+    const doing = `Joining the consumers of ${topic}`;
+    return persist({ doing, log, signal, quietFailures: TRIES_ON_A_NEW_BROKER }, async () => {
       await this.disconnect();
       await this.join();
     });
