@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { crashStory, story } from './cases/story.ts';
 import { CLI, launch } from './support/processes.ts';
 import { hangs, says } from './support/provider.ts';
@@ -9,16 +10,10 @@ const test = useStack(async (stack) => {
   let program;
   stack.boot = async () => {
     const port = stack.url ? new URL(stack.url).port : 0;
-    program = launch([
-      CLI,
-      'dev',
-      '--port',
-      port,
-      '--data',
-      stack.folder,
-      '--config',
-      stack.config,
-    ]);
+    program = launch(
+      [CLI, 'dev', '--port', port, '--data', stack.folder, '--config', stack.config],
+      { env: { OLLAMA_HOST: `${stack.provider.origin}/ollama` } },
+    );
     stack.url = await program.printed(/ready on (\S+)/);
   };
   stack.stop = (signal) => program.stop(signal);
@@ -56,5 +51,17 @@ describe('during a model call', () => {
     expect(await stopped).toBe(0);
     await stack.boot();
     expect([(await t.end(run)).usage.costUsd, model.requests.length]).toEqual(['0.02', 1]);
+  });
+});
+
+describe('after the config has changed', () => {
+  test.alone('a chain loses a removed model, and a vendor needs no entry', async (t, stack) => {
+    const [local, removed] = [t.model(says('local'), 'ollama'), t.model(says('removed'), 'odd')];
+    const agent = await t.agent([removed, local]);
+    const config = JSON.parse(readFileSync(stack.config, 'utf8'));
+    const providers = { ...config.providers, odd: undefined, ollama: undefined };
+    writeFileSync(stack.config, JSON.stringify({ ...config, providers }));
+    await stack.crash();
+    expect(await t.run(agent)).toMatchObject({ output: 'local', usage: { costUsd: '0.00' } });
   });
 });

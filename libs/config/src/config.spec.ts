@@ -33,6 +33,16 @@ it("sends a vendor's usual key to the vendor alone", () => {
   expect(load(withModel({ baseUrl: 'http://127.0.0.1:1' })).keyVariables()).toEqual([]);
 });
 
+it('knows a reference where the operator allows its provider', () => {
+  const knows = (data, name, options) => Config.of(data, options).model(name)?.model;
+  const name = 'openrouter/meta-llama/llama-3.1-8b';
+  expect(knows({}, name)).toBeUndefined();
+  expect(knows({ providers: { anthropic: null } }, name)).toBeUndefined();
+  expect(knows({ providers: { openrouter: null } }, name)).toBe('meta-llama/llama-3.1-8b');
+  expect(knows({}, name, { allowsEveryVendor: true })).toBe('meta-llama/llama-3.1-8b');
+  expect(knows({}, 'azure/gpt-4o', { allowsEveryVendor: true })).toBeUndefined();
+});
+
 it('has the scripted model when there is no file', () => {
   expect([...Config.load(undefined).models.keys()]).toEqual(['scripted']);
 });
@@ -46,6 +56,10 @@ it.each([
   [withModel({ provider: 'openai-compatible' }), /models.m.baseUrl: /],
   [withModel({ baseUrl: 'localhost:8080' }), /models.m.baseUrl: Give an http/],
   [withModel({ baseUrl: 'http://me:secret@127.0.0.1' }), /holds no secrets/],
+  [withModel({ headers: { Authorization: 'Bearer sk-1' } }), /models.m.headers/],
+  [withModel({ extraBody: { max_output_tokens: 9 } }), /models.m.extraBody/],
+  [withModel({ provider: 'anthropic', reasoningEffort: 'minimal' }), /models.m.reasoningEffort/],
+  [withModel({ breaker: { failures: 0 } }), /models.m.breaker.failures/],
   [withModel({ apiKeyEnv: 'sk-123' }), /not the key itself/],
   [
     withModel({ price: { inputPerMillion: 2.5, outputPerMillion: '1' } }),
