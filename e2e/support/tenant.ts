@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Belay, tool } from '@belay/sdk';
+import { Agent } from 'undici';
 import { z } from 'zod';
 import { follow } from './live.ts';
 import { callsThenDone } from './provider.ts';
@@ -11,10 +12,14 @@ export const REFUND = {
 };
 export const OVER_500 = { tool: 'refund', when: 'args.amount > 500', action: 'require_approval' };
 
+// By default a connection is reused until 2 s before the server closes it, which a busy test misses.
+const dispatcher = new Agent({ keepAliveMaxTimeout: 10_000 });
+
 /** A request with nothing in between. A string body is sent as it is. */
 export async function request(url, key, method, path, body, headers = {}) {
   const response = await fetch(url + path, {
     method,
+    dispatcher,
     headers: {
       ...(key && { authorization: `Bearer ${key}` }),
       'content-type': 'application/json',
