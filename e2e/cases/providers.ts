@@ -191,6 +191,18 @@ export function providers(test) {
       expect(await sentFor(t, 'anthropic', schema)).toEqual({ inPrompt: true });
     });
 
+    for (const kind of ['openai', 'anthropic']) {
+      test(`goes into the prompt for a repair, when ${kind} has ignored it`, async (t) => {
+        const isTold = (sent) => JSON.stringify(sent).includes(IN_PROMPT);
+        const model = t.model(
+          (sent) => ({ text: isTold(sent) ? '{"refunded":true}' : 'Yes.' }),
+          kind,
+        );
+        const run = await t.run(await t.agent(model, { output: { schema: VERDICT } }));
+        expect([run.output, model.requests.length]).toEqual([{ refunded: true }, 2]);
+      });
+    }
+
     test('falls back to the prompt when the model refuses it', async (t) => {
       const body = { error: { message: "'response_format' is not supported with this model." } };
       const model = t.model(

@@ -135,7 +135,7 @@ export class ModelCalls {
       abortIfOver({ controller }, state);
     };
     const speech = call.isLive ? this.live.begin(`${tenant}/${runId}`, id) : undefined;
-    const prompt = { entries, maxOutputTokens: call.maxOutputTokens };
+    const prompt = { entries, maxOutputTokens: call.maxOutputTokens, isRepair: call.isRepair };
     const onText = (text: string): void => speech?.say(text);
     return this.chain
       .call({ tenant, call, grant, prompt, signal: controller.signal, onText, risk })

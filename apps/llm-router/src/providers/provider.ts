@@ -3,6 +3,7 @@ import type { ModelAnswer, TokenUsage, TranscriptEntry } from '@belay/messages';
 export interface Prompt {
   entries: TranscriptEntry[];
   maxOutputTokens: number;
+  isRepair: boolean;
 }
 
 /** The caller's side of an open call. */

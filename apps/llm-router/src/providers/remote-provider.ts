@@ -93,7 +93,7 @@ export class RemoteProvider implements Provider {
   }
 
   private requestOf(
-    { entries, maxOutputTokens }: Prompt,
+    { entries, maxOutputTokens, isRepair }: Prompt,
     wire: Wire,
     without: Set<Extra>,
   ): Request {
@@ -107,9 +107,10 @@ export class RemoteProvider implements Provider {
       outputSchema && isNative && !without.has('format')
         ? wire.formatOf(outputSchema, tools.length > 0)
         : undefined;
+    // A server may take the format and ignore it, as llama.cpp does outside Chat Completions.
     const contract =
       outputSchema &&
-      !format?.tellsAll &&
+      (isRepair || !format?.tellsAll) &&
       `Give your final answer as JSON alone, meeting this JSON Schema: ${JSON.stringify(outputSchema)}`;
 
     const turns = entries.flatMap((entry): Turn[] => {
