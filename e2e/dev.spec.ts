@@ -39,6 +39,17 @@ describe('during a model call', () => {
     await t.spend({}, ([item]) => item?.costUsd === usage.costUsd);
   });
 
+  test.alone('SIGKILL is charged to the model that was being asked', async (t, stack) => {
+    const [free, priced] = [t.model(() => ({ status: 503 }), 'free'), t.model(hangs)];
+    const run = await t.start(await t.agent([free, priced, t.model(says('hello'))]));
+    await until(() => priced.requests.length > 0);
+    await stack.crash();
+    const { output, usage } = await t.end(run);
+    expect([output, priced.requests.length]).toEqual(['hello', 1]);
+    // Its 100 output tokens alone come to ten cents.
+    expect(Number(usage.estimatedUsd)).toBeGreaterThan(0.1);
+  });
+
   test.alone('SIGTERM waits for the answer, so the call is not repeated', async (t, stack) => {
     let stopped;
     const model = t.model(async () => {

@@ -1,4 +1,5 @@
 import { startEmbedded } from '@belay/runtime';
+import { crowds } from './cases/crowds.ts';
 import { ON_BOTH_RUNTIMES } from './cases/index.ts';
 import { sdk } from './cases/sdk.ts';
 import { useStack } from './support/stack.ts';
@@ -11,4 +12,4 @@ const test = useStack(async (stack) => {
   Object.assign(stack, { url, stop, topics: await embeddedTopics(bus) });
 });
 
-for (const cases of [...ON_BOTH_RUNTIMES, sdk]) cases(test);
+for (const cases of [...ON_BOTH_RUNTIMES, sdk, crowds]) cases(test);

@@ -85,6 +85,13 @@ export function limits(test) {
       expect(paid).toEqual([900, 50, 499]);
     });
 
+    test('tells the operator of the limit too, when a rule asks as well', async (t) => {
+      const limits = [{ ...DAILY, action: 'require_approval' }];
+      const { start } = await refunder(t, { policy: [OVER_500], limits });
+      const [{ reason }] = await t.pending(await start([{ amount: 4000 }]));
+      expect(reason).toMatch(/args.amount > 500.*at most 1000/);
+    });
+
     test('lets no approval lift a limit that denies', async (t) => {
       const paid = t.pay();
       const { ask, start, resultsOf } = await refunder(t, { policy: [OVER_500], limits: [DAILY] });

@@ -87,11 +87,11 @@ export function models(test) {
       expect(JSON.stringify([run, await t.events(run), trace])).not.toContain(PROVIDER_KEY);
     });
 
-    test('charges a timeout and a cut connection at the hold, and goes on to the next model', async (t) => {
+    test('charges a timeout and a cut connection at their worst case, and goes on to the next model', async (t) => {
       const chain = [
         t.model(hangs, 'impatient'),
-        t.model(() => ({ cut: true })),
-        t.model(says('hello')),
+        t.model(() => ({ cut: true }), 'impatient'),
+        t.model(says('hello'), 'impatient'),
       ];
       const run = await t.run(await t.agent(chain));
       const { spans } = await t.trace(run, (found) => found.length === 7);

@@ -79,6 +79,22 @@ export function providers(test) {
       });
     }
 
+    test('reads an old function_call, object arguments and cached tokens counted apart', async (t) => {
+      const message = { function_call: { name: 'refund', arguments: { amount: 5 } } };
+      const usage = {
+        prompt_tokens: 100,
+        completion_tokens: 0,
+        prompt_tokens_details: { cached_tokens: 900 },
+      };
+      const body = { choices: [{ message, finish_reason: 'function_call' }], usage };
+      const model = t.model(({ count }) =>
+        count === 1 ? { status: 200, body } : { text: 'done' },
+      );
+      const paid = t.pay();
+      const run = await t.run(await t.agent(model, { tools: [REFUND] }));
+      expect([paid, run.usage]).toMatchObject([[5], { inputTokens: 1010, costUsd: '0.21' }]);
+    });
+
     test('goes on with a turn that Anthropic paused', async (t) => {
       const replies = [{ text: 'Searching.', finish: 'paused' }, { text: 'Found.' }];
       const model = t.model(({ count }) => replies[count - 1], 'anthropic');
@@ -195,7 +211,7 @@ export function providers(test) {
       test(`goes into the prompt for a repair, when ${kind} has ignored it`, async (t) => {
         const isTold = (sent) => JSON.stringify(sent).includes(IN_PROMPT);
         const model = t.model(
-          (sent) => ({ text: isTold(sent) ? '{"refunded":true}' : 'Yes.' }),
+          (sent) => ({ thinking: 'Hm.', text: isTold(sent) ? '{"refunded":true}' : 'Yes.' }),
           kind,
         );
         const run = await t.run(await t.agent(model, { output: { schema: VERDICT } }));

@@ -57,6 +57,41 @@ export function resume(test) {
       expect(await t.claim()).toEqual([]);
     });
 
+    for (const [decision, next] of [
+      [{ decision: 'failed', reason: 'Nothing was paid.' }, 'paid'],
+      [{ decision: 'succeeded', result: 'paid' }, 'already_done'],
+    ]) {
+      test(`counts a call in doubt by the decision "${decision.decision}"`, async (t) => {
+        const { model, resumed } = await timedOutInRefund(t, { oncePer: 'args.amount' });
+        await t.decide((await t.pending(resumed))[0], decision);
+        await t.end(resumed);
+        t.pay();
+        for (const told of [next, 'already_done']) {
+          await t.run(resumed.agent);
+          expect(model.requests.at(-1).results.join()).toContain(told);
+        }
+      });
+    }
+
+    test("counts the failed run's spend against the cap, which a new version can raise", async (t) => {
+      const usage = { input: 500, output: 100 };
+      const model = t.model((sent) => ({
+        ...callsThenDone(['refund', { amount: 1 }])(sent),
+        usage,
+      }));
+      t.pay();
+      const capped = (usd, name) => t.agent(model, { ...name, tools: [REFUND], budget: { usd } });
+      const failed = await t.run(await capped('1.50'));
+      const again = await t.end(await t.belay.resume(failed.id));
+      expect([again.error.message, model.requests.length]).toEqual([failed.error.message, 1]);
+
+      await capped('9', { name: failed.agent });
+      expect(await t.end(await t.belay.resume(again.id))).toMatchObject({
+        output: 'done',
+        agentVersion: 1,
+      });
+    });
+
     test('refuses a run that has not failed', async (t) => {
       const run = await t.run(await t.agent('echo'));
       await expect(t.belay.resume(run.id)).rejects.toMatchObject({ code: 'conflict' });

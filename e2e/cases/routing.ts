@@ -68,6 +68,37 @@ export function routing(test) {
       }
     });
 
+    test("takes no tenant's words, quoted in a refusal, for a lack of credit", async (t) => {
+      const reply = refusal(400, "Invalid schema for 'credit_balance': a spend limit is no type.");
+      for (const format of FORMATS) {
+        const { run, primary } = await afterPrimaryGives(t, reply, format);
+        expect([run.error.code, await t.health(primary)]).toEqual([
+          'model_request_rejected',
+          undefined,
+        ]);
+      }
+    });
+
+    test('carries no key along a redirect', async (t, { provider }) => {
+      for (const kind of ['azure', 'anthropic']) {
+        const headers = { location: `${provider.origin}/azure/v1/chat/completions` };
+        const { run, calls } = await afterPrimaryGives(t, { status: 307, headers }, kind);
+        expect([run.error.message, calls]).toEqual([expect.stringContaining('redirect'), [1, 0]]);
+      }
+    });
+
+    test('passes on why a 403 came, and charges nothing for a web page', async (t) => {
+      const flagged = await afterPrimaryGives(t, refusal(403, 'Flagged by moderation.'));
+      expect(flagged.run.error.message).toContain('Flagged by moderation.');
+      const page = { status: 200, headers: { 'content-type': 'text/html' } };
+      expect((await afterPrimaryGives(t, page)).run.usage.costUsd).toBe('0.02');
+    });
+
+    test('estimates a lost attempt at the price of the model that was asked', async (t) => {
+      const { run } = await afterPrimaryGives(t, hangs(), 'free');
+      expect([run.output, run.usage.costUsd]).toEqual(['fallback', '0.02']);
+    });
+
     test('lets no bad prompt open the breaker', async (t) => {
       const model = t.model(({ count }) => (count <= 5 ? refusal(400, 'Bad.') : { text: 'ok' }));
       const agent = await t.agent(model, { waitForModelsSeconds: 0 });

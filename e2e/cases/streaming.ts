@@ -108,6 +108,14 @@ export function streaming(test) {
       });
     }
 
+    for (const kind of ['hasty-openai', 'hasty-anthropic']) {
+      test(`lets ${kind} reason in silence`, async (t) => {
+        const script = () => ({ thinking: 'Hm.', thinksUntil: sleep(6000), text: 'Yes.' });
+        const agent = await t.agent([t.model(script, kind), 'echo']);
+        expect((await t.run(agent)).output).toBe('Yes.');
+      });
+    }
+
     test('moves on from a primary that is silent for all the time that the run has', async (t) => {
       const chain = [t.model(hangs), t.model(says('fallback'))];
       expect((await t.run(await t.agent(chain, { maxActiveSeconds: 5 }))).output).toBe('fallback');

@@ -31,6 +31,7 @@ export function modelKinds({ origin, closedPort, keyFile }) {
     reasoningEffort: 'low',
     extraBody: { service_tier: 'flex' },
   };
+  const hasty = { firstTokenSeconds: 5, idleSeconds: 2 };
   const kinds = {
     plain: { price: CACHE_PRICE },
     ...Object.fromEntries(
@@ -57,6 +58,9 @@ export function modelKinds({ origin, closedPort, keyFile }) {
     impatient: { price: PRICE, timeoutSeconds: 2 },
     'slow-start': { price: PRICE, firstTokenSeconds: 2 },
     'slow-middle': { price: PRICE, idleSeconds: 0.5 },
+    'hasty-openai': keyed('openai', hasty),
+    'hasty-anthropic': keyed('anthropic', hasty),
+    free: { provider: 'ollama', firstTokenSeconds: 2 },
     recovering: { price: PRICE, firstTokenSeconds: 2, breaker: { cooldownSeconds: 3 } },
     brief: { price: PRICE, breaker: { cooldownSeconds: 3 } },
     paced: { price: PRICE, requestsPerMinute: 120 },

@@ -52,7 +52,7 @@ async function answer(response, wire, seen, scripted) {
 /**
  * A server for the three wire formats, which refuses what the real ones refuse. Each test takes
  * models of its own, so no breaker carries over. A script answers `{status, headers, body}`,
- * `{cut: true}` or `{text, pieces, thinking, calls, finish, usage}`.
+ * `{cut: true}` or `{text, pieces, thinking, thinksUntil, calls, finish, usage}`.
  */
 export async function startProvider() {
   const taken = new Map();

@@ -75,12 +75,13 @@ function whole({ text, thinking, calls, finish, usage }, request) {
 }
 
 /** The block as it starts, and then its deltas. */
-async function* partsOf(block, pieces) {
+async function* partsOf(block, { pieces, thinksUntil }) {
   if (block.type === 'text') {
     yield { ...block, text: '' };
     for await (const text of pieces) yield { type: 'text_delta', text };
   } else if (block.type === 'thinking') {
     yield { ...block, thinking: '', signature: '' };
+    await thinksUntil;
     for (const thinking of halves(block.thinking)) yield { type: 'thinking_delta', thinking };
     yield { type: 'signature_delta', signature: block.signature };
   } else if (block.type === 'tool_use') {
@@ -95,7 +96,7 @@ async function* events(reply, request) {
   yield { type: 'message_start', message: { usage: usage && { ...usage, output_tokens: 1 } } };
   yield { type: 'ping' };
   for (const [index, block] of content.entries()) {
-    for await (const part of partsOf(block, reply.pieces)) {
+    for await (const part of partsOf(block, reply)) {
       yield part.type.endsWith('_delta')
         ? { type: 'content_block_delta', index, delta: part }
         : { type: 'content_block_start', index, content_block: part };

@@ -69,6 +69,8 @@ function whole({ text, thinking, calls, finish, usage }, { model, include, count
 
 async function* events(reply, request) {
   yield { type: 'response.created', response: { status: 'in_progress', output: [] } };
+  if (reply.thinking) yield { type: 'response.output_item.added', item: { type: 'reasoning' } };
+  await reply.thinksUntil;
   let text = '';
   for await (const delta of reply.pieces) {
     text += delta;

@@ -60,6 +60,7 @@ it.each([
   [withModel({ extraBody: { max_output_tokens: 9 } }), /models.m.extraBody/],
   [withModel({ provider: 'anthropic', reasoningEffort: 'minimal' }), /models.m.reasoningEffort/],
   [withModel({ breaker: { failures: 0 } }), /models.m.breaker.failures/],
+  [withModel({ baseUrl: 'http://127.0.0.1/v1?key=sk-1' }), /holds no secrets/],
   [withModel({ apiKeyEnv: 'sk-123' }), /not the key itself/],
   [
     withModel({ price: { inputPerMillion: 2.5, outputPerMillion: '1' } }),

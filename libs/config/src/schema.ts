@@ -10,14 +10,14 @@ import { z } from 'zod';
 import { VENDOR_NAMES, VENDORS } from './vendors.ts';
 
 const PROVIDER_HINT = `Set provider to ${VENDOR_NAMES.join(', ')} or scripted.`;
-/** Node's fetch gives up after five silent minutes. */
-const LONGEST_SILENCE_SECONDS = 300;
 /** The hold is worked out from these, or the reply could not be read without them. */
 const OWN_FIELDS = new Set(
   'model messages input system instructions tools stream stream_options n best_of n_predict max_tokens max_completion_tokens max_output_tokens previous_response_id conversation'.split(
     ' ',
   ),
 );
+
+const SECRET_NAME = /key|token|secret|password|auth|^(sig|code)$/i;
 
 const BaseUrl = z
   .url({
@@ -26,8 +26,9 @@ const BaseUrl = z
     abort: true,
   })
   .refine((url) => {
-    const { username, password } = new URL(url);
-    return !username && !password;
+    const { username, password, searchParams } = new URL(url);
+    const hasSecret = [...searchParams.keys()].some((name) => SECRET_NAME.test(name));
+    return !username && !password && !hasSecret;
   }, 'This file holds no secrets. Name a variable in apiKeyEnv.');
 
 const VariableName = z
@@ -42,20 +43,20 @@ const Headers = z.record(
   ),
 );
 
-const seconds = z.number().positive();
+const seconds = z.number().positive().max(86_400);
 
 const trafficFields = {
   breaker: closedObject({
     failures: z.int().positive().default(3),
-    cooldownSeconds: seconds.max(86_400).default(30),
-    noCreditCooldownSeconds: seconds.max(86_400).default(300),
+    cooldownSeconds: seconds.default(30),
+    noCreditCooldownSeconds: seconds.default(300),
   }).prefault({}),
   maxConcurrent: z.int().positive().optional(),
   requestsPerMinute: z.number().min(1).optional(),
   tokensPerMinute: z.number().min(1).optional(),
-  timeoutSeconds: seconds.max(86_400).default(600),
-  firstTokenSeconds: seconds.max(LONGEST_SILENCE_SECONDS).default(120),
-  idleSeconds: seconds.max(LONGEST_SILENCE_SECONDS).default(60),
+  timeoutSeconds: seconds.default(600),
+  firstTokenSeconds: seconds.default(120),
+  idleSeconds: seconds.default(60),
 };
 
 const Endpoint = closedObject({

@@ -110,8 +110,7 @@ export function toolDenial(
     const message = `The limit "${denying.rule}" denies this call: ${denying.state}`;
     return { kind: 'refused', code: 'limit_exceeded', message };
   }
-  if (approval === 'needed') return { kind: 'needs_approval' };
-  if (!asking) return undefined;
+  if (!asking) return approval === 'needed' ? { kind: 'needs_approval' } : undefined;
   const { rule, expiresInSeconds = 0, state } = asking;
   return {
     kind: 'needs_approval',

@@ -92,7 +92,9 @@ function budgetClaims({ budgets }: Books, request: PricedRequest): Claim[] {
 export function claimsOf(books: Books, request: Request): Claim[] {
   if (request.type === 'hold.request') return budgetClaims(books, request);
   return request.asks.map(({ counter, amount, max, period, timeZone, action }) => {
-    const isWaived = action === 'require_approval' && request.approval === 'given';
+    const isWaived =
+      request.countedAt !== undefined ||
+      (action === 'require_approval' && request.approval === 'given');
     return {
       counter,
       amount: BigInt(amount),

@@ -1,5 +1,6 @@
 import type { Bodies, Charge } from '@belay/messages';
 import { thresholdsPassed } from '../budgets/thresholds.ts';
+import { periodOf } from '../calendar.ts';
 import { modelDenial, type Standing, standingsOf, toolDenial } from './assess.ts';
 import { amountIn, type Request, worstCaseOf } from './claims.ts';
 import type { Unshelved } from './counters.ts';
@@ -45,17 +46,23 @@ export function onRequest(draft: Draft, request: PreparedRequest): void {
 function grant(draft: Draft, request: Request, asker: Asker, standings: Standing[]): void {
   // Two limits may watch one counter, which counts the call once.
   const distinct = new Map(standings.map((standing) => [standing.counter, standing]));
-  const shares = [...distinct.values()].map(({ counter, count, amount, budget }): Share => ({
-    ...draft.take(counter, count, amount),
-    budget,
-  }));
+  const countedAt = request.type === 'limit.request' ? request.countedAt : undefined;
+  const shares = [...distinct.values()].map((standing): Share => {
+    const { counter, count, amount, budget } = standing;
+    if (countedAt === undefined) return { ...draft.take(counter, count, amount), budget };
+    const isStillCounted =
+      periodOf(countedAt, standing) === periodOf(count.usedAt, standing) &&
+      amount <= BigInt(count.spent);
+    return { ...draft.take(counter, count, 0n), amount: String(isStillCounted ? amount : 0n) };
+  });
   const [number, grantedAt] = [draft.nextNumber, draft.now];
   const held = { ...asker, grantedAt, shares };
   if (request.type === 'limit.request') {
+    const isInherited = countedAt !== undefined;
     return draft.record({
       type: 'hold.set',
       id: request.id,
-      hold: { ...held, kind: 'tool', grant: { number }, isKept: false },
+      hold: { ...held, kind: 'tool', grant: { number }, isKept: isInherited, isInherited },
     });
   }
   const { id, runId, agent, user, labels, prices, undeclared } = request;
@@ -96,13 +103,15 @@ export function onToolKeep(draft: Draft, { id, grant }: Message<'limit.keep'>): 
   draft.moveLines(countersOf(hold));
 }
 
-export function onToolClose(draft: Draft, { id, keptGrant }: Message<'limit.close'>): void {
+export function onToolClose(draft: Draft, { id, grant, isKept }: Message<'limit.close'>): void {
   const hold = draft.books.open.get(id);
   if (hold?.kind !== 'tool') return;
   draft.record({ type: 'hold.closed', id });
+  // A grant that the call did not run under changes nothing.
+  const remains = grant === hold.grant.number ? isKept : hold.isInherited;
   for (const share of hold.shares) {
     const amount = BigInt(share.amount);
-    const [was, stays] = [hold.isKept ? amount : 0n, keptGrant === hold.grant.number ? amount : 0n];
+    const [was, stays] = [hold.isKept ? amount : 0n, remains ? amount : 0n];
     draft.adjust(share, { held: was - amount, spent: stays - was, holders: -1 });
   }
   draft.moveLines(countersOf(hold));

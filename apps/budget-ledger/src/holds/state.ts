@@ -46,8 +46,8 @@ export interface Asker {
 
 export type Hold = Asker & { grantedAt: number; shares: Share[] } & (
     | { kind: 'model'; grant: Grant; account: Account }
-    /** While it `isKept`, its shares count as spent. */
-    | { kind: 'tool'; grant: { number: number }; isKept: boolean }
+    /** While it `isKept`, its shares count as spent. An earlier run spent those that are inherited. */
+    | { kind: 'tool'; grant: { number: number }; isKept: boolean; isInherited: boolean }
   );
 
 /** A request that only other holds keep from one counter. Its prompt stays with its run. */

@@ -95,7 +95,11 @@ function afterFailure(
   const isOpen = before.nextProbeAt !== null;
 
   // Calls that hung through an outage fail long after it is known, or even over.
-  const isOldNews = call.at < before.closedAt || (isOpen && !call.isProbe);
+  // Likewise all calls of one burst are throttled together, which is one failure.
+  const isOldNews =
+    call.at < before.closedAt ||
+    (isOpen && !call.isProbe) ||
+    (retryAfterMs !== undefined && !isOutOfCredit && call.at < before.pausedUntil);
   if (isOldNews) return pausedUntil > before.pausedUntil ? [{ ...before, pausedUntil }] : [];
 
   const failures = before.failures + 1;

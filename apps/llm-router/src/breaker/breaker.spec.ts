@@ -57,3 +57,9 @@ it('opens at once, and for long, when credit runs out', () => {
   const breaker = after([[0, failed(call(0), { isOutOfCredit: true })]]);
   expect([stanceOf(breaker, 299_999), stanceOf(breaker, 300_000)]).toEqual(['open', 'due']);
 });
+
+it('counts a throttled burst once, and opens when throttling outlasts three pauses', () => {
+  const throttled = (at) => [at + 5, failed(call(at), { retryAfterMs: 1000 })];
+  expect(stanceOf(after(Array(9).fill(throttled(0))), 1005)).toBe('closed');
+  expect(stanceOf(after([0, 1005, 2010].map(throttled)), 4000)).toBe('open');
+});

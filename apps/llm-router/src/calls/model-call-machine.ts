@@ -37,6 +37,8 @@ interface RunningCall extends Call {
   isWithdrawn: boolean;
   /** Null while the call only waits in a queue. */
   chargeIfLost: Charge | null;
+  /** The models of the chain that it has left behind. */
+  passed: TimedAttempt[];
 }
 
 export type CallRow = RunningCall | (Call & { result: CallResult });
@@ -45,7 +47,7 @@ type Command = ModelCommand & { owner: string; isQueued: boolean; traceparent?: 
 export type CallInput =
   | Command
   | { type: 'renew' }
-  | { type: 'risk'; charge: Charge | null }
+  | { type: 'risk'; charge: Charge | null; passed: TimedAttempt[] }
   | { type: 'finish'; result: CallResult };
 
 /** Whatever reaches this row first decides whether the call is made, and it is made once. */
@@ -63,7 +65,13 @@ export const modelCallMachine: RowMachine<CallRow, CallInput> = {
         return [{ ...row, leaseUntil: at.now + LEASE_MS }];
       case 'risk':
         return [
-          { ...row, startedAt: at.now, leaseUntil: at.now + LEASE_MS, chargeIfLost: input.charge },
+          {
+            ...row,
+            startedAt: at.now,
+            leaseUntil: at.now + LEASE_MS,
+            chargeIfLost: input.charge,
+            passed: input.passed,
+          },
         ];
       case 'model.withdraw':
         return row.isWithdrawn ? [] : [{ ...row, isWithdrawn: true }];
@@ -93,6 +101,7 @@ function created(command: Command, { tenant, now }: Moment): CallRow {
       leaseUntil: now + LEASE_MS,
       isWithdrawn: false,
       chargeIfLost,
+      passed: [],
     };
   }
   // A denial, a withdrawal or the ledger's inquiry came first. The row now fences the call.
@@ -110,11 +119,19 @@ function finished(
   return { tenant, id, runId, traceparent, grant, result };
 }
 
-function lapsed({ startedAt: start, leaseUntil, chargeIfLost: charge }: RunningCall): CallResult {
+function lapsed({
+  startedAt: start,
+  leaseUntil,
+  chargeIfLost: charge,
+  passed,
+}: RunningCall): CallResult {
   if (!charge) return { outcome: { kind: 'interrupted' }, attempts: [], charge, activeMs: 0 };
   const end = leaseUntil - LEASE_MS;
   const detail = 'The router stopped during the call.';
-  const attempts: TimedAttempt[] = [{ model: charge.model, result: 'lost', detail, start, end }];
+  const attempts: TimedAttempt[] = [
+    ...passed,
+    { model: charge.model, result: 'lost', detail, start, end },
+  ];
   // Never zero, so that a call that kills its router each time still runs out of time.
   return {
     outcome: { kind: 'interrupted' },

@@ -11,6 +11,7 @@ import {
   type CallRow,
   LEASE_MS,
   modelCallMachine,
+  type TimedAttempt,
 } from './model-call-machine.ts';
 import { Transcripts } from './transcripts.ts';
 
@@ -127,15 +128,16 @@ export class ModelCalls {
       };
     }
 
-    let isAtRisk = !this.isQueued(command);
-    const risk = async (charge: Charge | null): Promise<void> => {
-      if (isAtRisk === (charge !== null)) return;
-      const { state } = await this.host.insist({ tenant, id }, { type: 'risk', charge });
-      isAtRisk = charge !== null;
+    // The row was created with the loss of the first model, unless that one has a queue.
+    let modelAtRisk = this.isQueued(command) ? undefined : call.models[0];
+    const risk = async (charge: Charge | null, passed: TimedAttempt[]): Promise<void> => {
+      if (modelAtRisk === charge?.model) return;
+      const { state } = await this.host.insist({ tenant, id }, { type: 'risk', charge, passed });
+      modelAtRisk = charge?.model;
       abortIfOver({ controller }, state);
     };
     const speech = call.isLive ? this.live.begin(`${tenant}/${runId}`, id) : undefined;
-    const prompt = { entries, maxOutputTokens: call.maxOutputTokens, isRepair: call.isRepair };
+    const prompt = { entries, maxOutputTokens: call.maxOutputTokens };
     const onText = (text: string): void => speech?.say(text);
     return this.chain
       .call({ tenant, call, grant, prompt, signal: controller.signal, onText, risk })

@@ -42,6 +42,7 @@ export async function attempt(
   const controller = new AbortController();
   const start = clock.now();
   let heardAt: number | undefined;
+  let isThinking = false;
   let [said, characters] = ['', 0];
   let ending: ProviderFailure | Stopped | undefined;
 
@@ -60,7 +61,7 @@ export async function attempt(
     const silence =
       heardAt === undefined ? start + firstTokenSeconds * 1000 : heardAt + idleSeconds * 1000;
     const [total, own] = [start + timeoutSeconds * 1000, start + activeMsLeft];
-    const wait = Math.min(stream ? silence : Infinity, total, own) - clock.now();
+    const wait = Math.min(stream && !isThinking ? silence : Infinity, total, own) - clock.now();
     cancelTimer();
     if (wait > 0) cancelTimer = clock.after(wait, watch);
     else if (clock.now() >= total) lose(`No whole answer in ${timeoutSeconds} s.`);
@@ -69,9 +70,9 @@ export async function attempt(
     else lose(`The stream was silent for ${idleSeconds} s.`);
   }
   function onWork(text: string): void {
-    const isFirst = heardAt === undefined;
-    heardAt = clock.now();
-    if (isFirst) watch();
+    const wasUnwatched = heardAt === undefined || isThinking;
+    [heardAt, isThinking] = [clock.now(), false];
+    if (wasUnwatched) watch();
     if ((characters += text.length) > MAX_ANSWER_CHARACTERS) lose(TOO_LARGE);
   }
 
@@ -81,6 +82,7 @@ export async function attempt(
     const completion = await provider.complete(prompt, {
       signal: controller.signal,
       onWork,
+      onThinking: () => void ([heardAt, isThinking] = [clock.now(), true]),
       onText(text) {
         onWork(text);
         if (ending) return;

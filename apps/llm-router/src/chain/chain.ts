@@ -23,9 +23,12 @@ export interface Errand extends Granted {
   /** Aborts when the run withdraws the call. */
   signal: AbortSignal;
   onText(text: string): void;
-  /** Stores what a crash would cost from now on: nothing, while the call only waits. */
-  risk(charge: Charge | null): Promise<void>;
+  /** Stores what a crash would cost from now on (nothing, while the call only waits), and how far the chain has got. */
+  risk(charge: Charge | null, passed: TimedAttempt[]): Promise<void>;
 }
+
+/** An errand at one model of its chain. */
+type Leg = Errand & { index: number; passed: TimedAttempt[] };
 
 /** What came of one model. Without an `outcome` the next one is tried. */
 interface Step {
@@ -63,7 +66,7 @@ export class Chain {
         ? undefined
         : this.config.model(model);
       const step = settings
-        ? await this.admit(errand, index, model, settings)
+        ? await this.admit({ ...errand, index, passed: [...attempts] }, model, settings)
         : skipped('It is no longer in belay.yaml.');
       const { tried, outcome, charge = null, activeMs = 0 } = step;
       const end = this.durable.clock.now();
@@ -76,19 +79,14 @@ export class Chain {
     return { outcome: { kind: 'unanswered', pausedUntil }, attempts, charge: null, activeMs: 0 };
   }
 
-  private async admit(
-    errand: Errand,
-    index: number,
-    model: string,
-    settings: ModelSettings,
-  ): Promise<Step> {
+  private async admit(errand: Leg, model: string, settings: ModelSettings): Promise<Step> {
     const { tenant, signal, grant } = errand;
     if (signal.aborted) return INTERRUPTED;
     const admission = await this.breakers.admit(model, settings.breaker);
     if (!admission) return this.keptOut(model);
-    if (!hasLimits(settings)) return this.ask(errand, index, settings, admission);
+    if (!hasLimits(settings)) return this.ask(errand, settings, admission);
 
-    await errand.risk(null);
+    await errand.risk(null, errand.passed);
     const { inputTokens, outputTokens } = grant.worstCase;
     const tokens = inputTokens / BYTES_IN_A_TOKEN + outputTokens;
     const entry = await this.queues.enter(model, settings, {
@@ -98,7 +96,7 @@ export class Chain {
       isProbe: admission.isProbe,
     });
     if (entry !== 'admitted') return entry === 'down' ? this.keptOut(model) : INTERRUPTED;
-    return this.ask(errand, index, settings, admission).finally(() => this.queues.leave(model));
+    return this.ask(errand, settings, admission).finally(() => this.queues.leave(model));
   }
 
   private keptOut(model: string): Step {
@@ -107,17 +105,12 @@ export class Chain {
     return skipped(lastFailure?.isOutOfCredit ? 'It is out of credit.' : 'Its breaker is open.');
   }
 
-  private async ask(
-    errand: Errand,
-    index: number,
-    settings: ModelSettings,
-    admission: Admission,
-  ): Promise<Step> {
+  private async ask(errand: Leg, settings: ModelSettings, admission: Admission): Promise<Step> {
     const { clock } = this.durable;
-    const { call, prompt, signal, onText } = errand;
+    const { call, prompt, signal, onText, index } = errand;
     const provider = await this.providers.of(admission.model, settings);
     const loss = chargeOfLoss(errand, index);
-    await errand.risk(loss);
+    await errand.risk(loss, errand.passed);
     if (signal.aborted) return INTERRUPTED;
 
     const start = clock.now();

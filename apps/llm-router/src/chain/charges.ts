@@ -1,18 +1,26 @@
-import { type Charge, costOf, type Grant, type ModelCall, type TokenUsage } from '@belay/messages';
+import {
+  type Charge,
+  costOf,
+  type Grant,
+  type ModelCall,
+  type TokenUsage,
+  worstCostOf,
+} from '@belay/messages';
 
 export interface Granted {
   call: ModelCall;
   grant: Grant;
 }
 
-/** For an attempt that may be billed and gave no answer. The provider may bill all that was held. */
+/** For an attempt that may be billed and gave no answer: the most that this model could bill. */
 export function chargeOfLoss({ call, grant }: Granted, index: number): Charge {
-  const priced = Boolean(grant.prices[index]);
+  const price = grant.prices[index];
   return {
     ...grant.worstCase,
+    nanos: price ? String(worstCostOf(grant.worstCase, price)) : '0',
     model: call.models[index] ?? '',
     estimated: true,
-    priced,
+    priced: Boolean(price),
     purpose: 'failure',
   };
 }
@@ -22,10 +30,11 @@ export function chargeOfAnswer(
   index: number,
   usage: TokenUsage | undefined,
 ): Charge {
-  const price = granted.grant.prices[index];
-  const { model, priced, ...held } = chargeOfLoss(granted, index);
+  const estimate = chargeOfLoss(granted, index);
   const purpose = granted.call.isRepair ? 'repair' : 'answer';
-  if (!usage) return { ...held, model, priced, purpose, nanos: price ? held.nanos : '0' };
+  if (!usage) return { ...estimate, purpose };
+  const price = granted.grant.prices[index];
   const nanos = price ? String(costOf(usage, price)) : '0';
+  const { model, priced } = estimate;
   return { ...usage, model, priced, purpose, nanos, estimated: false };
 }

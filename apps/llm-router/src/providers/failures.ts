@@ -7,6 +7,8 @@ const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const WORTH_ANOTHER_MODEL = new Set([402, 408, 409, 429]);
 const OUT_OF_CREDIT =
   /insufficient_quota|credit_balance|billing_error|(spend|usage)_limit_(reached|exceeded)|billing_hard_limit|credit balance|spend limit|usage limits/i;
+/** Stops at the first mark that could begin a quotation of the request. */
+const OPENING_WORDS = /^[a-z\d ,]*/i;
 /** Groq says this with a 413. */
 const THROTTLED = /rate_limit_exceeded|tokens per minute/i;
 const OVERFLOW =
@@ -57,12 +59,21 @@ function statusInReply(body: unknown, signs: string): number {
   return /invalid_request_error|invalid_prompt/.test(signs) || OVERFLOW.test(signs) ? 400 : 500;
 }
 
+/** A complaint about a request may quote it, and no tenant's words may take a model from the others. */
+function ownWordsOf(body: unknown): string {
+  if (typeof body === 'string') return OPENING_WORDS.exec(body)?.[0] ?? '';
+  if (!isJsonObject(body)) return '';
+  const { type, code, errorCode, message, error, details } = body;
+  return [type, code, errorCode, ...[message, error, details].map(ownWordsOf)].join(' ');
+}
+
 function refusal(error: SdkError, text: string): ProviderFailure {
   const signs = `${messageOf(error)} ${JSON.stringify(error.error)}`;
   const status = error.status ?? statusInReply(error.error, signs);
   const retryAfter = retryAfterMs(error.headers);
+  const isBroke = OUT_OF_CREDIT.test(status === 429 ? signs : ownWordsOf(error.error));
   // OpenRouter's 402 is throttling when it says when to come back.
-  if (status === 402 ? !retryAfter : status < 500 && status !== 401 && OUT_OF_CREDIT.test(signs)) {
+  if (status === 402 ? !retryAfter : status < 500 && status !== 401 && isBroke) {
     return new ProviderFailure('unavailable', text, {
       isOutOfCredit: true,
       retryAfterMs: retryAfter,
@@ -75,7 +86,13 @@ function refusal(error: SdkError, text: string): ProviderFailure {
   ) {
     return new ProviderFailure('unavailable', text, { retryAfterMs: retryAfter });
   }
-  if (status === 401 || status === 403) {
+  if (status < 400) {
+    return new ProviderFailure(
+      'rejected',
+      `${status}: a redirect, which is not followed. Check baseUrl.`,
+    );
+  }
+  if (status === 401 || (status === 403 && /key|token|auth/i.test(signs))) {
     // A provider's complaint about a key quotes a part of it, which no replacement would find.
     const why = `${status}: the provider refused the key, or its use for this call. Check apiKeyEnv or apiKeyFile.`;
     return new ProviderFailure('rejected', why, { status });

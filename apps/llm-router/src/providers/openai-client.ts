@@ -3,7 +3,8 @@ import type { OfferedTool } from '@belay/messages';
 import OpenAI from 'openai';
 import { Stream } from 'openai/core/streaming';
 import { wireName } from './tool-names.ts';
-import { type Access, SDK_TIMEOUT_MS } from './wire.ts';
+import { TRANSPORT } from './transport.ts';
+import type { Access } from './wire.ts';
 
 export function openAiClient(
   { provider }: RemoteModel,
@@ -24,9 +25,7 @@ export function openAiClient(
       ...(isAzure && { 'api-key': apiKey }),
       ...headers,
     },
-    maxRetries: 0,
-    timeout: SDK_TIMEOUT_MS,
-    logLevel: 'off',
+    ...TRANSPORT,
   });
 }
 

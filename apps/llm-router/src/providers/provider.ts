@@ -3,7 +3,6 @@ import type { ModelAnswer, TokenUsage, TranscriptEntry } from '@belay/messages';
 export interface Prompt {
   entries: TranscriptEntry[];
   maxOutputTokens: number;
-  isRepair: boolean;
 }
 
 /** The caller's side of an open call. */
@@ -13,6 +12,8 @@ export interface Listener {
   onText(text: string): void;
   /** A piece of reasoning or of a tool call has come. */
   onWork(text: string): void;
+  /** The model has begun to reason, and may say nothing until it is done. */
+  onThinking(): void;
 }
 
 export interface Completion {

@@ -85,15 +85,19 @@ export class RemoteProvider implements Provider {
       tell(text);
     };
     const { signal, onText, onWork } = listener;
+    const onThinking = (): void => {
+      hasOutput = true;
+      listener.onThinking();
+    };
     return wire
-      .send(request, { signal, onText: heard(onText), onWork: heard(onWork) })
+      .send(request, { signal, onText: heard(onText), onWork: heard(onWork), onThinking })
       .catch((error) =>
         classify(error, { secrets: this.credentials.secretsOf(access), hasOutput }),
       );
   }
 
   private requestOf(
-    { entries, maxOutputTokens, isRepair }: Prompt,
+    { entries, maxOutputTokens }: Prompt,
     wire: Wire,
     without: Set<Extra>,
   ): Request {
@@ -107,18 +111,22 @@ export class RemoteProvider implements Provider {
       outputSchema && isNative && !without.has('format')
         ? wire.formatOf(outputSchema, tools.length > 0)
         : undefined;
-    // A server may take the format and ignore it, as llama.cpp does outside Chat Completions.
     const contract =
       outputSchema &&
-      (isRepair || !format?.tellsAll) &&
       `Give your final answer as JSON alone, meeting this JSON Schema: ${JSON.stringify(outputSchema)}`;
 
+    // A server may take the format and ignore it, as llama.cpp does outside Chat Completions. The
+    // system prompt cannot change by then, since a signature binds it.
+    const firstRepair = format?.tellsAll && entries.find((one) => 'isRepair' in one);
+
     const turns = entries.flatMap((entry): Turn[] => {
+      if (entry.role === 'user' && entry === firstRepair)
+        return [{ ...entry, text: `${entry.text}\n${contract}` }];
       if (entry.role !== 'assistant') return entry.role === 'system' ? [] : [entry];
       const isOwn = entry.native?.issuer === this.issuer && !without.has('replay');
       return [isOwn ? entry : { ...entry, native: undefined }];
     });
-    const system = [text, contract].filter(Boolean).join('\n\n');
+    const system = [text, !format?.tellsAll && contract].filter(Boolean).join('\n\n');
     return { system, turns, tools, format, maxOutputTokens, without };
   }
 

@@ -47,9 +47,6 @@ export interface Access {
 
 export type WireMaker = (model: RemoteModel, access: Access) => Wire;
 
-/** Longer than any deadline of ours. The SDKs' own timeouts do not cover a stalled stream. */
-export const SDK_TIMEOUT_MS = 2 ** 31 - 1;
-
 export const Tokens = z.int().nonnegative();
 
 export const cutOff = (): ProviderFailure =>
@@ -60,7 +57,10 @@ export const orEmpty = (text: string): string => (text.trim() ? text : '(empty)'
 
 /** Even a request for a stream may get one document, which is how OpenRouter sends some errors. */
 export function isStream(response: Response): boolean {
-  return response.headers.get('content-type')?.includes('text/event-stream') ?? false;
+  const type = response.headers.get('content-type') ?? '';
+  if (!type.includes('text/html')) return type.includes('text/event-stream');
+  void response.body?.cancel();
+  throw new ProviderFailure('unavailable', 'The reply was a web page. Check baseUrl.');
 }
 
 /** Providers refuse a history with malformed arguments. The call's result tells of the fault. */

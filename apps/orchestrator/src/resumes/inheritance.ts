@@ -1,11 +1,17 @@
 import type { Recorded } from '@belay/durable';
-import type { ModelAnswer, TranscriptEntry, TranscriptSegment } from '@belay/messages';
+import type {
+  AgentDefinition,
+  ModelAnswer,
+  Tally,
+  TranscriptEntry,
+  TranscriptSegment,
+} from '@belay/messages';
 import type { Key } from '@belay/store';
 import { judgeCalls } from '../runs/gate.ts';
 import type { RunEvent, RunStarted, StepEvent } from '../runs/machine/events.ts';
 import { advance, started } from '../runs/machine/evolve.ts';
 import type { CallVerdict } from '../runs/machine/inputs.ts';
-import { type ActiveRun, type Call, callsOf } from '../runs/machine/state.ts';
+import { type ActiveRun, type Call, callsOf, spentAgainstCap } from '../runs/machine/state.ts';
 
 /** What tells only of how the run was ended, and so is not inherited. */
 function isOfTheEnd(event: StepEvent, isStopping: boolean): boolean {
@@ -16,33 +22,47 @@ function isOfTheEnd(event: StepEvent, isStopping: boolean): boolean {
 }
 
 /** How a call that the failure left open goes on. A decision that was made still stands. */
-function reopening(call: Call, isInDoubt: boolean): CallVerdict | undefined {
+function reopening(call: Call, inDoubtSince?: number): CallVerdict | undefined {
   if (call.phase === 'approval')
     return { action: 'require_approval', arguments: call.arguments, by: call.by };
   if (call.phase !== 'tool') return undefined;
   const { arguments: args, modified, isApproved, thenAsk } = call;
   if (thenAsk) return { action: 'require_approval', arguments: args, by: thenAsk };
-  return { action: 'allow', arguments: args, modified, isApproved, isInDoubt };
+  return { action: 'allow', arguments: args, modified, isApproved, inDoubtSince };
+}
+
+/** When each call that may have happened was first asked for. */
+function doubtsOf(journal: Recorded<RunEvent>[]): Map<string, number | undefined> {
+  const [askedAt, doubts] = [new Map<string, number>(), new Map<string, number | undefined>()];
+  for (const { at, events } of journal) {
+    for (const event of events) {
+      if (event.type === 'tool.requested') {
+        askedAt.set(event.callId, at);
+        doubts.set(event.callId, event.order.inDoubtSince);
+      } else if (event.type === 'tool.finished' && event.error?.code === 'outcome_unknown') {
+        doubts.set(event.callId, doubts.get(event.callId) ?? askedAt.get(event.callId));
+      }
+    }
+  }
+  return doubts;
 }
 
 /** Replays a failed run up to its last finished step, as the start of another. */
 export async function inherit(
   key: Key,
   journal: Recorded<RunEvent>[],
+  { budget, spent }: Pick<AgentDefinition, 'budget'> & { spent: Tally },
 ): Promise<{ first: RunStarted; verdicts: CallVerdict[] } | undefined> {
   const [first, ...events] = journal.flatMap((entry) => entry.events);
   if (first?.type !== 'run.started') return undefined;
 
   let run: ActiveRun = started(first, { ...key, now: 0 });
   const sealed = new Map(run.transcript.unsaved.map(({ hash, text }) => [hash, text]));
-  const inDoubt = new Set<string>();
   let [isStopping, answer] = [false, undefined as ModelAnswer | undefined];
   for (const event of events) {
     if (event.type === 'run.started' || event.type === 'run.refused' || event.type === 'run.ended')
       break;
     isStopping ||= event.type === 'run.stopping';
-    if (event.type === 'tool.finished' && event.error?.code === 'outcome_unknown')
-      inDoubt.add(event.callId);
     if (isOfTheEnd(event, isStopping)) continue;
     if (event.type === 'model.answered') answer = event;
     run = advance(run, event, 0);
@@ -53,11 +73,11 @@ export async function inherit(
   // Calls that came on the last turn never reached the gate.
   const judged =
     answer && calls.some(({ phase }) => phase === 'proposed') ? await judgeCalls(run, answer) : [];
+  const doubts = doubtsOf(journal);
   const verdicts = calls.flatMap((call, i) =>
     call.phase === 'done'
       ? []
-      : (reopening(call, inDoubt.has(call.id) || (call.phase === 'tool' && call.isInDoubt)) ??
-        (judged[i] as CallVerdict)),
+      : (reopening(call, doubts.get(call.id)) ?? (judged[i] as CallVerdict)),
   );
   const segments = [...sealed.values()].map((text) => JSON.parse(text) as TranscriptSegment);
   const entries: TranscriptEntry[] = [...segments, run.transcript.recent].flatMap(
@@ -67,11 +87,12 @@ export async function inherit(
     entries,
     tokenBound: run.transcript.tokenBound,
     turns: run.turns,
+    spent: spentAgainstCap({ ...run, spent }),
     isRepairing: run.isRepairing,
     calls: calls.map((call): Call => {
       if (call.phase === 'done') return { ...call, activeMs: 0 };
       return { id: call.id, ref: call.ref, tool: call.tool, phase: 'proposed' };
     }),
   };
-  return { first: { ...first, inherited }, verdicts };
+  return { first: { ...first, definition: { ...first.definition, budget }, inherited }, verdicts };
 }

@@ -3,6 +3,7 @@ import { BelayError, type Resumed, type ResumeRequest } from '@belay/messages';
 import { digest, type Key } from '@belay/store';
 import { placeSpan } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
+import { Agents } from '../agents/agents.ts';
 import type { RunState } from '../runs/machine/state.ts';
 import { Runs } from '../runs/runs.ts';
 import { FailedRuns } from './failed-runs.ts';
@@ -17,18 +18,21 @@ export class Resumes {
     private readonly durable: Durable,
     private readonly runs: Runs,
     private readonly failed: FailedRuns,
+    private readonly agents: Agents,
   ) {}
 
   /** The new run's id derives from the old one's, so a run is resumed once however often it is asked. */
   async one(key: Key, traceparent?: string): Promise<{ run: RunState; isNew: boolean }> {
-    const { ending } = await this.runs.get(key);
+    const { ending, spent, head: earlier } = await this.runs.get(key);
     if (ending?.status !== 'failed') {
       throw new BelayError(
         'conflict',
         `Only a failed run can be resumed, and this one is ${ending?.status ?? 'still going'}.`,
       );
     }
-    const heritage = await inherit(key, await this.runs.journal.history(key, 0));
+    // The cap alone is taken from the latest version, or raising it could not help the run.
+    const budget = (await this.agents.find(key.tenant, earlier.agent))?.definition.budget;
+    const heritage = await inherit(key, await this.runs.journal.history(key, 0), { budget, spent });
     if (!heritage)
       throw new BelayError(
         'conflict',

@@ -30,8 +30,8 @@ export function owed(call: ToolCall): Outgoing[] {
 /** What a call gave away, or may have, stays counted. */
 export function closeOfHold(call: ClosedCall): Outgoing {
   const { id, runId, grant = null, outcome } = call;
-  const keptGrant = outcome.kind === 'succeeded' || outcome.kind === 'unknown' ? grant : null;
-  return commandTo('ledger', call, { type: 'limit.close', id, runId, keptGrant });
+  const isKept = outcome.kind === 'succeeded' || outcome.kind === 'unknown';
+  return commandTo('ledger', call, { type: 'limit.close', id, runId, grant, isKept });
 }
 
 function questionOf(call: OpenCall): Outgoing[] {

@@ -25,14 +25,17 @@ export const LimitRequest = CommandRef.extend({
   asks: z.array(LimitAsk),
   /** While it is `needed`, nothing is held: the request only spares a person a call that would be denied. */
   approval: z.enum(['none', 'needed', 'given']),
+  /** When a run that this one resumes had the call counted. The hold then only allows its release. */
+  countedAt: z.number().optional(),
 });
 export type LimitRequest = z.infer<typeof LimitRequest>;
 
 /** The call may have taken effect, so its amounts count until it is closed. */
 export const LimitKeep = CommandRef.extend({ type: z.literal('limit.keep'), grant: z.int() });
 
-/** The call is over for good. `keptGrant` is the grant whose amounts stay, if any do. */
+/** The call is over for good. `grant` is the one that it ran under, if it ran. */
 export const LimitClose = CommandRef.extend({
   type: z.literal('limit.close'),
-  keptGrant: z.int().nullable(),
+  grant: z.int().nullable(),
+  isKept: z.boolean(),
 });

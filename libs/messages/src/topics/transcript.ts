@@ -24,7 +24,7 @@ export const TranscriptEntry = z.discriminatedUnion('role', [
     tools: z.array(OfferedTool),
     outputSchema: JsonObject.optional(),
   }),
-  z.object({ role: z.literal('user'), text: z.string() }),
+  z.object({ role: z.literal('user'), text: z.string(), isRepair: z.literal(true).optional() }),
   z.object({
     role: z.literal('assistant'),
     text: z.string(),

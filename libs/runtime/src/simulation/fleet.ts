@@ -58,7 +58,7 @@ const BOOT = {
     const consumer = new RunsConsumer(runs, failed);
     void courier.consume('tasks', (batch) => consumer.onTasks(batch));
     void courier.consume('runs', (batch) => consumer.onReplies(batch));
-    return { agents, runs, resumes: new Resumes(durable, runs, failed) };
+    return { agents, runs, resumes: new Resumes(durable, runs, failed, agents) };
   },
   ledger({ durable, courier, config }: Process) {
     const shelf = new Shelf(durable);

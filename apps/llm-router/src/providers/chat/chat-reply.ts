@@ -27,6 +27,8 @@ const Piece = z.object({
   reasoning_content: z.string().nullish(),
   reasoning_details: z.array(JsonObject).nullish(),
   tool_calls: z.array(CallPiece).nullish(),
+  /** The form from before parallel calls. */
+  function_call: CallPiece.shape.function,
 });
 
 const Usage = z
@@ -58,12 +60,15 @@ const Chunk = z.object({
 });
 
 function usageOf(usage: NonNullable<z.infer<typeof Usage>>): TokenUsage {
-  const { prompt_tokens: inputTokens, completion_tokens: shown } = usage;
+  const { prompt_tokens: prompt, completion_tokens: shown } = usage;
+  const cachedInputTokens = usage.prompt_tokens_details?.cached_tokens ?? 0;
+  // A part cannot pass its whole, so this server leaves cached tokens out of the prompt's count.
+  const inputTokens = cachedInputTokens > prompt ? prompt + cachedInputTokens : prompt;
   // Gemini counts its thinking in the total alone.
   const outputTokens = Math.max(shown, (usage.total_tokens ?? 0) - inputTokens);
   return {
     inputTokens,
-    cachedInputTokens: usage.prompt_tokens_details?.cached_tokens ?? 0,
+    cachedInputTokens,
     cacheWriteTokens: usage.prompt_tokens_details?.cache_write_tokens ?? 0,
     outputTokens,
     reasoningTokens: usage.completion_tokens_details?.reasoning_tokens ?? outputTokens - shown,
@@ -132,6 +137,8 @@ export class ChatReply {
     if (work) this.listener.onWork(asText(work));
     for (const detail of piece.reasoning_details ?? []) this.addDetail(detail);
     for (const call of piece.tool_calls ?? []) this.addCall(call);
+    if (piece.function_call && !piece.tool_calls?.length)
+      this.addCall({ function: piece.function_call });
   }
 
   /** OpenRouter streams a block of reasoning in pieces, and its signature covers the whole. */

@@ -4,13 +4,13 @@ import type { RemoteModel } from '@belay/config';
 import type { OfferedTool } from '@belay/messages';
 import { strictFormat } from '../output-format.ts';
 import { wireName } from '../tool-names.ts';
+import { TRANSPORT } from '../transport.ts';
 import {
   type Access,
   type AssistantTurn,
   isStream,
   nativeOf,
   orEmpty,
-  SDK_TIMEOUT_MS,
   type Turn,
   wellFormedArguments,
   type Wire,
@@ -73,9 +73,7 @@ export function anthropicMessages(model: RemoteModel, { baseUrl, apiKey, headers
     apiKey: apiKey ?? 'none',
     authToken: null,
     defaultHeaders: headers,
-    maxRetries: 0,
-    timeout: SDK_TIMEOUT_MS,
-    logLevel: 'off',
+    ...TRANSPORT,
     // Its own spans would count each call's tokens a second time.
     openTelemetry: false,
   });

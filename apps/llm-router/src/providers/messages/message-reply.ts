@@ -108,6 +108,7 @@ export class MessageReply {
     const counted = Object.entries(usage ?? {}).filter(([, count]) => count !== null);
     Object.assign(this.usage, Object.fromEntries(counted));
     if (block) this.blocks.set(index, { block, json: '' });
+    if (block?.type === 'thinking') this.listener.onThinking();
     if (type === 'message_delta') this.reason = delta?.stop_reason ?? this.reason;
 
     const open = this.blocks.get(index);

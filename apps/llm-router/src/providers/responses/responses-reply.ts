@@ -60,9 +60,13 @@ export async function replyFromStream(
       if (type === 'error') throw new ErrorInReply(json);
       if (LAST_EVENTS.has(type)) reply = replyFromWhole(response, items);
       else if (type === 'response.output_item.done') items.push(Item.parse(item));
+      else if (type === 'response.output_item.added' && Item.parse(item).type === 'reasoning')
+        listener.onThinking();
       else if (typeof delta !== 'string') continue;
       else if (type === 'response.output_text.delta') listener.onText(delta);
       else listener.onWork(delta);
+      // A summary is far shorter than the reasoning, with long silences between its parts.
+      if (type === 'response.reasoning_summary_text.delta') listener.onThinking();
     }
   } catch (error) {
     if (!reply) throw error;

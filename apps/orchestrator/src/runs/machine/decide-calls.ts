@@ -49,11 +49,10 @@ function openCall(run: ActiveRun, call: CallHead, verdict: CallVerdict): CallEve
   const {
     modified = false,
     isApproved = false,
-    isInDoubt = false,
+    inDoubtSince,
   } = verdict.action === 'allow' ? verdict : {};
   const thenAsk = verdict.action === 'require_approval' ? verdict.by : undefined;
-  // A call in doubt was counted by the run that handed it out.
-  const asks = isInDoubt ? [] : asksOf(run, call.tool, verdict.arguments);
+  const asks = asksOf(run, call.tool, verdict.arguments);
   if (!Array.isArray(asks)) return refuse(call, asks);
   if (thenAsk && asks.length === 0) return askPerson(run, call, verdict.arguments, thenAsk);
 
@@ -65,7 +64,7 @@ function openCall(run: ActiveRun, call: CallHead, verdict: CallVerdict): CallEve
     arguments: verdict.arguments,
     modified,
     isApproved,
-    isInDoubt,
+    inDoubtSince,
     asks,
     thenAsk,
   };
@@ -142,6 +141,12 @@ export function onToolNotice(run: ActiveRun, { id, number, notice }: ToolNoticed
   return notice.kind === 'out_of_time' ? [noticed, ...stop(run, timedOut(run))] : [noticed];
 }
 
+/** One approval answers the policy and the limit, so the person is told of both. */
+function bothCauses(policy?: ApprovalCause, limit?: ApprovalCause): ApprovalCause | undefined {
+  if (!policy || !limit) return policy ?? limit;
+  return { ...policy, reason: `${policy.reason} ${limit.reason}` };
+}
+
 export function onToolFinished(
   run: ActiveRun,
   { id, outcome, activeMs }: ToolFinished,
@@ -149,7 +154,7 @@ export function onToolFinished(
 ): RunEvent[] {
   const call = callOfCommand(run, id);
   if (!call) return [];
-  const by = outcome.kind === 'needs_approval' && (call.thenAsk ?? outcome.by);
+  const by = outcome.kind === 'needs_approval' && bothCauses(call.thenAsk, outcome.by);
   if (by && !run.stopping) return [askPerson(run, call, call.arguments, by)];
   return withNextTurn(
     run,

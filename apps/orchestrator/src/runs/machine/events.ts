@@ -1,5 +1,6 @@
 import type {
   AgentDefinition,
+  Amount,
   ApprovalCause,
   ApprovalClosed,
   Charge,
@@ -75,6 +76,7 @@ export interface RunStarted {
     entries: TranscriptEntry[];
     tokenBound: number;
     turns: number;
+    spent: Amount;
     isRepairing: boolean;
     calls: Call[];
   };

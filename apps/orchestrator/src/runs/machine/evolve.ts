@@ -46,6 +46,7 @@ export function started(
     modelCalls: 0,
     turns,
     inheritedTurns: turns,
+    inheritedSpend: inherited?.spent ?? EMPTY_TALLY,
     repairs: 0,
     isRepairing: inherited?.isRepairing ?? false,
     activeMs: 0,

@@ -6,7 +6,7 @@ import type { Arguments, Order } from './state.ts';
 export type CallVerdict =
   | { action: 'refuse'; error: CallError }
   | ({ action: 'allow'; arguments: Arguments } & Partial<
-      Pick<Order, 'modified' | 'isApproved' | 'isInDoubt'>
+      Pick<Order, 'modified' | 'isApproved' | 'inDoubtSince'>
     >)
   | { action: 'require_approval'; arguments: Arguments; by: ApprovalCause };
 

@@ -10,6 +10,7 @@ import {
   chainOf,
   type EndedRun,
   type RunState,
+  spentAgainstCap,
   type Step,
 } from './state.ts';
 
@@ -73,7 +74,6 @@ function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
 
 function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sender): Outgoing {
   const { definition, transcript, head } = run;
-  const { inputTokens, outputTokens, nanos } = run.spent;
   const request = commandTo('ledger', sender, {
     type: 'hold.request',
     id: step.id,
@@ -83,7 +83,7 @@ function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sende
     labels: head.labels,
     inputTokenBound: transcript.tokenBound,
     cap: definition.budget ?? {},
-    spent: { inputTokens, outputTokens, nanos },
+    spent: spentAgainstCap(run),
     call: {
       models: chainOf(run).slice(step.from),
       transcript: transcript.recent,
@@ -120,7 +120,7 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
   const { idempotent, leaseSeconds } = toolOf(run, tool);
   const job = {
     callId: call.id,
-    isInDoubt: call.isInDoubt,
+    isInDoubt: call.inDoubtSince !== undefined,
     agent,
     agentVersion: agentVersion ?? 0,
     tool,
@@ -130,10 +130,12 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
     leaseSeconds,
     activeMsLeft: activeMsLeft(run),
   };
-  const { asks, thenAsk, isApproved } = call;
+  const { asks, thenAsk, isApproved, inDoubtSince: countedAt } = call;
   if (asks.length === 0) return [commandTo('tools', sender, { type: 'tool.run', ...ref, job })];
   const approval = thenAsk ? 'needed' : isApproved ? 'given' : 'none';
-  return [commandTo('ledger', sender, { type: 'limit.request', ...ref, job, asks, approval })];
+  return [
+    commandTo('ledger', sender, { type: 'limit.request', ...ref, job, asks, approval, countedAt }),
+  ];
 }
 
 function spanOf(run: RunState): Outgoing {

@@ -21,7 +21,7 @@ export function repairEntry(errors: FieldError[]): TranscriptEntry {
   const text =
     `Your answer does not meet its schema. ${describeErrors(errors)}\n` +
     'Answer again with the corrected JSON alone. The tool results above still hold.';
-  return { role: 'user', text };
+  return { role: 'user', text, isRepair: true };
 }
 
 export function toolResultText(outcome: CallResult, changedTo: Arguments | undefined): string {

@@ -1,4 +1,11 @@
-import type { AgentDefinition, ApprovalCause, LimitAsk, RunError, Tally } from '@belay/messages';
+import type {
+  AgentDefinition,
+  Amount,
+  ApprovalCause,
+  LimitAsk,
+  RunError,
+  Tally,
+} from '@belay/messages';
 import type { SpanPlace } from '@belay/telemetry';
 import type { Transcript } from './transcript.ts';
 
@@ -36,7 +43,8 @@ export interface Order {
   arguments: Arguments;
   modified: boolean;
   isApproved: boolean;
-  isInDoubt: boolean;
+  /** When an earlier run asked for it, if a worker may have run it then. */
+  inDoubtSince?: number;
   /** With any of these, the command goes by way of the ledger. */
   asks: LimitAsk[];
   /** The policy wants a person asked, once the limits are known not to deny the call. */
@@ -85,6 +93,8 @@ export interface ActiveRun extends AnyRun {
   turns: number;
   /** Those of the runs that it resumes, which do not count against `maxTurns`. */
   inheritedTurns: number;
+  /** By the runs that it resumes, which counts against its cap. */
+  inheritedSpend: Amount;
   repairs: number;
   isRepairing: boolean;
   activeMs: number;
@@ -107,6 +117,14 @@ export function callsOf({ step }: ActiveRun): Call[] {
 
 export function activeMsLeft(run: ActiveRun): number {
   return Math.max(0, run.definition.maxActiveSeconds * 1000 - run.activeMs);
+}
+
+export function spentAgainstCap({ spent, inheritedSpend: before }: ActiveRun): Amount {
+  return {
+    inputTokens: before.inputTokens + spent.inputTokens,
+    outputTokens: before.outputTokens + spent.outputTokens,
+    nanos: String(BigInt(before.nanos) + BigInt(spent.nanos)),
+  };
 }
 
 /** The models to try for each turn, in order. */
