@@ -109,6 +109,9 @@ export function resume(test) {
 
       const filter = { errorCode: 'model_request_rejected', labels: { team: 'a' } };
       expect(await t.belay.resumeAll({ ...filter, to: '2001-01-01' })).toEqual([]);
+      await until(
+        async () => (await t.belay.runs({ status: 'failed' })).items.length >= failed.length,
+      );
       const { body: page } = await t.api('POST', '/v1/runs/resume', { ...filter, limit: 2 });
       const resumed = [...page.items, ...(await t.belay.resumeAll(filter))];
       expect([page.items.length, idsOf(resumed)]).toEqual([2, idsOf(failed.slice(0, 5))]);

@@ -1,2 +1,4 @@
 export { ApprovalServiceModule } from './approval-service.module.ts';
-export { Approvals } from './approvals.ts';
+export { Approvals } from './approvals/approvals.ts';
+export { Deliveries } from './webhooks/deliveries.ts';
+export { Webhooks } from './webhooks/webhooks.ts';

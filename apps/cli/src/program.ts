@@ -6,6 +6,7 @@ import {
 } from '@belay/config';
 import { type ServiceName, SERVICES, suggest } from '@belay/messages';
 import { Command } from 'commander';
+import { auditCommand } from './audit-command.ts';
 import { localCommand, type LocalOptions, printReady } from './local-command.ts';
 import { untilSignal } from './process.ts';
 
@@ -56,5 +57,5 @@ export function belayProgram(): Command {
     .description('run services on Kafka and MongoDB, from BELAY_KAFKA_BROKERS and BELAY_MONGO_URL')
     .argument('<service...>', `all, or some of: ${SERVICES.join(', ')}`)
     .action(serve);
-  return program;
+  return program.addCommand(auditCommand());
 }

@@ -1,23 +1,22 @@
-import { KeyWriter } from '@belay/access';
-import { Store } from '@belay/store';
 import { Log } from '@belay/telemetry';
 import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
+import { AccessController } from './access/access.controller.ts';
+import { Keys } from './access/keys.ts';
+import { Tenants } from './access/tenants.ts';
 import { Forwarding } from './forwarding/forwarding.ts';
 import { GatewaySettings } from './gateway-settings.ts';
 import { OpenApiController } from './openapi.controller.ts';
-import { TenantsController } from './tenants.controller.ts';
+import { SettingsWriter } from './settings/settings-writer.ts';
+import { SettingsController } from './settings/settings.controller.ts';
 
 @Module({
-  controllers: [TenantsController, OpenApiController],
-  providers: [
-    Forwarding,
-    { provide: KeyWriter, inject: [Store], useFactory: (store: Store) => new KeyWriter(store) },
-  ],
+  controllers: [AccessController, SettingsController, OpenApiController],
+  providers: [Forwarding, Keys, Tenants, SettingsWriter],
 })
 export class GatewayModule implements OnModuleInit {
   constructor(
     private readonly settings: GatewaySettings,
-    private readonly keys: KeyWriter,
+    private readonly keys: Keys,
     private readonly log: Log,
   ) {}
 
@@ -26,7 +25,7 @@ export class GatewayModule implements OnModuleInit {
   }
 
   async onModuleInit(): Promise<void> {
-    if (this.settings.adminKey) await this.keys.setAdminKey(this.settings.adminKey);
+    if (this.settings.adminKey) await this.keys.setOperatorKey(this.settings.adminKey);
     else
       this.log.warn(
         {},

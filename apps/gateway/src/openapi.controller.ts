@@ -1,9 +1,7 @@
-import { Requires } from '@belay/access';
 import { openApiDocument } from '@belay/http';
 import { Controller, Get } from '@nestjs/common';
 
 @Controller('openapi.json')
-@Requires('nothing')
 export class OpenApiController {
   private document: object | undefined;
 

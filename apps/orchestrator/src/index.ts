@@ -4,3 +4,4 @@ export { Runs } from './runs/runs.ts';
 export { FailedRuns } from './resumes/failed-runs.ts';
 export { Resumes } from './resumes/resumes.ts';
 export { RunsConsumer } from './runs/runs.consumer.ts';
+export { RunIndex } from './lists/run-index.ts';

@@ -3,9 +3,12 @@ import { BelayError, DEFAULT_TENANT } from '@belay/messages';
 import { Module, type OnModuleInit } from '@nestjs/common';
 import { AgentsController } from './agents/agents.controller.ts';
 import { Agents } from './agents/agents.ts';
+import { DryRunController } from './agents/dry-run.controller.ts';
 import { EventFeed } from './events/event-feed.ts';
 import { EventsController } from './events/events.controller.ts';
 import { TextWatch } from './events/text-watch.ts';
+import { ListsController } from './lists/lists.controller.ts';
+import { RunIndex } from './lists/run-index.ts';
 import { FailedRuns } from './resumes/failed-runs.ts';
 import { Resumes } from './resumes/resumes.ts';
 import { RunWatch } from './runs/run-watch.ts';
@@ -13,9 +16,18 @@ import { RunsConsumer } from './runs/runs.consumer.ts';
 import { RunsController } from './runs/runs.controller.ts';
 import { Runs } from './runs/runs.ts';
 
+const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'config' } } as const;
+
 @Module({
-  controllers: [AgentsController, RunsController, EventsController, RunsConsumer],
-  providers: [Agents, Runs, RunWatch, TextWatch, EventFeed, FailedRuns, Resumes],
+  controllers: [
+    AgentsController,
+    DryRunController,
+    RunsController,
+    ListsController,
+    EventsController,
+    RunsConsumer,
+  ],
+  providers: [Agents, Runs, RunWatch, TextWatch, EventFeed, RunIndex, FailedRuns, Resumes],
 })
 export class OrchestratorModule implements OnModuleInit {
   constructor(
@@ -25,7 +37,7 @@ export class OrchestratorModule implements OnModuleInit {
 
   async onModuleInit(): Promise<void> {
     for (const { file, definition } of readAgentFiles(this.config)) {
-      await this.agents.save(DEFAULT_TENANT, definition).catch((error: unknown) => {
+      await this.agents.save(CONFIG, definition).catch((error: unknown) => {
         throw error instanceof BelayError && error.errors ? refuseFile(file, error.errors) : error;
       });
     }

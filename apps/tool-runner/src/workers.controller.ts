@@ -1,13 +1,19 @@
-import { Requires, Tenant } from '@belay/access';
+import { CallerOf, requireTools, Tenant } from '@belay/access';
 import { disconnectSignal, parsed } from '@belay/http';
-import { Claim, type ClaimedCall, Heartbeat, type Leases, Settle } from '@belay/messages';
+import {
+  type Caller,
+  Claim,
+  type ClaimedCall,
+  Heartbeat,
+  type Leases,
+  Settle,
+} from '@belay/messages';
 import { Body, Controller, HttpCode, Post, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { ToolCalls } from './calls/tool-calls.ts';
 import { LongPolls } from './claims/long-polls.ts';
 
 @Controller('v1/tool-calls')
-@Requires('key')
 export class WorkersController {
   constructor(
     private readonly calls: ToolCalls,
@@ -17,11 +23,12 @@ export class WorkersController {
   @Post('claim')
   @HttpCode(200)
   async claim(
-    @Tenant() tenant: string,
+    @CallerOf() caller: Caller,
     @Body(parsed(Claim)) claim: Claim,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<{ items: ClaimedCall[] }> {
-    return { items: await this.polls.claim(tenant, claim, disconnectSignal(reply)) };
+    requireTools(caller, claim.tools);
+    return { items: await this.polls.claim(caller.tenant, claim, disconnectSignal(reply)) };
   }
 
   @Post('heartbeat')

@@ -1,2 +1,6 @@
+export { AuditExport } from './audit/audit-export.ts';
+export { AuditTrail } from './audit/audit-trail.ts';
+export { Blocks } from './audit/blocks.ts';
+export { Contents } from './audit/contents.ts';
 export { TraceCollectorModule } from './trace-collector.module.ts';
-export { Traces } from './traces.ts';
+export { Traces } from './traces/traces.ts';

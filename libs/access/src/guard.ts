@@ -1,45 +1,65 @@
-import { BelayError } from '@belay/messages';
-import {
-  type CanActivate,
-  createParamDecorator,
-  type ExecutionContext,
-  SetMetadata,
-} from '@nestjs/common';
-import type { FastifyRequest } from 'fastify';
-import type { Keys } from './keys.ts';
+import type { ServerResponse } from 'node:http';
+import type { Config } from '@belay/config';
+import type { Durable } from '@belay/durable';
+import { BelayError, type Caller, OPEN_ROUTES, type Route, ROUTES } from '@belay/messages';
+import type { CanActivate, ExecutionContext } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Callers } from './callers.ts';
 
-type Need = 'nothing' | 'key' | 'admin';
-type Request = FastifyRequest & { tenant?: string };
+const RECHECK_MS = 1000;
 
-const NEED = 'belay:requires';
+function authorise({ roles, servesHeldKeys }: Route, caller: Caller): void {
+  const held = caller.actor.via === 'operator' ? ['operator', ...caller.roles] : caller.roles;
+  if (!roles.some((role) => held.includes(role))) {
+    const message = roles.includes('operator')
+      ? 'This needs the admin key (BELAY_ADMIN_KEY).'
+      : `This needs the role ${roles.join(' or ')}, and you have ${held.join(', ') || 'none'}.`;
+    throw new BelayError('forbidden', message);
+  }
+  if (caller.agents && !servesHeldKeys) {
+    const message = 'This spans all agents, and the key is held to some. Use another key.';
+    throw new BelayError('forbidden', message);
+  }
+}
 
-/** What a controller's callers must show. A controller that does not say serves nobody. */
-export const Requires = (need: Need): ClassDecorator => SetMetadata(NEED, need);
-
-/** The caller's tenant. */
-export const Tenant = createParamDecorator(
-  (_data, context) => context.switchToHttp().getRequest<Request>().tenant,
-);
-
+/** Lets a request through if `ROUTES` allows its caller. A route that is not there serves nobody. */
 export class AccessGuard implements CanActivate {
-  constructor(private readonly keys: Keys) {}
+  private readonly callers: Callers;
+  private readonly open = new Map<ServerResponse, () => Promise<Caller>>();
+
+  constructor(durable: Durable, config: Config) {
+    this.callers = new Callers(durable.store, config);
+    durable.every(RECHECK_MS, 'checking open requests', () => this.cutRevoked());
+  }
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
-    const need = Reflect.getMetadata(NEED, context.getClass()) as Need | undefined;
-    if (need === 'nothing') return true;
-    if (!need) throw new Error(`${context.getClass().name} does not say what it requires.`);
+    const request = context.switchToHttp().getRequest<FastifyRequest & { caller?: Caller }>();
+    const name = `${request.method.replace('HEAD', 'GET')} ${request.routeOptions.url}`;
+    if (OPEN_ROUTES.includes(name)) return true;
+    const route = ROUTES[name];
+    if (!route) throw new Error(`${name} declares no role.`);
 
-    const request = context.switchToHttp().getRequest<Request>();
-    const [, key] = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '') ?? [];
-    if (!key)
+    const { authorization = '', 'belay-tenant': tenant } = request.headers;
+    const [, credential] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
+    if (!credential)
       throw new BelayError('unauthenticated', 'Send the header "Authorization: Bearer KEY".');
-    const caller = await this.keys.callerOf(key);
-    if (!caller)
-      throw new BelayError('unauthenticated', "Unknown key. Use the admin's or a tenant's.");
-    if (need === 'admin' && !caller.isAdmin) {
-      throw new BelayError('forbidden', 'This needs the admin key (BELAY_ADMIN_KEY).');
-    }
-    request.tenant = caller.tenant;
+    const identify = (): Promise<Caller> => this.callers.identify(credential, tenant?.toString());
+    request.caller = await identify();
+    authorise(route, request.caller);
+
+    const { raw: response } = context.switchToHttp().getResponse<FastifyReply>();
+    if (!response.destroyed) this.open.set(response, identify);
+    response.once('close', () => this.open.delete(response));
     return true;
+  }
+
+  /** A long poll or an event stream would otherwise outlive its key. */
+  private async cutRevoked(): Promise<void> {
+    const checks = [...this.open].map(([response, identify]) =>
+      identify().catch(
+        (error: BelayError) => error.code === 'unauthenticated' && response.destroy(),
+      ),
+    );
+    await Promise.all(checks);
   }
 }

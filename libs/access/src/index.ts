@@ -1,3 +1,9 @@
-export { AccessGuard, Requires, Tenant } from './guard.ts';
-export { KeyWriter } from './key-writer.ts';
-export { Keys } from './keys.ts';
+export { ActorOf, CallerOf, Tenant } from './decorators.ts';
+export { AccessGuard } from './guard.ts';
+export { requireAgent, requireTools, seesAgent } from './holding.ts';
+export { hashOf, keyRowOf, KEYS, OPERATOR_ROW, tenantRowOf, TENANTS } from './key-rows.ts';
+export type { KeyRow, OperatorRow } from './key-rows.ts';
+export { pausesOver, recheckPauseAt, allowsModel } from './settings/effects.ts';
+export { NO_SETTINGS, type Settings, type SettingsEvent } from './settings/journal.ts';
+export { SETTINGS_JOURNAL, settingsKeyOf } from './settings/journal.ts';
+export { SETTINGS_FRESH_MS, TenantSettings } from './settings/tenant-settings.ts';

@@ -85,7 +85,9 @@ export class Courier {
 
   private deadLetter({ topic, key, value, headers, origin }: Delivery, why: string): BusRecord {
     const reason = why.slice(0, MAX_REASON);
-    this.log.warn({ topic, origin, reason }, 'a message went to the dead-letter topic');
+    // A reason may quote the message, whose personal data must stay out of the log.
+    const unquoted = reason.replace(/["'].*/s, '...');
+    this.log.warn({ topic, origin, reason: unquoted }, 'a message went to the dead-letter topic');
     return { topic: 'dead-letters', key, value, headers: { ...headers, reason, topic, origin } };
   }
 }
@@ -99,7 +101,8 @@ function encode(message: Outgoing, blobs: Blob[]): string {
   if (text.length <= MAX_INLINE_BODY) {
     return `{"v":1,"id":${JSON.stringify(id)},"tenant":${JSON.stringify(tenant)},"body":${text}}`;
   }
-  const blob = { owner: message.body.runId, hash: digest(text) };
+  const { runId: owner = message.topic } = message.body as { runId?: string };
+  const blob = { owner, hash: digest(text) };
   blobs.push({ tenant, ...blob, text });
   return JSON.stringify({ v: 1, id, tenant, blob } satisfies Envelope);
 }

@@ -2,6 +2,14 @@ export { Bus, type BusRecord, type Consumer, type Delivery, type Topic } from '.
 export { Courier } from './courier.ts';
 export { EmbeddedBus } from './embedded/embedded-bus.ts';
 export { connectKafka, type KafkaSettings } from './kafka/connect.ts';
-export { commandTo, type Incoming, type Outgoing, type Refusal, spansTo } from './message.ts';
+export {
+  auditOf,
+  commandTo,
+  type Incoming,
+  noticeOf,
+  type Outgoing,
+  type Refusal,
+  spansTo,
+} from './message.ts';
 export { BusServer, Consume } from './transport.ts';
 export { type Subscription, Wakeups } from './wakeups.ts';

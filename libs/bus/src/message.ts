@@ -1,5 +1,5 @@
-import type { Bodies, CommandRef, Inbox, Span } from '@belay/messages';
-import type { Blob } from '@belay/store';
+import type { AuditRecord, Bodies, CommandRef, Inbox, Notice, Span } from '@belay/messages';
+import { type Blob, digest } from '@belay/store';
 
 interface Sender {
   tenant: string;
@@ -28,7 +28,7 @@ export interface Refusal {
 }
 
 /** A command or a reply, keyed so that it reaches the replica that has its machine cached. */
-export function commandTo<Name extends Exclude<Inbox, 'traces'>>(
+export function commandTo<Name extends Exclude<Inbox, 'traces' | 'listings' | 'notices' | 'audit'>>(
   topic: Name,
   { tenant, traceparent }: Sender,
   body: Bodies[Name],
@@ -42,4 +42,30 @@ export function commandTo<Name extends Exclude<Inbox, 'traces'>>(
 export function spansTo({ tenant, runId }: Sender & { runId: string }, spans: Span[]): Outgoing {
   const id = spans.map(({ spanId, end }) => (end === null ? `${spanId}+` : spanId)).join();
   return { topic: 'traces', key: `${tenant}/${runId}`, id, tenant, body: { runId, spans } };
+}
+
+type Untimed<Body> = Omit<Body, 'id' | 'at'> & { at: number };
+
+/** `source` tells it from every other of its type in the tenant, and is the same for a repeat. */
+function identified<Body extends { type: string; at: number }>(
+  tenant: string,
+  source: string | number,
+  body: Body,
+): Omit<Body, 'at'> & { id: string; at: string } {
+  const id = digest(`${tenant} ${body.type} ${source}`).slice(0, 32);
+  return { id, ...body, at: new Date(body.at).toISOString() };
+}
+
+export function auditOf(
+  tenant: string,
+  source: string | number,
+  record: Untimed<AuditRecord>,
+): Outgoing {
+  const body = identified(tenant, source, record);
+  return { topic: 'audit', key: tenant, id: `audit/${body.id}`, tenant, body };
+}
+
+export function noticeOf(tenant: string, source: string, notice: Untimed<Notice>): Outgoing {
+  const body = identified(tenant, source, notice);
+  return { topic: 'notices', key: body.id, id: `notice/${body.id}`, tenant, body };
 }

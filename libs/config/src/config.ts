@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { parseWith, suggest } from '@belay/messages';
+import type { Issuer, Webhook } from './integrations.ts';
 import { ConfigFile, type Endpoint, ProviderEntry, type ScriptedModel } from './schema.ts';
 import { VENDOR_NAMES, VENDORS } from './vendors.ts';
 import { readYaml } from './yaml-file.ts';
@@ -28,6 +29,9 @@ export class Config {
   /** The entries under `providers`, each of which allows the references `NAME/MODEL`. */
   readonly providers = new Map<string, Endpoint>();
   readonly agentFiles: { patterns: string[]; folder: string };
+  readonly oidc: Issuer[];
+  readonly webhooks: Map<string, Webhook>;
+  readonly unclaimedAfterSeconds: number;
   private readonly unlisted = new Map<string, Endpoint>();
 
   private constructor(file: ConfigFile, { allowsEveryVendor, folder = '.' }: Options) {
@@ -42,6 +46,9 @@ export class Config {
       this.unlisted.set(provider, withKeySource(ProviderEntry.parse({ provider }), folder));
     }
     this.agentFiles = { patterns: file.agents, folder };
+    this.oidc = file.oidc;
+    this.webhooks = new Map(Object.entries(file.webhooks));
+    this.unclaimedAfterSeconds = file.unclaimedAfterSeconds;
   }
 
   /** Without a file there is one model, `scripted`, which repeats what it is told. */
@@ -71,6 +78,12 @@ export class Config {
     const prefixes = model ? [...this.providers.keys(), ...this.unlisted.keys()] : [];
     const known = [...this.models.keys(), ...prefixes.map((prefix) => `${prefix}/${model}`)];
     return `belay.yaml has no model "${name}". ${suggest(name, known)}`;
+  }
+
+  webhookVariables(): string[] {
+    return [...this.webhooks.values()].flatMap(({ urlEnv, secretEnv }) =>
+      [urlEnv, secretEnv].filter((name) => name !== undefined),
+    );
   }
 
   /** The environment variables that hold providers' secrets. */

@@ -1,5 +1,6 @@
 import {
   closedObject,
+  Id,
   isJsonObject,
   JsonObject,
   ModelName,
@@ -7,6 +8,8 @@ import {
   ToolName,
 } from '@belay/messages';
 import { z } from 'zod';
+import { Issuer, Webhook } from './integrations.ts';
+import { addressSchema, VariableName } from './secret-free.ts';
 import { VENDOR_NAMES, VENDORS } from './vendors.ts';
 
 const PROVIDER_HINT = `Set provider to ${VENDOR_NAMES.join(', ')} or scripted.`;
@@ -17,23 +20,7 @@ const OWN_FIELDS = new Set(
   ),
 );
 
-const SECRET_NAME = /key|token|secret|password|auth|^(sig|code)$/i;
-
-const BaseUrl = z
-  .url({
-    protocol: /^https?$/,
-    error: 'Give an http or https address, such as http://127.0.0.1:8080/v1.',
-    abort: true,
-  })
-  .refine((url) => {
-    const { username, password, searchParams } = new URL(url);
-    const hasSecret = [...searchParams.keys()].some((name) => SECRET_NAME.test(name));
-    return !username && !password && !hasSecret;
-  }, 'This file holds no secrets. Name a variable in apiKeyEnv.');
-
-const VariableName = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'Give the name of an environment variable, not the key itself.');
+const BaseUrl = addressSchema('http://127.0.0.1:8080/v1', 'Name a variable in apiKeyEnv.');
 
 const Headers = z.record(
   z.string().regex(/^[\w-]+$/, 'Name a header with letters, digits, _ and -.'),
@@ -155,6 +142,9 @@ export const ConfigFile = closedObject(
       )
       .default({}),
     agents: z.array(z.string().min(1)).default([]),
+    oidc: z.array(Issuer).default([]),
+    webhooks: z.record(Id, Webhook).default({}),
+    unclaimedAfterSeconds: seconds.default(60),
   },
   ['mcpServers'],
 );

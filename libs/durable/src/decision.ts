@@ -1,6 +1,7 @@
 import type { Outgoing } from '@belay/bus';
 import { BelayError, messageOf } from '@belay/messages';
 import type { Machine, Moment, Tick } from './machine.ts';
+import type { Stored } from './storage.ts';
 
 /** What a machine made of all the inputs that one batch had for it. */
 export interface Decision<State, Event> {
@@ -10,23 +11,44 @@ export interface Decision<State, Event> {
   verdicts: (Event[] | BelayError)[];
   replies: Outgoing[];
   owed: Outgoing[];
+  /** What the events tell. */
+  news: Outgoing[];
+}
+
+export function applyEvents<State, Event>(
+  machine: Pick<Machine<State, never, Event>, 'evolve' | 'tell'>,
+  { state, eventCount }: Pick<Stored<State>, 'state' | 'eventCount'>,
+  events: Event[],
+  at: Moment,
+): { state: State | undefined; news: Outgoing[] } {
+  let before = state;
+  const news = events.flatMap((event, i) => {
+    const after = machine.evolve(before, event, at);
+    const told = machine.tell?.({ ...at, seq: eventCount + i + 1, event, before, after });
+    before = after;
+    return told ?? [];
+  });
+  return { state: before, news };
 }
 
 /** A throw spoils its own input alone, so one bad message cannot hold up a batch. */
-export function decideAll<State, Input, Event>(
-  machine: Machine<State, Input, Event>,
-  before: State | undefined,
+export function decideAll<State, Input, Event, Facts>(
+  machine: Machine<State, Input, Event, Facts>,
+  base: Stored<State>,
   inputs: (Input | Tick)[],
   at: Moment,
+  facts: Facts,
 ): Decision<State, Event> {
-  let state = before;
-  const replies: Outgoing[] = [];
+  let { state, eventCount } = base;
+  const [replies, news]: [Outgoing[], Outgoing[]] = [[], []];
   const verdicts = inputs.map((input) => {
     try {
-      const events = machine.decide(state, input, at);
-      const next = events.reduce((current, event) => machine.evolve(current, event, at), state);
-      replies.push(...(machine.reply?.(next, input, at) ?? []));
-      state = next;
+      const events = machine.decide(state, input, at, facts);
+      const next = applyEvents(machine, { state, eventCount }, events, at);
+      replies.push(...(machine.reply?.(next.state, input, at) ?? []));
+      news.push(...next.news);
+      state = next.state;
+      eventCount += events.length;
       return events;
     } catch (error) {
       return asRefusal(error);
@@ -34,10 +56,10 @@ export function decideAll<State, Input, Event>(
   });
   const events = verdicts.flatMap((verdict) => (verdict instanceof BelayError ? [] : verdict));
   try {
-    return { state, events, verdicts, replies, owed: state ? machine.owed(state, at) : [] };
+    return { state, events, verdicts, replies, news, owed: state ? machine.owed(state, at) : [] };
   } catch (error) {
     const verdicts = inputs.map(() => asRefusal(error));
-    return { state: before, events: [], verdicts, replies: [], owed: [] };
+    return { state: base.state, events: [], verdicts, replies: [], news: [], owed: [] };
   }
 }
 

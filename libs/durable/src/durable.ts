@@ -28,11 +28,12 @@ export class Durable implements Surroundings {
     ({ store: this.store, clock: this.clock, log: this.log } = outside);
   }
 
-  host<State, Input, Event>(
-    machine: Machine<State, Input, Event>,
+  host<State, Input, Event, Facts = undefined>(
+    machine: Machine<State, Input, Event, Facts>,
     storage: Storage<State, Event>,
-  ): Host<State, Input, Event> {
-    const host = new Host(machine, storage, this);
+    factsOf?: (tenant: string) => Promise<Facts>,
+  ): Host<State, Input, Event, Facts> {
+    const host = new Host(machine, storage, this, factsOf);
     this.sweepers.push(host.sweeper);
     this.every(this.outside.sweepEveryMs ?? 500, `sweeping ${machine.name}`, () =>
       host.sweeper.sweep(),
@@ -40,11 +41,12 @@ export class Durable implements Surroundings {
     return host;
   }
 
-  hostRows<State, Input>(
-    machine: RowMachine<State, Input>,
+  hostRows<State, Input, Facts = undefined>(
+    machine: RowMachine<State, Input, Facts>,
     storage: Storage<State, State>,
-  ): Host<State, Input, State> {
-    return this.host({ ...machine, evolve: (_state, next) => next }, storage);
+    factsOf?: (tenant: string) => Promise<Facts>,
+  ): Host<State, Input, State, Facts> {
+    return this.host({ ...machine, evolve: (_state, next) => next }, storage, factsOf);
   }
 
   send(messages: Outgoing[]): Promise<void> {

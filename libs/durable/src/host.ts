@@ -12,6 +12,8 @@ import { Sweeper } from './sweeper.ts';
 /** How long a sweeper leaves the sending of a write to the process that made it. */
 const SEND_GRACE_MS = 5000;
 const INSIST_PAUSE_MS = 500;
+/** With this many messages untold, a write of its own records that they have left. */
+const RECEIPT_FROM = 16;
 
 export interface Surroundings {
   clock: Clock;
@@ -30,7 +32,7 @@ export interface Outcome<State, Event> {
 }
 
 /** A message comes again until it is handled. A caller does not, so its write carries an alarm. */
-type Source = 'message' | 'caller' | 'alarm';
+type Source = 'message' | 'caller' | 'alarm' | 'receipt';
 
 interface Submission<State, Input, Event> {
   key: Key;
@@ -55,16 +57,17 @@ interface Plan<State, Input, Event> extends Turn<State, Input, Event> {
 }
 
 /** Runs all machines of one kind: decide, commit, send, one batch at a time. */
-export class Host<State, Input, Event> {
+export class Host<State, Input, Event, Facts = undefined> {
   readonly sweeper: Sweeper;
   private readonly cache: MachineCache<State, Event>;
   private readonly batcher: Batcher<Submission<State, Input, Event>>;
   private readonly watchers: ((state: State, before: State | undefined) => void)[] = [];
 
   constructor(
-    private readonly machine: Machine<State, Input, Event>,
+    private readonly machine: Machine<State, Input, Event, Facts>,
     private readonly storage: Storage<State, Event>,
     private readonly around: Surroundings,
+    private readonly factsOf?: (tenant: string) => Promise<Facts>,
   ) {
     this.cache = new MachineCache(storage, around.clock);
     this.batcher = new Batcher(
@@ -166,10 +169,12 @@ export class Host<State, Input, Event> {
     turns: Turn<State, Input, Event>[],
     isFresh: boolean,
   ): Promise<Turn<State, Input, Event>[]> {
+    const { factsOf } = this;
+    const facts = factsOf ? await Promise.all(turns.map(({ key }) => factsOf(key.tenant))) : [];
     const bases = isFresh ? await this.cache.refresh(turns.map(({ key }) => key)) : [];
     const now = this.around.clock.now();
     const plans = turns.map((turn, i) =>
-      this.plan(turn, bases[i] ?? this.cache.guess(turn.key), now),
+      this.plan(turn, bases[i] ?? this.cache.guess(turn.key), now, facts[i] as Facts),
     );
     const changes = plans.flatMap(({ change }) => change ?? []);
     const committed = changes.length > 0 ? await this.storage.commit(changes) : [];
@@ -187,18 +192,24 @@ export class Host<State, Input, Event> {
     turn: Turn<State, Input, Event>,
     base: Cached<State>,
     now: number,
+    facts: Facts,
   ): Plan<State, Input, Event> {
     const { key, submissions } = turn;
     const before = base.stored.state;
     const inputs = submissions.map(({ input }) => input);
-    const decision = decideAll(this.machine, before, inputs, { ...key, now });
+    const decided = decideAll(this.machine, base.stored, inputs, { ...key, now }, facts);
+    const { untold: earlier = [] } = base.stored;
+    const carried = base.sent?.hasLeft ? [] : earlier;
+    const untold = [...carried, ...decided.news];
+    const decision = { ...decided, owed: [...decided.owed, ...untold] };
     const { state, events, owed } = decision;
+    const isReceipt = hasSource(turn, 'receipt') && carried.length < earlier.length;
 
     const dueAt = state ? this.machine.dueAt(state, now) : null;
     const wasDueAt = before ? this.machine.dueAt(before, now) : null;
     const needsGrace = owed.length > 0 && submissions.some(({ source }) => source !== 'message');
     const change =
-      state && events.length > 0
+      state && (events.length > 0 || isReceipt)
         ? {
             key,
             base: base.stored,
@@ -207,6 +218,8 @@ export class Host<State, Input, Event> {
             now,
             dueAt: needsGrace ? Math.min(dueAt ?? Infinity, now + SEND_GRACE_MS) : dueAt,
             needsAlarm: needsGrace || (dueAt ?? Infinity) < (wasDueAt ?? Infinity),
+            untold,
+            carriesOver: carried.length > 0,
           }
         : undefined;
     const cameToRest = this.storage.keepsOldAlarms && dueAt === null && wasDueAt !== null;
@@ -227,6 +240,8 @@ export class Host<State, Input, Event> {
         () => undefined,
       );
     }
+    if (change?.carriesOver && change.untold.length >= RECEIPT_FROM)
+      sent.then(() => this.enqueue(key, { type: 'tick' }, 'receipt')).catch(() => undefined);
 
     if (change) for (const watcher of this.watchers) watcher(change.state, base.stored.state);
     submissions.forEach(({ resolve, reject }, i) => {
@@ -254,14 +269,13 @@ export class Host<State, Input, Event> {
     const messages = new Map(
       [...unsent, ...decision.replies].map((message) => [message.id, message]),
     );
-    const done = Promise.all([earlier?.done, this.around.send([...messages.values()])]).then(
-      () => undefined,
-    );
+    const done: Promise<void> = Promise.all([
+      earlier?.done,
+      this.around.send([...messages.values()]),
+    ]).then(() => void (sent.hasLeft = true));
 
-    const cached: Cached<State> = {
-      stored,
-      sent: { owedIds: new Set(decision.owed.map(({ id }) => id)), done },
-    };
+    const sent = { owedIds: new Set(decision.owed.map(({ id }) => id)), done, hasLeft: false };
+    const cached: Cached<State> = { stored, sent };
     if (stored.version > 0) this.cache.keep(key, cached);
     done.catch((err: unknown) => {
       cached.sent = undefined;

@@ -1,7 +1,15 @@
 export { type Clock, systemClock } from './clock.ts';
 export { Durable } from './durable.ts';
 export { Host, type Outcome } from './host.ts';
-export { deriveId, positionAt } from './ids.ts';
+export { deriveId, newestFirstAt, positionAt } from './ids.ts';
 export { JournalStorage, type Recorded } from './journal-storage.ts';
-export { type Machine, type Moment, remindAt, type RowMachine, type Tick } from './machine.ts';
+export {
+  type Happening,
+  type Machine,
+  type Moment,
+  remindAt,
+  type RowMachine,
+  type Tick,
+} from './machine.ts';
 export { RowStorage } from './row-storage.ts';
+export { NOTHING_STORED, readStored, type Stored } from './storage.ts';

@@ -1,4 +1,5 @@
 import type { Journal, Key, Store, Versioned } from '@belay/store';
+import { applyEvents } from './decision.ts';
 import type { Machine } from './machine.ts';
 import { type SnapshotCodec, Snapshots } from './snapshots.ts';
 import { type Change, readStored, type Storage, type Stored } from './storage.ts';
@@ -9,10 +10,15 @@ export interface Recorded<Event> {
   at: number;
   /** How many events came before it. */
   before: number;
+  /** None, if it only records that earlier messages have left. */
   events: Event[];
+  carriesOver?: true;
 }
 
-type Evolving<State, Event> = Pick<Machine<State, never, Event>, 'name' | 'format' | 'evolve'>;
+type Evolving<State, Event> = Pick<
+  Machine<State, never, Event>,
+  'name' | 'format' | 'evolve' | 'tell'
+>;
 
 /** Keeps a machine as its history: one entry for each decision. */
 export class JournalStorage<State, Event> implements Storage<State, Event> {
@@ -38,6 +44,19 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
     return entries.map((entry) => this.read(entry));
   }
 
+  /** How many entries lie before the one that holds event `seq`, found by bisection. */
+  async locate(key: Key, seq: number): Promise<number> {
+    // No two entries in a row are without events.
+    let [low, high] = [0, 2 * (seq - 1)];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      const [entry] = await this.history(key, middle, 1);
+      if (entry && entry.before < seq) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
+
   async refresh(known: { key: Key; base: Stored<State> }[]): Promise<Stored<State>[]> {
     const starts = (await this.snapshots?.advance(known)) ?? known;
     const found = await this.journal.read(
@@ -50,18 +69,25 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
 
   async commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]> {
     const { format: v } = this.machine;
-    const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm }) => ({
+    const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm, carriesOver }) => ({
       ...key,
       version: base.version + 1,
-      body: JSON.stringify({ v, at: now, before: base.eventCount, events }),
+      body: JSON.stringify({
+        v,
+        at: now,
+        before: base.eventCount,
+        events,
+        carriesOver: carriesOver || undefined,
+      }),
       dueAt: needsAlarm ? dueAt : null,
     }));
     const landed = await this.journal.append(entries);
-    return changes.map(({ key, base, events, state }, i) => {
+    return changes.map(({ key, base, events, state, untold }, i) => {
       if (!landed[i]) return undefined;
       const stored = {
         version: base.version + 1,
         state,
+        untold,
         eventCount: base.eventCount + events.length,
         weight: Math.max(base.weight, entries[i]?.body.length ?? 0),
       };
@@ -75,11 +101,12 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
   }
 
   private replay(key: Key, base: Stored<State>, entry: Versioned): Stored<State> {
-    const { version, at, before, events } = this.read(entry);
-    const moment = { ...key, now: at };
+    const { version, at, before, events, carriesOver } = this.read(entry);
+    const { state, news } = applyEvents(this.machine, base, events, { ...key, now: at });
     return {
       version,
-      state: events.reduce((state, event) => this.machine.evolve(state, event, moment), base.state),
+      state,
+      untold: carriesOver ? [...(base.untold ?? []), ...news] : news,
       eventCount: before + events.length,
       weight: Math.max(base.weight, entry.body.length),
     };

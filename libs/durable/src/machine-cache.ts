@@ -6,7 +6,7 @@ import { NOTHING_STORED, type Storage, type Stored } from './storage.ts';
 export interface Cached<State> {
   stored: Stored<State>;
   /** What this process has sent, or is sending. Absent when it cannot know what was sent. */
-  sent?: { owedIds: Set<string>; done: Promise<void> };
+  sent?: { owedIds: Set<string>; done: Promise<void>; hasLeft: boolean };
 }
 
 export const nameOf = ({ tenant, id }: Key): string => `${tenant}/${id}`;

@@ -11,17 +11,27 @@ export interface Tick {
   type: 'tick';
 }
 
-/** Pure rules. The state is undefined until the first event. */
-export interface Machine<State, Input, Event> {
+/** One event of a journal, between the states on either side of it. `seq` counts events from 1. */
+export interface Happening<State, Event> extends Moment {
+  seq: number;
+  event: Event;
+  before: State | undefined;
+  after: State;
+}
+
+/** Pure rules. The state is undefined until the first event. `Facts` are looked up for its tenant. */
+export interface Machine<State, Input, Event, Facts = undefined> {
   /** Names its journal or table. */
   name: string;
   /** The version of what it stores. */
   format: number;
   /** Records nothing for a repeat, and throws a BelayError to refuse. */
-  decide(state: State | undefined, input: Input | Tick, at: Moment): Event[];
+  decide(state: State | undefined, input: Input | Tick, at: Moment, facts: Facts): Event[];
   evolve(state: State | undefined, event: Event, at: Moment): State;
   /** Every message that this state still needs delivered. The host may send each many times. */
   owed(state: State, key: Key): Outgoing[];
+  /** For a journal: the messages that report an event. They are owed until known to have left. */
+  tell?(happening: Happening<State, Event>): Outgoing[];
   /** When it wants a tick. For one state, a later `now` never gives an earlier answer. */
   dueAt(state: State, now: number): number | null;
   /** What answers this input, given the state after it. Every repeat is answered too. */
@@ -29,7 +39,10 @@ export interface Machine<State, Input, Event> {
 }
 
 /** A machine that keeps no history: its only event is its next state. */
-export type RowMachine<State, Input> = Omit<Machine<State, Input, State>, 'evolve'>;
+export type RowMachine<State, Input, Facts = undefined> = Omit<
+  Machine<State, Input, State, Facts>,
+  'evolve' | 'tell'
+>;
 
 const [SOONEST_REMINDER_MS, LATEST_REMINDER_MS] = [30_000, 3_600_000];
 

@@ -1,5 +1,8 @@
-import type { Key, Listing, RowQuery, Store, Table } from '@belay/store';
+import type { Page } from '@belay/messages';
+import type { Key, Listing, RowQuery, RowWrite, Store, Table } from '@belay/store';
 import { type Change, readStored, type Storage, type Stored } from './storage.ts';
+
+const [ROWS_IN_A_READ, ROWS_IN_A_SEARCH] = [1000, 10_000];
 
 export interface RowOptions<State, Index extends string> {
   indexes: readonly Index[];
@@ -29,6 +32,40 @@ export class RowStorage<State, Index extends string = never> implements Storage<
     return rows.map(({ position, body }) => ({ position, state: this.read(body) }));
   }
 
+  /**
+   * A page of the rows that `wants` takes, up to the position `before`. It reads a bounded number, so
+   * a page may be short and still have a `next`.
+   */
+  async search(
+    { limit, before, ...query }: RowQuery<Index> & { before?: string },
+    wants: (state: State) => boolean = () => true,
+  ): Promise<Page<State>> {
+    const items: State[] = [];
+    let { after } = query;
+    for (
+      let read = 0, size = limit + 1;
+      read < ROWS_IN_A_SEARCH;
+      read += size, size = ROWS_IN_A_READ
+    ) {
+      const rows = await this.find({ ...query, after, limit: size });
+      for (const { position, state } of rows) {
+        if (before !== undefined && position >= before) return { items, next: null };
+        if (wants(state)) {
+          if (items.length === limit) return { items, next: after ?? null };
+          items.push(state);
+        }
+        after = position;
+      }
+      if (rows.length < size) return { items, next: null };
+    }
+    return { items, next: after ?? null };
+  }
+
+  /** For a reader that hosts no machine. */
+  async get(keys: Key[]): Promise<(State | undefined)[]> {
+    return (await this.table.get(keys)).map((row) => row && this.read(row.body));
+  }
+
   async refresh(known: { key: Key; base: Stored<State> }[]): Promise<Stored<State>[]> {
     const rows = await this.table.get(known.map(({ key }) => key));
     return known.map(({ base }, i) => {
@@ -39,13 +76,15 @@ export class RowStorage<State, Index extends string = never> implements Storage<
     });
   }
 
+  /** For rows that are no machine's. Each is true if it was at the version before. */
+  put(rows: { key: Key; version: number; state: State }[]): Promise<boolean[]> {
+    return this.table.put(rows.map(({ key, version, state }) => this.rowOf(key, version, state)));
+  }
+
   async commit(changes: Change<State, State>[]): Promise<(Stored<State> | undefined)[]> {
     const rows = changes.map(({ key, base, state, dueAt }) => ({
-      ...key,
-      version: base.version + 1,
-      body: JSON.stringify({ v: this.machine.format, state }),
+      ...this.rowOf(key, base.version + 1, state),
       dueAt,
-      listing: this.options?.listing(state),
     }));
     const landed = await this.table.put(rows);
     return rows.map(({ version, body }, i) =>
@@ -53,6 +92,11 @@ export class RowStorage<State, Index extends string = never> implements Storage<
         ? { version, state: changes[i]?.state, eventCount: 0, weight: body.length }
         : undefined,
     );
+  }
+
+  private rowOf(key: Key, version: number, state: State): RowWrite<Index> {
+    const body = JSON.stringify({ v: this.machine.format, state });
+    return { ...key, version, body, listing: this.options?.listing(state) };
   }
 
   private read(body: string): State {

@@ -1,3 +1,4 @@
+import type { Outgoing } from '@belay/bus';
 import type { Alarms, Key } from '@belay/store';
 
 /** A machine as the store had it at one version. */
@@ -7,6 +8,8 @@ export interface Stored<State> {
   eventCount: number;
   /** Roughly what it costs to keep in memory, in characters. */
   weight: number;
+  /** What its events tell, back to the last version whose messages are known to have left. */
+  untold?: Outgoing[];
 }
 
 export const NOTHING_STORED: Stored<never> = {
@@ -25,6 +28,9 @@ export interface Change<State, Event> {
   dueAt: number | null;
   /** False when an alarm of an earlier version rings in time. */
   needsAlarm: boolean;
+  untold: Outgoing[];
+  /** Whether `untold` still holds some of earlier versions. */
+  carriesOver: boolean;
 }
 
 /** Where a host keeps its machines. */

@@ -1,4 +1,5 @@
 export { createHttpAdapter } from './adapter.ts';
+export { asCsvFile, toCsv, wantsCsv } from './csv.ts';
 export { openApiDocument } from './openapi.ts';
 export { disconnectSignal, idOf, parsed } from './params.ts';
 export { ProblemFilter, sendProblem } from './problems.ts';

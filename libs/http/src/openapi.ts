@@ -13,7 +13,10 @@ function schemaOf(schema: z.ZodType, io: 'input' | 'output'): object {
   return rest;
 }
 
-function operationOf(path: string, { service, query, body, answer, creates }: Route): object {
+function operationOf(
+  path: string,
+  { service, roles, query, body, answer, creates }: Route,
+): object {
   const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
     name,
     in: 'path',
@@ -28,9 +31,10 @@ function operationOf(path: string, { service, query, body, answer, creates }: Ro
   const content = { 'application/json': { schema: schemaOf(answer, 'output') } };
   return {
     tags: [service],
+    'x-roles': roles,
     parameters: [...inPath, ...inQuery],
     requestBody: body && {
-      required: true,
+      required: !body.safeParse(undefined).success,
       content: { 'application/json': { schema: schemaOf(body, 'input') } },
     },
     responses: {

@@ -7,7 +7,8 @@ import type { z } from 'zod';
 export function parsed(schema: z.ZodType): PipeTransform {
   return {
     transform(value: unknown): unknown {
-      if (value === undefined) throw new BelayError('malformed_request', 'Send a JSON body.');
+      if (value === undefined && !schema.safeParse(value).success)
+        throw new BelayError('malformed_request', 'Send a JSON body.');
       return parseWith(schema, value);
     },
   };

@@ -19,6 +19,15 @@ export const ModelName = z
     'Use up to 128 letters, digits and _ . : / -, starting with a letter or digit.',
   );
 
+export const NamePattern = z
+  .string()
+  .regex(/^[A-Za-z0-9_.:/*?-]{1,128}$/, 'Use a name, with * for any characters and ? for one.');
+
+export const Expression = z.string().min(1).max(4096);
+
+export const YEAR_SECONDS = 366 * 24 * 3600;
+export const Seconds = z.number().positive().max(YEAR_SECONDS);
+
 export const DEFAULT_TENANT = 'default';
 
 export const SERVICES = [

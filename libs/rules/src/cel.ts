@@ -1,6 +1,7 @@
 import { messageOf, type RunFacts } from '@belay/messages';
 import { Environment, type ParseResult } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
+import { withinTime } from './effort.ts';
 import { linearPattern } from './linear-pattern.ts';
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
@@ -11,12 +12,13 @@ const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   '%': (a, b) => a % b,
 };
 
-const environment = new Environment({ homogeneousAggregateLiterals: false })
-  .registerVariable('args', 'map')
-  .registerVariable('run', 'map')
-  .registerFunction('string.matchesInLinearTime(string): bool', (text: string, pattern: string) =>
-    linearPattern(pattern).test(text),
-  );
+/** These repeat their bodies, so nesting them multiplies the work. */
+const MACROS = new Set(['all', 'exists', 'exists_one', 'map', 'filter', 'bind']);
+
+const environment = new Environment({ homogeneousAggregateLiterals: false }).registerFunction(
+  'string.matchesInLinearTime(string): bool',
+  (text: string, pattern: string) => linearPattern(pattern).test(text),
+);
 // To CEL every JSON number is a double and `1` is an int, and it would not add the two.
 for (const [operator, apply] of Object.entries(ARITHMETIC)) {
   for (const operands of [`double ${operator} int`, `int ${operator} double`]) {
@@ -26,25 +28,46 @@ for (const [operator, apply] of Object.entries(ARITHMETIC)) {
   }
 }
 
-/** The library's `matches` backtracks and cannot be replaced, so calls are pointed at ours. */
-function redirectMatches(node: unknown): void {
-  if (Array.isArray(node)) return node.forEach(redirectMatches);
-  const { op, args } = (node ?? {}) as { op?: string; args?: unknown };
-  if (op === 'rcall' && Array.isArray(args) && args[0] === 'matches') {
-    args[0] = 'matchesInLinearTime';
-    const [pattern] = args[2] as { op: string; args: unknown }[];
-    // A pattern that cannot run is then refused when the rule is saved.
-    if (pattern?.op === 'value') linearPattern(String(pattern.args));
-  }
-  if (op) redirectMatches(args);
+/** What an expression is about decides the variables that it may name. */
+const SUBJECTS = {
+  call: environment.clone().registerVariable('args', 'map').registerVariable('run', 'map'),
+  value: environment.clone().registerVariable('value', 'dyn').registerVariable('run', 'map'),
+  event: environment.clone().registerVariable('event', 'map'),
+};
+type Subject = keyof typeof SUBJECTS;
+
+type CallVariables = { args: Record<string, unknown>; run: RunFacts };
+type Variables = CallVariables | { value: unknown; run: RunFacts } | { event: object };
+
+interface Node {
+  op: string;
+  args: unknown;
 }
 
-const programs = new LRUCache<string, ParseResult>({
+function nodesOf(tree: unknown): Node[] {
+  if (Array.isArray(tree)) return tree.flatMap(nodesOf);
+  const node = tree as Node | null | undefined;
+  return node?.op ? [node, ...nodesOf(node.args)] : [];
+}
+
+const operandsOf = (nodes: Node[], op: string): unknown[][] =>
+  nodes.filter((node) => node.op === op).map(({ args }) => args as unknown[]);
+
+const programs = new LRUCache<string, { run: ParseResult; nodes: Node[]; repeats: boolean }>({
   max: 5000,
-  memoMethod(expression) {
-    const program = environment.parse(expression);
-    redirectMatches(program.ast);
-    return program;
+  memoMethod(key) {
+    const [subject, ...words] = key.split(' ');
+    const run = SUBJECTS[subject as Subject].parse(words.join(' '));
+    const nodes = nodesOf(run.ast);
+    const calls = operandsOf(nodes, 'rcall');
+    // The library's `matches` backtracks and cannot be replaced, so calls are pointed at ours.
+    for (const call of calls.filter(([name]) => name === 'matches')) {
+      call[0] = 'matchesInLinearTime';
+      const [pattern] = call[2] as Node[];
+      // A pattern that cannot run is then refused when the rule is saved.
+      if (pattern?.op === 'value') linearPattern(String(pattern.args));
+    }
+    return { run, nodes, repeats: calls.some(([name]) => MACROS.has(String(name))) };
   },
 });
 
@@ -60,13 +83,16 @@ const WANTED = {
   },
 };
 
+export type Gives = keyof typeof WANTED;
+
 /** What is wrong with an expression, if anything. */
 export function checkExpression(
   expression: string,
-  gives: keyof typeof WANTED = 'condition',
+  gives: Gives = 'condition',
+  subject: Subject = 'call',
 ): string | undefined {
   try {
-    const { valid, type = '', error } = programs.memo(expression).check();
+    const { valid, type = '', error } = programs.memo(`${subject} ${expression}`).run.check();
     if (!valid) throw error;
     return WANTED[gives].types.test(type)
       ? undefined
@@ -76,36 +102,47 @@ export function checkExpression(
   }
 }
 
-interface Variables {
-  args: Record<string, unknown>;
-  run: RunFacts;
+/** The names after `variable.`, in an expression that has passed its check. */
+export function fieldsRead(
+  expression: string,
+  variable: string,
+  subject: Subject = 'call',
+): string[] {
+  return operandsOf(programs.memo(`${subject} ${expression}`).nodes, '.')
+    .filter(([owner]) => (owner as Node).op === 'id' && (owner as Node).args === variable)
+    .map(([, field]) => String(field));
 }
 
-function valueOf(expression: string, variables: Variables): unknown {
+function attempt(expression: string, variables: Variables): { value?: unknown; fault?: string } {
+  const subject = 'args' in variables ? 'call' : 'value' in variables ? 'value' : 'event';
   try {
-    return programs.memo(expression)(variables);
-  } catch {
-    // The library's reason may quote the run's context, which must never reach a model.
-    return undefined;
+    const { run, repeats } = programs.memo(`${subject} ${expression}`);
+    return { value: repeats ? withinTime(() => run(variables)) : run(variables) };
+  } catch (error) {
+    return { fault: `${summaryOf(error)}.` };
   }
+}
+
+/** A `fault` may quote the run's context, so it must never reach a model. */
+export function tryCondition(
+  expression: string,
+  variables: Variables,
+): boolean | { fault: string } {
+  const { value, fault = 'It gives neither true nor false.' } = attempt(expression, variables);
+  return typeof value === 'boolean' ? value : { fault };
 }
 
 // Each is undefined when the expression cannot be evaluated, or gives something else.
 
-export function evaluate(expression: string, variables: Variables): boolean | undefined {
-  const value = valueOf(expression, variables);
-  return typeof value === 'boolean' ? value : undefined;
-}
-
-export function numberOf(expression: string, variables: Variables): number | undefined {
-  const value = valueOf(expression, variables);
+export function numberOf(expression: string, variables: CallVariables): number | undefined {
+  const { value } = attempt(expression, variables);
   const number = typeof value === 'bigint' ? Number(value) : value;
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }
 
 /** The order 17 and the order "17" are one key, so a model cannot pass a limit by its spelling. */
-export function keyOf(expression: string, variables: Variables): string | undefined {
-  const parts = [valueOf(expression, variables)].flat();
+export function keyOf(expression: string, variables: CallVariables): string | undefined {
+  const parts = [attempt(expression, variables).value].flat();
   const isPlain = (part: unknown): boolean =>
     ['string', 'number', 'bigint', 'boolean'].includes(typeof part);
   return parts.length > 0 && parts.every(isPlain) ? JSON.stringify(parts.map(String)) : undefined;

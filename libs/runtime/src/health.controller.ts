@@ -1,10 +1,8 @@
-import { Requires } from '@belay/access';
 import { Readiness } from '@belay/http';
 import { BelayError } from '@belay/messages';
 import { Controller, Get } from '@nestjs/common';
 
 @Controller()
-@Requires('nothing')
 export class HealthController {
   constructor(private readonly readiness: Readiness) {}
 

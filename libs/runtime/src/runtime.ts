@@ -1,5 +1,5 @@
 import 'reflect-metadata';
-import { AccessGuard, Keys } from '@belay/access';
+import { AccessGuard, TenantSettings } from '@belay/access';
 import { Bus, BusServer, Courier } from '@belay/bus';
 import { Config, ConfigError } from '@belay/config';
 import { Durable, systemClock } from '@belay/durable';
@@ -25,6 +25,8 @@ export interface Platform {
 export interface Runtime {
   url: string;
   bus: Bus;
+  /** All that it answers, such as `GET /v1/runs/:id`. */
+  routes: string[];
   /** Takes no new work, finishes what it can, and closes the store and the bus. */
   stop(): Promise<void>;
 }
@@ -77,16 +79,21 @@ export async function startRuntime(
       [Log, log],
       [Durable, durable],
       [Readiness, readiness],
+      [TenantSettings, new TenantSettings(durable)],
     ]);
     const options = { logger: false, abortOnError: false, bodyParser: false } as const;
-    app = await NestFactory.create<NestFastifyApplication>(root, createHttpAdapter(), options);
-    app.useGlobalGuards(new AccessGuard(new Keys(store))).useGlobalFilters(new ProblemFilter(log));
+    const [adapter, routes] = [createHttpAdapter(), [] as string[]];
+    adapter
+      .getInstance()
+      .addHook('onRoute', ({ method, url }) => void routes.push(`${method} ${url}`));
+    app = await NestFactory.create<NestFastifyApplication>(root, adapter, options);
+    app.useGlobalGuards(new AccessGuard(durable, config)).useGlobalFilters(new ProblemFilter(log));
     app.connectMicroservice({ strategy: transport });
     await app.init();
     await listen(app, placement);
     await app.startAllMicroservices();
     isConsuming = true;
-    return { url: await app.getUrl(), bus, stop };
+    return { url: await app.getUrl(), bus, routes, stop };
   } catch (error) {
     await stop();
     throw error;

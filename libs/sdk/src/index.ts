@@ -1,14 +1,18 @@
 export { BelayError } from '@belay/messages';
 export type {
+  Action,
   Approval,
   Budget,
   BudgetEvent,
   Decision,
+  DryRun,
   ModelHealth,
   Page,
+  Pause,
   Run,
   RunEvent,
   RunRequest,
+  RunSummary,
   Spend,
   Trace,
 } from '@belay/messages';

@@ -13,7 +13,7 @@ export interface Connection {
 }
 
 export interface Request {
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | string[] | number | undefined>;
   body?: unknown;
   waitSeconds?: number;
   signal?: AbortSignal;
@@ -54,7 +54,7 @@ export class Transport {
   send<Answer>(method: string, path: string, request: Request = {}): Promise<Answer> {
     const { query = {}, waitSeconds = 0, signal } = request;
     const given = Object.entries(query).flatMap(([name, value]) =>
-      value === undefined ? [] : [[name, `${value}`]],
+      [value ?? []].flat().map((one) => [name, `${one}`]),
     );
     const address = `${this.url}${path}?${new URLSearchParams(given as [string, string][])}`;
     const body = JSON.stringify(request.body);

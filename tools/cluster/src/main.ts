@@ -4,14 +4,18 @@ import { ServerError, startServers } from '@belay/servers';
 import { Services } from './services.ts';
 
 async function cluster({ port, data, config }: LocalOptions): Promise<void> {
-  const keyVariables = Config.load(config).keyVariables();
+  const loaded = Config.load(config);
+  const secrets = {
+    'llm-router': loaded.keyVariables(),
+    'approval-service': loaded.webhookVariables(),
+  };
   const admin = localAdminKey(data);
   const signal = untilSignal();
 
   const servers = await startServers(data).catch((error: unknown) => {
     throw error instanceof ServerError ? new ConfigError(error.message) : error;
   });
-  const services = new Services({ servers, config, adminKey: admin.key, keyVariables });
+  const services = new Services({ servers, config, adminKey: admin.key, secrets });
   try {
     const url = await Promise.race([services.start(port), signal]);
     if (url)

@@ -11,7 +11,8 @@ interface Settings {
   servers: Servers;
   config: string | undefined;
   adminKey: string;
-  keyVariables: string[];
+  /** The variables that only one service may see. */
+  secrets: Partial<Record<ServiceName, string[]>>;
 }
 
 const urlOf = (port: number): string => `http://127.0.0.1:${port}`;
@@ -72,8 +73,10 @@ export class Services {
 
   /** Each secret goes to the one service that needs it. */
   private environmentOf(service: ServiceName): NodeJS.ProcessEnv {
-    const { servers, config, adminKey, keyVariables } = this.settings;
-    const hidden = service === 'llm-router' ? [] : keyVariables;
+    const { servers, config, adminKey, secrets } = this.settings;
+    const hidden = Object.values(secrets)
+      .flat()
+      .filter((name) => !secrets[service]?.includes(name));
     return {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !hidden.includes(name))),
       ...Object.fromEntries(

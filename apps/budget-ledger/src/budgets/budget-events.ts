@@ -1,6 +1,6 @@
-import type { Incoming, Outgoing } from '@belay/bus';
+import { type Incoming, noticeOf, type Outgoing } from '@belay/bus';
 import { Durable, type Host, positionAt, type RowMachine, RowStorage } from '@belay/durable';
-import { type Bodies, type BudgetEvent, type ListQuery, type Page, toPage } from '@belay/messages';
+import { type Bodies, type BudgetEvent, type ListQuery, type Page } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 
@@ -14,6 +14,7 @@ const published = (event: BudgetEvent, { tenant }: Key): Outgoing[] => [
     tenant,
     body: { ...event, tenant },
   },
+  noticeOf(tenant, event.id, { type: event.type, at: Date.parse(event.at), data: event.data }),
 ];
 
 const eventMachine: RowMachine<BudgetEvent, Passed> = {
@@ -24,7 +25,7 @@ const eventMachine: RowMachine<BudgetEvent, Passed> = {
   dueAt: () => null,
 };
 
-/** Passed thresholds: kept for the API, and published on `belay.events`. */
+/** Passed thresholds: kept for the API, and told to `belay.events` and the webhooks. */
 @Injectable()
 export class BudgetEvents {
   private readonly rows: RowStorage<BudgetEvent, 'budget'>;
@@ -53,14 +54,6 @@ export class BudgetEvents {
     budget: string,
     { after, limit }: ListQuery,
   ): Promise<Page<BudgetEvent>> {
-    const rows = await this.rows.find({
-      tenant,
-      index: 'budget',
-      anyOf: [budget],
-      after,
-      limit: limit + 1,
-    });
-    const { items, next } = toPage(rows, limit, ({ position }) => position);
-    return { items: items.map(({ state }) => state), next };
+    return this.rows.search({ tenant, index: 'budget', anyOf: [budget], after, limit });
   }
 }

@@ -1,10 +1,11 @@
-import { Requires, Tenant } from '@belay/access';
+import { CallerOf, Tenant } from '@belay/access';
 import { idOf, parsed } from '@belay/http';
 import {
   type Budget,
   BudgetDefinition,
   type BudgetEvent,
   BudgetQuery,
+  type Caller,
   closedObject,
   Id,
   ListQuery,
@@ -15,7 +16,6 @@ import { BudgetEvents } from './budget-events.ts';
 import { Budgets } from './budgets.ts';
 
 @Controller('v1/budgets')
-@Requires('key')
 export class BudgetsController {
   constructor(
     private readonly budgets: Budgets,
@@ -32,11 +32,11 @@ export class BudgetsController {
 
   @Put(':name')
   save(
-    @Tenant() tenant: string,
+    @CallerOf() caller: Caller,
     @Param(parsed(closedObject({ name: Id }))) { name }: { name: string },
     @Body(parsed(BudgetDefinition)) definition: BudgetDefinition,
   ): Promise<Budget> {
-    return this.budgets.save(tenant, name, definition);
+    return this.budgets.save(caller, name, definition);
   }
 
   @Get(':name')
@@ -49,8 +49,8 @@ export class BudgetsController {
   }
 
   @Delete(':name')
-  delete(@Tenant() tenant: string, @Param('name', idOf('budget')) name: string): Promise<Budget> {
-    return this.budgets.delete(tenant, name);
+  delete(@CallerOf() caller: Caller, @Param('name', idOf('budget')) name: string): Promise<Budget> {
+    return this.budgets.delete(caller, name);
   }
 
   @Get(':name/events')

@@ -2,6 +2,7 @@ import { Durable } from '@belay/durable';
 import {
   type Budget,
   type BudgetDefinition,
+  type Caller,
   EACH_USER,
   type ListQuery,
   type Page,
@@ -27,10 +28,14 @@ export class Budgets {
     private readonly shelf: Shelf,
   ) {}
 
-  async save(tenant: string, name: string, definition: BudgetDefinition): Promise<Budget> {
+  async save(
+    { tenant, actor: by }: Caller,
+    name: string,
+    definition: BudgetDefinition,
+  ): Promise<Budget> {
     return this.viewOf(
       tenant,
-      await this.ledger.submit(tenant, { type: 'budget.save', name, definition }),
+      await this.ledger.submit(tenant, { type: 'budget.save', name, definition, by }),
       name,
     );
   }
@@ -40,9 +45,9 @@ export class Budgets {
   }
 
   /** Gives the budget as it last was. */
-  async delete(tenant: string, name: string): Promise<Budget> {
+  async delete({ tenant, actor: by }: Caller, name: string): Promise<Budget> {
     const budget = await this.get(tenant, name);
-    await this.ledger.submit(tenant, { type: 'budget.delete', name });
+    await this.ledger.submit(tenant, { type: 'budget.delete', name, by });
     return budget;
   }
 

@@ -90,7 +90,7 @@ export function modelDenial(request: PricedRequest, standings: Standing[]): RunE
 
 /** Why a tool's call cannot be handed out as it is, if it cannot. A model reads this, so it names no key's value. */
 export function toolDenial(
-  { asks, approval }: LimitRequest,
+  { asks, needsApproval }: LimitRequest,
   standings: Standing[],
 ): ToolOutcome | undefined {
   const passed = asks.flatMap((ask, i) => {
@@ -99,21 +99,19 @@ export function toolDenial(
     const [used, asked] = [toDecimal(standing.count.spent), toDecimal(ask.amount)];
     return { ...ask, state: `${used} is used, and this call asks for ${asked}.` };
   });
-  const [once, denying, asking] = ['once', 'deny', 'require_approval'].map((wanted) =>
+  const [once, denying] = ['once', 'deny'].map((wanted) =>
     passed.find(({ action }) => action === wanted),
   );
   if (once) {
     const message = `The rule "${once.rule}" allows one such call, and one has been made.`;
-    return { kind: 'refused', code: 'already_done', message };
+    return { kind: 'refused', code: 'already_done', rule: once.rule, message };
   }
   if (denying) {
     const message = `The limit "${denying.rule}" denies this call: ${denying.state}`;
-    return { kind: 'refused', code: 'limit_exceeded', message };
+    return { kind: 'refused', code: 'limit_exceeded', rule: denying.rule, message };
   }
-  if (!asking) return approval === 'needed' ? { kind: 'needs_approval' } : undefined;
-  const { rule, expiresInSeconds = 0, state } = asking;
-  return {
-    kind: 'needs_approval',
-    by: { rule, expiresInSeconds, reason: `The limit "${rule}" requires approval: ${state}` },
-  };
+  const by = passed.flatMap(({ requirement, state }) =>
+    requirement ? { ...requirement, reason: `${requirement.reason} ${state}` } : [],
+  );
+  return needsApproval || by.length > 0 ? { kind: 'needs_approval', by } : undefined;
 }

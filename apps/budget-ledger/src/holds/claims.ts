@@ -58,7 +58,7 @@ export function capOf(budget: SavedBudget, { unit, user }: BudgetPart): bigint |
   return typeof cap === 'string' ? toNanos(cap) : BigInt(cap);
 }
 
-function covers({ scope }: SavedBudget, { agent, user }: HoldRequest): boolean {
+function covers({ scope }: SavedBudget, { call: { agent }, user }: HoldRequest): boolean {
   if (scope.agent !== undefined && scope.agent !== agent) return false;
   return scope.user === EACH_USER ? user !== null : scope.user === undefined || scope.user === user;
 }
@@ -92,9 +92,7 @@ function budgetClaims({ budgets }: Books, request: PricedRequest): Claim[] {
 export function claimsOf(books: Books, request: Request): Claim[] {
   if (request.type === 'hold.request') return budgetClaims(books, request);
   return request.asks.map(({ counter, amount, max, period, timeZone, action }) => {
-    const isWaived =
-      request.countedAt !== undefined ||
-      (action === 'require_approval' && request.approval === 'given');
+    const isWaived = request.countedAt !== undefined || action === 'count';
     return {
       counter,
       amount: BigInt(amount),

@@ -65,12 +65,12 @@ function grant(draft: Draft, request: Request, asker: Asker, standings: Standing
       hold: { ...held, kind: 'tool', grant: { number }, isKept: isInherited, isInherited },
     });
   }
-  const { id, runId, agent, user, labels, prices, undeclared } = request;
+  const { id, runId, call, user, labels, prices, undeclared } = request;
   const hold: Hold = {
     ...held,
     kind: 'model',
     grant: { number, worstCase: worstCaseOf(request), prices, undeclared },
-    account: { runId, agent, user, labels, grantedAt },
+    account: { runId, agent: call.agent, user, labels, grantedAt },
   };
   draft.record({ type: 'hold.set', id, hold });
 }

@@ -1,5 +1,7 @@
+import { auditOf } from '@belay/bus';
 import type { Machine, Tick } from '@belay/durable';
 import {
+  type Actor,
   BelayError,
   type Bodies,
   type BudgetDefinition,
@@ -26,8 +28,8 @@ const MAX_BUDGETS = 1000;
 export type LedgerInput =
   | PreparedRequest
   | Exclude<Bodies['ledger'], HoldRequest | LimitRequest>
-  | { type: 'budget.save'; name: string; definition: BudgetDefinition }
-  | { type: 'budget.delete'; name: string }
+  | { type: 'budget.save'; name: string; definition: BudgetDefinition; by: Actor }
+  | { type: 'budget.delete'; name: string; by: Actor }
   /** These counters are on the shelf, each as it was after so many changes. */
   | { type: 'shelve'; changes: [key: string, changes: number][] };
 
@@ -41,6 +43,11 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   },
   evolve,
   owed: (books, { tenant }) => owed(books, tenant),
+  tell({ tenant, seq, now, event }) {
+    if (event.type !== 'budget.saved' && event.type !== 'budget.deleted') return [];
+    const data = { name: event.name, ...('budget' in event && event.budget), number: undefined };
+    return [auditOf(tenant, seq, { type: event.type, at: now, actor: event.by, data })];
+  },
   reply(books = EMPTY_BOOKS, input, at) {
     if (input.type === 'tick') return inquiries(books, at);
     return 'unshelved' in input ? passOn(books, input, at) : [];
@@ -67,10 +74,10 @@ function decideInto(draft: Draft, input: LedgerInput | Tick): void {
         ? draft.record({ type: 'threshold.told', id: input.id })
         : undefined;
     case 'budget.save':
-      return saveBudget(draft, input.name, input.definition);
+      return saveBudget(draft, input);
     case 'budget.delete':
       if (!draft.books.budgets.has(input.name)) throw missingBudget(input.name);
-      draft.record({ type: 'budget.deleted', name: input.name });
+      draft.record({ type: 'budget.deleted', name: input.name, by: input.by });
       return callBackAll(draft);
     case 'shelve': {
       const { counters, lines } = draft.books;
@@ -91,7 +98,10 @@ export function missingBudget(name: string): BelayError {
   );
 }
 
-function saveBudget(draft: Draft, name: string, definition: BudgetDefinition): void {
+function saveBudget(
+  draft: Draft,
+  { name, definition, by }: LedgerInput & { type: 'budget.save' },
+): void {
   const { budgets } = draft.books;
   const before = budgets.get(name);
   if (!before && budgets.size >= MAX_BUDGETS) {
@@ -100,7 +110,7 @@ function saveBudget(draft: Draft, name: string, definition: BudgetDefinition): v
   }
   const budget = { ...definition, number: before?.number ?? draft.nextNumber };
   if (canonicalJson(before) === canonicalJson(budget)) return;
-  draft.record({ type: 'budget.saved', name, budget });
+  draft.record({ type: 'budget.saved', name, budget, by });
   if (before) callBackAll(draft);
 }
 

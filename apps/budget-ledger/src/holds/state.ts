@@ -1,4 +1,4 @@
-import type { BudgetDefinition, BudgetEvent, Charge, Grant } from '@belay/messages';
+import type { Actor, BudgetDefinition, BudgetEvent, Charge, Grant } from '@belay/messages';
 import { Map as PersistentMap, OrderedSet } from 'immutable';
 
 /** One amount under a cap: a budget's dollars or tokens, or what a tool has given away. */
@@ -84,8 +84,8 @@ export interface Books {
 
 // These are stored. They hold results and no rules, so that a later rule replays them alike.
 export type LedgerEvent =
-  | { type: 'budget.saved'; name: string; budget: SavedBudget }
-  | { type: 'budget.deleted'; name: string }
+  | { type: 'budget.saved'; name: string; budget: SavedBudget; by: Actor }
+  | { type: 'budget.deleted'; name: string; by: Actor }
   | { type: 'counter.set'; key: string; counter: Counter }
   | { type: 'counters.shelved'; keys: string[] }
   | { type: 'hold.set'; id: string; hold: Hold }

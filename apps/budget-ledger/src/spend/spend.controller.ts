@@ -1,13 +1,11 @@
-import { Requires, Tenant } from '@belay/access';
-import { parsed } from '@belay/http';
-import { type SpendPage, SpendQuery } from '@belay/messages';
+import { Tenant } from '@belay/access';
+import { asCsvFile, parsed, toCsv, wantsCsv } from '@belay/http';
+import { Spend, type SpendPage, SpendQuery } from '@belay/messages';
 import { Controller, Get, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { toCsv } from './spend-csv.ts';
 import { SpendReport } from './spend-report.ts';
 
 @Controller('v1/spend')
-@Requires('key')
 export class SpendController {
   constructor(private readonly spend: SpendReport) {}
 
@@ -17,18 +15,18 @@ export class SpendController {
     @Query(parsed(SpendQuery)) query: SpendQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<SpendPage | string> {
-    const format =
-      query.format ?? (reply.request.headers.accept?.includes('text/csv') ? 'csv' : 'json');
-    if (format === 'json') return this.spend.report(tenant, query);
+    if (!wantsCsv(reply, query.format)) return this.spend.report(tenant, query);
 
     const { items } = await this.spend.report(tenant, {
       ...query,
       after: undefined,
       limit: Infinity,
     });
-    reply
-      .type('text/csv; charset=utf-8')
-      .header('content-disposition', 'attachment; filename="spend.csv"');
-    return toCsv(query.groupBy, items);
+    const columns = Object.keys(Spend.shape).map((key) => ({
+      key,
+      header: key === 'key' ? query.groupBy : key,
+    }));
+    asCsvFile(reply, 'spend');
+    return toCsv(columns, items);
   }
 }

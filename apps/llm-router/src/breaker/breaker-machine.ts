@@ -1,5 +1,7 @@
+import { noticeOf } from '@belay/bus';
 import type { Traffic } from '@belay/config';
 import type { RowMachine } from '@belay/durable';
+import { DEFAULT_TENANT } from '@belay/messages';
 
 type Settings = Traffic['breaker'];
 
@@ -64,7 +66,12 @@ export const breakerMachine: RowMachine<Breaker, BreakerInput> = {
       },
     ];
   },
-  owed: () => [],
+  // An outage is told once, by when the one before it ended. The failure's text may quote any tenant's request.
+  owed({ model, nextProbeAt, closedAt, lastFailure: { at, isOutOfCredit } }) {
+    if (nextProbeAt === null) return [];
+    const data = { model, isOutOfCredit };
+    return [noticeOf(DEFAULT_TENANT, `${model} ${closedAt}`, { type: 'breaker.open', at, data })];
+  },
   dueAt: () => null,
 };
 

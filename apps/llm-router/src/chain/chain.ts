@@ -1,3 +1,4 @@
+import { allowsModel, pausesOver, TenantSettings } from '@belay/access';
 import { Config, type ModelSettings } from '@belay/config';
 import { Durable } from '@belay/durable';
 import type { Charge, ModelAttempt, ModelOutcome } from '@belay/messages';
@@ -50,6 +51,7 @@ export class Chain {
     private readonly providers: Providers,
     private readonly breakers: Breakers,
     private readonly queues: ModelQueues,
+    private readonly tenants: TenantSettings,
   ) {}
 
   /** Whether a call to this model waits in a queue before it is sent. */
@@ -81,7 +83,8 @@ export class Chain {
 
   private async admit(errand: Leg, model: string, settings: ModelSettings): Promise<Step> {
     const { tenant, signal, grant } = errand;
-    if (signal.aborted) return INTERRUPTED;
+    const objection = await this.objectionTo(errand, model);
+    if (objection) return objection;
     const admission = await this.breakers.admit(model, settings.breaker);
     if (!admission) return this.keptOut(model);
     if (!hasLimits(settings)) return this.ask(errand, settings, admission);
@@ -99,6 +102,20 @@ export class Chain {
     return this.ask(errand, settings, admission).finally(() => this.queues.leave(model));
   }
 
+  /** Why the call may not go to this model now, whatever the model's health. */
+  private async objectionTo(
+    { tenant, call, signal }: Errand,
+    model: string,
+  ): Promise<Step | undefined> {
+    const settings = await this.tenants.of(tenant).catch(() => undefined);
+    if (signal.aborted) return INTERRUPTED;
+    if (!settings) return skipped("The tenant's settings could not be read.");
+    if (pausesOver(settings, call).length > 0) return { outcome: { kind: 'paused' } };
+    return allowsModel(settings, model)
+      ? undefined
+      : skipped("The tenant's policy does not allow it.");
+  }
+
   private keptOut(model: string): Step {
     const { nextProbeAt, lastFailure } = this.breakers.lastKnown(model) ?? {};
     if (!nextProbeAt) return skipped('It has asked for a pause.');
@@ -111,7 +128,9 @@ export class Chain {
     const provider = await this.providers.of(admission.model, settings);
     const loss = chargeOfLoss(errand, index);
     await errand.risk(loss, errand.passed);
-    if (signal.aborted) return INTERRUPTED;
+    // Again, since the call may have waited long in a queue.
+    const objection = await this.objectionTo(errand, admission.model);
+    if (objection) return objection;
 
     const start = clock.now();
     const terms = { deadlines: settings, activeMsLeft: call.activeMsLeft, signal, onText };

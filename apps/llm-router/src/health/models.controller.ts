@@ -1,4 +1,3 @@
-import { Requires } from '@belay/access';
 import { Config, PriceList } from '@belay/config';
 import { Durable } from '@belay/durable';
 import type { ModelHealth, Page } from '@belay/messages';
@@ -23,7 +22,6 @@ function healthOf(
 
 /** Models belong to no tenant, and a failure's text may quote any tenant's request. */
 @Controller('v1/models')
-@Requires('admin')
 export class ModelsController {
   constructor(
     private readonly durable: Durable,

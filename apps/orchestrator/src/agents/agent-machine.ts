@@ -1,22 +1,115 @@
+import { auditOf } from '@belay/bus';
 import type { Machine } from '@belay/durable';
-import { type AgentDefinition, canonicalJson } from '@belay/messages';
+import { type Actor, type AgentDefinition, BelayError, canonicalJson } from '@belay/messages';
+import { type Rollout, validationFailed } from '@belay/messages';
 
-/** Every version of one agent, the first at index 0. */
-export type Versions = AgentDefinition[];
-
-export interface AgentSaved {
-  type: 'agent.saved';
-  definition: AgentDefinition;
+export interface Agent {
+  /** The first is at index 0. */
+  versions: { definition: AgentDefinition; savedAt: number; by: Actor }[];
+  rollout: Rollout;
+  /** Where a rollback goes that names no version. */
+  fallback?: number;
+  /** A secret that outlives the versions, for hashes of personal data. */
+  salt: string;
 }
 
-export const agentMachine: Machine<Versions, AgentSaved, AgentSaved> = {
+export type AgentInput = { by: Actor } & (
+  | { type: 'save'; definition: AgentDefinition; percent?: number; salt: string }
+  | { type: 'roll_out'; rollout: Rollout }
+  | { type: 'roll_back'; version?: number }
+);
+
+export type AgentEvent = { by: Actor } & (
+  | { type: 'agent.saved'; definition: AgentDefinition; salt?: string }
+  | { type: 'agent.rolled_out'; rollout: Rollout; fallback?: number }
+);
+
+export function describeMissing(name: string, version?: number): string {
+  const which = version === undefined ? '' : `version ${version} of the `;
+  return `There is no ${which}agent "${name}". Save it with PUT /v1/agents/${name}.`;
+}
+
+/** Programs save their agents at each start. That must neither undo a rollback nor end a trial. */
+export function versionOf(
+  { versions, rollout }: Agent,
+  definition: AgentDefinition,
+): number | undefined {
+  const text = canonicalJson(definition);
+  return [rollout.version, rollout.candidate?.version ?? 0, versions.length].find(
+    (version) => canonicalJson(versions[version - 1]?.definition) === text,
+  );
+}
+
+function rollOut(agent: Agent, rollout: Rollout, by: Actor, fallback?: number): AgentEvent[] {
+  if (canonicalJson(agent.rollout) === canonicalJson(rollout)) return [];
+  fallback ??= rollout.candidate ? rollout.version : agent.rollout.version;
+  return [{ type: 'agent.rolled_out', rollout, fallback, by }];
+}
+
+function save(
+  agent: Agent | undefined,
+  { definition, percent, salt, by }: AgentInput & { type: 'save' },
+): AgentEvent[] {
+  if (!agent) return [{ type: 'agent.saved', definition, salt, by }];
+  const known = versionOf(agent, definition);
+  const [version, live] = [known ?? agent.versions.length + 1, agent.rollout.version];
+  if (known && (percent === undefined || known === live)) return [];
+  const rollout =
+    percent === undefined ? { version } : { version: live, candidate: { version, percent } };
+  const saved: AgentEvent[] = known ? [] : [{ type: 'agent.saved', definition, by }];
+  return [...saved, ...rollOut(agent, rollout, by)];
+}
+
+function requireVersions({ versions: { length } }: Agent, { version, candidate }: Rollout): void {
+  const missing = `The versions are 1 to ${length}. Name one of them.`;
+  if (version > length) throw validationFailed([{ path: 'version', message: missing }]);
+  if (!candidate || (candidate.version <= length && candidate.version !== version)) return;
+  const message = candidate.version > length ? missing : 'This is the live version. Name another.';
+  throw validationFailed([{ path: 'candidate.version', message }]);
+}
+
+export const agentMachine: Machine<Agent, AgentInput, AgentEvent> = {
   name: 'agents',
   format: 1,
-  decide: (versions, input) =>
-    input.type === 'tick' || canonicalJson(versions?.at(-1)) === canonicalJson(input.definition)
-      ? []
-      : [input],
-  evolve: (versions = [], { definition }) => [...versions, definition],
+  decide(agent, input, { id }) {
+    if (input.type === 'tick') return [];
+    if (input.type === 'save') return save(agent, input);
+    if (!agent) throw new BelayError('not_found', describeMissing(id));
+    if (input.type === 'roll_out') {
+      requireVersions(agent, input.rollout);
+      return rollOut(agent, input.rollout, input.by);
+    }
+    const version = input.version ?? agent.fallback;
+    if (!version)
+      throw new BelayError(
+        'conflict',
+        'No other version has been live. There is nothing to go back to.',
+      );
+    requireVersions(agent, { version });
+    // The fallback stays at the target, so a repeated rollback goes no further.
+    return rollOut(agent, { version }, input.by, version);
+  },
+  evolve(before, event, { now }) {
+    const agent = before ?? { versions: [], rollout: { version: 1 }, salt: '' };
+    if (event.type === 'agent.rolled_out')
+      return { ...agent, rollout: event.rollout, fallback: event.fallback };
+    const { definition, by, salt = agent.salt } = event;
+    return { ...agent, salt, versions: [...agent.versions, { definition, by, savedAt: now }] };
+  },
+  tell({ tenant, id: agent, seq, now, event, after }) {
+    const change =
+      event.type === 'agent.saved'
+        ? { version: after.versions.length, definition: event.definition }
+        : event.rollout;
+    return [
+      auditOf(tenant, `${agent} ${seq}`, {
+        type: event.type,
+        at: now,
+        actor: event.by,
+        data: { agent, ...change },
+      }),
+    ];
+  },
   owed: () => [],
   dueAt: () => null,
 };

@@ -1,40 +1,94 @@
-import { Requires, Tenant } from '@belay/access';
+import { CallerOf } from '@belay/access';
 import { idOf, parsed } from '@belay/http';
-import {
-  AgentDefinition,
-  AgentQuery,
-  type AgentVersion,
-  type SavedAgent,
-  validationFailed,
+import { AgentDefinition, AgentQuery, DiffQuery, Rollback, Rollout } from '@belay/messages';
+import { SaveAgentQuery, validationFailed, VersionsQuery } from '@belay/messages';
+import type {
+  AgentDiff,
+  AgentVersion,
+  Caller,
+  ListedVersion,
+  Page,
+  SavedAgent,
 } from '@belay/messages';
-import { Body, Controller, Get, Param, Put, Query } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
 import { Agents } from './agents.ts';
+import { changesBetween, listVersions } from './versions.ts';
 
-@Controller('v1/agents')
-@Requires('key')
+const Name = (): ParameterDecorator => Param('name', idOf('agent'));
+
+@Controller('v1/agents/:name')
 export class AgentsController {
   constructor(private readonly agents: Agents) {}
 
-  @Put(':name')
+  @Put()
   save(
-    @Tenant() tenant: string,
+    @CallerOf() caller: Caller,
     @Param('name') name: string,
     @Body(parsed(AgentDefinition)) definition: AgentDefinition,
+    @Query(parsed(SaveAgentQuery)) { percent }: SaveAgentQuery,
   ): Promise<AgentVersion> {
     if (definition.name !== name) {
       throw validationFailed([
         { path: 'name', message: `The path says "${name}". Use one name in both.` },
       ]);
     }
-    return this.agents.save(tenant, definition);
+    return this.agents.save(caller, definition, percent);
   }
 
-  @Get(':name')
+  @Get()
   get(
-    @Tenant() tenant: string,
-    @Param('name', idOf('agent')) name: string,
+    @CallerOf() caller: Caller,
+    @Name() name: string,
     @Query(parsed(AgentQuery)) { version }: AgentQuery,
   ): Promise<SavedAgent> {
-    return this.agents.get(tenant, name, version);
+    return this.agents.get(caller, name, version);
+  }
+
+  @Get('versions')
+  async versions(
+    @CallerOf() caller: Caller,
+    @Name() name: string,
+    @Query(parsed(VersionsQuery)) query: VersionsQuery,
+  ): Promise<Page<ListedVersion>> {
+    return listVersions(await this.agents.read(caller, name), query);
+  }
+
+  @Get('diff')
+  async diff(
+    @CallerOf() caller: Caller,
+    @Name() name: string,
+    @Query(parsed(DiffQuery)) query: DiffQuery,
+  ): Promise<AgentDiff> {
+    const to = query.to ?? (await this.agents.read(caller, name)).versions.length;
+    const from = query.from ?? Math.max(1, to - 1);
+    const [later, earlier] = [
+      await this.agents.get(caller, name, to),
+      await this.agents.get(caller, name, from),
+    ];
+    return { from, to, changes: changesBetween(earlier.definition, later.definition) };
+  }
+
+  @Get('rollout')
+  async rollout(@CallerOf() caller: Caller, @Name() name: string): Promise<Rollout> {
+    return (await this.agents.read(caller, name)).rollout;
+  }
+
+  @Put('rollout')
+  rollOut(
+    @CallerOf() caller: Caller,
+    @Name() name: string,
+    @Body(parsed(Rollout)) rollout: Rollout,
+  ): Promise<Rollout> {
+    return this.agents.rollOut(caller, name, rollout);
+  }
+
+  @Post('rollback')
+  @HttpCode(200)
+  rollBack(
+    @CallerOf() caller: Caller,
+    @Name() name: string,
+    @Body(parsed(Rollback.optional())) body?: Rollback,
+  ): Promise<Rollout> {
+    return this.agents.rollBack(caller, name, body?.version);
   }
 }

@@ -1,49 +1,92 @@
+import { requireAgent, TenantSettings } from '@belay/access';
 import { Config } from '@belay/config';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
-import { type AgentDefinition, type AgentVersion, BelayError } from '@belay/messages';
-import { type SavedAgent, validationFailed } from '@belay/messages';
+import { BelayError, validationFailed } from '@belay/messages';
+import type { AgentDefinition, AgentVersion, Caller, Rollout, SavedAgent } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
-import { checkAgent } from './agent-checks.ts';
-import { agentMachine, type AgentSaved, type Versions } from './agent-machine.ts';
+import { checkAgent, checkModelsAllowed } from './agent-checks.ts';
+import { type Agent, type AgentEvent, type AgentInput, agentMachine } from './agent-machine.ts';
+import { describeMissing, versionOf } from './agent-machine.ts';
 
-export function describeMissing(name: string, version?: number): string {
-  const which = version === undefined ? '' : `version ${version} of the `;
-  return `There is no ${which}agent "${name}". Save it with PUT /v1/agents/${name}.`;
+export type Asker = Pick<Caller, 'tenant' | 'actor' | 'agents'>;
+
+/** The live version, unless one is named. */
+export function savedAs(
+  { versions, rollout }: Agent,
+  version = rollout.version,
+): SavedAgent | undefined {
+  const { definition } = versions[version - 1] ?? {};
+  return definition && { name: definition.name, version, definition };
 }
 
 @Injectable()
 export class Agents {
-  private readonly host: Host<Versions, AgentSaved, AgentSaved>;
+  private readonly host: Host<Agent, AgentInput, AgentEvent>;
 
   constructor(
-    durable: Durable,
+    private readonly durable: Durable,
     private readonly config: Config,
+    private readonly settings: TenantSettings,
   ) {
     this.host = durable.host(agentMachine, new JournalStorage(durable.store, agentMachine));
   }
 
-  async save(tenant: string, definition: AgentDefinition): Promise<AgentVersion> {
-    const errors = await checkAgent(definition, this.config);
-    if (errors.length > 0) throw validationFailed(errors);
+  /** With a `percent` it becomes the candidate, and otherwise the live version. */
+  async save(asker: Asker, definition: AgentDefinition, percent?: number): Promise<AgentVersion> {
     const { name } = definition;
-    const { state } = await this.host.submit(
-      { tenant, id: name },
-      { type: 'agent.saved', definition },
-    );
-    return { name, version: state?.length ?? 0 };
+    requireAgent(asker, name);
+    // A tenant's list must not keep a process from starting. It holds at each call anyway.
+    const unlisted =
+      asker.actor.via === 'config'
+        ? []
+        : checkModelsAllowed(definition, await this.settings.of(asker.tenant));
+    const errors = [...(await checkAgent(definition, this.config)), ...unlisted];
+    if (errors.length > 0) throw validationFailed(errors);
+
+    const salt = this.durable.clock.token();
+    const agent = await this.submit(asker, name, {
+      type: 'save',
+      definition,
+      percent,
+      salt,
+      by: asker.actor,
+    });
+    // Another version may have been saved in the same batch.
+    const version =
+      versionOf(agent, definition) ??
+      agent.versions.findLastIndex((one) => one.definition === definition) + 1;
+    const live = agent.rollout.version;
+    return { name, version, ...(live !== version && { liveVersion: live }) };
   }
 
-  /** The latest version, unless one is named. */
-  async find(tenant: string, name: string, wanted?: number): Promise<SavedAgent | undefined> {
-    const versions = (await this.host.read({ tenant, id: name })) ?? [];
-    const version = wanted ?? versions.length;
-    const definition = versions[version - 1];
-    return definition && { name, version, definition };
+  async rollOut(asker: Asker, name: string, rollout: Rollout): Promise<Rollout> {
+    return (await this.submit(asker, name, { type: 'roll_out', rollout, by: asker.actor })).rollout;
   }
 
-  async get(tenant: string, name: string, version?: number): Promise<SavedAgent> {
-    const agent = await this.find(tenant, name, version);
-    if (!agent) throw new BelayError('not_found', describeMissing(name, version));
+  async rollBack(asker: Asker, name: string, version?: number): Promise<Rollout> {
+    return (await this.submit(asker, name, { type: 'roll_back', version, by: asker.actor }))
+      .rollout;
+  }
+
+  find(tenant: string, name: string): Promise<Agent | undefined> {
+    return this.host.read({ tenant, id: name });
+  }
+
+  async read(asker: Asker, name: string): Promise<Agent> {
+    requireAgent(asker, name);
+    const agent = await this.find(asker.tenant, name);
+    if (!agent) throw new BelayError('not_found', describeMissing(name));
     return agent;
+  }
+
+  async get(asker: Asker, name: string, version?: number): Promise<SavedAgent> {
+    const saved = savedAs(await this.read(asker, name), version);
+    if (!saved) throw new BelayError('not_found', describeMissing(name, version));
+    return saved;
+  }
+
+  private async submit(asker: Asker, name: string, input: AgentInput): Promise<Agent> {
+    requireAgent(asker, name);
+    return (await this.host.submit({ tenant: asker.tenant, id: name }, input)).state as Agent;
   }
 }

@@ -21,8 +21,12 @@ export class EventFeed {
   ) {}
 
   async list(key: Key, after: number, limit: number): Promise<Page<RunEvent>> {
-    // Every entry holds an event, and the first may hold only those that are skipped.
-    const entries = await this.runs.journal.history(key, await this.locate(key, after), limit + 2);
+    // At least every other entry holds an event, and the first may hold only those that are skipped.
+    const entries = await this.runs.journal.history(
+      key,
+      await this.runs.journal.locate(key, after),
+      2 * limit + 4,
+    );
     const events = entries.flatMap(publicEventsOf).filter(({ seq }) => seq > after);
     return toPage(events, limit, ({ seq }) => String(seq));
   }
@@ -35,7 +39,7 @@ export class EventFeed {
     const hearing = agent?.stream ? this.text.listen(key) : undefined;
     const weaver = hearing && new DeltaWeaver(hearing, agent?.output !== undefined);
     try {
-      let version = await this.locate(key, after);
+      let version = await this.runs.journal.locate(key, after);
       for (let isLive = false; ;) {
         const entries = await this.runs.journal.history(key, version, ENTRIES_IN_A_READ);
         const events = entries.flatMap(publicEventsOf);
@@ -61,17 +65,5 @@ export class EventFeed {
       subscription.close();
       hearing?.close();
     }
-  }
-
-  /** How many entries lie before the one that holds event `seq`, found by bisection. */
-  private async locate(key: Key, seq: number): Promise<number> {
-    let [low, high] = [0, seq - 1];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      const [entry] = await this.runs.journal.history(key, middle, 1);
-      if (entry && entry.before < seq) low = middle;
-      else high = middle - 1;
-    }
-    return low;
   }
 }

@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
-import { Requires, Tenant } from '@belay/access';
+import { CallerOf } from '@belay/access';
 import { disconnectSignal, idOf, parsed } from '@belay/http';
-import { closedObject, EventSeq, EventsQuery, parseWith } from '@belay/messages';
+import { type Caller, closedObject, EventSeq, EventsQuery, parseWith } from '@belay/messages';
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Runs } from '../runs/runs.ts';
@@ -24,7 +24,6 @@ async function* asServerSentEvents(batches: AsyncIterable<LiveEvent[]>): AsyncGe
 }
 
 @Controller('v1/runs/:id/events')
-@Requires('key')
 export class EventsController {
   constructor(
     private readonly runs: Runs,
@@ -33,13 +32,13 @@ export class EventsController {
 
   @Get()
   async events(
-    @Tenant() tenant: string,
+    @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
     @Query(parsed(EventsQuery)) query: EventsQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const key = { tenant, id };
-    const run = await this.runs.get(key);
+    const key = { tenant: caller.tenant, id };
+    const run = await this.runs.get(caller, id);
     const { accept, 'last-event-id': lastEventId = query.after } = reply.request.headers;
     if (!accept?.includes('text/event-stream')) {
       return void reply.send(await this.feed.list(key, query.after, query.limit));

@@ -61,13 +61,16 @@ function show(event: RunEvent): Shown {
       ];
     case 'outage.waiting':
       return [event.type, { until: new Date(event.until).toISOString() }];
+    case 'pause.waiting':
+      return [event.type, {}];
     case 'approval.requested': {
       const { callId, tool, approvalId, by } = event;
-      return [event.type, { callId, tool, approvalId, rule: by.rule, arguments: event.arguments }];
+      const rule = by.map((requirement) => requirement.rule).join('; ');
+      return [event.type, { callId, tool, approvalId, rule, arguments: event.arguments }];
     }
     case 'approval.closed': {
-      const { callId, tool, approvalId, status, decision } = event;
-      return [event.type, { callId, tool, approvalId, status, decision }];
+      const { callId, tool, approvalId, status, decision, approvers } = event;
+      return [event.type, { callId, tool, approvalId, status, decision, approvers }];
     }
     case 'tool.requested': {
       const { callId, tool, order } = event;

@@ -1,36 +1,27 @@
 import type { Incoming } from '@belay/bus';
 import { Durable, type Host, positionAt, type RowMachine, RowStorage } from '@belay/durable';
-import type { Bodies, RunFailed, RunFilter } from '@belay/messages';
+import type { Page, RunFilter, RunListing, RunSummary } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-
-const ROWS_IN_A_READ = 500;
+import type { Asker } from '../agents/agents.ts';
+import { matches } from '../lists/filter.ts';
 
 /** `failure` is null once the run has been resumed. */
 interface Entry {
-  failure: RunFailed | null;
+  failure: RunSummary | null;
 }
-type Input = RunFailed | { type: 'resumed' };
+type Input = { type: 'failed'; run: RunSummary } | { type: 'resumed' };
 
 const entryMachine: RowMachine<Entry, Input> = {
   name: 'failed_runs',
   format: 1,
   decide(entry, input) {
     if (input.type === 'resumed') return entry?.failure === null ? [] : [{ failure: null }];
-    return entry || input.type === 'tick' ? [] : [{ failure: input }];
+    return entry || input.type === 'tick' ? [] : [{ failure: input.run }];
   },
   owed: () => [],
   dueAt: () => null,
 };
-
-function matches(failure: RunFailed, { agent, errorCode, user, labels = {} }: RunFilter): boolean {
-  return (
-    (agent ?? failure.agent) === failure.agent &&
-    (errorCode ?? failure.code) === failure.code &&
-    (user ?? failure.user) === failure.user &&
-    Object.entries(labels).every(([name, value]) => failure.labels[name] === value)
-  );
-}
 
 /** The failed runs that nobody has resumed, in the order of their ends. */
 @Injectable()
@@ -43,17 +34,23 @@ export class FailedRuns {
       indexes: ['time'],
       listing: ({ failure }) =>
         failure
-          ? { position: positionAt(failure.endedAt, failure.runId), keys: { time: 'all' } }
+          ? {
+              position: positionAt(Date.parse(failure.endedAt ?? ''), failure.id),
+              keys: { time: 'all' },
+            }
           : undefined,
     });
     this.host = durable.hostRows(entryMachine, this.rows);
   }
 
-  async note(batch: Incoming<Bodies['runs']>[]): Promise<void> {
+  async note(batch: Incoming<RunListing>[]): Promise<void> {
     const failures = batch.filter(
-      (message): message is Incoming<RunFailed> => message.body.type === 'run.failed',
+      ({ body: { run } }) => run.status === 'failed' && run.agentVersion !== null,
     );
-    await this.host.consume(failures, ({ body }) => ({ id: body.runId, input: body }));
+    await this.host.consume(failures, ({ body: { run } }) => ({
+      id: run.id,
+      input: { type: 'failed', run },
+    }));
   }
 
   async strike(key: Key): Promise<void> {
@@ -61,24 +58,25 @@ export class FailedRuns {
   }
 
   /** The ids of up to `limit` that ended before `to`. */
-  async find(tenant: string, filter: RunFilter, to: number, limit: number): Promise<string[]> {
+  async find(asker: Asker, filter: RunFilter, to: number, limit: number): Promise<string[]> {
     const ids: string[] = [];
-    const from = Math.max(0, filter.from ? Date.parse(filter.from) : 0);
-    for (let after: string | undefined = positionAt(from); after;) {
-      const rows = await this.rows.find({
-        tenant,
-        index: 'time',
-        anyOf: ['all'],
-        after,
-        limit: ROWS_IN_A_READ,
-      });
-      for (const {
-        state: { failure },
-      } of rows) {
-        if (!failure || failure.endedAt >= to) return ids;
-        if (matches(failure, filter) && ids.push(failure.runId) === limit) return ids;
-      }
-      after = rows[ROWS_IN_A_READ - 1]?.position;
+    const [from, before] = [filter.from ? Date.parse(filter.from) : 0, to].map((time) =>
+      positionAt(Math.max(0, time)),
+    );
+    for (let after: string | null | undefined = from; after && ids.length < limit;) {
+      const { items, next }: Page<Entry> = await this.rows.search(
+        {
+          tenant: asker.tenant,
+          index: 'time',
+          anyOf: ['all'],
+          after,
+          before,
+          limit: limit - ids.length,
+        },
+        ({ failure }) => failure !== null && matches(asker, failure, filter),
+      );
+      ids.push(...items.flatMap(({ failure }) => failure?.id ?? []));
+      after = next;
     }
     return ids;
   }

@@ -2,6 +2,7 @@ import type { Recorded } from '@belay/durable';
 import type {
   AgentDefinition,
   ModelAnswer,
+  PolicyRule,
   Tally,
   TranscriptEntry,
   TranscriptSegment,
@@ -24,11 +25,13 @@ function isOfTheEnd(event: StepEvent, isStopping: boolean): boolean {
 /** How a call that the failure left open goes on. A decision that was made still stands. */
 function reopening(call: Call, inDoubtSince?: number): CallVerdict | undefined {
   if (call.phase === 'approval')
-    return { action: 'require_approval', arguments: call.arguments, by: call.by };
+    return {
+      action: 'reopen',
+      terms: { arguments: call.arguments, approved: [], thenAsk: call.by },
+    };
   if (call.phase !== 'tool') return undefined;
-  const { arguments: args, modified, isApproved, thenAsk } = call;
-  if (thenAsk) return { action: 'require_approval', arguments: args, by: thenAsk };
-  return { action: 'allow', arguments: args, modified, isApproved, inDoubtSince };
+  const { arguments: args, approved, thenAsk } = call;
+  return { action: 'reopen', terms: { arguments: args, approved, thenAsk, inDoubtSince } };
 }
 
 /** When each call that may have happened was first asked for. */
@@ -51,7 +54,7 @@ function doubtsOf(journal: Recorded<RunEvent>[]): Map<string, number | undefined
 export async function inherit(
   key: Key,
   journal: Recorded<RunEvent>[],
-  { budget, spent }: Pick<AgentDefinition, 'budget'> & { spent: Tally },
+  { budget, spent, rules }: Pick<AgentDefinition, 'budget'> & { spent: Tally; rules: PolicyRule[] },
 ): Promise<{ first: RunStarted; verdicts: CallVerdict[] } | undefined> {
   const [first, ...events] = journal.flatMap((entry) => entry.events);
   if (first?.type !== 'run.started') return undefined;
@@ -72,7 +75,9 @@ export async function inherit(
   const calls = callsOf(run);
   // Calls that came on the last turn never reached the gate.
   const judged =
-    answer && calls.some(({ phase }) => phase === 'proposed') ? await judgeCalls(run, answer) : [];
+    answer && calls.some(({ phase }) => phase === 'proposed')
+      ? await judgeCalls(run, answer, rules)
+      : [];
   const doubts = doubtsOf(journal);
   const verdicts = calls.flatMap((call, i) =>
     call.phase === 'done'
@@ -89,9 +94,10 @@ export async function inherit(
     turns: run.turns,
     spent: spentAgainstCap({ ...run, spent }),
     isRepairing: run.isRepairing,
+    rejections: run.rejections,
     calls: calls.map((call): Call => {
       if (call.phase === 'done') return { ...call, activeMs: 0 };
-      return { id: call.id, ref: call.ref, tool: call.tool, phase: 'proposed' };
+      return { id: call.id, ref: call.ref, tool: call.tool, trail: call.trail, phase: 'proposed' };
     }),
   };
   return { first: { ...first, definition: { ...first.definition, budget }, inherited }, verdicts };

@@ -1,9 +1,10 @@
+import { TenantSettings } from '@belay/access';
 import { Durable } from '@belay/durable';
 import { BelayError, type Resumed, type ResumeRequest } from '@belay/messages';
-import { digest, type Key } from '@belay/store';
+import { digest } from '@belay/store';
 import { placeSpan } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
-import { Agents } from '../agents/agents.ts';
+import { Agents, type Asker, savedAs } from '../agents/agents.ts';
 import type { RunState } from '../runs/machine/state.ts';
 import { Runs } from '../runs/runs.ts';
 import { FailedRuns } from './failed-runs.ts';
@@ -19,20 +20,32 @@ export class Resumes {
     private readonly runs: Runs,
     private readonly failed: FailedRuns,
     private readonly agents: Agents,
+    private readonly settings: TenantSettings,
   ) {}
 
   /** The new run's id derives from the old one's, so a run is resumed once however often it is asked. */
-  async one(key: Key, traceparent?: string): Promise<{ run: RunState; isNew: boolean }> {
-    const { ending, spent, head: earlier } = await this.runs.get(key);
+  async one(
+    asker: Asker,
+    id: string,
+    traceparent?: string,
+  ): Promise<{ run: RunState; isNew: boolean }> {
+    const key = { tenant: asker.tenant, id };
+    const { ending, spent, head: earlier } = await this.runs.get(asker, id);
     if (ending?.status !== 'failed') {
       throw new BelayError(
         'conflict',
         `Only a failed run can be resumed, and this one is ${ending?.status ?? 'still going'}.`,
       );
     }
-    // The cap alone is taken from the latest version, or raising it could not help the run.
-    const budget = (await this.agents.find(key.tenant, earlier.agent))?.definition.budget;
-    const heritage = await inherit(key, await this.runs.journal.history(key, 0), { budget, spent });
+    // The cap alone is taken from the live version, or raising it could not help the run.
+    const agent = await this.agents.find(key.tenant, earlier.agent);
+    const budget = agent && savedAs(agent)?.definition.budget;
+    const { rules } = (await this.settings.of(key.tenant)).policy;
+    const heritage = await inherit(key, await this.runs.journal.history(key, 0), {
+      budget,
+      spent,
+      rules,
+    });
     if (!heritage)
       throw new BelayError(
         'conflict',
@@ -41,24 +54,29 @@ export class Resumes {
 
     const seal = digest(`resume ${key.id}`);
     const span = placeSpan(traceparent, this.durable.clock.token());
-    const head = { ...heritage.first.head, digest: seal, span, resumedFrom: key.id };
+    const starters = [...new Set([...earlier.starters, asker.actor.name])];
+    const head = { ...earlier, digest: seal, span, starters, resumedFrom: key.id };
     const { state, events } = await this.runs.host.submit(
       { tenant: key.tenant, id: `run-${seal.slice(0, 32)}` },
-      { type: 'start', first: { ...heritage.first, head }, verdicts: heritage.verdicts },
+      {
+        type: 'start',
+        first: { ...heritage.first, head, by: asker.actor },
+        verdicts: heritage.verdicts,
+      },
     );
     await this.failed.strike(key);
     return { run: state as RunState, isNew: events.length > 0 };
   }
 
   /** The cursor fixes `to`, so a run that fails again meanwhile is not resumed twice in one sweep. */
-  async all(tenant: string, { after, limit, ...filter }: ResumeRequest): Promise<Resumed> {
+  async all(asker: Asker, { after, limit, ...filter }: ResumeRequest): Promise<Resumed> {
     const now = this.durable.clock.now() + 1;
     const to = Math.min(after ? Number(after) : now, filter.to ? Date.parse(filter.to) : Infinity);
-    const found = await this.failed.find(tenant, filter, to, limit + 1);
+    const found = await this.failed.find(asker, filter, to, limit + 1);
     const items: Resumed['items'] = [];
     for (const ids = found.slice(0, limit); ids.length > 0;) {
       const started = ids.splice(0, RESUMED_AT_ONCE).map(async (id) => ({
-        id: (await this.one({ tenant, id })).run.id,
+        id: (await this.one(asker, id)).run.id,
         resumedFrom: id,
       }));
       items.push(...(await Promise.all(started)));

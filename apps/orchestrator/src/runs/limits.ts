@@ -1,23 +1,33 @@
 import { deriveId } from '@belay/durable';
-import { type Limit, type LimitAsk, toBillionths } from '@belay/messages';
-import { keyOf, numberOf, rulesFor } from '@belay/rules';
+import { type Limit, type LimitAsk, type Requirement, toBillionths } from '@belay/messages';
+import { isMet, keyOf, numberOf, requirementOf, rulesFor } from '@belay/rules';
 import { factsOf, toolOf } from './gate.ts';
-import type { CallError } from './machine/events.ts';
 import type { ActiveRun, Arguments } from './machine/state.ts';
 
 const ONE = toBillionths(1);
 
-function describe({ tool, sum, per, period, max }: Limit): string {
+interface Uncountable {
+  rule: string;
+  message: string;
+}
+
+export function nameOfLimit({ name, tool, sum, per, period, max }: Limit): string {
+  if (name) return name;
   const when = period === 'total' ? 'in total' : `a ${period}`;
   return `${tool}: at most ${max} ${sum ? `of ${sum}` : 'calls'}${per ? ` per ${per}` : ''} ${when}`;
 }
 
 /** What a call would add to each counter that watches its tool. One that cannot be counted is denied. */
-export function asksOf(run: ActiveRun, tool: string, args: Arguments): LimitAsk[] | CallError {
+export function asksOf(
+  run: ActiveRun,
+  tool: string,
+  args: Arguments,
+  approved: Requirement[],
+): LimitAsk[] | Uncountable {
   const { agent } = run.head;
   const variables = { args, run: factsOf(run) };
-  const denied = (rule: string, fault: string): CallError => ({
-    code: 'denied',
+  const denied = (rule: string, fault: string): Uncountable => ({
+    rule,
     message: `The limit "${rule}" cannot count this call, which denies: ${fault}.`,
   });
 
@@ -38,8 +48,8 @@ export function asksOf(run: ActiveRun, tool: string, args: Arguments): LimitAsk[
     });
   }
   for (const limit of rulesFor(tool, run.definition.limits)) {
-    const { sum, per, period, timeZone, action, expiresInSeconds } = limit;
-    const rule = describe(limit);
+    const { sum, per, period, timeZone, action } = limit;
+    const rule = nameOfLimit(limit);
     const [amount, key] = [sum ? numberOf(sum, variables) : 1, per ? keyOf(per, variables) : ''];
     if (amount === undefined || amount < 0)
       return denied(rule, `${sum} must be a number, and not negative`);
@@ -49,15 +59,23 @@ export function asksOf(run: ActiveRun, tool: string, args: Arguments): LimitAsk[
       part.replace(/\s/g, ''),
     );
     const counter = deriveId('limit', agent, ...counted, period === 'total' ? '' : timeZone, key);
+    const reason = `The limit "${rule}" requires approval:`;
+    const requirement =
+      action === 'deny' ? undefined : requirementOf(limit, { source: 'limit', rule, reason });
+    const isWaived =
+      requirement &&
+      isMet(
+        requirement,
+        approved.map(({ id }) => id),
+      );
     asks.push({
       counter,
       amount: toBillionths(amount),
       max: toBillionths(limit.max),
       period,
       timeZone,
-      action,
       rule,
-      expiresInSeconds,
+      ...(isWaived ? { action: 'count' } : { action, requirement }),
     });
   }
   return asks;

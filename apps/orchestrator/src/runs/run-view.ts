@@ -1,20 +1,20 @@
-import { type Run, toUsage, type Wait } from '@belay/messages';
+import { type Run, type RunSummary, toUsage, type Wait } from '@belay/messages';
 import type { ActiveRun, Call, RunState } from './machine/state.ts';
 
-/** A run as the API and `belay.results` show it. */
-export function viewOf(run: RunState): Run {
+export function statusOf(run: RunState): Run['status'] {
+  if (run.ending) return run.ending.status;
+  return waitsOf(run).some(({ kind, approvalId }) => approvalId || kind === 'pause')
+    ? 'waiting'
+    : 'running';
+}
+
+export function summaryOf(run: RunState): RunSummary {
   const { head, ending } = run;
-  const waitingFor = run.ending ? [] : waitsOf(run);
-  const needsPerson = waitingFor.some(({ approvalId }) => approvalId !== undefined);
   return {
     id: run.id,
     agent: head.agent,
     agentVersion: head.agentVersion,
-    status: ending?.status ?? (needsPerson ? 'waiting' : 'running'),
-    waitingFor,
-    output: ending?.status === 'completed' ? ending.output : null,
-    truncated: ending?.status === 'completed' ? ending.truncated : undefined,
-    ...(ending && run.remains),
+    status: statusOf(run),
     error: ending?.status === 'failed' ? ending.error : null,
     usage: toUsage(run.spent),
     traceId: head.span.traceId,
@@ -26,14 +26,30 @@ export function viewOf(run: RunState): Run {
   };
 }
 
+/** A run as the API and `belay.results` show it. */
+export function viewOf(run: RunState): Run {
+  const { id, agent, agentVersion, status, ...details } = summaryOf(run);
+  const completed = run.ending?.status === 'completed' ? run.ending : undefined;
+  return {
+    ...{ id, agent, agentVersion, status },
+    waitingFor: run.ending ? [] : waitsOf(run),
+    output: completed ? completed.output : null,
+    truncated: completed?.truncated,
+    ...(run.ending && run.remains),
+    ...details,
+  };
+}
+
 function waitsOf({ step }: ActiveRun): Wait[] {
   if (step.at === 'tools') return step.calls.flatMap(waitOfCall);
   return step.at === 'between' ? [] : [{ kind: step.at }];
 }
 
 function waitOfCall(call: Call): Wait[] {
-  if (call.phase !== 'approval' && call.phase !== 'tool') return [];
-  const { tool, approvalId } = call;
-  if (call.phase === 'approval') return [{ kind: 'approval', tool, approvalId }];
-  return [{ kind: approvalId ? 'outcome_unknown' : 'tool', tool, approvalId }];
+  const { tool } = call;
+  if (call.phase === 'approval') return [{ kind: 'approval', tool, approvalId: call.approvalId }];
+  if (call.phase !== 'tool') return [];
+  const { notice } = call;
+  if (notice?.kind === 'outcome_unknown') return [{ ...notice, tool }];
+  return [{ kind: notice?.kind === 'paused' ? 'pause' : 'tool', tool }];
 }

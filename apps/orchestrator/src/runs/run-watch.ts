@@ -45,7 +45,7 @@ export class RunWatch implements OnModuleInit, OnModuleDestroy {
       for (let hasTime = true; hasTime && !latest.ending;) {
         hasTime = await subscription.next();
         // The run is accepted, so a store that fails meanwhile must not make this an error.
-        latest = await this.runs.get(key).catch(() => latest);
+        latest = await this.runs.get(key, key.id).catch(() => latest);
       }
       return latest;
     } finally {

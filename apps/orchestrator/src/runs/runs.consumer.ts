@@ -1,6 +1,7 @@
 import { Consume, type Incoming, type Refusal } from '@belay/bus';
 import type { Bodies } from '@belay/messages';
 import { Controller } from '@nestjs/common';
+import { RunIndex } from '../lists/run-index.ts';
 import { FailedRuns } from '../resumes/failed-runs.ts';
 import { Runs } from './runs.ts';
 
@@ -8,6 +9,7 @@ import { Runs } from './runs.ts';
 export class RunsConsumer {
   constructor(
     private readonly runs: Runs,
+    private readonly index: RunIndex,
     private readonly failed: FailedRuns,
   ) {}
 
@@ -17,8 +19,15 @@ export class RunsConsumer {
   }
 
   @Consume('runs')
-  async onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
-    const [refusals] = await Promise.all([this.runs.onReplies(batch), this.failed.note(batch)]);
-    return refusals;
+  onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
+    return this.runs.onReplies(batch);
+  }
+
+  // No run waits for this, and a short run's start and end then make one write.
+  @Consume('listings', { restMs: 300 })
+  async onListings(batch: Incoming<Bodies['listings']>[]): Promise<Refusal[]> {
+    // In this order, so that a run that is listed as failed can be resumed by a filter.
+    await this.failed.note(batch);
+    return this.index.note(batch);
   }
 }

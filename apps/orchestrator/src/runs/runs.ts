@@ -1,78 +1,95 @@
+import { seesAgent, type Settings, TenantSettings } from '@belay/access';
 import type { Incoming, Refusal } from '@belay/bus';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
-import { BelayError, type Bodies, canonicalJson } from '@belay/messages';
-import type { AgentDefinition, RunFailed, RunRequest, SavedAgent, Task } from '@belay/messages';
+import { BelayError, canonicalJson } from '@belay/messages';
+import type { Actor, AgentDefinition, Bodies, RunRequest, Task } from '@belay/messages';
 import { digest, type Key } from '@belay/store';
 import { placeSpan } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Agents, describeMissing } from '../agents/agents.ts';
+import { type Agent, describeMissing } from '../agents/agent-machine.ts';
+import { Agents, type Asker, savedAs } from '../agents/agents.ts';
+import { drawVersion } from '../agents/versions.ts';
 import { judgeCalls } from './gate.ts';
-import type { RunEvent } from './machine/events.ts';
+import type { RunEvent, RunRefused, RunStarted } from './machine/events.ts';
 import type { RunInput } from './machine/inputs.ts';
 import { runMachine } from './machine/run-machine.ts';
 import type { RunState } from './machine/state.ts';
-
-type Reply = Exclude<Bodies['runs'], RunFailed>;
 
 /** The ways into a run's machine. */
 @Injectable()
 export class Runs {
   readonly journal: JournalStorage<RunState, RunEvent>;
-  readonly host: Host<RunState, RunInput, RunEvent>;
+  readonly host: Host<RunState, RunInput, RunEvent, Settings>;
   private readonly rotations = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(
     private readonly durable: Durable,
     private readonly agents: Agents,
+    private readonly settings: TenantSettings,
   ) {
     this.journal = new JournalStorage(durable.store, runMachine);
-    this.host = durable.host(runMachine, this.journal);
+    this.host = durable.host(runMachine, this.journal, settings.of);
   }
 
   async start(
-    tenant: string,
+    asker: Asker,
     request: RunRequest,
     traceparent?: string,
   ): Promise<{ run: RunState; isNew: boolean }> {
-    const key = { tenant, id: request.id ?? `run-${this.durable.clock.token()}` };
-    const agent = await this.agents.get(tenant, request.agent, request.agentVersion);
-    const { state, events } = await this.host.submit(
-      key,
-      this.startOf(key, request, agent, traceparent),
-    );
-    return { run: found(key, state), isNew: events.length > 0 };
+    const key = { tenant: asker.tenant, id: request.id ?? `run-${this.durable.clock.token()}` };
+    const agent = await this.agents.read(asker, request.agent);
+    const first = this.firstEventOf(key, request, agent, traceparent, asker.actor);
+    if (first.type === 'run.refused') throw new BelayError('not_found', first.error.message);
+    const { state, events } = await this.host.submit(key, { type: 'start', first });
+    return { run: state as RunState, isNew: events.length > 0 };
   }
 
-  async get(key: Key): Promise<RunState> {
+  async get(asker: Pick<Asker, 'tenant' | 'agents'>, id: string): Promise<RunState> {
+    const key = { tenant: asker.tenant, id };
     const cached = this.host.peek(key);
-    return cached?.ending ? cached : found(key, await this.host.read(key));
+    const run = cached?.ending ? cached : await this.host.read(key);
+    if (run && seesAgent(asker, run.head.agent)) return run;
+    throw new BelayError('not_found', `There is no run "${id}". Check its id.`);
   }
 
-  async cancel(key: Key): Promise<RunState> {
-    return found(key, (await this.host.submit(key, { type: 'cancel' })).state);
+  async cancel(asker: Asker, id: string): Promise<RunState> {
+    await this.get(asker, id);
+    const { state } = await this.host.submit(
+      { tenant: asker.tenant, id },
+      { type: 'cancel', by: asker.actor },
+    );
+    return state as RunState;
   }
 
   onTasks(batch: Incoming<Task>[]): Promise<Refusal[]> {
     return this.consume(batch, async ({ id: messageId, tenant, traceparent, body }) => {
       const { tenant: named, ...request } = body;
       const id = request.id ?? messageId;
-      const agent = await this.agents.find(tenant, request.agent, request.agentVersion);
-      return { id, input: this.startOf({ tenant, id }, request, agent, traceparent) };
+      const agent = await this.agents.find(tenant, request.agent);
+      return {
+        id,
+        input: {
+          type: 'start',
+          first: this.firstEventOf({ tenant, id }, request, agent, traceparent),
+        },
+      };
     });
   }
 
   onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
-    const replies = batch.filter(
-      (message): message is Incoming<Reply> => message.body.type !== 'run.failed',
-    );
-    return this.consume(replies, async ({ tenant, body }) => {
+    return this.consume(batch, async ({ tenant, body }) => {
       const id = body.runId;
       if (body.type !== 'model.finished') return { id, input: body };
-      if (body.outcome.kind !== 'answered') return { id, input: { ...body, verdicts: [] } };
-      // The gate reads only what never changes in a run, so an old state will do.
-      const run = this.host.peek({ tenant, id }) ?? (await this.host.read({ tenant, id }));
-      const verdicts = run && !run.ending ? await judgeCalls(run, body.outcome.answer) : [];
+      const { outcome } = body;
+      if (outcome.kind !== 'answered' || outcome.answer.calls.length === 0)
+        return { id, input: { ...body, verdicts: [] } };
+      const cached = this.host.peek({ tenant, id });
+      const isCurrent =
+        cached && !cached.ending && cached.step.at === 'model' && cached.step.id === body.id;
+      const run = isCurrent ? cached : await this.host.read({ tenant, id });
+      const { rules } = (await this.settings.of(tenant)).policy;
+      const verdicts = run && !run.ending ? await judgeCalls(run, outcome.answer, rules) : [];
       return { id, input: { ...body, verdicts } };
     });
   }
@@ -93,37 +110,29 @@ export class Runs {
     return started % models.length;
   }
 
-  private startOf(
+  private firstEventOf(
     key: Key,
     request: RunRequest,
-    agent: SavedAgent | undefined,
+    agent: Agent | undefined,
     traceparent?: string,
-  ): RunInput {
-    const { input, context = {}, user, labels = {} } = request;
+    by?: Actor,
+  ): RunStarted | RunRefused {
+    const { input, context = {}, user, labels = {}, agentVersion } = request;
+    const saved =
+      agent && savedAs(agent, agentVersion ?? drawVersion(agent.rollout, user ?? key.id));
     const head = {
       digest: digest(canonicalJson({ ...request, id: key.id })),
       agent: request.agent,
-      agentVersion: agent?.version ?? null,
+      agentVersion: saved?.version ?? null,
       user,
       labels,
+      starters: [by?.name, user].filter((name) => name !== undefined),
       span: placeSpan(traceparent, this.durable.clock.token()),
-      firstModel: agent ? this.firstModelOf(key.tenant, agent.definition) : 0,
+      firstModel: saved ? this.firstModelOf(key.tenant, saved.definition) : 0,
     };
-    if (agent) {
-      return {
-        type: 'start',
-        first: { type: 'run.started', head, definition: agent.definition, input, context },
-      };
-    }
-    const error = {
-      code: 'agent_not_found',
-      message: describeMissing(request.agent, request.agentVersion),
-    } as const;
-    return { type: 'start', first: { type: 'run.refused', head, error } };
+    if (saved)
+      return { type: 'run.started', head, definition: saved.definition, input, context, by };
+    const message = describeMissing(request.agent, agentVersion);
+    return { type: 'run.refused', head, error: { code: 'agent_not_found', message } };
   }
-}
-
-function found({ id }: Key, run: RunState | undefined): RunState {
-  if (!run) throw new BelayError('not_found', `There is no run "${id}". Check its id.`);
-  return run;
 }

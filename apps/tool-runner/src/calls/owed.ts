@@ -1,6 +1,8 @@
-import { commandTo, type Outgoing, spansTo } from '@belay/bus';
+import { commandTo, noticeOf, type Outgoing, spansTo } from '@belay/bus';
 import { ATTRIBUTE, placeSpan, spanAt, type SpanPlace } from '@belay/telemetry';
 import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
+
+const ONE_NOTICE_EVERY_MS = 15 * 60_000;
 
 export function spanPlaceOf({ traceparent, id }: ToolCall): SpanPlace {
   return placeSpan(traceparent, id);
@@ -9,9 +11,9 @@ export function spanPlaceOf({ traceparent, id }: ToolCall): SpanPlace {
 export function owed(call: ToolCall): Outgoing[] {
   const { id, runId } = call;
   if (call.outcome) {
-    const { outcome, activeMs } = call;
+    const { outcome, activeMs, resolvedBy } = call;
     return [
-      commandTo('runs', call, { type: 'tool.finished', id, runId, outcome, activeMs }),
+      commandTo('runs', call, { type: 'tool.finished', id, runId, outcome, activeMs, resolvedBy }),
       ...(call.grant === undefined ? [] : [closeOfHold(call)]),
       ...spansOf(call),
     ];
@@ -24,7 +26,15 @@ export function owed(call: ToolCall): Outgoing[] {
     grant !== undefined && call.phase.at === 'unknown'
       ? [commandTo('ledger', call, { type: 'limit.keep', id, runId, grant })]
       : [];
-  return [...questionOf(call), ...notices, ...keeps];
+  return [...questionOf(call), ...notices, ...keeps, ...alarmOf(call)];
+}
+
+/** The calls of one tool and one stretch of time share an id, so a dead worker makes one notice of them. */
+function alarmOf({ tenant, runId, phase, job: { tool, agent, callId } }: OpenCall): Outgoing[] {
+  if (phase.at !== 'queued' || !phase.isReported) return [];
+  const data = { tool, agent, runId, callId, queuedAt: new Date(phase.since).toISOString() };
+  const source = `${tool} ${Math.floor(phase.since / ONE_NOTICE_EVERY_MS)}`;
+  return [noticeOf(tenant, source, { type: 'tool.unclaimed', at: phase.since, data })];
 }
 
 /** What a call gave away, or may have, stays counted. */

@@ -1,7 +1,9 @@
 import type { CommandRef, ToolJob, ToolNotice, ToolOutcome } from '@belay/messages';
 
 export type Phase =
-  | { at: 'queued' }
+  /** `isReported` once it has waited so long that the webhooks are told. */
+  | { at: 'queued'; since: number; isReported: boolean }
+  | { at: 'paused'; since: number }
   | { at: 'backoff'; until: number }
   | { at: 'claimed'; claimId?: string; since: number; heardAt: number; hasOverrun: boolean }
   /** Its result is lost, and an operator is asked. */
@@ -19,6 +21,7 @@ interface AnyCall extends CommandRef {
   settled: string[];
   /** The number of the ledger's grant that it runs under, if a limit applies. */
   grant?: number;
+  resolvedBy?: string[];
 }
 
 export interface OpenCall extends AnyCall {

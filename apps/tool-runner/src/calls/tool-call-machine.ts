@@ -1,23 +1,19 @@
-import { deriveId, type Moment, type RowMachine, type Tick } from '@belay/durable';
-import type {
-  ApprovalClosed,
-  Settlement,
-  ToolCommand,
-  ToolNotice,
-  ToolOutcome,
-} from '@belay/messages';
-import { closeOfHold, owed } from './owed.ts';
+import { recheckPauseAt, type Settings } from '@belay/access';
+import type { Moment, RowMachine, Tick } from '@belay/durable';
+import type { ApprovalClosed, Settlement, ToolCommand, ToolOutcome } from '@belay/messages';
+import { isPaused, objectionTo } from './hand-out.ts';
 import {
-  type ClosedCall,
-  isClaimedWith,
-  type OpenCall,
-  type Phase,
-  type ToolCall,
-} from './state.ts';
-
-/** After this many lost attempts even an idempotent call goes to an operator. */
-const MAX_ATTEMPTS = 5;
-const MAX_REASON = 2000;
+  askOperator,
+  close,
+  conclude,
+  lost,
+  paused,
+  queued,
+  withNotice,
+  workedUntil,
+} from './moves.ts';
+import { closeOfHold, owed } from './owed.ts';
+import { isClaimedWith, type OpenCall, type Phase, type ToolCall } from './state.ts';
 
 type Command = ToolCommand & { traceparent?: string };
 type Claimed = Phase & { at: 'claimed' };
@@ -28,13 +24,26 @@ export type ToolInput =
   | { type: 'heartbeat'; lease: string }
   | { type: 'settle'; settlement: Settlement };
 
+interface Around {
+  now: number;
+  settings: Settings;
+  unclaimedAfterMs: number;
+}
+
 /** This row alone decides between claim, lapse, denial and withdrawal. */
-export const toolCallMachine: RowMachine<ToolCall, ToolInput> = {
+export const toolCallMachine = (
+  unclaimedAfterMs: number,
+): RowMachine<ToolCall, ToolInput, Settings> => ({
   name: 'tool_calls',
   format: 1,
-  decide(call, input, at) {
-    const next = call ? !call.outcome && nextOf(call, input, at.now) : created(input, at);
-    return next ? [next] : [];
+  decide(call, input, at, settings) {
+    const { now } = at;
+    const next = call
+      ? !call.outcome && nextOf(call, input, { now, settings, unclaimedAfterMs })
+      : created(input, at);
+    if (!next) return [];
+    const mustWait = !next.outcome && next.phase.at === 'queued' && isPaused(next, settings);
+    return [mustWait ? paused(next, now) : next];
   },
   owed,
   reply(call, input) {
@@ -43,13 +52,15 @@ export const toolCallMachine: RowMachine<ToolCall, ToolInput> = {
     const isFromHold = input.type === 'tool.inquire' || 'grant' in input;
     return call.outcome && isFromHold ? [...owed(call), closeOfHold(call)] : owed(call);
   },
-  dueAt(call) {
+  dueAt(call, now) {
     if (call.outcome) return null;
     const { phase } = call;
     if (phase.at === 'claimed') return Math.min(lapsesAt(call, phase), overrunsAt(call, phase));
+    if (phase.at === 'paused') return recheckPauseAt(phase.since, now);
+    if (phase.at === 'queued') return phase.isReported ? null : phase.since + unclaimedAfterMs;
     return phase.at === 'backoff' ? phase.until : null;
   },
-};
+});
 
 const lapsesAt = ({ job }: OpenCall, { heardAt }: Claimed): number =>
   heardAt + Math.ceil(job.leaseSeconds * 1000);
@@ -76,29 +87,20 @@ function created(input: ToolInput | Tick, { tenant, now }: Moment): ToolCall | u
     return { ...call, outcome, job: null, endedAt: now };
   }
   const { job, grant } = input;
-  const queued: OpenCall = { ...call, job, grant, phase: { at: 'queued' }, isWithdrawn: false };
-  if (!job.isInDoubt) return queued;
+  const open = queued({ ...call, job, grant, isWithdrawn: false }, now);
+  if (!job.isInDoubt) return open;
   return lost(
-    { ...queued, attempts: 1 },
+    { ...open, attempts: 1 },
     'A worker had this call when the earlier run was stopped.',
     now,
   );
 }
 
-function nextOf(call: OpenCall, input: ToolInput | Tick, now: number): ToolCall | undefined {
-  const { phase } = call;
+function nextOf(call: OpenCall, input: ToolInput | Tick, around: Around): ToolCall | undefined {
+  const [{ phase }, { now }] = [call, around];
   switch (input.type) {
-    case 'claim': {
-      if (phase.at !== 'queued') return undefined;
-      const claimed = {
-        at: 'claimed',
-        claimId: input.claimId,
-        since: now,
-        heardAt: now,
-        hasOverrun: false,
-      } as const;
-      return { ...call, phase: claimed, lease: input.lease, attempts: call.attempts + 1 };
-    }
+    case 'claim':
+      return phase.at === 'queued' ? onClaim(call, input, around) : undefined;
     case 'heartbeat':
       // A withdrawn call is not renewed, so a worker cannot keep a cancelled run open.
       if (phase.at !== 'claimed' || call.isWithdrawn || !isClaimedWith(call, input.lease))
@@ -111,7 +113,7 @@ function nextOf(call: OpenCall, input: ToolInput | Tick, now: number): ToolCall 
     case 'approval.closed':
       return onOperator(call, input, now);
     case 'tick':
-      return onTick(call, now);
+      return onTick(call, around);
     case 'tool.run':
     case 'tool.deny':
     case 'tool.inquire':
@@ -119,9 +121,30 @@ function nextOf(call: OpenCall, input: ToolInput | Tick, now: number): ToolCall 
   }
 }
 
-function onTick(call: OpenCall, now: number): ToolCall | undefined {
+function onClaim(
+  call: OpenCall,
+  { lease, claimId }: ToolInput & { type: 'claim' },
+  { now, settings }: Around,
+): ToolCall {
+  if (isPaused(call, settings)) return paused(call, now);
+  const objection = objectionTo(call, settings);
+  if (objection?.kind === 'refused' && call.attempts > 0)
+    return askOperator(
+      call,
+      `Its result is lost, and it may not be tried again. ${objection.message}`,
+    );
+  if (objection) return close(call, objection, now);
+  const phase = { at: 'claimed', claimId, since: now, heardAt: now, hasOverrun: false } as const;
+  return { ...call, phase, lease, attempts: call.attempts + 1 };
+}
+
+function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): ToolCall | undefined {
   const { phase } = call;
-  if (phase.at === 'backoff' && now >= phase.until) return { ...call, phase: { at: 'queued' } };
+  if (phase.at === 'backoff' && now >= phase.until) return queued(call, now);
+  if (phase.at === 'paused' && !isPaused(call, settings))
+    return withNotice(queued(call, now), { kind: 'unpaused' });
+  if (phase.at === 'queued' && !phase.isReported && now >= phase.since + unclaimedAfterMs)
+    return { ...call, phase: { ...phase, isReported: true } };
   if (phase.at !== 'claimed') return undefined;
   if (now >= lapsesAt(call, phase))
     return lost(
@@ -160,10 +183,11 @@ function onWithdraw(call: OpenCall, now: number): ToolCall {
 }
 
 function onOperator(
-  call: OpenCall,
-  { id, decision }: ApprovalClosed,
+  before: OpenCall,
+  { id, decision, approvers }: ApprovalClosed,
   now: number,
 ): ToolCall | undefined {
+  const call = { ...before, resolvedBy: [...(before.resolvedBy ?? []), ...approvers] };
   const { phase } = call;
   if (!('approvalId' in phase) || phase.approvalId !== id) return undefined;
   if (decision?.decision === 'succeeded')
@@ -173,39 +197,5 @@ function onOperator(
   // A result that has come in meanwhile beats a retry, which would repeat its effect.
   if (phase.at === 'resolving') return close(call, phase.outcome, now);
   if (decision?.decision !== 'retry') return undefined;
-  return withNotice({ ...call, phase: { at: 'queued' } }, { kind: 'retrying' });
-}
-
-/** A worker had the call, and nobody knows what it did. */
-function lost(call: OpenCall, reason: string, now: number): ToolCall {
-  if (call.isWithdrawn) return close(call, { kind: 'unknown' }, now);
-  if (call.job.idempotent && call.attempts < MAX_ATTEMPTS) {
-    const phase = { at: 'backoff', until: now + 250 * 2 ** call.attempts } as const;
-    return withNotice({ ...call, phase }, { kind: 'retrying' });
-  }
-  const approvalId = deriveId('approval', call.id, call.attempts);
-  return withNotice(
-    { ...call, phase: { at: 'unknown', approvalId, reason: reason.slice(0, MAX_REASON) } },
-    { kind: 'outcome_unknown', approvalId },
-  );
-}
-
-function conclude(call: OpenCall, outcome: ToolOutcome, now: number): ToolCall {
-  if (call.phase.at !== 'unknown') return close(call, outcome, now);
-  return { ...call, phase: { at: 'resolving', approvalId: call.phase.approvalId, outcome } };
-}
-
-function close(call: OpenCall, outcome: ToolOutcome, endedAt: number): ClosedCall {
-  const { job, phase, lease, isWithdrawn, notice, ...kept } = call;
-  return { ...kept, outcome, job: { tool: job.tool, callId: job.callId }, endedAt };
-}
-
-/** Only the time that a worker held the call counts against the run. */
-function workedUntil(call: OpenCall, end: number): OpenCall {
-  if (call.phase.at !== 'claimed') return call;
-  return { ...call, activeMs: call.activeMs + Math.max(0, end - call.phase.since) };
-}
-
-function withNotice(call: OpenCall, notice: ToolNotice): OpenCall {
-  return { ...call, notice: { number: (call.notice?.number ?? 0) + 1, notice } };
+  return withNotice(queued(call, now), { kind: 'retrying' });
 }

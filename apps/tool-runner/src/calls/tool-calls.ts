@@ -1,4 +1,6 @@
+import { type Settings, TenantSettings } from '@belay/access';
 import type { Incoming, Refusal } from '@belay/bus';
+import { Config } from '@belay/config';
 import { Durable, type Host, positionAt, RowStorage } from '@belay/durable';
 import type { Heartbeat, Leases, Settle, ToolCommand } from '@belay/messages';
 import type { Listing } from '@belay/store';
@@ -23,14 +25,15 @@ function listing(call: ToolCall): Listing<Index> | undefined {
 @Injectable()
 export class ToolCalls {
   readonly rows: RowStorage<ToolCall, Index>;
-  readonly host: Host<ToolCall, ToolInput, ToolCall>;
+  readonly host: Host<ToolCall, ToolInput, ToolCall, Settings>;
 
-  constructor(durable: Durable) {
-    this.rows = new RowStorage(durable.store, toolCallMachine, {
+  constructor(durable: Durable, config: Config, settings: TenantSettings) {
+    const machine = toolCallMachine(Math.ceil(config.unclaimedAfterSeconds * 1000));
+    this.rows = new RowStorage(durable.store, machine, {
       indexes: ['queue', 'claim'],
       listing,
     });
-    this.host = durable.hostRows(toolCallMachine, this.rows);
+    this.host = durable.hostRows(machine, this.rows, settings.of);
   }
 
   onCommands(batch: Incoming<ToolCommand>[]): Promise<Refusal[]> {

@@ -44,7 +44,9 @@ export class Claims {
     { tools, max, claimId }: Claim,
     signal?: AbortSignal,
   ): Promise<ClaimedCall[]> {
-    const asker = { tenant, tools, max, claimId: claimId && digest(claimId), signal, got: [] };
+    // With the tools in it, an id cannot fetch the leases of a worker that serves others.
+    const id = claimId && digest(JSON.stringify([claimId, [...tools].sort()]));
+    const asker = { tenant, tools, max, claimId: id, signal, got: [] };
     // A lease that is granted must reach its worker, whatever else fails in the batch.
     await this.batcher.add(asker).catch((error) => asker.got.length > 0 || Promise.reject(error));
     return asker.got.map(viewOf);

@@ -15,8 +15,11 @@ export class LongPolls implements OnModuleInit, OnModuleDestroy {
     bus: Bus,
   ) {
     this.wakeups = new Wakeups(bus, 'tools');
-    calls.host.watch((call) => {
-      if (!call.outcome && call.phase.at === 'queued') this.wakeups.wake(call.tenant);
+    calls.host.watch((call, before) => {
+      // A claim that found only calls that may not go out must look again, behind them.
+      const wasQueued = before && !before.outcome && before.phase.at === 'queued';
+      const phase = call.outcome ? undefined : call.phase.at;
+      if (phase === 'queued' || (wasQueued && phase !== 'claimed')) this.wakeups.wake(call.tenant);
     });
   }
 

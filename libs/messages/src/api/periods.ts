@@ -1,5 +1,10 @@
 import { z } from 'zod';
 
+export const Moment = z.union(
+  [z.iso.date(), z.iso.datetime({ offset: true })],
+  'Give a date such as 2026-12-25, or a time such as 2026-12-25T18:00:00Z.',
+);
+
 function isTimeZone(timeZone: string): boolean {
   try {
     return Boolean(new Intl.DateTimeFormat('en', { timeZone }));

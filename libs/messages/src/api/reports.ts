@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { closedObject, JsonObject } from '../parsing.ts';
 import { pageFields } from './paging.ts';
-import { TimeZone } from './periods.ts';
-import { Moment, Usage } from './runs.ts';
+import { Moment, TimeZone } from './periods.ts';
+import { Usage } from './runs.ts';
 
 export const SpendQuery = closedObject({
   from: Moment.optional(),

@@ -1,25 +1,29 @@
 import { z } from 'zod';
 import type { ServiceName } from '../names.ts';
-import { AgentDefinition, AgentQuery, AgentVersion, SavedAgent } from './agents.ts';
+import { ApiKey, Caller, KeyRequest, NewKey, NewTenant, type Role, ROLES } from './access.ts';
+import { TenantRequest } from './access.ts';
+import { AgentDefinition } from './agents.ts';
 import { Approval, ApprovalsQuery, Decision } from './approvals.ts';
+import { Action, ActionsQuery, AuditQuery, AuditRecord, Erasure, ExportQuery } from './audit.ts';
 import { Budget, BudgetDefinition, BudgetEvent, BudgetQuery, ListQuery } from './budgets.ts';
 import { ModelHealth } from './models.ts';
 import { pageSchema } from './paging.ts';
+import { DryRun, DryRunRequest, Pause, PauseRequest, TenantPolicy } from './policy.ts';
 import { SpendPage, SpendQuery, Trace } from './reports.ts';
-import {
-  EventsQuery,
-  Resumed,
-  ResumeRequest,
-  Run,
-  RunEvent,
-  RunRequest,
-  WaitQuery,
-} from './runs.ts';
-import { NewTenant, TenantRequest } from './tenants.ts';
+import { Cancelled, CancelRequest, Resumed, ResumeRequest } from './run-lists.ts';
+import { RunsQuery, RunSummary } from './run-lists.ts';
+import { EventsQuery, Run, RunEvent, RunRequest, WaitQuery } from './runs.ts';
+import { AgentDiff, AgentQuery, AgentVersion, DiffQuery, ListedVersion } from './versions.ts';
+import { Rollback, Rollout, SaveAgentQuery, SavedAgent, VersionsQuery } from './versions.ts';
+import { DeliveriesQuery, WebhookDelivery } from './webhooks.ts';
 import { Claim, ClaimedCall, Heartbeat, Leases, Settle } from './workers.ts';
 
 export interface Route {
   service: ServiceName;
+  /** Who may call it. `operator` is BELAY_ADMIN_KEY, which has the role admin too. */
+  roles: readonly (Role | 'operator')[];
+  /** Whether it serves a key that is held to some agents. It must then show no other's data. */
+  servesHeldKeys?: boolean;
   query?: z.ZodObject;
   body?: z.ZodType;
   answer: z.ZodType;
@@ -27,60 +31,125 @@ export interface Route {
   creates?: boolean;
 }
 
-/** The REST API. The gateway forwards by this table, and `/openapi.json` is made from it. */
+type Access = Pick<Route, 'roles' | 'servesHeldKeys'>;
+
+const ofTenant = (...roles: Role[]): Access => ({ roles: ['admin', ...roles] });
+const ofAgents = (...roles: Role[]): Access => ({ ...ofTenant(...roles), servesHeldKeys: true });
+
+const OPERATOR: Access = { roles: ['operator'] };
+const ADMIN = ofTenant();
+const READS = ofTenant('developer', 'approver', 'viewer');
+const AUDITS = ofTenant('viewer');
+const PAUSES = ofTenant('developer', 'approver');
+const READS_AGENTS = ofAgents('developer', 'approver', 'viewer');
+const WRITES_AGENTS = ofAgents('developer');
+const READS_RUNS = ofAgents('developer', 'approver', 'viewer', 'caller');
+const DRIVES_RUNS = ofAgents('developer', 'caller');
+const WORKS = ofAgents('worker');
+
+const of = (
+  service: ServiceName,
+  routes: Record<string, Omit<Route, 'service'>>,
+): Record<string, Route> =>
+  Object.fromEntries(Object.entries(routes).map(([name, route]) => [name, { ...route, service }]));
+
+/** These need no key, and every process answers them for itself. */
+export const OPEN_ROUTES = ['GET /healthz', 'GET /readyz', 'GET /openapi.json'];
+
+/** The REST API. Access is checked by this table, the gateway forwards by it, and OpenAPI is made from it. */
 export const ROUTES: Record<string, Route> = {
-  'POST /v1/tenants': { service: 'gateway', body: TenantRequest, answer: NewTenant },
-  'PUT /v1/agents/:name': { service: 'orchestrator', body: AgentDefinition, answer: AgentVersion },
-  'GET /v1/agents/:name': { service: 'orchestrator', query: AgentQuery, answer: SavedAgent },
-  'POST /v1/runs': {
-    service: 'orchestrator',
-    query: WaitQuery,
-    body: RunRequest,
-    answer: Run,
-    creates: true,
-  },
-  'GET /v1/runs/:id': { service: 'orchestrator', query: WaitQuery, answer: Run },
-  'POST /v1/runs/:id/cancel': { service: 'orchestrator', query: WaitQuery, answer: Run },
-  'POST /v1/runs/:id/resume': {
-    service: 'orchestrator',
-    query: WaitQuery,
-    answer: Run,
-    creates: true,
-  },
-  'POST /v1/runs/resume': { service: 'orchestrator', body: ResumeRequest, answer: Resumed },
-  'GET /v1/runs/:id/events': {
-    service: 'orchestrator',
-    query: EventsQuery,
-    answer: pageSchema(RunEvent),
-  },
-  'GET /v1/runs/:id/trace': { service: 'trace-collector', answer: Trace },
-  'GET /v1/approvals': {
-    service: 'approval-service',
-    query: ApprovalsQuery,
-    answer: pageSchema(Approval),
-  },
-  'GET /v1/approvals/:id': { service: 'approval-service', answer: Approval },
-  'POST /v1/approvals/:id/decision': {
-    service: 'approval-service',
-    body: Decision,
-    answer: Approval,
-  },
-  'GET /v1/models': { service: 'llm-router', answer: pageSchema(ModelHealth) },
-  'GET /v1/spend': { service: 'budget-ledger', query: SpendQuery, answer: SpendPage },
-  'GET /v1/budgets': { service: 'budget-ledger', query: ListQuery, answer: pageSchema(Budget) },
-  'PUT /v1/budgets/:name': { service: 'budget-ledger', body: BudgetDefinition, answer: Budget },
-  'GET /v1/budgets/:name': { service: 'budget-ledger', query: BudgetQuery, answer: Budget },
-  'DELETE /v1/budgets/:name': { service: 'budget-ledger', answer: Budget },
-  'GET /v1/budgets/:name/events': {
-    service: 'budget-ledger',
-    query: ListQuery,
-    answer: pageSchema(BudgetEvent),
-  },
-  'POST /v1/tool-calls/claim': {
-    service: 'tool-runner',
-    body: Claim,
-    answer: z.object({ items: z.array(ClaimedCall) }),
-  },
-  'POST /v1/tool-calls/heartbeat': { service: 'tool-runner', body: Heartbeat, answer: Leases },
-  'POST /v1/tool-calls/settle': { service: 'tool-runner', body: Settle, answer: Leases },
+  ...of('gateway', {
+    'GET /v1/me': { roles: ROLES, servesHeldKeys: true, answer: Caller },
+    'POST /v1/tenants': { ...OPERATOR, body: TenantRequest, answer: NewTenant },
+    'POST /v1/keys': { ...ADMIN, body: KeyRequest, answer: NewKey },
+    'GET /v1/keys': { ...ADMIN, query: ListQuery, answer: pageSchema(ApiKey) },
+    'DELETE /v1/keys/:id': { ...ADMIN, answer: ApiKey },
+    'GET /v1/policy': { ...READS, answer: TenantPolicy },
+    'PUT /v1/policy': { ...ADMIN, body: TenantPolicy, answer: TenantPolicy },
+    'GET /v1/pauses': { ...READS, answer: pageSchema(Pause) },
+    'POST /v1/pauses': { ...PAUSES, body: PauseRequest, answer: Pause },
+    'DELETE /v1/pauses/:id': { ...PAUSES, answer: Pause },
+  }),
+  ...of('orchestrator', {
+    'PUT /v1/agents/:name': {
+      ...WRITES_AGENTS,
+      query: SaveAgentQuery,
+      body: AgentDefinition,
+      answer: AgentVersion,
+    },
+    'GET /v1/agents/:name': { ...READS_AGENTS, query: AgentQuery, answer: SavedAgent },
+    'GET /v1/agents/:name/versions': {
+      ...READS_AGENTS,
+      query: VersionsQuery,
+      answer: pageSchema(ListedVersion),
+    },
+    'GET /v1/agents/:name/diff': { ...READS_AGENTS, query: DiffQuery, answer: AgentDiff },
+    'GET /v1/agents/:name/rollout': { ...READS_AGENTS, answer: Rollout },
+    'PUT /v1/agents/:name/rollout': { ...WRITES_AGENTS, body: Rollout, answer: Rollout },
+    'POST /v1/agents/:name/rollback': {
+      ...WRITES_AGENTS,
+      body: Rollback.optional(),
+      answer: Rollout,
+    },
+    'POST /v1/policy/dry-run': { ...READS_AGENTS, body: DryRunRequest, answer: DryRun },
+    'POST /v1/runs': {
+      ...DRIVES_RUNS,
+      query: WaitQuery,
+      body: RunRequest,
+      answer: Run,
+      creates: true,
+    },
+    'GET /v1/runs': { ...READS_RUNS, query: RunsQuery, answer: pageSchema(RunSummary) },
+    'GET /v1/runs/:id': { ...READS_RUNS, query: WaitQuery, answer: Run },
+    'GET /v1/runs/:id/events': { ...READS_RUNS, query: EventsQuery, answer: pageSchema(RunEvent) },
+    'POST /v1/runs/:id/cancel': { ...DRIVES_RUNS, query: WaitQuery, answer: Run },
+    'POST /v1/runs/:id/resume': { ...DRIVES_RUNS, query: WaitQuery, answer: Run, creates: true },
+    'POST /v1/runs/cancel': { ...WRITES_AGENTS, body: CancelRequest, answer: Cancelled },
+    'POST /v1/runs/resume': { ...WRITES_AGENTS, body: ResumeRequest, answer: Resumed },
+  }),
+  ...of('approval-service', {
+    'GET /v1/approvals': { ...READS_AGENTS, query: ApprovalsQuery, answer: pageSchema(Approval) },
+    'GET /v1/approvals/:id': { ...READS_AGENTS, answer: Approval },
+    'POST /v1/approvals/:id/decision': {
+      ...ofAgents('approver'),
+      body: Decision,
+      answer: Approval,
+    },
+    'GET /v1/webhook-deliveries': {
+      ...READS,
+      query: DeliveriesQuery,
+      answer: pageSchema(WebhookDelivery),
+    },
+    'POST /v1/webhook-deliveries/:id/retry': { ...ADMIN, answer: WebhookDelivery },
+  }),
+  ...of('llm-router', { 'GET /v1/models': { ...OPERATOR, answer: pageSchema(ModelHealth) } }),
+  ...of('budget-ledger', {
+    'GET /v1/spend': { ...READS, query: SpendQuery, answer: SpendPage },
+    'GET /v1/budgets': { ...READS, query: ListQuery, answer: pageSchema(Budget) },
+    'PUT /v1/budgets/:name': { ...ADMIN, body: BudgetDefinition, answer: Budget },
+    'GET /v1/budgets/:name': { ...READS, query: BudgetQuery, answer: Budget },
+    'DELETE /v1/budgets/:name': { ...ADMIN, answer: Budget },
+    'GET /v1/budgets/:name/events': { ...READS, query: ListQuery, answer: pageSchema(BudgetEvent) },
+  }),
+  ...of('tool-runner', {
+    'POST /v1/tool-calls/claim': {
+      ...WORKS,
+      body: Claim,
+      answer: z.object({ items: z.array(ClaimedCall) }),
+    },
+    'POST /v1/tool-calls/heartbeat': { ...WORKS, body: Heartbeat, answer: Leases },
+    'POST /v1/tool-calls/settle': { ...WORKS, body: Settle, answer: Leases },
+  }),
+  ...of('trace-collector', {
+    'GET /v1/runs/:id/trace': { ...READS_RUNS, answer: Trace },
+    'GET /v1/audit': { ...AUDITS, query: AuditQuery, answer: pageSchema(AuditRecord) },
+    'GET /v1/audit/actions': { ...AUDITS, query: ActionsQuery, answer: pageSchema(Action) },
+    'GET /v1/audit/export': {
+      ...AUDITS,
+      query: ExportQuery,
+      answer: z.string().describe('JSON Lines.'),
+    },
+    'GET /v1/audit/key': { ...AUDITS, answer: z.object({ publicKey: z.string() }) },
+    'POST /v1/audit/erase': { ...ADMIN, body: Erasure, answer: z.object({ erased: z.int() }) },
+  }),
 };

@@ -1,21 +1,16 @@
 import { z } from 'zod';
 import { Id } from '../names.ts';
 import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
-import { pageFields, pageSchema } from './paging.ts';
+import { pageFields } from './paging.ts';
 
 export const User = z.string().min(1).max(256);
 
-const Labels = z
+export const Labels = z
   .record(z.string().min(1).max(128), z.string().max(1024))
   .refine(
     (labels) => Object.keys(labels).length <= 32,
     'Give at most 32 labels. Put other data in context.',
   );
-
-export const Moment = z.union(
-  [z.iso.date(), z.iso.datetime({ offset: true })],
-  'Give a date such as 2026-12-25, or a time such as 2026-12-25T18:00:00Z.',
-);
 
 const runFields = {
   agent: Id,
@@ -42,11 +37,14 @@ export const RunError = z.object({
     'agent_not_found',
     'budget_exceeded',
     'contract_violated',
+    'input_rejected',
     'max_turns',
+    'model_not_allowed',
     'model_refused',
     'model_request_rejected',
     'models_unavailable',
     'price_unknown',
+    'rejection_ignored',
     'timeout',
   ]),
   message: z.string(),
@@ -74,7 +72,7 @@ export const Usage = z.object({
 export type Usage = z.infer<typeof Usage>;
 
 export const Wait = z.object({
-  kind: z.enum(['model', 'outage', 'approval', 'tool', 'outcome_unknown', 'contract']),
+  kind: z.enum(['model', 'outage', 'approval', 'tool', 'outcome_unknown', 'contract', 'pause']),
   tool: z.string().optional(),
   approvalId: z.string().optional(),
 });
@@ -103,29 +101,6 @@ export const Run = z.object({
   endedAt: z.string().nullable(),
 });
 export type Run = z.infer<typeof Run>;
-
-const filterFields = {
-  agent: Id.optional(),
-  errorCode: RunError.shape.code.optional(),
-  user: User.optional(),
-  labels: Labels.optional(),
-  from: Moment.optional(),
-  to: Moment.optional(),
-};
-
-export const ResumeRequest = closedObject({
-  ...filterFields,
-  after: z
-    .string()
-    .regex(/^\d{1,15}$/, 'Give the "next" of the last answer.')
-    .optional(),
-  limit: z.int().min(1).max(1000).default(1000),
-});
-export type ResumeRequest = z.infer<typeof ResumeRequest>;
-export type RunFilter = Pick<ResumeRequest, keyof typeof filterFields>;
-
-export const Resumed = pageSchema(z.object({ id: z.string(), resumedFrom: z.string() }));
-export type Resumed = z.infer<typeof Resumed>;
 
 export const EventSeq = z.coerce.number('Give the seq of an event.').int().nonnegative().default(0);
 

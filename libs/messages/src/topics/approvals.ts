@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { PolicyRule } from '../api/agents.ts';
-import { Approval, Decision } from '../api/approvals.ts';
+import { Approval, Decision, Requirement } from '../api/approvals.ts';
+import { PolicyRule } from '../api/policy.ts';
 import { JsonObject } from '../parsing.ts';
 import { CommandRef } from './command.ts';
 
@@ -14,7 +14,7 @@ export const RunFacts = z.object({
 });
 export type RunFacts = z.infer<typeof RunFacts>;
 
-/** All that is needed to judge a tool's arguments. */
+/** All that is needed to judge a tool's arguments, but for the tenant's rules. */
 export const Gate = z.object({
   tool: z.string(),
   inputSchema: JsonObject,
@@ -27,14 +27,6 @@ export type Gate = z.infer<typeof Gate>;
 export const ApprovalRef = CommandRef.extend({ kind: Approval.shape.kind, callId: z.string() });
 export type ApprovalRef = z.infer<typeof ApprovalRef>;
 
-/** The rule or limit that stops a call for a person. */
-export const ApprovalCause = z.object({
-  rule: z.string(),
-  reason: z.string(),
-  expiresInSeconds: z.number(),
-});
-export type ApprovalCause = z.infer<typeof ApprovalCause>;
-
 export const ApprovalSubject = z.object({
   /** The one that users see. The approval's own `callId` names what waits for it. */
   callId: z.string(),
@@ -43,7 +35,13 @@ export const ApprovalSubject = z.object({
   arguments: JsonObject,
   reason: z.string(),
   /** Absent for an unknown outcome, which never expires and cannot be modified. */
-  stoppedBy: z.object({ expiresInSeconds: z.number(), gate: Gate }).optional(),
+  stoppedBy: z
+    .object({
+      requirements: z.array(Requirement).min(1),
+      gate: Gate,
+      starters: z.array(z.string()),
+    })
+    .optional(),
 });
 export type ApprovalSubject = z.infer<typeof ApprovalSubject>;
 
@@ -58,5 +56,10 @@ export const ApprovalClosed = CommandRef.extend({
   callId: z.string(),
   status: z.enum(['decided', 'expired', 'withdrawn']),
   decision: Decision.nullable(),
+  /** The names of those whose votes decided it. */
+  approvers: z.array(z.string()),
+  /** Of the arguments that it was decided for. */
+  digest: z.string(),
+  requirements: z.array(Requirement),
 });
 export type ApprovalClosed = z.infer<typeof ApprovalClosed>;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Requirement } from '../api/approvals.ts';
 import { periodFields } from '../api/periods.ts';
 import { Nanos } from '../money.ts';
 import { CommandRef } from './command.ts';
@@ -11,10 +12,10 @@ export const LimitAsk = z.object({
   max: Nanos,
   period: periodFields.period,
   timeZone: z.string(),
-  /** What happens past `max`. `once` is for `oncePer`. */
-  action: z.enum(['deny', 'require_approval', 'once']),
+  /** What happens past `max`. `once` is for `oncePer`, and `count` for a limit that a person has waived. */
+  action: z.enum(['deny', 'require_approval', 'once', 'count']),
   rule: z.string(),
-  expiresInSeconds: z.number().optional(),
+  requirement: Requirement.optional(),
 });
 export type LimitAsk = z.infer<typeof LimitAsk>;
 
@@ -23,8 +24,8 @@ export const LimitRequest = CommandRef.extend({
   type: z.literal('limit.request'),
   job: ToolJob,
   asks: z.array(LimitAsk),
-  /** While it is `needed`, nothing is held: the request only spares a person a call that would be denied. */
-  approval: z.enum(['none', 'needed', 'given']),
+  /** If so, nothing is held: the request only spares a person a call that would be denied. */
+  needsApproval: z.boolean(),
   /** When a run that this one resumes had the call counted. The hold then only allows its release. */
   countedAt: z.number().optional(),
 });

@@ -6,6 +6,7 @@ import { CommandRef, Millis } from './command.ts';
 import { NativeAnswer, ProposedCall, TranscriptSegment } from './transcript.ts';
 
 export const ModelCall = z.object({
+  agent: z.string(),
   models: z.array(z.string()).min(1),
   transcript: TranscriptSegment,
   maxOutputTokens: z.int(),
@@ -43,7 +44,6 @@ export type Grant = z.infer<typeof Grant>;
 
 export const HoldRequest = CommandRef.extend({
   type: z.literal('hold.request'),
-  agent: z.string(),
   user: z.string().nullable(),
   labels: z.record(z.string(), z.string()),
   call: ModelCall,
@@ -95,6 +95,8 @@ export const ModelOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('failed'), error: RunError }),
   /** No model answered. Each of them has asked to be left alone up to `pausedUntil`. */
   z.object({ kind: z.literal('unanswered'), pausedUntil: Millis.optional() }),
+  /** Its agent or tenant was paused before it could be sent. */
+  z.object({ kind: z.literal('paused') }),
   /** Withdrawn, out of time, or its router died: no model is to blame. */
   z.object({ kind: z.literal('interrupted'), said: z.string().optional() }),
 ]);

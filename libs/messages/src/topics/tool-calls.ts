@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { Requirement } from '../api/approvals.ts';
 import { JsonObject } from '../parsing.ts';
-import { ApprovalCause, ApprovalClosed } from './approvals.ts';
+import { ApprovalClosed } from './approvals.ts';
 import { CommandRef, Millis } from './command.ts';
 
 export const ToolJob = z.object({
@@ -11,6 +12,10 @@ export const ToolJob = z.object({
   tool: z.string(),
   arguments: JsonObject,
   context: JsonObject,
+  user: z.string().optional(),
+  labels: z.record(z.string(), z.string()),
+  /** The ids of the requirements that these arguments have been approved under. */
+  approved: z.array(z.string()),
   idempotent: z.boolean(),
   leaseSeconds: z.number(),
   activeMsLeft: Millis,
@@ -28,11 +33,12 @@ export const ToolOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('unknown') }),
   z.object({
     kind: z.literal('refused'),
-    code: z.enum(['limit_exceeded', 'already_done']),
+    code: z.enum(['limit_exceeded', 'already_done', 'denied']),
+    rule: z.string(),
     message: z.string(),
   }),
-  /** Never handed out, and may be asked for again once a person agrees. `by` is the limit that says so, if one does. */
-  z.object({ kind: z.literal('needs_approval'), by: ApprovalCause.optional() }),
+  /** Never handed out, and may be asked for again once a person agrees. `by` are the limits or the tenant rule that say so. */
+  z.object({ kind: z.literal('needs_approval'), by: z.array(Requirement) }),
 ]);
 export type ToolOutcome = z.infer<typeof ToolOutcome>;
 
@@ -49,6 +55,8 @@ export const ToolNotice = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('outcome_unknown'), approvalId: z.string() }),
   z.object({ kind: z.literal('retrying') }),
   z.object({ kind: z.literal('out_of_time') }),
+  z.object({ kind: z.literal('paused') }),
+  z.object({ kind: z.literal('unpaused') }),
 ]);
 export type ToolNotice = z.infer<typeof ToolNotice>;
 
@@ -64,5 +72,7 @@ export const ToolFinished = CommandRef.extend({
   type: z.literal('tool.finished'),
   outcome: ToolOutcome,
   activeMs: Millis,
+  /** Who said what became of a lost result. */
+  resolvedBy: z.array(z.string()).optional(),
 });
 export type ToolFinished = z.infer<typeof ToolFinished>;

@@ -1,10 +1,13 @@
 import { z } from 'zod';
+import { AuditRecord } from '../api/audit.ts';
 import { BudgetEvent } from '../api/budgets.ts';
-import { type Run, RunError, type Task } from '../api/runs.ts';
+import { RunSummary } from '../api/run-lists.ts';
+import type { Run, Task } from '../api/runs.ts';
+import { Notice } from '../api/webhooks.ts';
 import { Id } from '../names.ts';
 import { ApprovalClosed, ApprovalCommand } from './approvals.ts';
 import { ContractCheck, ContractChecked } from './contracts.ts';
-import { CommandRef, Millis } from './command.ts';
+import { CommandRef } from './command.ts';
 import { LimitClose, LimitKeep, LimitRequest } from './limits.ts';
 import {
   HoldClose,
@@ -17,17 +20,11 @@ import {
 import { SpanReport } from './spans.ts';
 import { ToolCommand, ToolFinished, ToolNoticed } from './tool-calls.ts';
 
-// A service writes these two to its own inbox, to keep an index beside a journal.
+// A service writes these two to itself, to keep an index beside a journal.
 
-export const RunFailed = CommandRef.extend({
-  type: z.literal('run.failed'),
-  agent: z.string(),
-  user: z.string().optional(),
-  labels: z.record(z.string(), z.string()),
-  code: RunError.shape.code,
-  endedAt: Millis,
-});
-export type RunFailed = z.infer<typeof RunFailed>;
+/** A run whose status has changed. A later change has a higher `revision`. */
+export const RunListing = z.object({ revision: z.int(), run: RunSummary });
+export type RunListing = z.infer<typeof RunListing>;
 
 const ThresholdPassed = CommandRef.extend({
   type: z.literal('threshold.passed'),
@@ -43,7 +40,6 @@ export const INBOXES = {
     ToolFinished,
     ContractChecked,
     HoldReady,
-    RunFailed,
   ]),
   ledger: z.discriminatedUnion('type', [
     HoldRequest,
@@ -59,6 +55,9 @@ export const INBOXES = {
   approvals: ApprovalCommand,
   tools: ToolCommand,
   traces: SpanReport,
+  listings: RunListing,
+  notices: Notice,
+  audit: AuditRecord,
 };
 
 export type Inbox = keyof typeof INBOXES;

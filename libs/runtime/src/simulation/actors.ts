@@ -1,7 +1,7 @@
 import { type Approval, BelayError, type ClaimedCall, type Decision } from '@belay/messages';
 import type { Fleet } from './fleet.ts';
 import type { Network } from './network.ts';
-import { agent, TENANT } from './refund-story.ts';
+import { ADMIN, agent, TENANT } from './refund-story.ts';
 import type { World } from './world.ts';
 
 /** Long enough to seal a segment of the transcript. */
@@ -13,6 +13,9 @@ export class Actors {
   readonly effects = new Map<string, ClaimedCall>();
   /** The leases under which a worker reported a result. */
   readonly succeeded = new Set<string>();
+  /** When each claim that got a call was first sent. */
+  readonly handOuts: { tool: string; askedAt: number; gotAt: number }[] = [];
+  readonly pauses: { tool?: string; from: number; to: number }[] = [];
 
   constructor(
     private readonly world: World,
@@ -32,19 +35,19 @@ export class Actors {
       const value = JSON.stringify({ ...request, tenant: TENANT });
       return network.publish([{ topic: 'tasks', key: null, value, headers: {} }]);
     }
-    await fleet.call('orchestrator', ({ runs }) => runs.start(TENANT, request));
+    await fleet.call('orchestrator', ({ runs }) => runs.start(ADMIN, request));
     if (!world.chance(2 * this.trouble)) return;
     await world.sleep(world.random() * 8000);
-    await fleet.call('orchestrator', ({ runs }) => runs.cancel({ tenant: TENANT, id: runId }));
+    await fleet.call('orchestrator', ({ runs }) => runs.cancel(ADMIN, runId));
   }
 
   /** Asks both ways at once, which must still start one run. */
   async resume(id: string, endedBefore: number): Promise<void> {
     const { fleet } = this;
     await Promise.all([
-      fleet.call('orchestrator', ({ resumes }) => resumes.one({ tenant: TENANT, id })),
+      fleet.call('orchestrator', ({ resumes }) => resumes.one(ADMIN, id)),
       fleet.call('orchestrator', ({ resumes }) =>
-        resumes.all(TENANT, { to: new Date(endedBefore).toISOString(), limit: 2 }),
+        resumes.all(ADMIN, { to: new Date(endedBefore).toISOString(), limit: 2 }),
       ),
     ]);
   }
@@ -57,7 +60,9 @@ export class Actors {
         waitSeconds: 0,
         claimId: `${this.world.random()}`,
       };
+      const askedAt = this.world.now;
       const calls = await this.fleet.call('tools', ({ claims }) => claims.take(TENANT, claim));
+      this.handOuts.push(...calls.map(({ tool }) => ({ tool, askedAt, gotAt: this.world.now })));
       await Promise.all(calls.map((call) => this.perform(call)));
       await this.world.sleep(1000);
     }
@@ -67,9 +72,23 @@ export class Actors {
     for (; ; await this.world.sleep(1500)) {
       const query = { status: 'pending', limit: 10 } as const;
       const { items } = await this.fleet.call('approvals', (approvals) =>
-        approvals.list(TENANT, query),
+        approvals.list(ADMIN, query),
       );
       await Promise.all(items.map((approval) => this.decide(approval)));
+    }
+  }
+
+  /** Pauses the refunds, then everything, for a while each. */
+  async onCall(): Promise<void> {
+    const { world, fleet } = this;
+    for (const request of [{ tool: 'refund' }, { tenant: true as const }]) {
+      await world.sleep(world.random() * 4000);
+      const { id } = await fleet.call('gateway', (settings) => settings.pause(ADMIN, request));
+      const from = world.now;
+      await world.sleep(8000);
+      this.pauses.push({ ...request, from, to: world.now });
+      // A request that is repeated after a crash finds it lifted.
+      await fleet.call('gateway', (settings) => settings.lift(ADMIN, id)).catch(() => undefined);
     }
   }
 
@@ -89,7 +108,7 @@ export class Actors {
     if (items[0]?.held && !outcome.error) this.succeeded.add(lease);
   }
 
-  private async decide({ id, kind }: Approval): Promise<void> {
+  private async decide({ id, kind, digest }: Approval): Promise<void> {
     const { world } = this;
     const choices: Decision[] =
       kind === 'tool_call'
@@ -104,9 +123,10 @@ export class Actors {
             { decision: 'retry' },
           ];
     const decision = this.trouble > 0 ? world.pick(choices) : (choices[0] as Decision);
+    const person = { ...ADMIN, actor: { ...ADMIN.actor, name: world.pick(['ann', 'bob', 'cy']) } };
     if (world.chance(this.trouble)) await world.sleep(26_000);
     await this.fleet
-      .call('approvals', (approvals) => approvals.decide({ tenant: TENANT, id }, decision))
+      .call('approvals', (approvals) => approvals.decide(person, id, { ...decision, digest }))
       .catch((error: unknown) => {
         if (!(error instanceof BelayError && error.code === 'conflict')) throw error;
       });

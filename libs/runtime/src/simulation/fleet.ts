@@ -1,4 +1,6 @@
-import { Approvals } from '@belay/approval-service';
+import { TenantSettings } from '@belay/access';
+import { Signer } from '@belay/audit';
+import { Approvals, Deliveries, Webhooks } from '@belay/approval-service';
 import {
   BudgetEvents,
   Budgets,
@@ -12,6 +14,7 @@ import { type Bus, Courier } from '@belay/bus';
 import { type Config, PriceList } from '@belay/config';
 import { ContractsConsumer } from '@belay/contract-validator';
 import { Durable } from '@belay/durable';
+import { SettingsWriter } from '@belay/gateway';
 import {
   Breakers,
   Chain,
@@ -21,11 +24,11 @@ import {
   type Providers,
 } from '@belay/llm-router';
 import { BelayError } from '@belay/messages';
-import { Agents, FailedRuns, Resumes, Runs, RunsConsumer } from '@belay/orchestrator';
+import { Agents, FailedRuns, Resumes, RunIndex, Runs, RunsConsumer } from '@belay/orchestrator';
 import { Store, type StoreAdapter } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { Claims, ToolCalls } from '@belay/tool-runner';
-import { Traces } from '@belay/trace-collector';
+import { AuditExport, AuditTrail, Blocks, Contents, Traces } from '@belay/trace-collector';
 import type { Faults } from './faults.ts';
 import { faultyStore } from './faulty-store.ts';
 import type { Network } from './network.ts';
@@ -33,6 +36,7 @@ import { Life, type World } from './world.ts';
 
 const RESTART_MS = 1000;
 const SWEEP_EVERY_MS = 2000;
+const signer = new Signer(Signer.newPem());
 const log = createLog('simulation', 'silent');
 
 export interface Ground {
@@ -42,23 +46,28 @@ export interface Ground {
   store: StoreAdapter;
   config: Config;
   providers: Providers;
+  /** Takes the webhooks' requests. */
+  receiver: typeof fetch;
 }
 
 interface Process extends Ground {
   durable: Durable;
   courier: Courier;
+  settings: TenantSettings;
 }
 
 /** The real services, wired as their Nest modules wire them. A new machine joins here. */
 const BOOT = {
-  orchestrator({ durable, courier, config }: Process) {
-    const agents = new Agents(durable, config);
-    const runs = new Runs(durable, agents);
-    const failed = new FailedRuns(durable);
-    const consumer = new RunsConsumer(runs, failed);
+  gateway: ({ durable }: Process) => new SettingsWriter(durable),
+  orchestrator({ durable, courier, config, settings }: Process) {
+    const agents = new Agents(durable, config, settings);
+    const runs = new Runs(durable, agents, settings);
+    const [index, failed] = [new RunIndex(durable, config), new FailedRuns(durable)];
+    const consumer = new RunsConsumer(runs, index, failed);
+    void courier.consume('listings', (batch) => consumer.onListings(batch));
     void courier.consume('tasks', (batch) => consumer.onTasks(batch));
     void courier.consume('runs', (batch) => consumer.onReplies(batch));
-    return { agents, runs, resumes: new Resumes(durable, runs, failed, agents) };
+    return { agents, runs, index, resumes: new Resumes(durable, runs, failed, agents, settings) };
   },
   ledger({ durable, courier, config }: Process) {
     const shelf = new Shelf(durable);
@@ -71,7 +80,7 @@ const BOOT = {
     const spend = new SpendReport(ledger, new SpendProjection(durable, ledger));
     return { ledger, spend, events, budgets: new Budgets(durable, ledger, shelf) };
   },
-  router({ durable, courier, config, providers }: Process) {
+  router({ durable, courier, config, providers, settings }: Process) {
     const breakers = new Breakers(durable);
     const chain = new Chain(
       durable,
@@ -79,6 +88,7 @@ const BOOT = {
       providers,
       breakers,
       new ModelQueues(durable, breakers),
+      settings,
     );
     // Nobody watches a run here, so no text is broadcast.
     const calls = new ModelCalls(durable, chain, new LiveText(durable, {} as Bus));
@@ -88,13 +98,15 @@ const BOOT = {
     const contracts = new ContractsConsumer(durable);
     void courier.consume('contracts', (batch) => contracts.onChecks(batch));
   },
-  approvals({ durable, courier }: Process) {
-    const approvals = new Approvals(durable);
+  approvals({ durable, courier, config, settings, receiver }: Process) {
+    const approvals = new Approvals(durable, settings);
+    const deliveries = new Deliveries(durable, new Webhooks(config, {}, receiver));
+    void courier.consume('notices', (batch) => deliveries.onNotices(batch));
     void courier.consume('approvals', (batch) => approvals.onCommands(batch));
     return approvals;
   },
-  tools({ durable, courier }: Process) {
-    const calls = new ToolCalls(durable);
+  tools({ durable, courier, config, settings }: Process) {
+    const calls = new ToolCalls(durable, config, settings);
     void courier.consume('tools', (batch) => calls.onCommands(batch));
     return { calls, claims: new Claims(durable, calls) };
   },
@@ -104,7 +116,10 @@ const BOOT = {
       close: async () => undefined,
     });
     void courier.consume('traces', (batch) => traces.collect(batch).then(() => []));
-    return traces;
+    const [blocks, contents] = [new Blocks(durable, signer), new Contents(durable)];
+    const trail = new AuditTrail(durable, blocks, contents);
+    void courier.consume('audit', (batch) => trail.collect(batch).then(() => []));
+    return { traces, audit: new AuditExport(durable, blocks, contents, signer) };
   },
 };
 
@@ -157,7 +172,8 @@ export class Fleet {
       send: (messages) => courier.send(messages),
       sweepEveryMs: SWEEP_EVERY_MS,
     });
-    this.replicas.push({ name, life, service: BOOT[name]({ ...this.ground, durable, courier }) });
+    const process = { ...this.ground, durable, courier, settings: new TenantSettings(durable) };
+    this.replicas.push({ name, life, service: BOOT[name](process) });
     life.onEnd(() => {
       this.replicas = this.replicas.filter((replica) => replica.life !== life);
       void world.sleep(RESTART_MS).then(() => this.boot(name));

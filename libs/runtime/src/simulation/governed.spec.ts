@@ -9,6 +9,7 @@ const governed = (seed, rates) => ({
   amounts: [5, 5, 5, 499, 499, 4000],
   capUsd: '5',
   resumes: true,
+  pauses: seed % 3 === 1,
   traffic: seed % 2 ? { maxConcurrent: 2, requestsPerMinute: 120 } : {},
   budgets: {
     all: { usd: seed % 3 ? '8' : '1.2', thresholds: [10, 25, 50] },
@@ -21,14 +22,14 @@ const governed = (seed, rates) => ({
     tools: [lookup, { ...refund, oncePer: seed % 2 ? 'args.amount' : undefined }],
     limits: [
       { tool: 'refund', sum: 'args.amount', max: 4010 },
-      { tool: 'refund', max: 2, action: 'require_approval', expiresInSeconds: 25 },
+      { tool: 'refund', max: 2, action: 'require_approval', expiresInSeconds: 25, quorum: 1 + (seed % 2) },
     ],
   },
   restMs: 100_000,
 });
 
 it(
-  'keeps budgets, limits and resumed runs right through duplicates, errors and crashes',
+  'keeps budgets, limits, pauses and resumed runs right through duplicates, errors and crashes',
   async () => {
     const endings = new Set();
     let thresholds = 0;

@@ -7,7 +7,7 @@ import {
   toNanos,
 } from '@belay/messages';
 import type { Fleet } from './fleet.ts';
-import { NEEDS_APPROVAL_OVER, TENANT } from './refund-story.ts';
+import { ADMIN, NEEDS_APPROVAL_OVER, TENANT } from './refund-story.ts';
 
 /** What the provider, the worker and a reader of the public topics saw for themselves. */
 export interface Witnesses {
@@ -32,7 +32,7 @@ export async function checkPromises(fleet: Fleet, seen: Witnesses): Promise<void
     assert.deepEqual(result, runs.get(result.id), 'P1: two final states');
 
   const { items: approvals } = await fleet.call('approvals', (all) =>
-    all.list(TENANT, { limit: 1000 }),
+    all.list(ADMIN, { limit: 1000 }),
   );
   assert.ok(
     approvals.every(({ status }) => status !== 'pending'),
@@ -83,7 +83,9 @@ async function checkRun(fleet: Fleet, run: Run, seen: Witnesses): Promise<void> 
     );
   }
 
-  const { traceId, spans } = await fleet.call('traces', (traces) => traces.traceOf(TENANT, run.id));
+  const { traceId, spans } = await fleet.call('traces', ({ traces }) =>
+    traces.traceOf(ADMIN, run.id),
+  );
   assert.equal(traceId, run.traceId, 'P7: another trace');
   assert.ok(
     spans.every(({ end }) => end !== null),

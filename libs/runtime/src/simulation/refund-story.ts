@@ -1,9 +1,21 @@
 import { Config, type Traffic } from '@belay/config';
 import { type Provider, ProviderFailure } from '@belay/llm-router';
-import { AgentDefinition, costOf, type ModelAnswer, type TranscriptEntry } from '@belay/messages';
+import {
+  AgentDefinition,
+  type Caller,
+  costOf,
+  type ModelAnswer,
+  type TranscriptEntry,
+} from '@belay/messages';
 import type { World } from './world.ts';
 
 export const TENANT = 'acme';
+export const ADMIN: Caller = {
+  tenant: TENANT,
+  actor: { name: 'admin', via: 'key' },
+  roles: ['admin'],
+  groups: [],
+};
 export const NEEDS_APPROVAL_OVER = 500;
 
 export type Outage = ProviderFailure | 'hangs' | undefined;
@@ -13,7 +25,17 @@ const price = { inputPerMillion: '10', outputPerMillion: '1000' };
 
 export function configWith(traffic: Partial<Traffic> = {}): Config {
   const model = { provider: 'scripted', price, timeoutSeconds: 5, ...traffic };
-  return Config.of({ models: Object.fromEntries(MODELS.map((name) => [name, model])) });
+  return Config.of({
+    models: Object.fromEntries(MODELS.map((name) => [name, model])),
+    webhooks: {
+      ends: {
+        url: 'http://receiver.invalid',
+        format: 'slack',
+        events: ['run.ended'],
+        tenants: [TENANT],
+      },
+    },
+  });
 }
 
 export const agent = AgentDefinition.parse({

@@ -13,7 +13,7 @@ export const calm: Scenario = {
   trouble: 0,
   capUsd: '5',
   rates: NO_FAULTS,
-  restMs: 12_000,
+  restMs: 25_000,
 };
 
 export const stormy = (seed: number, rates: Partial<FaultRates> = {}): Scenario => ({

@@ -11,16 +11,17 @@ import { SqliteFile, SqliteStore, type StoreAdapter } from '@belay/store';
 import { Actors } from './actors.ts';
 import { type CrashPoint, type FaultRates, Faults, NO_FAULTS } from './faults.ts';
 import { Fleet } from './fleet.ts';
+import { checkPauses, checkRecords } from './gate-promises.ts';
 import { checkBooks } from './ledger-promises.ts';
 import { Network } from './network.ts';
 import { checkPromises } from './promises.ts';
 import {
+  ADMIN,
   agent,
   configWith,
   type Outage,
   type SeenCall,
   SimulatedModels,
-  TENANT,
 } from './refund-story.ts';
 import { START, World } from './world.ts';
 
@@ -44,6 +45,7 @@ export interface Scenario {
   outageOf?(model: string, ms: number): Outage;
   /** Whether each run that fails is resumed once, when all have ended. */
   resumes?: boolean;
+  pauses?: boolean;
   rates: FaultRates;
   crashPoint?: CrashPoint;
   /** How long after the last result the world may take to come to rest. */
@@ -98,7 +100,17 @@ async function play(
     scenario.outageOf?.(model, now - openedAt),
   );
   const config = configWith(scenario.traffic);
-  const fleet = new Fleet({ world, faults, network, store, config, providers: models }, replicas);
+  const notified: string[] = [];
+  const receiver: typeof fetch = async (_url, request) => {
+    if (faults.rates !== NO_FAULTS && world.chance(trouble))
+      return new Response(null, { status: 503 });
+    notified.push(String(request?.body));
+    return new Response();
+  };
+  const fleet = new Fleet(
+    { world, faults, network, store, config, providers: models, receiver },
+    replicas,
+  );
   const actors = new Actors(world, fleet, trouble);
   const calm = (): void => {
     faults.rates = NO_FAULTS;
@@ -111,15 +123,16 @@ async function play(
     budget: { usd: capUsd },
     ...scenario.agent,
   });
-  await fleet.call('orchestrator', ({ agents }) => agents.save(TENANT, definition));
+  await fleet.call('orchestrator', ({ agents }) => agents.save(ADMIN, definition));
   for (const [name, budget] of Object.entries(scenario.budgets ?? {}))
     await fleet.call('ledger', ({ budgets }) =>
-      budgets.save(TENANT, name, BudgetDefinition.parse(budget)),
+      budgets.save(ADMIN, name, BudgetDefinition.parse(budget)),
     );
   for (let i = 0; i < replicas; i++)
     for (const role of [actors.worker(), actors.operator()]) role.catch(fail);
   const openedAt = world.now;
-  await Promise.all(amounts.map((amount, i) => actors.customer(`run-${i}`, amount, network)));
+  const customers = amounts.map((amount, i) => actors.customer(`run-${i}`, amount, network));
+  await Promise.all([...customers, scenario.pauses && actors.onCall()]);
 
   const published = <Body>(topic: 'results' | 'events'): Body[] =>
     network.unread(topic).map(({ value }) => JSON.parse(String(value)) as Body);
@@ -151,6 +164,9 @@ async function play(
   };
   await checkPromises(fleet, seen);
   await checkBooks(fleet, definition, ended(), seen);
+  checkPauses(actors, models.seen);
+  // Once the bus has taken a report, nothing sends it again.
+  if (scenario.rates.loss === 0) await checkRecords(fleet, ended(), seen.effects, notified);
   const { results, thresholds } = seen;
   const modelCalls = models.seen.map((call) => ({ ...call, at: call.at - openedAt }));
   return { results, thresholds, modelCalls, effects, fingerprint: world.fingerprint };

@@ -1,17 +1,26 @@
 import { deriveId } from '@belay/durable';
-import { asksOf } from '../limits.ts';
 import type {
-  ApprovalCause,
   ApprovalClosed,
+  Requirement,
   ToolFinished,
   ToolNoticed,
   ToolOutcome,
 } from '@belay/messages';
-import type { CallError, CallEvent, CallResult, OfCall, RunEvent } from './events.ts';
+import { digestOf } from '@belay/rules';
+import { asksOf } from '../limits.ts';
+import type { CallError, CallEvent, CallResult, OfCall, Ruling, RunEvent } from './events.ts';
+import { callDigestOf } from './evolve-calls.ts';
 import { advance } from './evolve.ts';
 import type { CallVerdict } from './inputs.ts';
 import { askModel, end, stop, timedOut } from './moves.ts';
-import { type ActiveRun, type Arguments, type Call, type CallHead, callsOf } from './state.ts';
+import {
+  type ActiveRun,
+  type Arguments,
+  type Call,
+  type CallHead,
+  callsOf,
+  type Order,
+} from './state.ts';
 
 const WITHDRAWN: CallError = {
   code: 'withdrawn',
@@ -20,8 +29,8 @@ const WITHDRAWN: CallError = {
 
 const ofCall = ({ id, tool }: CallHead): OfCall => ({ callId: id, tool });
 
-function refuse(call: CallHead, error: CallError): CallEvent {
-  return { type: 'tool.finished', ...ofCall(call), error, activeMs: 0 };
+function refuse(call: CallHead, error: CallError, args?: unknown): CallEvent {
+  return { type: 'tool.finished', ...ofCall(call), arguments: args, error, activeMs: 0 };
 }
 
 // A repeated reply finds its call past the phase, and so records nothing.
@@ -38,37 +47,47 @@ function callOfApproval(run: ActiveRun, id: string): (Call & { phase: 'approval'
     .find(({ approvalId }) => approvalId === id);
 }
 
-function askPerson(run: ActiveRun, call: CallHead, args: Arguments, by: ApprovalCause): CallEvent {
-  const approvalId = deriveId('approval', run.id, call.id);
+function askPerson(run: ActiveRun, call: Call, args: Arguments, by: Requirement[]): CallEvent {
+  const approvalId = deriveId('approval', run.id, call.id, call.trail.approvals);
   return { type: 'approval.requested', ...ofCall(call), approvalId, arguments: args, by };
 }
 
-/** The next step of a call that the gate has judged, or that a person has let pass. */
-function openCall(run: ActiveRun, call: CallHead, verdict: CallVerdict): CallEvent {
-  if (verdict.action === 'refuse') return refuse(call, verdict.error);
-  const {
-    modified = false,
-    isApproved = false,
-    inDoubtSince,
-  } = verdict.action === 'allow' ? verdict : {};
-  const thenAsk = verdict.action === 'require_approval' ? verdict.by : undefined;
-  const asks = asksOf(run, call.tool, verdict.arguments);
-  if (!Array.isArray(asks)) return refuse(call, asks);
-  if (thenAsk && asks.length === 0) return askPerson(run, call, verdict.arguments, thenAsk);
+/** The next step of a call that the gate, or a person, has let pass. */
+function order(run: ActiveRun, call: Call, terms: Omit<Order, 'commandId' | 'asks'>): CallEvent {
+  const asks = asksOf(run, call.tool, terms.arguments, terms.approved);
+  if (!Array.isArray(asks)) {
+    const ruling = { action: 'deny' as const, rules: [asks.rule] };
+    return { ...refuse(call, { code: 'denied', message: asks.message }, terms.arguments), ruling };
+  }
+  if (terms.thenAsk && asks.length === 0)
+    return askPerson(run, call, terms.arguments, terms.thenAsk);
 
   // A command's row is used once, so a call that may have had one before takes a new id.
-  const isOnlyCommand = asks.length === 0 && run.head.resumedFrom === undefined;
-  const commandId = isOnlyCommand ? call.id : deriveId('call', run.id, call.id, String(isApproved));
-  const order = {
-    commandId,
-    arguments: verdict.arguments,
-    modified,
-    isApproved,
-    inDoubtSince,
-    asks,
-    thenAsk,
+  const { approvals } = call.trail;
+  const isFirstCommand = approvals === 0 && run.head.resumedFrom === undefined;
+  const commandId = isFirstCommand ? call.id : deriveId('call', run.id, call.id, approvals);
+  return { type: 'tool.requested', ...ofCall(call), order: { ...terms, commandId, asks } };
+}
+
+function openCall(run: ActiveRun, call: Call, verdict: CallVerdict): CallEvent {
+  if (verdict.action === 'reopen') return order(run, call, verdict.terms);
+  const { action, rules, arguments: args } = verdict;
+  const ruling: Ruling = { action, rules };
+  if ('error' in verdict) return { ...refuse(call, verdict.error, args), ruling };
+
+  const hasRejections = Object.keys(run.rejections).length > 0;
+  const rejection = hasRejections && run.rejections[callDigestOf(call.tool, args)];
+  if (rejection) {
+    const message = `Nobody is asked twice. Do not repeat this call. ${rejection}`;
+    return {
+      ...refuse(call, { code: 'rejected', message }, args),
+      ruling: { action: 'deny', rules },
+    };
+  }
+  return {
+    ruling,
+    ...order(run, call, { arguments: verdict.arguments, approved: [], thenAsk: verdict.by }),
   };
-  return { type: 'tool.requested', ...ofCall(call), order };
 }
 
 /** One verdict for each call that is still only proposed, in order. */
@@ -91,14 +110,8 @@ function withNextTurn(before: ActiveRun, events: CallEvent[], now: number): RunE
 export function onApprovalClosed(run: ActiveRun, reply: ApprovalClosed, now: number): RunEvent[] {
   const call = callOfApproval(run, reply.id);
   if (!call) return [];
-  const { status, decision } = reply;
-  const closed = {
-    type: 'approval.closed',
-    ...ofCall(call),
-    approvalId: reply.id,
-    status,
-    decision,
-  } as const;
+  const { type, id: approvalId, status, decision, approvers, requirements } = reply;
+  const closed = { type, ...ofCall(call), approvalId, status, decision, approvers, requirements };
   return withNextTurn(
     run,
     [closed, run.stopping ? refuse(call, WITHDRAWN) : followDecision(run, call, reply)],
@@ -109,29 +122,22 @@ export function onApprovalClosed(run: ActiveRun, reply: ApprovalClosed, now: num
 function followDecision(
   run: ActiveRun,
   call: Call & { phase: 'approval' },
-  { decision }: ApprovalClosed,
+  { decision, digest, requirements: approved }: ApprovalClosed,
 ): CallEvent {
-  switch (decision?.decision) {
-    case 'approve':
-      return openCall(run, call, { action: 'allow', arguments: call.arguments, isApproved: true });
-    case 'modify':
-      return openCall(run, call, {
-        action: 'allow',
-        arguments: decision.arguments,
-        isApproved: true,
-        modified: true,
-      });
-    case 'reject':
-      return refuse(call, {
-        code: 'rejected',
-        message: `A person rejected this call: ${decision.reason}`,
-      });
-    default:
-      return refuse(call, {
-        code: 'approval_expired',
-        message: 'Nobody approved this call in time.',
-      });
-  }
+  if (decision?.decision === 'reject')
+    return refuse(call, {
+      code: 'rejected',
+      message: `A person rejected this call: ${decision.reason}`,
+    });
+  if (!decision)
+    return refuse(call, {
+      code: 'approval_expired',
+      message: 'Nobody approved this call in time.',
+    });
+
+  const args = decision.decision === 'modify' ? decision.arguments : call.arguments;
+  if (digestOf(args) === digest) return order(run, call, { arguments: args, approved });
+  return refuse(call, { code: 'denied', message: 'The approval is of other arguments.' });
 }
 
 export function onToolNotice(run: ActiveRun, { id, number, notice }: ToolNoticed): RunEvent[] {
@@ -141,26 +147,34 @@ export function onToolNotice(run: ActiveRun, { id, number, notice }: ToolNoticed
   return notice.kind === 'out_of_time' ? [noticed, ...stop(run, timedOut(run))] : [noticed];
 }
 
-/** One approval answers the policy and the limit, so the person is told of both. */
-function bothCauses(policy?: ApprovalCause, limit?: ApprovalCause): ApprovalCause | undefined {
-  if (!policy || !limit) return policy ?? limit;
-  return { ...policy, reason: `${policy.reason} ${limit.reason}` };
-}
-
 export function onToolFinished(
   run: ActiveRun,
-  { id, outcome, activeMs }: ToolFinished,
+  { id, outcome, activeMs, resolvedBy }: ToolFinished,
   now: number,
 ): RunEvent[] {
   const call = callOfCommand(run, id);
   if (!call) return [];
-  const by = outcome.kind === 'needs_approval' && bothCauses(call.thenAsk, outcome.by);
-  if (by && !run.stopping) return [askPerson(run, call, call.arguments, by)];
-  return withNextTurn(
-    run,
-    [{ type: 'tool.finished', ...ofCall(call), ...resultOf(outcome), activeMs }],
-    now,
-  );
+  if (outcome.kind === 'needs_approval' && !run.stopping) {
+    // A second approval may change the arguments, so it must meet the first one's requirements too.
+    const asking = askPerson(run, call, call.arguments, [
+      ...(call.thenAsk ?? call.approved),
+      ...outcome.by,
+    ]);
+    const rules = outcome.by.map(({ rule }) => rule);
+    return [
+      rules.length > 0 ? { ...asking, ruling: { action: 'require_approval', rules } } : asking,
+    ];
+  }
+  const ruling: Ruling | undefined =
+    outcome.kind === 'refused' ? { action: 'deny', rules: [outcome.rule] } : undefined;
+  const finished = {
+    type: 'tool.finished',
+    ...ofCall(call),
+    ruling,
+    approvers: resolvedBy,
+    activeMs,
+  } as const;
+  return withNextTurn(run, [{ ...finished, ...resultOf(outcome) }], now);
 }
 
 function resultOf(outcome: ToolOutcome): CallResult {

@@ -25,6 +25,8 @@ export function onModelFinished(before: ActiveRun, reply: JudgedAnswer, now: num
       return [record, end({ status: 'failed', error: outcome.error })];
     case 'unanswered':
       return [record, failOver(run, from, reply.attempts, outcome.pausedUntil ?? 0, now)];
+    case 'paused':
+      return [record, { type: 'pause.waiting', from }];
     case 'interrupted':
       return [record, askModel(run, (from + reply.attempts.length) % chainOf(run).length)];
   }

@@ -1,3 +1,4 @@
+import { allowsModel, pausesOver, type Settings } from '@belay/access';
 import type { Moment, Tick } from '@belay/durable';
 import { BelayError, type ContractChecked, describeErrors } from '@belay/messages';
 import { onApprovalClosed, onToolFinished, onToolNotice, openCalls } from './decide-calls.ts';
@@ -6,9 +7,36 @@ import type { RunEvent } from './events.ts';
 import { advance, started } from './evolve.ts';
 import type { RunInput } from './inputs.ts';
 import { askModel, end, fail, stop } from './moves.ts';
-import type { ActiveRun, RunState } from './state.ts';
+import { type ActiveRun, chainOf, type RunState } from './state.ts';
 
-export function decide(run: RunState | undefined, input: RunInput | Tick, at: Moment): RunEvent[] {
+export function decide(
+  run: RunState | undefined,
+  input: RunInput | Tick,
+  at: Moment,
+  settings: Settings,
+): RunEvent[] {
+  const events = decideUnchecked(run, input, at);
+  const [first, last] = [events[0], events.at(-1)];
+  if (last?.type !== 'model.requested') return events;
+
+  // The router checks both again, as it sends the call. This spares a hold, and names the cause.
+  const asking = first?.type === 'run.started' ? first : (run as ActiveRun);
+  const earlier = events.slice(0, -1);
+  if (pausesOver(settings, asking.head).length > 0) {
+    const isWaiting = run && !run.ending && run.step.at === 'pause';
+    return isWaiting ? [] : [...earlier, { type: 'pause.waiting', from: last.from }];
+  }
+  const chain = chainOf(asking);
+  if (chain.some((model) => allowsModel(settings, model))) return events;
+  const message = `The tenant's policy allows none of: ${chain.join(', ')}. Change the policy or the agent.`;
+  return [...earlier, fail('model_not_allowed', message)];
+}
+
+function decideUnchecked(
+  run: RunState | undefined,
+  input: RunInput | Tick,
+  at: Moment,
+): RunEvent[] {
   if (input.type === 'start') return onStart(run, input, at);
   if (!run || run.ending) return [];
 
@@ -16,8 +44,9 @@ export function decide(run: RunState | undefined, input: RunInput | Tick, at: Mo
     case 'hold.ready':
       return [];
     case 'cancel':
-      return stop(run, { status: 'cancelled' });
+      return stop(run, { status: 'cancelled', by: input.by });
     case 'tick':
+      if (run.step.at === 'pause') return [askModel(run, run.step.from)];
       return run.step.at === 'outage' && at.now >= run.step.until ? [askModel(run)] : [];
     case 'model.finished':
       return onModelFinished(run, input, at.now);

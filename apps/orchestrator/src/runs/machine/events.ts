@@ -1,7 +1,7 @@
 import type {
+  Actor,
   AgentDefinition,
   Amount,
-  ApprovalCause,
   ApprovalClosed,
   Charge,
   ContractVerdict,
@@ -10,6 +10,7 @@ import type {
   ModelAnswer,
   ModelAttempt,
   ProposedCall,
+  Requirement,
   RunError,
   ToolNotice,
   TranscriptEntry,
@@ -48,21 +49,32 @@ export interface OfCall {
   tool: string;
 }
 
-export type CallEvent = OfCall &
-  (
+/** What the schema, the policies or the limits made of a call. */
+export interface Ruling {
+  action: 'allow' | 'deny' | 'require_approval' | 'invalid';
+  rules: string[];
+}
+
+export type CallEvent = OfCall & { ruling?: Ruling } & (
     | {
         type: 'approval.requested';
         approvalId: string;
         arguments: Arguments;
-        by: ApprovalCause;
+        by: Requirement[];
       }
     | ({ type: 'approval.closed'; approvalId: string } & Pick<
         ApprovalClosed,
-        'status' | 'decision'
+        'status' | 'decision' | 'approvers' | 'requirements'
       >)
     | { type: 'tool.requested'; order: Order }
     | { type: 'tool.noticed'; number: number; notice: ToolNotice }
-    | ({ type: 'tool.finished'; activeMs: number } & CallResult)
+    | ({
+        type: 'tool.finished';
+        activeMs: number;
+        /** Of a call that the gate refused. */
+        arguments?: unknown;
+        approvers?: string[];
+      } & CallResult)
   );
 
 export interface RunStarted {
@@ -71,6 +83,7 @@ export interface RunStarted {
   definition: AgentDefinition;
   input: unknown;
   context: Record<string, unknown>;
+  by?: Actor;
   /** Of a resumed run: the conversation so far, and the calls of an unfinished turn. */
   inherited?: {
     entries: TranscriptEntry[];
@@ -78,6 +91,7 @@ export interface RunStarted {
     turns: number;
     spent: Amount;
     isRepairing: boolean;
+    rejections: Record<string, string>;
     calls: Call[];
   };
 }
@@ -95,6 +109,7 @@ export type StepEvent =
       ModelWork)
   | ({ type: 'model.failed'; said?: string } & ModelWork)
   | { type: 'outage.waiting'; until: number }
+  | { type: 'pause.waiting'; from: number }
   | CallEvent
   | { type: 'contract.requested'; id: string }
   | { type: 'contract.passed'; stripped: string[] }

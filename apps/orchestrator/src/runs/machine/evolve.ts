@@ -1,8 +1,9 @@
 import type { Moment } from '@belay/durable';
 import { addTallies, type Charge, EMPTY_TALLY, tallyOf } from '@belay/messages';
-import type { CallEvent, RunEvent, RunStarted, StepEvent } from './events.ts';
-import { openingEntries, repairEntry, toolResultText } from './prompts.ts';
-import { type ActiveRun, type Call, callsOf, type RunState } from './state.ts';
+import type { RunEvent, RunStarted, StepEvent } from './events.ts';
+import { afterCallEvent, NO_TRAIL } from './evolve-calls.ts';
+import { openingEntries, repairEntry } from './prompts.ts';
+import type { ActiveRun, Call, RunState } from './state.ts';
 import { append, EMPTY_TRANSCRIPT } from './transcript.ts';
 
 export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): RunState {
@@ -47,6 +48,8 @@ export function started(
     turns,
     inheritedTurns: turns,
     inheritedSpend: inherited?.spent ?? EMPTY_TALLY,
+    rejections: inherited?.rejections ?? {},
+    repeatsOfRejected: 0,
     repairs: 0,
     isRepairing: inherited?.isRepairing ?? false,
     activeMs: 0,
@@ -77,6 +80,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
         id,
         ref,
         tool,
+        trail: NO_TRAIL,
         phase: 'proposed',
       }));
       const said = calls.map(({ id, ...call }) => call);
@@ -100,6 +104,9 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       const { since, rounds } = run.outage ?? { since: now, rounds: 0 };
       return { step: { at: 'outage', until: event.until }, outage: { since, rounds: rounds + 1 } };
     }
+    case 'pause.waiting':
+      // Time in a pause is no part of an outage.
+      return { step: { at: 'pause', from: event.from, since: now }, outage: undefined };
     case 'contract.requested':
       return { step: { at: 'contract', id: event.id } };
     case 'contract.passed':
@@ -110,18 +117,8 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     }
     case 'run.stopping':
       return { stopping: event.ending };
-    default: {
-      const calls = callsOf(run).map((call) =>
-        call.id === event.callId ? evolveCall(call, event) : call,
-      );
-      if (event.type !== 'tool.finished' || event.error?.code !== 'outcome_unknown')
-        return withCalls(run, calls);
-      const unknownCalls = [
-        ...(run.remains?.unknownCalls ?? []),
-        { callId: event.callId, tool: event.tool },
-      ];
-      return { ...withCalls(run, calls), remains: { unknownCalls } };
-    }
+    default:
+      return afterCallEvent(run, event);
   }
 }
 
@@ -131,57 +128,4 @@ function charged(
 ): Partial<ActiveRun> {
   const spent = work.charge ? addTallies(run.spent, tallyOf(work.charge)) : run.spent;
   return { spent, activeMs: run.activeMs + work.activeMs };
-}
-
-function evolveCall(call: Call, event: CallEvent): Call {
-  const head = { id: call.id, ref: call.ref, tool: call.tool };
-  switch (event.type) {
-    case 'approval.requested':
-      return {
-        ...head,
-        phase: 'approval',
-        approvalId: event.approvalId,
-        arguments: event.arguments,
-        by: event.by,
-      };
-    case 'approval.closed':
-      return { ...head, phase: 'proposed' };
-    case 'tool.requested':
-      return { ...head, phase: 'tool', ...event.order, notices: 0 };
-    case 'tool.noticed': {
-      const approvalId =
-        event.notice.kind === 'outcome_unknown' ? event.notice.approvalId : undefined;
-      return call.phase === 'tool' ? { ...call, notices: event.number, approvalId } : call;
-    }
-    case 'tool.finished': {
-      const text = toolResultText(
-        event,
-        call.phase === 'tool' && call.modified ? call.arguments : undefined,
-      );
-      return {
-        ...head,
-        phase: 'done',
-        text,
-        isError: event.error !== undefined,
-        activeMs: event.activeMs,
-      };
-    }
-  }
-}
-
-/** Results enter the transcript together and in the model's order, however they arrived. */
-function withCalls(run: ActiveRun, calls: Call[]): Partial<ActiveRun> {
-  if (!calls.every((call) => call.phase === 'done')) return { step: { at: 'tools', calls } };
-  const results = calls.map(({ ref, text, isError }) => ({
-    role: 'tool' as const,
-    ref,
-    text,
-    isError,
-  }));
-  return {
-    step: { at: 'between' },
-    transcript: append(run.transcript, results),
-    // They ran side by side, so the turn took as long as the slowest.
-    activeMs: calls.reduce((longest, call) => Math.max(longest, call.activeMs), 0) + run.activeMs,
-  };
 }

@@ -1,20 +1,23 @@
-import type { ApprovalCause, Bodies, ModelFinished, RunFailed } from '@belay/messages';
+import type { Actor, Bodies, ModelFinished, Requirement } from '@belay/messages';
 import type { CallError, RunRefused, RunStarted } from './events.ts';
 import type { Arguments, Order } from './state.ts';
 
-/** What the gate made of one proposed call. */
+/** What the gate made of one proposed call, or how a resumed run takes one up again. */
 export type CallVerdict =
-  | { action: 'refuse'; error: CallError }
-  | ({ action: 'allow'; arguments: Arguments } & Partial<
-      Pick<Order, 'modified' | 'isApproved' | 'inDoubtSince'>
-    >)
-  | { action: 'require_approval'; arguments: Arguments; by: ApprovalCause };
+  | { action: 'invalid' | 'deny'; rules: string[]; arguments: unknown; error: CallError }
+  | {
+      action: 'allow' | 'require_approval';
+      rules: string[];
+      arguments: Arguments;
+      by?: Requirement[];
+    }
+  | { action: 'reopen'; terms: Omit<Order, 'commandId' | 'asks'> };
 
 /** Schemas compile asynchronously, so the calls of an answer are judged before the decision. */
 export type JudgedAnswer = ModelFinished & { verdicts: CallVerdict[] };
 
 export type RunInput =
   | { type: 'start'; first: RunStarted | RunRefused; verdicts?: CallVerdict[] }
-  | { type: 'cancel' }
+  | { type: 'cancel'; by: Actor }
   | JudgedAnswer
-  | Exclude<Bodies['runs'], ModelFinished | RunFailed>;
+  | Exclude<Bodies['runs'], ModelFinished>;

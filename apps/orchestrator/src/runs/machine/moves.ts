@@ -5,6 +5,8 @@ import { activeMsLeft, type ActiveRun, type Ending } from './state.ts';
 
 // The moves that several decisions end with.
 
+const MAX_REPEATS_OF_REJECTED = 3;
+
 export function end(ending: Ending): RunEnded {
   return { type: 'run.ended', ending };
 }
@@ -16,6 +18,10 @@ export function fail(code: RunError['code'], message: string): RunEnded {
 /** The end that a run has come to if it may make no further model call. */
 export function limitReached(run: ActiveRun): RunEnded | undefined {
   if (activeMsLeft(run) === 0) return end(timedOut(run));
+  if (run.repeatsOfRejected >= MAX_REPEATS_OF_REJECTED) {
+    const message = `The model repeated a rejected call ${run.repeatsOfRejected} times. Tell it in its instructions what to do after a rejection.`;
+    return fail('rejection_ignored', message);
+  }
   const turns = run.turns - run.inheritedTurns;
   if (turns < run.definition.maxTurns) return undefined;
   return fail(

@@ -8,7 +8,6 @@ import {
   type ActiveRun,
   type Call,
   chainOf,
-  type EndedRun,
   type RunState,
   spentAgainstCap,
   type Step,
@@ -23,11 +22,7 @@ export function owed(run: RunState): Outgoing[] {
   const sender = { tenant: run.tenant, traceparent: traceparentOf(run.head.span) };
   if (!run.ending) return [...commandsOf(run, sender), spanOf(run)];
   const body = { ...viewOf(run), tenant: run.tenant };
-  return [
-    { topic: 'results', key: run.id, id: 'result', ...sender, body },
-    spanOf(run),
-    ...failureOf(run, sender),
-  ];
+  return [{ topic: 'results', key: run.id, id: 'result', ...sender, body }, spanOf(run)];
 }
 
 /** The ledger keeps no prompt or job, so a request that had to wait is sent again when it may go on. */
@@ -39,13 +34,6 @@ export function requestAgain(
   const request =
     run && owed(run).find((message) => message.topic === 'ledger' && message.body.id === id);
   return [request ?? commandTo('ledger', { tenant }, { type: 'hold.leave', id, runId })];
-}
-
-function failureOf({ id, head, ending, endedAt }: EndedRun, sender: Sender): Outgoing[] {
-  if (ending.status !== 'failed' || head.agentVersion === null) return [];
-  const { agent, user, labels } = head;
-  const failure = { id, runId: id, agent, user, labels, code: ending.error.code, endedAt };
-  return [commandTo('runs', sender, { type: 'run.failed', ...failure })];
 }
 
 function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
@@ -78,13 +66,13 @@ function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sende
     type: 'hold.request',
     id: step.id,
     runId: run.id,
-    agent: head.agent,
     user: head.user ?? null,
     labels: head.labels,
     inputTokenBound: transcript.tokenBound,
     cap: definition.budget ?? {},
     spent: spentAgainstCap(run),
     call: {
+      agent: head.agent,
       models: chainOf(run).slice(step.from),
       transcript: transcript.recent,
       maxOutputTokens: definition.maxOutputTokens,
@@ -102,14 +90,14 @@ function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sende
 }
 
 function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
-  const { agent, agentVersion } = run.head;
+  const { agent, agentVersion, user, labels, starters } = run.head;
   const { tool } = call;
   if (call.phase === 'approval') {
     const ref = { id: call.approvalId, runId: run.id, kind: 'tool_call', callId: call.id } as const;
     if (run.stopping)
       return [commandTo('approvals', sender, { type: 'approval.withdraw', ...ref })];
-    const { reason, expiresInSeconds } = call.by;
-    const stoppedBy = { expiresInSeconds, gate: gateOf(run, tool) };
+    const reason = call.by.map((requirement) => requirement.reason).join(' ');
+    const stoppedBy = { requirements: call.by, gate: gateOf(run, tool), starters };
     const subject = { callId: call.id, agent, tool, arguments: call.arguments, reason, stoppedBy };
     return [commandTo('approvals', sender, { type: 'approval.request', ...ref, subject })];
   }
@@ -126,15 +114,25 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
     tool,
     arguments: call.arguments,
     context: run.context,
+    user,
+    labels,
+    approved: call.approved.map(({ id }) => id),
     idempotent,
     leaseSeconds,
     activeMsLeft: activeMsLeft(run),
   };
-  const { asks, thenAsk, isApproved, inDoubtSince: countedAt } = call;
+  const { asks, thenAsk, inDoubtSince: countedAt } = call;
   if (asks.length === 0) return [commandTo('tools', sender, { type: 'tool.run', ...ref, job })];
-  const approval = thenAsk ? 'needed' : isApproved ? 'given' : 'none';
+  const needsApproval = thenAsk !== undefined;
   return [
-    commandTo('ledger', sender, { type: 'limit.request', ...ref, job, asks, approval, countedAt }),
+    commandTo('ledger', sender, {
+      type: 'limit.request',
+      ...ref,
+      job,
+      asks,
+      needsApproval,
+      countedAt,
+    }),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { recheckPauseAt, type Settings } from '@belay/access';
 import { type Machine, remindAt } from '@belay/durable';
 import { decide } from './decide.ts';
 import type { RunEvent } from './events.ts';
@@ -5,17 +6,20 @@ import { evolve } from './evolve.ts';
 import type { RunInput } from './inputs.ts';
 import { owed, requestAgain } from './owed.ts';
 import type { RunState } from './state.ts';
+import { tell } from './tell.ts';
 
-export const runMachine: Machine<RunState, RunInput, RunEvent> = {
+export const runMachine: Machine<RunState, RunInput, RunEvent, Settings> = {
   name: 'runs',
   format: 1,
   decide,
   evolve,
   owed,
+  tell,
   reply: (run, input, { tenant }) =>
     input.type === 'hold.ready' ? requestAgain(run, input, tenant) : [],
   dueAt(run, now) {
     if (run.ending) return null;
+    if (run.step.at === 'pause') return recheckPauseAt(run.step.since, now);
     return run.step.at === 'outage' ? run.step.until : remindAt(run.lastHeardAt, now);
   },
 };

@@ -1,10 +1,12 @@
 import type {
+  Actor,
   AgentDefinition,
   Amount,
-  ApprovalCause,
   LimitAsk,
+  Requirement,
   RunError,
   Tally,
+  ToolNotice,
 } from '@belay/messages';
 import type { SpanPlace } from '@belay/telemetry';
 import type { Transcript } from './transcript.ts';
@@ -19,6 +21,8 @@ export interface RunHead {
   agentVersion: number | null;
   user?: string;
   labels: Record<string, string>;
+  /** The names of who started or resumed it, and of the user that it runs for. */
+  starters: string[];
   span: SpanPlace;
   /** Where in the agent's models its chain starts. */
   firstModel: number;
@@ -28,7 +32,7 @@ export interface RunHead {
 export type Ending =
   | { status: 'completed'; output: unknown; truncated?: true }
   | { status: 'failed'; error: RunError }
-  | { status: 'cancelled' };
+  | { status: 'cancelled'; by: Actor };
 
 export interface CallHead {
   id: string;
@@ -41,21 +45,29 @@ export interface CallHead {
 export interface Order {
   commandId: string;
   arguments: Arguments;
-  modified: boolean;
-  isApproved: boolean;
+  /** What these arguments have been approved under. */
+  approved: Requirement[];
   /** When an earlier run asked for it, if a worker may have run it then. */
   inDoubtSince?: number;
   /** With any of these, the command goes by way of the ledger. */
   asks: LimitAsk[];
   /** The policy wants a person asked, once the limits are known not to deny the call. */
-  thenAsk?: ApprovalCause;
+  thenAsk?: Requirement[];
 }
 
-export type Call = CallHead &
-  (
+/** What has happened to a call so far, for its row in the audit trail. */
+export interface Trail {
+  proposed: unknown;
+  rules: string[];
+  approvers: string[];
+  approvals: number;
+  isModified: boolean;
+}
+
+export type Call = CallHead & { trail: Trail } & (
     | { phase: 'proposed' }
-    | { phase: 'approval'; approvalId: string; arguments: Arguments; by: ApprovalCause }
-    | ({ phase: 'tool'; notices: number; approvalId?: string } & Order)
+    | { phase: 'approval'; approvalId: string; arguments: Arguments; by: Requirement[] }
+    | ({ phase: 'tool'; notices: number; notice?: ToolNotice } & Order)
     | { phase: 'done'; text: string; isError: boolean; activeMs: number }
   );
 
@@ -64,6 +76,7 @@ export type Step =
   | { at: 'between' }
   | { at: 'model'; id: string; from: number }
   | { at: 'outage'; until: number }
+  | { at: 'pause'; from: number; since: number }
   | { at: 'tools'; calls: Call[] }
   | { at: 'contract'; id: string };
 
@@ -95,6 +108,9 @@ export interface ActiveRun extends AnyRun {
   inheritedTurns: number;
   /** By the runs that it resumes, which counts against its cap. */
   inheritedSpend: Amount;
+  /** What the model was told of each call that a person rejected, by the call's digest. */
+  rejections: Record<string, string>;
+  repeatsOfRejected: number;
   repairs: number;
   isRepairing: boolean;
   activeMs: number;
@@ -128,7 +144,10 @@ export function spentAgainstCap({ spent, inheritedSpend: before }: ActiveRun): A
 }
 
 /** The models to try for each turn, in order. */
-export function chainOf({ definition: { models, routing }, head }: ActiveRun): string[] {
+export function chainOf({
+  definition: { models, routing },
+  head,
+}: Pick<ActiveRun, 'definition' | 'head'>): string[] {
   if (routing === 'primary_only') return models.slice(0, 1);
   return [...models.slice(head.firstModel), ...models.slice(0, head.firstModel)];
 }

@@ -1,7 +1,8 @@
+import { seesAgent } from '@belay/access';
 import type { Incoming } from '@belay/bus';
-import { BelayError, type Span, type SpanReport, type Trace } from '@belay/messages';
+import { BelayError, type Caller, type Span, type SpanReport, type Trace } from '@belay/messages';
 import { digest, Store, type Table } from '@belay/store';
-import { SpanExport } from '@belay/telemetry';
+import { ATTRIBUTE, SpanExport } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
 
 const ROWS_IN_A_READ = 1000;
@@ -45,7 +46,8 @@ export class Traces {
     this.exporter.export(reports.flatMap(({ spans }, i) => (isNew[i] ? spans : [])));
   }
 
-  async traceOf(tenant: string, runId: string): Promise<Trace> {
+  async traceOf(caller: Caller, runId: string): Promise<Trace> {
+    const { tenant } = caller;
     const byId = new Map<string, Span>();
     for (let after: string | undefined = ''; after !== undefined;) {
       const rows = await this.table.find({
@@ -67,7 +69,8 @@ export class Traces {
       (a, b) =>
         depthOf(a) - depthOf(b) || a.start - b.start || (a.end ?? Infinity) - (b.end ?? Infinity),
     );
-    if (!spans[0]) {
+    const agent = spans.map(({ attributes }) => attributes[ATTRIBUTE.agent]).find(Boolean);
+    if (!spans[0] || (caller.agents && !(agent && seesAgent(caller, String(agent))))) {
       throw new BelayError(
         'not_found',
         `There is no trace of a run "${runId}". A new run's takes a few seconds.`,

@@ -1,0 +1,112 @@
+import type { Moment, RowMachine } from '@belay/durable';
+import { type ApprovalCommand, BelayError, type Caller, canonicalJson } from '@belay/messages';
+import type { Decision, Requirement, Vote } from '@belay/messages';
+import { digestOf } from '@belay/rules';
+import { owed } from './owed.ts';
+import { missingFor, namedGroups, requireSay } from './quorum.ts';
+import { type ApprovalRow, argumentsOf, lastModification, standingVotes } from './state.ts';
+
+type Command = ApprovalCommand & { traceparent?: string };
+
+interface Ballot {
+  type: 'vote';
+  caller: Pick<Caller, 'actor' | 'groups'>;
+  decision: Decision;
+  /** What the rules require of modified arguments. */
+  required: Requirement[];
+}
+
+export type ApprovalInput = Command | Ballot;
+
+/** This row alone decides between a decision, expiry and withdrawal. */
+export const approvalMachine: RowMachine<ApprovalRow, ApprovalInput> = {
+  name: 'approvals',
+  format: 1,
+
+  decide(before, input, at) {
+    if (!before) return input.type === 'tick' || input.type === 'vote' ? [] : [created(input, at)];
+    if (before.status !== 'pending') return [];
+    const closedAt = at.now;
+    // Before all else, so that a decision cannot slip in while the sweeper is late.
+    if (closedAt >= (before.expiresAt ?? Infinity))
+      return [{ ...before, status: 'expired', closedAt }];
+    if (input.type === 'approval.withdraw') return [{ ...before, status: 'withdrawn', closedAt }];
+    const row = escalated(before, at.now);
+    const next = input.type === 'vote' ? voted(row, input, at.now) : row;
+    return next === before ? [] : [next];
+  },
+
+  owed,
+  reply: (row, { type }) => (row && type !== 'tick' && type !== 'vote' ? owed(row) : []),
+  dueAt(row) {
+    if (row.status !== 'pending' || row.expiresAt === null) return null;
+    return Math.min(row.expiresAt, ...escalationsOf(row).map(([, time]) => time));
+  },
+};
+
+function created(command: Command, { tenant, now }: Moment): ApprovalRow {
+  const { id, runId, kind, callId, traceparent } = command;
+  const subject = command.type === 'approval.request' ? command.subject : null;
+  const requirements = subject?.stoppedBy?.requirements ?? [];
+  const seconds = Math.min(...requirements.map(({ expiresInSeconds }) => expiresInSeconds));
+  return {
+    ...{ tenant, id, runId, kind, callId, traceparent, subject, requirements },
+    status: subject ? 'pending' : 'withdrawn',
+    escalatedAt: {},
+    votes: [],
+    decision: null,
+    createdAt: now,
+    expiresAt: requirements.length > 0 ? now + Math.ceil(seconds * 1000) : null,
+    closedAt: subject ? null : now,
+  };
+}
+
+/** When each requirement that is still open will be escalated. */
+function escalationsOf(row: ApprovalRow): [id: string, time: number][] {
+  return row.requirements.flatMap((requirement) => {
+    const { id, escalate } = requirement;
+    if (!escalate || id in row.escalatedAt || missingFor(row, requirement) === 0) return [];
+    return [[id, row.createdAt + Math.ceil(escalate.afterSeconds * 1000)]];
+  });
+}
+
+function escalated(row: ApprovalRow, now: number): ApprovalRow {
+  const due = escalationsOf(row).filter(([, time]) => time <= now);
+  if (due.length === 0) return row;
+  return { ...row, escalatedAt: { ...row.escalatedAt, ...Object.fromEntries(due) } };
+}
+
+function requireCurrent(row: ApprovalRow, { decision, digest }: Decision): void {
+  const isSafe = digest
+    ? digest === digestOf(argumentsOf(row))
+    : decision === 'reject' || !lastModification(row);
+  if (isSafe) return;
+  const cause = digest
+    ? 'That digest is not of the present arguments.'
+    : 'Somebody has changed the arguments.';
+  throw new BelayError('conflict', `${cause} Read the approval again, and send its digest.`);
+}
+
+function voted(row: ApprovalRow, { caller, decision, required }: Ballot, now: number): ApprovalRow {
+  const own = standingVotes(row).filter(({ by }) => by.name === caller.actor.name);
+  if (own.some((vote) => canonicalJson(vote.decision) === canonicalJson(decision))) return row;
+  requireCurrent(row, decision);
+
+  const added = required.filter(({ id }) => row.requirements.every((one) => one.id !== id));
+  const requirements = [...row.requirements, ...added];
+  const vote: Vote = {
+    by: caller.actor,
+    groups: caller.groups.filter((group) => namedGroups(requirements).includes(group)),
+    at: new Date(now).toISOString(),
+    digest: digestOf(decision.decision === 'modify' ? decision.arguments : argumentsOf(row)),
+    decision,
+  };
+  requireSay(row, vote);
+  if (decision.decision === 'approve' && own.length > 0) return row;
+
+  const next = { ...row, requirements, votes: [...row.votes, vote] };
+  const isRejected = decision.decision === 'reject';
+  if (!isRejected && requirements.some((one) => missingFor(next, one) > 0)) return next;
+  const closing = (!isRejected && lastModification(next)?.decision) || decision;
+  return { ...next, status: 'decided', decision: closing, closedAt: now };
+}

@@ -1,0 +1,105 @@
+import { seesAgent, TenantSettings } from '@belay/access';
+import type { Incoming, Refusal } from '@belay/bus';
+import { Durable, type Host, positionAt, RowStorage } from '@belay/durable';
+import { ApprovalStatus, BelayError, canonicalJson } from '@belay/messages';
+import type {
+  Approval,
+  ApprovalCommand,
+  ApprovalsQuery,
+  Caller,
+  Decision,
+  Page,
+} from '@belay/messages';
+import { Injectable } from '@nestjs/common';
+import { type ApprovalInput, approvalMachine } from './approval-machine.ts';
+import { checkDecision } from './check-decision.ts';
+import { type ApprovalRow, standingVotes } from './state.ts';
+import { type AskedRow, viewOf, wasAsked } from './view.ts';
+
+const isFor = (caller: Caller, row: ApprovalRow | undefined): row is AskedRow =>
+  wasAsked(row) && seesAgent(caller, row.subject.agent);
+
+@Injectable()
+export class Approvals {
+  private readonly rows: RowStorage<ApprovalRow, 'status' | 'run'>;
+  private readonly host: Host<ApprovalRow, ApprovalInput, ApprovalRow>;
+
+  constructor(
+    durable: Durable,
+    private readonly settings: TenantSettings,
+  ) {
+    this.rows = new RowStorage<ApprovalRow, 'status' | 'run'>(durable.store, approvalMachine, {
+      indexes: ['status', 'run'],
+      listing: ({ id, subject, createdAt, status, runId }) =>
+        subject
+          ? { position: positionAt(createdAt, id), keys: { status, run: `${runId} ${status}` } }
+          : undefined,
+    });
+    this.host = durable.hostRows(approvalMachine, this.rows);
+  }
+
+  onCommands(batch: Incoming<ApprovalCommand>[]): Promise<Refusal[]> {
+    return this.host.consume(batch, ({ body, traceparent }) => ({
+      id: body.id,
+      input: { ...body, traceparent },
+    }));
+  }
+
+  async list(
+    caller: Caller,
+    { status, runId, after, limit }: ApprovalsQuery,
+  ): Promise<Page<Approval>> {
+    const statuses = status ? [status] : ApprovalStatus.options;
+    const where = runId
+      ? { index: 'run' as const, anyOf: statuses.map((one) => `${runId} ${one}`) }
+      : { index: 'status' as const, anyOf: statuses };
+    const query = { tenant: caller.tenant, ...where, after, limit };
+    const { items, next } = await this.rows.search(query, (row) => isFor(caller, row));
+    return { items: items.filter(wasAsked).map(viewOf), next };
+  }
+
+  async get(caller: Caller, id: string): Promise<Approval> {
+    return viewOf(await this.read(caller, id));
+  }
+
+  async decide(caller: Caller, id: string, decision: Decision): Promise<Approval> {
+    const { tenant } = caller;
+    let row = await this.read(caller, id);
+    if (row.status === 'pending') {
+      const required = await checkDecision(
+        row,
+        decision,
+        (await this.settings.of(tenant)).policy.rules,
+      );
+      const { state, events } = await this.host.submit(
+        { tenant, id },
+        { type: 'vote', caller, decision, required },
+      );
+      // Others' votes in the same batch may have closed it since.
+      const [afterVote] = events;
+      row = state as AskedRow;
+      if (row.status === 'pending' || (afterVote && afterVote.status !== 'expired'))
+        return viewOf(row);
+    }
+    if (repeats(row, caller, decision)) return viewOf(row);
+    const closedAs = row.decision ? `decided (${row.decision.decision})` : row.status;
+    throw new BelayError(
+      'conflict',
+      `This approval is already ${closedAs}. Reload the run to see what it waits for.`,
+    );
+  }
+
+  private async read(caller: Caller, id: string): Promise<AskedRow> {
+    const row = await this.host.read({ tenant: caller.tenant, id });
+    if (isFor(caller, row)) return row;
+    throw new BelayError('not_found', 'There is no such approval. Check its id.');
+  }
+}
+
+/** Another person's decision is never the same one, since it would not be on record. */
+function repeats(row: ApprovalRow, { actor }: Caller, decision: Decision): boolean {
+  return standingVotes(row).some(
+    (vote) =>
+      vote.by.name === actor.name && canonicalJson(vote.decision) === canonicalJson(decision),
+  );
+}

@@ -1,0 +1,36 @@
+import type { Approval, ApprovalRef, ApprovalSubject, Decision } from '@belay/messages';
+import type { Requirement, Vote } from '@belay/messages';
+
+export interface ApprovalRow extends ApprovalRef {
+  tenant: string;
+  traceparent?: string;
+  /** Null when the withdrawal overtook the request: nobody is ever asked. */
+  subject: ApprovalSubject | null;
+  status: Approval['status'];
+  /** Those of the subject, and those that changed arguments have added. */
+  requirements: Requirement[];
+  /** When each requirement was escalated, by its id. */
+  escalatedAt: Record<string, number>;
+  /** All of them, also those for arguments that have since been changed. */
+  votes: Vote[];
+  decision: Decision | null;
+  createdAt: number;
+  expiresAt: number | null;
+  closedAt: number | null;
+}
+
+type Modification = Vote & { decision: { decision: 'modify' } };
+
+export function lastModification({ votes }: ApprovalRow): Modification | undefined {
+  return votes.findLast((vote): vote is Modification => vote.decision.decision === 'modify');
+}
+
+export function argumentsOf(row: ApprovalRow): Record<string, unknown> {
+  return lastModification(row)?.decision.arguments ?? row.subject?.arguments ?? {};
+}
+
+/** A modification restarts the quorum, and is its first vote. */
+export function standingVotes(row: ApprovalRow): Vote[] {
+  const modification = lastModification(row);
+  return row.votes.slice(modification ? row.votes.indexOf(modification) : 0);
+}

@@ -1,0 +1,38 @@
+import { type Approval, type ApprovalSubject } from '@belay/messages';
+import { digestOf } from '@belay/rules';
+import { missingFor } from './quorum.ts';
+import { type ApprovalRow, argumentsOf, lastModification } from './state.ts';
+
+export type AskedRow = ApprovalRow & { subject: ApprovalSubject };
+
+export const wasAsked = (row: ApprovalRow | undefined): row is AskedRow => Boolean(row?.subject);
+
+const isoOf = (time: number | null): string | null =>
+  time === null ? null : new Date(time).toISOString();
+
+export function viewOf(row: AskedRow): Approval {
+  const { id, kind, status, runId, decision, subject, votes } = row;
+  return {
+    id,
+    kind,
+    status,
+    runId,
+    agent: subject.agent,
+    callId: subject.callId,
+    tool: subject.tool,
+    arguments: argumentsOf(row),
+    digest: digestOf(argumentsOf(row)),
+    proposedArguments: lastModification(row) && subject.arguments,
+    reason: row.requirements.map(({ reason }) => reason).join(' ') || subject.reason,
+    requirements: row.requirements.map((requirement) => ({
+      ...requirement,
+      missing: missingFor(row, requirement),
+      escalated: requirement.id in row.escalatedAt,
+    })),
+    votes,
+    decision,
+    createdAt: new Date(row.createdAt).toISOString(),
+    expiresAt: isoOf(row.expiresAt),
+    closedAt: isoOf(row.closedAt),
+  };
+}

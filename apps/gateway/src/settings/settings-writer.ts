@@ -1,0 +1,55 @@
+import { NO_SETTINGS, type Settings, SETTINGS_FRESH_MS, type SettingsEvent } from '@belay/access';
+import { settingsKeyOf } from '@belay/access';
+import { deriveId, Durable, type Host, JournalStorage, type Outcome } from '@belay/durable';
+import { type Caller, type Pause, type PauseRequest } from '@belay/messages';
+import { type TenantPolicy, validationFailed } from '@belay/messages';
+import { checkRules, under } from '@belay/rules';
+import { Injectable } from '@nestjs/common';
+import { type SettingsInput, settingsMachine } from './settings-machine.ts';
+
+/** For a decision that read the old settings at the last moment, and has yet to be written. */
+const MARGIN_MS = 250;
+
+@Injectable()
+export class SettingsWriter {
+  private readonly host: Host<Settings, SettingsInput, SettingsEvent>;
+
+  constructor(private readonly durable: Durable) {
+    this.host = durable.host(settingsMachine, new JournalStorage(durable.store, settingsMachine));
+  }
+
+  async read(tenant: string): Promise<Settings> {
+    return (await this.host.read(settingsKeyOf(tenant))) ?? NO_SETTINGS;
+  }
+
+  async savePolicy(caller: Caller, policy: TenantPolicy): Promise<TenantPolicy> {
+    const errors = under('rules', checkRules(policy.rules));
+    if (errors.length > 0) throw validationFailed(errors);
+    await this.change({ type: 'save', caller, policy });
+    return policy;
+  }
+
+  /** Each person's pause is their own, so that one who lifts theirs does not undo another's. */
+  async pause(caller: Caller, request: PauseRequest): Promise<Pause> {
+    const { actor: by } = caller;
+    const scope = [request.agent ?? '', request.tool ?? ''];
+    const id = deriveId('pause', by.via, by.name, ...scope);
+    const pause = { id, ...request, by, at: new Date(this.durable.clock.now()).toISOString() };
+    const { state } = await this.change({ type: 'pause', caller, pause });
+    return state?.pauses.find((one) => one.id === id) ?? pause;
+  }
+
+  async lift(caller: Caller, id: string): Promise<Pause> {
+    const { events } = await this.change({ type: 'lift', caller, id });
+    return (events[0] as { pause: Pause }).pause;
+  }
+
+  /** Answers once every process's copy is too old to use, so the change then holds everywhere. */
+  private async change(input: SettingsInput): Promise<Outcome<Settings, SettingsEvent>> {
+    const outcome = await this.host.submit(settingsKeyOf(input.caller.tenant), input);
+    await new Promise<void>((resume) =>
+      this.durable.clock.after(SETTINGS_FRESH_MS + MARGIN_MS, resume),
+    );
+    return outcome;
+  }
+}

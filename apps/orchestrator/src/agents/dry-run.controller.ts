@@ -1,0 +1,79 @@
+import { CallerOf, pausesOver, type Settings, TenantSettings } from '@belay/access';
+import { parsed } from '@belay/http';
+import { describeErrors, DryRunRequest, suggest, validationFailed } from '@belay/messages';
+import type { AgentDefinition, Caller, DryRun } from '@belay/messages';
+import { checkRules, explainPolicies, judge, rulesFor, under, type Verdict } from '@belay/rules';
+import { Body, Controller, HttpCode, Post } from '@nestjs/common';
+import { nameOfLimit } from '../runs/limits.ts';
+import { Agents } from './agents.ts';
+
+function reasonOf(verdict: Verdict): string {
+  if (verdict.action === 'invalid')
+    return `The arguments fail the schema, so no rule is asked. ${describeErrors(verdict.errors)}`;
+  if (verdict.action === 'deny') return verdict.reason;
+  if (verdict.action === 'require_approval')
+    return verdict.by.map(({ reason }) => reason).join(' ');
+  return verdict.rules.length > 0
+    ? 'Each rule that matches first allows it.'
+    : 'No rule matches, which allows.';
+}
+
+async function dryRun(
+  request: DryRunRequest,
+  definition: AgentDefinition,
+  settings: Settings,
+): Promise<DryRun> {
+  const { agent, tool, arguments: args, user, labels, context, agentRules, tenantRules } = request;
+  const { inputSchema } = definition.tools.find(({ name }) => name === tool) ?? {};
+  const errors = [
+    ...under('agentRules', checkRules(agentRules ?? [], definition.tools)),
+    ...under('tenantRules', checkRules(tenantRules ?? [])),
+  ];
+  if (errors.length > 0) throw validationFailed(errors);
+  if (!inputSchema) {
+    const hint = suggest(
+      tool,
+      definition.tools.map(({ name }) => name),
+    );
+    throw validationFailed([{ path: 'tool', message: `The agent has no such tool. ${hint}` }]);
+  }
+
+  const policies = {
+    agent: agentRules ?? definition.policy,
+    tenant: tenantRules ?? settings.policy.rules,
+  };
+  const run = { id: 'dry-run', agent, labels, context, ...(user !== undefined && { user }) };
+  const verdict = await judge(
+    { tool, inputSchema, policy: policies.agent, run },
+    args,
+    policies.tenant,
+  );
+  const isValid = verdict.action !== 'invalid';
+  return {
+    action: verdict.action,
+    rules: isValid ? verdict.rules : [],
+    reason: reasonOf(verdict),
+    trials: isValid ? explainPolicies(policies, { tool, args, run }) : [],
+    limits: rulesFor(tool, definition.limits).map(nameOfLimit),
+    pauses: pausesOver(settings, request),
+  };
+}
+
+/** Puts a call to the same gate as a run does, and stores nothing. */
+@Controller('v1/policy/dry-run')
+export class DryRunController {
+  constructor(
+    private readonly agents: Agents,
+    private readonly settings: TenantSettings,
+  ) {}
+
+  @Post()
+  @HttpCode(200)
+  async run(
+    @CallerOf() caller: Caller,
+    @Body(parsed(DryRunRequest)) request: DryRunRequest,
+  ): Promise<DryRun> {
+    const { definition } = await this.agents.get(caller, request.agent, request.agentVersion);
+    return dryRun(request, definition, await this.settings.of(caller.tenant));
+  }
+}

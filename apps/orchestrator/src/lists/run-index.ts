@@ -1,0 +1,85 @@
+import { type Incoming, noticeOf, type Refusal } from '@belay/bus';
+import { Config } from '@belay/config';
+import { Durable, type Host, newestFirstAt, type RowMachine, RowStorage } from '@belay/durable';
+import type { Page, RunFilter, RunListing, RunSummary } from '@belay/messages';
+import { digest } from '@belay/store';
+import { Injectable } from '@nestjs/common';
+import type { Asker } from '../agents/agents.ts';
+import { matches } from './filter.ts';
+
+type Index = 'status' | 'agent' | 'user';
+type Input = RunListing & { type: 'listing' };
+
+export type Search = RunFilter & {
+  statuses: RunSummary['status'][];
+  after?: string;
+  limit: number;
+};
+
+const entryMachine = (tellsEnds: boolean): RowMachine<RunListing, Input> => ({
+  name: 'run_index',
+  format: 1,
+  decide: (entry, input) =>
+    input.type === 'tick' || input.revision <= (entry?.revision ?? 0)
+      ? []
+      : [{ revision: input.revision, run: input.run }],
+  owed: ({ run }, { tenant }) =>
+    tellsEnds && run.endedAt
+      ? [noticeOf(tenant, run.id, { type: 'run.ended', at: Date.parse(run.endedAt), data: run })]
+      : [],
+  dueAt: () => null,
+});
+
+const userKeyOf = (user: string): string => digest(user).slice(0, 24);
+
+/** Every run as it was at its last change of status, newest first. It trails the journals. */
+@Injectable()
+export class RunIndex {
+  private readonly rows: RowStorage<RunListing, Index>;
+  private readonly host: Host<RunListing, Input, RunListing>;
+
+  constructor(durable: Durable, config: Config) {
+    const machine = entryMachine(
+      [...config.webhooks.values()].some(({ events }) => events.includes('run.ended')),
+    );
+    this.rows = new RowStorage<RunListing, Index>(durable.store, machine, {
+      indexes: ['status', 'agent', 'user'],
+      listing: ({ run: { id, createdAt, status, agent, user } }) => ({
+        position: newestFirstAt(Date.parse(createdAt), id),
+        keys: {
+          status,
+          agent: `${agent} ${status}`,
+          user: user === null ? undefined : `${userKeyOf(user)} ${status}`,
+        },
+      }),
+    });
+    this.host = durable.hostRows(machine, this.rows);
+  }
+
+  note(batch: Incoming<RunListing>[]): Promise<Refusal[]> {
+    return this.host.consume(batch, ({ body }) => ({
+      id: body.run.id,
+      input: { type: 'listing', ...body },
+    }));
+  }
+
+  /** `from` and `to` are of a run's start. */
+  async search(
+    asker: Asker,
+    { statuses, after, limit, ...filter }: Search,
+  ): Promise<Page<RunSummary>> {
+    const { user, agent, from, to } = filter;
+    const [index, prefix]: [Index, string] = user
+      ? ['user', `${userKeyOf(user)} `]
+      : agent
+        ? ['agent', `${agent} `]
+        : ['status', ''];
+    const [start, before] = [to, from].map((time) => time && newestFirstAt(Date.parse(time) - 1));
+    const anyOf = statuses.map((status) => prefix + status);
+    const { items, next } = await this.rows.search(
+      { tenant: asker.tenant, index, anyOf, after: after ?? start, before, limit },
+      ({ run }) => matches(asker, run, filter),
+    );
+    return { items: items.map(({ run }) => run), next };
+  }
+}

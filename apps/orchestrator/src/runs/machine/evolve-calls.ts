@@ -1,0 +1,101 @@
+import { digestOf } from '@belay/rules';
+import type { CallEvent } from './events.ts';
+import { toolResultText } from './prompts.ts';
+import { type ActiveRun, type Call, callsOf, type Trail } from './state.ts';
+import { append } from './transcript.ts';
+
+export const NO_TRAIL: Trail = {
+  proposed: null,
+  rules: [],
+  approvers: [],
+  approvals: 0,
+  isModified: false,
+};
+
+export const callDigestOf = (tool: string, args: unknown): string => digestOf([tool, args]);
+
+export function afterCallEvent(run: ActiveRun, event: CallEvent): Partial<ActiveRun> {
+  const call = callsOf(run).find(({ id }) => id === event.callId) as Call;
+  const calls = callsOf(run).map((one) => (one === call ? evolveCall(call, event) : one));
+  return { ...withCalls(run, calls), ...lessonsOf(run, call, event) };
+}
+
+/** What the run keeps of a call beyond its turn. */
+function lessonsOf(run: ActiveRun, call: Call, event: CallEvent): Partial<ActiveRun> {
+  if (event.type !== 'tool.finished') return {};
+  if (event.error?.code === 'outcome_unknown') {
+    const unknownCalls = [
+      ...(run.remains?.unknownCalls ?? []),
+      { callId: call.id, tool: call.tool },
+    ];
+    return { remains: { unknownCalls } };
+  }
+  if (event.error?.code !== 'rejected') return {};
+  if (event.ruling) return { repeatsOfRejected: run.repeatsOfRejected + 1 };
+  return {
+    rejections: {
+      ...run.rejections,
+      [callDigestOf(call.tool, call.trail.proposed)]: event.error.message,
+    },
+  };
+}
+
+export function trailAfter({ trail, phase }: Call, event: CallEvent): Trail {
+  const { ruling } = event;
+  const given =
+    'order' in event ? event.order.arguments : 'arguments' in event ? event.arguments : null;
+  const closed = event.type === 'approval.closed' ? event : undefined;
+  const names = 'approvers' in event ? (event.approvers ?? []) : [];
+  const rules = ruling?.rules ?? closed?.requirements.map(({ rule }) => rule) ?? [];
+  return {
+    proposed: ruling && phase === 'proposed' && trail.approvals === 0 ? given : trail.proposed,
+    rules: [...new Set([...trail.rules, ...rules])],
+    approvers: [...new Set([...trail.approvers, ...names])],
+    approvals: trail.approvals + Number(event.type === 'approval.requested'),
+    isModified: trail.isModified || closed?.decision?.decision === 'modify',
+  };
+}
+
+function evolveCall(call: Call, event: CallEvent): Call {
+  const head = { id: call.id, ref: call.ref, tool: call.tool, trail: trailAfter(call, event) };
+  switch (event.type) {
+    case 'approval.requested':
+      return {
+        ...head,
+        phase: 'approval',
+        approvalId: event.approvalId,
+        arguments: event.arguments,
+        by: event.by,
+      };
+    case 'approval.closed':
+      return { ...head, phase: 'proposed' };
+    case 'tool.requested':
+      return { ...head, phase: 'tool', ...event.order, notices: 0 };
+    case 'tool.noticed':
+      return call.phase === 'tool'
+        ? { ...call, notices: event.number, notice: event.notice }
+        : call;
+    case 'tool.finished': {
+      const changedTo = call.phase === 'tool' && call.trail.isModified ? call.arguments : undefined;
+      const [text, isError] = [toolResultText(event, changedTo), event.error !== undefined];
+      return { ...head, trail: NO_TRAIL, phase: 'done', text, isError, activeMs: event.activeMs };
+    }
+  }
+}
+
+/** Results enter the transcript together and in the model's order, however they arrived. */
+function withCalls(run: ActiveRun, calls: Call[]): Partial<ActiveRun> {
+  if (!calls.every((call) => call.phase === 'done')) return { step: { at: 'tools', calls } };
+  const results = calls.map(({ ref, text, isError }) => ({
+    role: 'tool' as const,
+    ref,
+    text,
+    isError,
+  }));
+  return {
+    step: { at: 'between' },
+    transcript: append(run.transcript, results),
+    // They ran side by side, so the turn took as long as the slowest.
+    activeMs: calls.reduce((longest, call) => Math.max(longest, call.activeMs), 0) + run.activeMs,
+  };
+}

@@ -1,0 +1,74 @@
+import { auditOf, type Outgoing } from '@belay/bus';
+import type { Happening } from '@belay/durable';
+import type { Action, AuditRecord } from '@belay/messages';
+import { statusOf, summaryOf } from '../run-view.ts';
+import type { CallEvent, RunEvent } from './events.ts';
+import { trailAfter } from './evolve-calls.ts';
+import { type ActiveRun, type Call, callsOf, type RunState } from './state.ts';
+
+type Entry = Pick<AuditRecord, 'type' | 'actor' | 'data'>;
+
+/** What an event adds to the audit trail and to the list of runs. */
+export function tell(happening: Happening<RunState, RunEvent>): Outgoing[] {
+  const { tenant, id: runId, seq, now, before, after } = happening;
+  const told = entriesOf(happening).map((entry) =>
+    auditOf(tenant, `${runId} ${seq}`, { ...entry, at: now, runId }),
+  );
+  if (before && statusOf(before) === statusOf(after)) return told;
+  const body = { revision: seq, run: summaryOf(after) };
+  return [
+    ...told,
+    { topic: 'listings', key: `${tenant}/${runId}`, id: `listing/${seq}`, tenant, body },
+  ];
+}
+
+function entriesOf({
+  event,
+  before: run,
+  after: { head },
+}: Happening<RunState, RunEvent>): Entry[] {
+  const { agent, resumedFrom } = head;
+  if (event.type === 'run.started')
+    return resumedFrom
+      ? [{ type: 'run.resumed', actor: event.by, data: { agent, resumedFrom } }]
+      : [];
+  if (!run || run.ending) return [];
+  if ('ending' in event && event.ending.status === 'cancelled' && !run.stopping)
+    return [{ type: 'run.cancelled', actor: event.ending.by, data: { agent } }];
+  if (!('callId' in event)) return [];
+  const call = callsOf(run).find(({ id }) => id === event.callId);
+  return call ? callEntries(run, call, event) : [];
+}
+
+function callEntries({ head }: ActiveRun, call: Call, event: CallEvent): Entry[] {
+  const { callId, tool, ruling } = event;
+  const subject = {
+    callId,
+    agent: head.agent,
+    agentVersion: head.agentVersion,
+    user: head.user ?? null,
+    tool,
+  };
+  const { proposed, rules, approvers } = trailAfter(call, event);
+  const entries: Entry[] = [];
+  if (ruling) {
+    const { action, rules } = ruling;
+    const args = call.phase === 'tool' ? call.arguments : proposed;
+    entries.push({ type: 'policy.decided', data: { ...subject, arguments: args, action, rules } });
+  }
+  if (event.type === 'tool.finished') {
+    const { code = 'succeeded', message = null } = event.error ?? {};
+    const wasHandedOut = ['succeeded', 'tool_failed', 'outcome_unknown'].includes(code);
+    const action: Omit<Action, 'at' | 'runId'> = {
+      ...subject,
+      proposedArguments: proposed,
+      arguments: call.phase === 'tool' && wasHandedOut ? call.arguments : null,
+      rules,
+      approvers,
+      outcome: code,
+      detail: message,
+    };
+    entries.push({ type: 'tool.finished', data: action });
+  }
+  return entries;
+}

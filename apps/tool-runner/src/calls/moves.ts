@@ -1,0 +1,53 @@
+import { deriveId } from '@belay/durable';
+import type { ToolNotice, ToolOutcome } from '@belay/messages';
+import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
+
+// The moves that several decisions end with.
+
+/** After this many lost attempts even an idempotent call goes to an operator. */
+const MAX_ATTEMPTS = 5;
+const MAX_REASON = 2000;
+
+export function queued(call: Omit<OpenCall, 'phase'>, now: number): OpenCall {
+  return { ...call, phase: { at: 'queued', since: now, isReported: false } };
+}
+
+export function paused(call: OpenCall, now: number): OpenCall {
+  return withNotice({ ...call, phase: { at: 'paused', since: now } }, { kind: 'paused' });
+}
+
+/** A worker had the call, and nobody knows what it did. */
+export function lost(call: OpenCall, reason: string, now: number): ToolCall {
+  if (call.isWithdrawn) return close(call, { kind: 'unknown' }, now);
+  if (!call.job.idempotent || call.attempts >= MAX_ATTEMPTS) return askOperator(call, reason);
+  const phase = { at: 'backoff', until: now + 250 * 2 ** call.attempts } as const;
+  return withNotice({ ...call, phase }, { kind: 'retrying' });
+}
+
+export function askOperator(call: OpenCall, reason: string): OpenCall {
+  const approvalId = deriveId('approval', call.id, call.notice?.number ?? 0);
+  return withNotice(
+    { ...call, phase: { at: 'unknown', approvalId, reason: reason.slice(0, MAX_REASON) } },
+    { kind: 'outcome_unknown', approvalId },
+  );
+}
+
+export function conclude(call: OpenCall, outcome: ToolOutcome, now: number): ToolCall {
+  if (call.phase.at !== 'unknown') return close(call, outcome, now);
+  return { ...call, phase: { at: 'resolving', approvalId: call.phase.approvalId, outcome } };
+}
+
+export function close(call: OpenCall, outcome: ToolOutcome, endedAt: number): ClosedCall {
+  const { job, phase, lease, isWithdrawn, notice, ...kept } = call;
+  return { ...kept, outcome, job: { tool: job.tool, callId: job.callId }, endedAt };
+}
+
+/** Only the time that a worker held the call counts against the run. */
+export function workedUntil(call: OpenCall, end: number): OpenCall {
+  if (call.phase.at !== 'claimed') return call;
+  return { ...call, activeMs: call.activeMs + Math.max(0, end - call.phase.since) };
+}
+
+export function withNotice(call: OpenCall, notice: ToolNotice): OpenCall {
+  return { ...call, notice: { number: (call.notice?.number ?? 0) + 1, notice } };
+}

@@ -1,0 +1,86 @@
+import type { Config } from '@belay/config';
+import { RowStorage } from '@belay/durable';
+import { BelayError, type Caller, DEFAULT_TENANT, Id } from '@belay/messages';
+import type { Store } from '@belay/store';
+import { LRUCache } from 'lru-cache';
+import { hashOf, type KeyRow, keyRowOf, KEYS, OPERATOR_ROW } from './key-rows.ts';
+import { type OperatorRow, tenantRowOf, TENANTS } from './key-rows.ts';
+import { Tokens } from './tokens.ts';
+
+/** Also how long a revoked key still works. */
+const CACHE_MS = 2000;
+
+const unauthenticated = (message: string): BelayError => new BelayError('unauthenticated', message);
+
+function unavailable(): never {
+  throw new BelayError('unavailable', 'The key could not be checked. Send the request again.');
+}
+
+/** Tells whose a key or a token is. Every service asks for itself. */
+export class Callers {
+  private readonly keys: RowStorage<KeyRow | OperatorRow, 'tenant'>;
+  private readonly tenants: RowStorage<unknown>;
+  private readonly tokens: Tokens;
+  private readonly known = new LRUCache<string, Caller, { credential: string; tenant?: string }>({
+    max: 10_000,
+    ttl: CACHE_MS,
+    ignoreFetchAbort: true,
+    fetchMethod: (_name, _stale, { context }) => this.lookUp(context.credential, context.tenant),
+  });
+
+  constructor(store: Store, config: Config) {
+    this.keys = new RowStorage(store, KEYS, { indexes: KEYS.indexes, listing: () => undefined });
+    this.tenants = new RowStorage(store, TENANTS);
+    this.tokens = new Tokens(config.oidc);
+  }
+
+  /** `tenant` is the one that the request names, if it does. */
+  identify(credential: string, tenant: string | undefined): Promise<Caller> {
+    return this.known.forceFetch(`${credential} ${tenant ?? ''}`, {
+      context: { credential, tenant },
+    });
+  }
+
+  private async lookUp(credential: string, named: string | undefined): Promise<Caller> {
+    const caller = (await this.holderOf(credential)) ?? (await this.bearerOf(credential));
+    if (!named || named === caller.tenant) return caller;
+    if (caller.actor.via !== 'operator')
+      throw new BelayError(
+        'forbidden',
+        'Only the admin key acts for another tenant. Remove Belay-Tenant.',
+      );
+    if (await this.exists(named)) return { ...caller, tenant: named };
+    throw new BelayError('not_found', 'Belay-Tenant names no tenant. Check its id.');
+  }
+
+  private async holderOf(key: string): Promise<Caller | undefined> {
+    const { id, hash } = hashOf(key);
+    const [operator, own] = await this.keys.get([OPERATOR_ROW, keyRowOf(id)]).catch(unavailable);
+    if (operator?.hash === hash) {
+      const actor = { name: 'operator', via: 'operator' } as const;
+      return { tenant: DEFAULT_TENANT, actor, roles: ['admin'], groups: [] };
+    }
+    if (own?.hash !== hash) return undefined;
+    const { tenant, name, roles, groups, agents, tools, revokedAt, expiresAt } = own as KeyRow;
+    if (revokedAt) throw unauthenticated('This key is revoked. Ask an admin for a new one.');
+    if (expiresAt && Date.parse(expiresAt) <= Date.now())
+      throw unauthenticated('This key has expired. Ask an admin for a new one.');
+    return { tenant, actor: { name, via: 'key', keyId: id }, roles, groups, agents, tools };
+  }
+
+  private async bearerOf(token: string): Promise<Caller> {
+    if (!/^eyJ[\w-]+\.[\w-]+\.[\w-]*$/.test(token))
+      throw unauthenticated("Unknown key. Use the admin's or a tenant's.");
+    const caller = await this.tokens.verify(token);
+    if (await this.exists(caller.tenant)) return caller;
+    throw unauthenticated(
+      'The token is for a tenant that does not exist. Add it with POST /v1/tenants.',
+    );
+  }
+
+  private async exists(tenant: string): Promise<boolean> {
+    if (tenant === DEFAULT_TENANT) return true;
+    if (!Id.safeParse(tenant).success) return false;
+    return (await this.tenants.get([tenantRowOf(tenant)]).catch(unavailable))[0] !== undefined;
+  }
+}

@@ -1,0 +1,52 @@
+import { closedObject, DEFAULT_TENANT, Expression, Groups, Id } from '@belay/messages';
+import { NamePattern, NoticeType, ROLES } from '@belay/messages';
+import { z } from 'zod';
+import { addressSchema, VariableName } from './secret-free.ts';
+
+const claim = z.string().min(1);
+
+export const Issuer = closedObject({
+  issuer: z.string().min(1),
+  audience: z.string().min(1),
+  jwksUrl: addressSchema('https://login.example.com/jwks', 'Remove it from the address.').refine(
+    (url) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/.test(new URL(url).href),
+    'Whoever can change this answer can sign in as anyone. Use https.',
+  ),
+  tenant: Id.optional(),
+  tenantClaim: claim.optional(),
+  nameClaim: claim.default('sub'),
+  groupsClaim: claim.default('groups'),
+  roles: closedObject(Object.fromEntries(ROLES.map((role) => [role, Groups.optional()]))),
+}).refine(({ tenant, tenantClaim }) => !tenant || !tenantClaim, {
+  path: ['tenantClaim'],
+  message: 'Give tenant or tenantClaim, not both.',
+});
+export type Issuer = z.infer<typeof Issuer>;
+
+export const Webhook = closedObject({
+  url: addressSchema('https://example.com/hooks', 'Name a variable in urlEnv.')
+    .refine(
+      (url) => new URL(url).hostname !== 'hooks.slack.com',
+      "Slack's address is a secret. Name a variable in urlEnv.",
+    )
+    .optional(),
+  urlEnv: VariableName.optional(),
+  secretEnv: VariableName.optional(),
+  format: z.enum(['plain', 'slack']).default('plain'),
+  events: z
+    .array(NoticeType)
+    .min(1)
+    .default(NoticeType.options.filter((type) => type !== 'run.ended')),
+  tenants: z.array(NamePattern).min(1).default([DEFAULT_TENANT]),
+  when: Expression.optional(),
+  includeArguments: z.boolean().default(false),
+})
+  .refine(({ url, urlEnv }) => !url !== !urlEnv, {
+    path: ['url'],
+    message: 'Give either url or urlEnv.',
+  })
+  .refine(({ format, secretEnv }) => secretEnv || format === 'slack', {
+    path: ['secretEnv'],
+    message: 'Name the variable that holds the signing secret.',
+  });
+export type Webhook = z.infer<typeof Webhook>;

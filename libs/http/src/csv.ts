@@ -1,0 +1,28 @@
+import { stringify } from 'csv-stringify/sync';
+import type { FastifyReply } from 'fastify';
+
+export function wantsCsv({ request }: FastifyReply, format: 'json' | 'csv' | undefined): boolean {
+  return format ? format === 'csv' : (request.headers.accept?.includes('text/csv') ?? false);
+}
+
+export function asCsvFile(reply: FastifyReply, name: string): FastifyReply {
+  return reply
+    .type('text/csv; charset=utf-8')
+    .header('content-disposition', `attachment; filename="${name}.csv"`);
+}
+
+/** For a spreadsheet, which needs the mark to read UTF-8 and would run a user's text as a formula. */
+export function toCsv(
+  columns: { key: string; header?: string }[],
+  items: object[],
+  { isFirstPart = true } = {},
+): string {
+  return stringify(items, {
+    columns,
+    header: isFirstPart,
+    bom: isFirstPart,
+    escape_formulas: true,
+    record_delimiter: 'windows',
+    quoted_match: /[\r\n;\t]/,
+  });
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { Id, NamePattern } from '../names.ts';
+import { closedObject } from '../parsing.ts';
+import { Moment } from './periods.ts';
+
+export const ROLES = ['admin', 'developer', 'approver', 'worker', 'viewer', 'caller'] as const;
+export const Role = z.enum(ROLES, `Use one of: ${ROLES.join(', ')}.`);
+export type Role = z.infer<typeof Role>;
+
+export const Groups = z.array(z.string().min(1).max(256)).max(64);
+
+/** Who did something. Two credentials with one name are one person. */
+export const Actor = z.object({
+  name: z.string(),
+  via: z.enum(['key', 'oidc', 'operator', 'config']),
+  keyId: z.string().optional(),
+});
+export type Actor = z.infer<typeof Actor>;
+
+const patterns = z.array(NamePattern).min(1, 'Name at least one, or leave this out.').max(512);
+
+const keyFields = {
+  name: z.string().trim().min(1, 'Name the person or program that will hold it.').max(256),
+  roles: z.array(Role).min(1, 'Give at least one role.'),
+  groups: Groups.default([]),
+  agents: patterns.optional(),
+  tools: patterns.optional(),
+  expiresAt: Moment.optional(),
+};
+
+export const KeyRequest = closedObject(keyFields)
+  .refine(({ roles, agents, tools }) => !roles.includes('admin') || !(agents ?? tools), {
+    path: ['roles'],
+    message: 'An admin could make itself a wider key. Choose other roles, or hold it to nothing.',
+  })
+  .refine(({ roles, tools }) => !tools || roles.includes('worker'), {
+    path: ['tools'],
+    message: 'This holds a worker to its tools. Add the role worker, or remove it.',
+  })
+  .refine(({ roles, agents, tools }) => !agents || tools || !roles.includes('worker'), {
+    path: ['tools'],
+    message: 'A worker takes the calls of every agent, whatever "agents" says. Name its tools.',
+  });
+export type KeyRequest = z.infer<typeof KeyRequest>;
+
+export const ApiKey = z.object({
+  id: z.string(),
+  ...keyFields,
+  createdAt: z.string(),
+  createdBy: Actor,
+  revokedAt: z.string().nullable(),
+  revokedBy: Actor.nullable(),
+});
+export type ApiKey = z.infer<typeof ApiKey>;
+
+export const NewKey = ApiKey.extend({ key: z.string().describe('Shown this once.') });
+export type NewKey = z.infer<typeof NewKey>;
+
+export const Caller = z.object({
+  tenant: z.string(),
+  actor: Actor,
+  roles: z.array(Role),
+  groups: z.array(z.string()),
+  agents: z.array(z.string()).optional(),
+  tools: z.array(z.string()).optional(),
+});
+export type Caller = z.infer<typeof Caller>;
+
+export const TenantRequest = closedObject({ id: Id });
+export type TenantRequest = z.infer<typeof TenantRequest>;
+
+export const NewTenant = z.object({ id: z.string(), key: z.string() });
+export type NewTenant = z.infer<typeof NewTenant>;

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { Expression, Id, NamePattern, Seconds, ToolName } from '../names.ts';
+import { closedObject, JsonObject } from '../parsing.ts';
+import { Actor, Groups } from './access.ts';
+import { Labels, User } from './runs.ts';
+
+const groups = Groups.min(1, 'Name at least one group.');
+
+/** Who must agree, for a rule or a limit whose action is `require_approval`. */
+export const approvalFields = {
+  expiresInSeconds: Seconds.default(1800),
+  approvers: groups.optional(),
+  quorum: z.int().min(1).max(16).optional(),
+  excludeStarter: z.boolean().optional(),
+  escalate: closedObject({ afterSeconds: Seconds, to: groups }).optional(),
+};
+export const ApprovalTerms = z.object(approvalFields);
+export type ApprovalTerms = z.infer<typeof ApprovalTerms>;
+
+export const RuleName = z.string().min(1).max(256);
+
+export const PolicyRule = closedObject({
+  name: RuleName.optional(),
+  tool: NamePattern,
+  when: Expression.optional(),
+  action: z.enum(['allow', 'deny', 'require_approval']),
+  ...approvalFields,
+});
+export type PolicyRule = z.infer<typeof PolicyRule>;
+
+export const PolicyRules = z.array(PolicyRule).max(512);
+
+export const TenantPolicy = closedObject({
+  rules: PolicyRules.default([]),
+  models: z.array(NamePattern).max(512).optional().describe('Without it, every model is allowed.'),
+});
+export type TenantPolicy = z.infer<typeof TenantPolicy>;
+
+export const PauseRequest = closedObject({
+  tenant: z.literal(true, 'Give true. The admin key names a tenant in Belay-Tenant.').optional(),
+  agent: NamePattern.optional(),
+  tool: NamePattern.optional(),
+  reason: z.string().max(1024).optional(),
+}).refine(({ tenant, agent, tool }) => (tenant ?? false) !== Boolean(agent ?? tool), {
+  path: ['tenant'],
+  message: 'Name an agent, a tool or both, or else give "tenant": true to pause everything.',
+});
+export type PauseRequest = z.infer<typeof PauseRequest>;
+
+export const Pause = z.object({ id: z.string(), ...PauseRequest.shape, by: Actor, at: z.string() });
+export type Pause = z.infer<typeof Pause>;
+
+export const DryRunRequest = closedObject({
+  agent: Id,
+  agentVersion: z.int().positive().optional(),
+  tool: ToolName,
+  arguments: JsonObject.default({}),
+  user: User.optional(),
+  labels: Labels.default({}),
+  context: JsonObject.default({}),
+  agentRules: PolicyRules.optional().describe("A draft, in place of the agent's."),
+  tenantRules: PolicyRules.optional().describe("A draft, in place of the tenant's."),
+});
+export type DryRunRequest = z.infer<typeof DryRunRequest>;
+
+export const RuleTrial = z.object({
+  source: z.enum(['tenant', 'agent']),
+  index: z.int(),
+  rule: z.string(),
+  action: PolicyRule.shape.action,
+  result: z.enum(['matched', 'other_tool', 'condition_false', 'error', 'not_reached']),
+  detail: z.string().optional(),
+});
+export type RuleTrial = z.infer<typeof RuleTrial>;
+
+export const DryRun = z.object({
+  action: z.enum(['allow', 'deny', 'require_approval', 'invalid']),
+  rules: z.array(z.string()).describe('Those that decide.'),
+  reason: z.string(),
+  trials: z.array(RuleTrial),
+  limits: z.array(z.string()).describe('Those that would count the call. No counter is read.'),
+  pauses: z.array(Pause).describe('Those that would hold it.'),
+});
+export type DryRun = z.infer<typeof DryRun>;

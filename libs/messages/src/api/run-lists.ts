@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { Id } from '../names.ts';
+import { closedObject } from '../parsing.ts';
+import { pageFields, pageSchema } from './paging.ts';
+import { Moment } from './periods.ts';
+import { Labels, Run, RunError, User } from './runs.ts';
+
+export const RunSummary = Run.omit({
+  waitingFor: true,
+  output: true,
+  truncated: true,
+  partialText: true,
+  unknownCalls: true,
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+const filterFields = {
+  agent: Id.optional(),
+  agentVersion: z.coerce.number().int().positive().optional(),
+  user: User.optional(),
+  from: Moment.optional(),
+  to: Moment.optional(),
+};
+const [errorCode, labels] = [RunError.shape.code.optional(), Labels.optional()];
+const limit = z.int().min(1).max(1000).default(1000);
+
+const Label = z.string().regex(/^[^:]+:/, 'Write NAME:VALUE, such as team:billing.');
+
+export const RunsQuery = closedObject({
+  ...filterFields,
+  status: Run.shape.status.optional(),
+  errorCode,
+  label: z.preprocess((given) => [given].flat(), z.array(Label).max(32)).optional(),
+  ...pageFields,
+});
+export type RunsQuery = z.infer<typeof RunsQuery>;
+
+export const ResumeRequest = closedObject({
+  ...filterFields,
+  errorCode,
+  labels,
+  after: z
+    .string()
+    .regex(/^\d{1,15}$/, 'Give the "next" of the last answer.')
+    .optional(),
+  limit,
+});
+export type ResumeRequest = z.infer<typeof ResumeRequest>;
+export type RunFilter = Omit<ResumeRequest, 'after' | 'limit'>;
+
+export const Resumed = pageSchema(z.object({ id: z.string(), resumedFrom: z.string() }));
+export type Resumed = z.infer<typeof Resumed>;
+
+export const CancelRequest = closedObject({
+  ...filterFields,
+  labels,
+  status: z.enum(['running', 'waiting']).optional(),
+  all: z.literal(true).optional(),
+  after: pageFields.after,
+  limit,
+}).refine(
+  ({ after, limit, labels = {}, ...filter }) =>
+    Object.values({ ...labels, ...filter }).some((given) => given !== undefined),
+  { path: ['all'], message: 'Give a filter, or "all": true to cancel every open run.' },
+);
+export type CancelRequest = z.infer<typeof CancelRequest>;
+
+export const Cancelled = pageSchema(z.object({ id: z.string() }));
+export type Cancelled = z.infer<typeof Cancelled>;

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { text } from 'node:stream/consumers';
+import { verifyExport } from '@belay/audit';
+import { type AuditRecord, type ClaimedCall, Run } from '@belay/messages';
+import type { Actors } from './actors.ts';
+import type { Fleet } from './fleet.ts';
+import { ADMIN, type SeenCall, TENANT } from './refund-story.ts';
+
+export function checkPauses({ pauses, handOuts }: Actors, modelCalls: SeenCall[]): void {
+  for (const { tool, from, to } of pauses) {
+    const isInside = (one: (typeof handOuts)[number]): boolean =>
+      (tool ?? one.tool) === one.tool && one.askedAt > from && one.gotAt < to;
+    assert.ok(!handOuts.some(isInside), 'A tool call was handed out in a pause');
+    assert.ok(
+      tool || modelCalls.every(({ at }) => at <= from || at >= to),
+      'A model was called in a pause',
+    );
+  }
+}
+
+/** The audit chain, the list of runs and the webhook each agree with what happened. */
+export async function checkRecords(
+  fleet: Fleet,
+  runs: Run[],
+  effects: ClaimedCall[],
+  notified: string[],
+): Promise<void> {
+  const lines = (await fleet.call('traces', ({ audit }) => text(audit.from(TENANT, 0))))
+    .trim()
+    .split('\n');
+  await verifyExport(lines);
+  const records = lines.flatMap((line) => {
+    const { content } = JSON.parse(line) as { content?: string };
+    return content ? [JSON.parse(content) as AuditRecord] : [];
+  });
+  assert.equal(new Set(records.map(({ id }) => id)).size, records.length, 'Audited twice');
+  for (const { runId, idempotencyKey: callId, arguments: args } of effects) {
+    const ofCall = records.filter(({ data }) => data.callId === callId);
+    const actions = ofCall.filter(
+      (record) => record.type === 'tool.finished' && record.runId === runId,
+    );
+    assert.deepEqual(
+      actions.map(({ data }) => data.arguments),
+      [args],
+      'An effect is not audited',
+    );
+    assert.ok(
+      ofCall.some(({ type }) => type === 'policy.decided'),
+      'A ruling is not audited',
+    );
+  }
+
+  const search = { statuses: Run.shape.status.options, limit: 1000 };
+  const { items } = await fleet.call('orchestrator', ({ index }) => index.search(ADMIN, search));
+  const statusesOf = (some: { id: string; status: string }[]): object =>
+    Object.fromEntries(some.map(({ id, status }) => [id, status]));
+  assert.deepEqual(statusesOf(items), statusesOf(runs), 'The list of runs is wrong');
+  for (const { id } of runs)
+    assert.ok(
+      notified.some((body) => body.includes(`Run ${id},`)),
+      'An end was not told',
+    );
+}
