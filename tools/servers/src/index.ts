@@ -1,4 +1,5 @@
 export { ServerError } from './server-error.ts';
 export { type Child, startChild } from './child.ts';
 export { type Servers, startServers } from './servers.ts';
+export { startSecuredServers } from './secured-servers.ts';
 export { freePort } from './free-port.ts';

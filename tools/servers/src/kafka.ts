@@ -20,26 +20,41 @@ const POM = `<project>
   </dependencies>
 </project>`;
 
+export interface KafkaExtras {
+  /** As `NAME://HOST:PORT`, beside the plaintext one. */
+  listeners?: string[];
+  settings?: Record<string, string>;
+  formatFlags?: string[];
+}
+
 /** One node that is both broker and controller. */
-export function kafkaSettings(node: {
-  bind: string;
-  port: number;
-  controllerPort: number;
-  data: string;
-}): Record<string, string> {
+export function kafkaSettings(
+  node: {
+    bind: string;
+    port: number;
+    controllerPort: number;
+    data: string;
+  },
+  { listeners = [], settings }: KafkaExtras = {},
+): Record<string, string> {
   const controller = `127.0.0.1:${node.controllerPort}`;
   return {
     'process.roles': 'broker,controller',
     'node.id': '1',
     'controller.quorum.voters': `1@${controller}`,
     'controller.listener.names': 'CONTROLLER',
-    listeners: `PLAINTEXT://${node.bind}:${node.port},CONTROLLER://${controller}`,
-    'advertised.listeners': `PLAINTEXT://127.0.0.1:${node.port}`,
+    listeners: [
+      `PLAINTEXT://${node.bind}:${node.port}`,
+      `CONTROLLER://${controller}`,
+      ...listeners,
+    ].join(),
+    'advertised.listeners': [`PLAINTEXT://127.0.0.1:${node.port}`, ...listeners].join(),
     'log.dirs': node.data,
     'auto.create.topics.enable': 'false',
     'offsets.topic.replication.factor': '1',
     'offsets.topic.num.partitions': '1',
     'group.initial.rebalance.delay.ms': '0',
+    ...settings,
   };
 }
 
@@ -51,14 +66,18 @@ async function downloadKafka(folder: string): Promise<void> {
   await runProgram('mvn', ['-q', '-B', '-f', pom, ...copy], 'Maven and Java 17 or later');
 }
 
-export async function startKafkaProcess(folder: string, port: number): Promise<Server> {
+export async function startKafkaProcess(
+  folder: string,
+  port: number,
+  extras: KafkaExtras = {},
+): Promise<Server> {
   const java = 'Java 17 or later';
   await runProgram('java', ['-version'], java);
   const home = await cached(`kafka-${KAFKA_VERSION}`, downloadKafka);
 
   const data = join(folder, 'data');
   const controllerPort = await freePort();
-  const settings = kafkaSettings({ bind: '127.0.0.1', port, controllerPort, data });
+  const settings = kafkaSettings({ bind: '127.0.0.1', port, controllerPort, data }, extras);
   const properties = join(folder, 'kafka.properties');
   const lines = Object.entries(settings).map(([key, value]) => `${key}=${escapeProperty(value)}\n`);
   writeFileSync(properties, lines.join(''));
@@ -68,7 +87,7 @@ export async function startKafkaProcess(folder: string, port: number): Promise<S
   jvm.push('-cp', join(home, 'libs/*'));
   if (!existsSync(join(data, 'meta.properties'))) {
     const format = ['kafka.tools.StorageTool', 'format', '-t', CLUSTER_ID, '-c', properties];
-    await runProgram('java', [...jvm, ...format], java);
+    await runProgram('java', [...jvm, ...format, ...(extras.formatFlags ?? [])], java);
   }
   const server = { name: 'Kafka', port, logFile: join(folder, 'kafka.log') };
   return startServer(server, 'java', [...jvm, 'kafka.Kafka', properties]);

@@ -11,7 +11,11 @@ function downloadMongo(folder: string): Promise<void> {
 }
 
 /** A standalone server will do, since Belay uses no transactions. */
-export async function startMongoProcess(folder: string, port: number): Promise<Server> {
+export async function startMongoProcess(
+  folder: string,
+  port: number,
+  extraFlags: string[] = [],
+): Promise<Server> {
   const home = await cached(`mongodb-${MONGO_VERSION}`, downloadMongo);
   const server = { name: 'MongoDB', port, logFile: join(folder, 'mongo.log') };
   return startServer(server, join(home, 'bin/mongod'), [
@@ -23,5 +27,6 @@ export async function startMongoProcess(folder: string, port: number): Promise<S
     '--slowms=5000',
     '--wiredTigerCacheSizeGB=0.5',
     '--setParameter=diagnosticDataCollectionEnabled=false',
+    ...extraFlags,
   ]);
 }

@@ -4,6 +4,7 @@ import { hasDockerEngine, startKafkaContainer, startMongoContainer } from './con
 import { freePort } from './free-port.ts';
 import { startKafkaProcess } from './kafka.ts';
 import { startMongoProcess } from './mongo.ts';
+import type { Server } from './server-process.ts';
 
 export interface Servers {
   kafkaBroker: string;
@@ -12,18 +13,17 @@ export interface Servers {
   stop(): Promise<void>;
 }
 
-/** Starts Kafka and MongoDB on loopback, with their data under `folder`. */
-export async function startServers(folder: string): Promise<Servers> {
-  const [kafkaData, mongoData] = [resolve(folder, 'kafka'), resolve(folder, 'mongo')];
-  for (const data of [kafkaData, mongoData]) mkdirSync(join(data, 'data'), { recursive: true });
-  const kafkaPort = await freePort();
-  const mongoPort = await freePort();
+export function serverFolder(parent: string, name: string): string {
+  const folder = resolve(parent, name);
+  mkdirSync(join(folder, 'data'), { recursive: true });
+  return folder;
+}
 
-  const starts = await Promise.allSettled(
-    (await hasDockerEngine())
-      ? [startKafkaContainer(kafkaData, kafkaPort), startMongoContainer(mongoData, mongoPort)]
-      : [startKafkaProcess(kafkaData, kafkaPort), startMongoProcess(mongoData, mongoPort)],
-  );
+/** When one server fails to start, stops the others. */
+export async function allOrNone(
+  starting: Promise<{ stop(): Promise<unknown> }>[],
+): Promise<Server> {
+  const starts = await Promise.allSettled(starting);
   const stop = async (): Promise<void> => {
     const started = starts.filter((start) => start.status === 'fulfilled');
     await Promise.all(started.map(({ value }) => value.stop()));
@@ -33,6 +33,20 @@ export async function startServers(folder: string): Promise<Servers> {
     await stop();
     throw failure.reason;
   }
+  return { stop };
+}
+
+/** Starts Kafka and MongoDB on loopback, with their data under `folder`. */
+export async function startServers(folder: string): Promise<Servers> {
+  const [kafkaData, mongoData] = [serverFolder(folder, 'kafka'), serverFolder(folder, 'mongo')];
+  const kafkaPort = await freePort();
+  const mongoPort = await freePort();
+
+  const { stop } = await allOrNone(
+    (await hasDockerEngine())
+      ? [startKafkaContainer(kafkaData, kafkaPort), startMongoContainer(mongoData, mongoPort)]
+      : [startKafkaProcess(kafkaData, kafkaPort), startMongoProcess(mongoData, mongoPort)],
+  );
   return {
     kafkaBroker: `127.0.0.1:${kafkaPort}`,
     mongoUrl: `mongodb://127.0.0.1:${mongoPort}`,
