@@ -1,5 +1,7 @@
 import { BelayError, parseWith, type ServiceName, SERVICES } from '@belay/messages';
 import { z } from 'zod';
+import { KafkaSecurity } from './kafka-security.ts';
+import { MongoUrl } from './mongo-url.ts';
 import { refuseFile } from './yaml-file.ts';
 
 const PORT_HINT = 'Give a port from 0 to 65535.';
@@ -10,14 +12,13 @@ export const Port = z.coerce
   .max(65535, PORT_HINT);
 
 const BROKERS_HINT = 'Set it to HOST:PORT, with commas between several.';
-const MONGO_HINT = 'Set it to an address such as mongodb://127.0.0.1:27017/belay.';
 
 const Variables = z.object({
   BELAY_KAFKA_BROKERS: z
     .string(BROKERS_HINT)
     .transform((list) => list.split(',').map((broker) => broker.trim()))
     .pipe(z.array(z.string().regex(/^[^\s/]+:\d+$/, BROKERS_HINT))),
-  BELAY_MONGO_URL: z.string(MONGO_HINT).regex(/^mongodb(\+srv)?:\/\//, MONGO_HINT),
+  BELAY_MONGO_URL: MongoUrl,
   BELAY_CONFIG: z.string().optional(),
   BELAY_TOPIC_PREFIX: z
     .string()
@@ -37,7 +38,7 @@ const ServiceUrls = z.object(
 );
 
 export interface ClusterSettings {
-  kafka: { brokers: string[]; topicPrefix: string; partitions: number };
+  kafka: { brokers: string[]; topicPrefix: string; partitions: number } & KafkaSecurity;
   mongoUrl: string;
   configFile: string | undefined;
   host: string;
@@ -60,6 +61,7 @@ export function clusterSettings(environment: NodeJS.ProcessEnv): ClusterSettings
         brokers: set.BELAY_KAFKA_BROKERS,
         topicPrefix: set.BELAY_TOPIC_PREFIX,
         partitions: set.BELAY_KAFKA_PARTITIONS,
+        ...parseWith(KafkaSecurity, given),
       },
       mongoUrl: set.BELAY_MONGO_URL,
       configFile: set.BELAY_CONFIG,

@@ -3,6 +3,7 @@ export { type ClusterSettings, clusterSettings, Port, urlVariableOf } from './en
 export { type AgentFile, readAgentFiles } from './agent-files.ts';
 export { Config, type ModelSettings, type RemoteModel } from './config.ts';
 export type { Issuer, Webhook } from './integrations.ts';
+export type { KafkaSecurity } from './kafka-security.ts';
 export { PriceList } from './price-list.ts';
 export type { ScriptedModel, Traffic } from './schema.ts';
 export { type Vendor, VENDORS } from './vendors.ts';

@@ -41,13 +41,27 @@ export async function startOnCluster(
   const config = Config.load(configFile);
   const log = createLog(services.length === SERVICES.length ? 'belay' : services.join());
   const store = await Store.onMongo(mongoUrl).catch((error: unknown) => {
-    throw new ConfigError(
-      `MongoDB cannot be reached (${messageOf(error)}). Check BELAY_MONGO_URL.`,
-    );
+    throw mongoRefusal(messageOf(error));
   });
   return startRuntime(
     { store, bus: await connectKafka(kafka, log), config, log },
     { services, ...settings },
+  );
+}
+
+function mongoRefusal(reason: string): ConfigError {
+  const hints: [RegExp, string][] = [
+    [/altnames/, "Its host must be a name that the server's certificate holds."],
+    [
+      /alert|closed$|ECONNRESET|EPIPE/,
+      'The server may want tls=true, or a client certificate that it trusts in tlsCertificateKeyFile.',
+    ],
+    [/certificate/, "Its tlsCAFile must hold the CA that signed the server's certificate."],
+    [/DECODER|PEM/, 'Its tlsCertificateKeyFile must hold a certificate and its key, as PEM.'],
+  ];
+  const hint = hints.find(([pattern]) => pattern.test(reason))?.[1] ?? '';
+  return new ConfigError(
+    `MongoDB cannot be reached (${reason}). Check BELAY_MONGO_URL. ${hint}`.trim(),
   );
 }
 

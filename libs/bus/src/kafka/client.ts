@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import zlib from 'node:zlib';
-import kafkajs, { type Kafka } from 'kafkajs';
+import type { KafkaSecurity } from '@belay/config';
+import kafkajs, { type Kafka, type Mechanism, type SASLOptions } from 'kafkajs';
 
 const XERIAL_MAGIC = Buffer.from([0x82, ...Buffer.from('SNAPPY'), 0]);
 const XERIAL_HEADER_BYTES = 16;
@@ -51,10 +52,20 @@ CompressionCodecs[CompressionTypes.ZSTD] = () => ({
     (zlib as unknown as { zstdDecompressSync(bytes: Buffer): Buffer }).zstdDecompressSync(bytes),
 });
 
-export function createKafka(brokers: string[]): Kafka {
+export interface Connection {
+  brokers: string[];
+  tls?: KafkaSecurity['tls'];
+  sasl?: KafkaSecurity['sasl'] | Mechanism;
+}
+
+export function createKafka({ brokers, tls, sasl }: Connection): Kafka {
   return new kafkajs.Kafka({
     clientId: 'belay',
     brokers,
+    // Spelled out, so that NODE_TLS_REJECT_UNAUTHORIZED cannot turn the checks off.
+    ssl: tls && { ...tls, rejectUnauthorized: true },
+    // A copy, since kafkajs writes to it.
+    sasl: sasl && ({ ...sasl } as SASLOptions | Mechanism),
     connectionTimeout: 5000,
     // Longer than a rebalance, which a join request must sit out.
     requestTimeout: 25_000,

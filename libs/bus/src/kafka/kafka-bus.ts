@@ -7,6 +7,7 @@ import { persist } from '../persist.ts';
 import { createKafka } from './client.ts';
 import type { KafkaSettings } from './connect.ts';
 import { GroupMember } from './group-member.ts';
+import { refusalBehind } from './refusal.ts';
 import { Sender } from './sender.ts';
 import { TopicReader } from './topic-reader.ts';
 import { channelTopic, createMissingTopics } from './topics.ts';
@@ -25,17 +26,34 @@ export class KafkaBus extends Bus {
     private readonly log: Log,
   ) {
     super();
-    this.kafka = createKafka(settings.brokers);
+    this.kafka = createKafka(settings);
     this.admin = this.kafka.admin();
     this.sender = new Sender(this.kafka, settings.topicPrefix);
   }
 
   static async connect(settings: KafkaSettings, log: Log): Promise<KafkaBus> {
+    if (settings.sasl?.mechanism === 'plain' && !settings.tls) {
+      log.warn(
+        {},
+        'SASL PLAIN without TLS sends the password in the clear. Set BELAY_KAFKA_TLS=true.',
+      );
+    }
     const bus = new KafkaBus(settings, log);
-    await persist({ doing: `Connecting to Kafka at ${settings.brokers.join()}`, log }, async () => {
-      await bus.admin.connect();
-      await createMissingTopics(bus.admin, settings);
-      await bus.sender.connect();
+    const refused = new AbortController();
+    const doing = `Connecting to Kafka at ${settings.brokers.join()}`;
+    await persist({ doing, log, signal: refused.signal }, async () => {
+      try {
+        await bus.admin.connect();
+        await createMissingTopics(bus.admin, settings);
+        await bus.sender.connect();
+      } catch (error) {
+        const refusal = await refusalBehind(error as Error, settings);
+        if (refusal) {
+          await bus.close();
+          refused.abort(refusal);
+        }
+        throw error;
+      }
     });
     return bus;
   }

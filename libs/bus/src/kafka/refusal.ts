@@ -1,0 +1,86 @@
+import { ConfigError } from '@belay/config';
+import { type Connection, createKafka } from './client.ts';
+
+type Fault = Error & { code?: string | number; type?: string };
+
+const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$/;
+/** kafkajs reports a connection that is lost during a login as a failed login. */
+const LOST_CONNECTION = /Closed connection|Connection error|Not connected|timed out/;
+
+const rootOf = (error: Fault): Fault => (error.cause ? rootOf(error.cause as Fault) : error);
+
+function tlsAdvice({ code = '', message }: Fault): string | undefined {
+  const name = String(code);
+  const reason = message.replace(/^Connection error: |;.*/g, '');
+  if (name === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+    return `has a certificate for another host (${reason}). BELAY_KAFKA_BROKERS and the brokers' advertised listeners must use a name that it holds.`;
+  }
+  if (/^ERR_SSL_.*ALERT_.*(CERTIFICATE|UNKNOWN_CA|HANDSHAKE_FAILURE)/.test(name)) {
+    return `refused the TLS handshake (${name}). Set BELAY_KAFKA_TLS_CERT_FILE and BELAY_KAFKA_TLS_KEY_FILE to a client certificate that it trusts.`;
+  }
+  if (name === 'CERT_HAS_EXPIRED' || name === 'CERT_NOT_YET_VALID') {
+    return `has a certificate that is not valid now (${reason}). Renew it or the CA in BELAY_KAFKA_TLS_CA_FILE, or correct the clock.`;
+  }
+  if (BAD_CERTIFICATE.test(name)) {
+    return `has a certificate that is not trusted (${reason}). Set BELAY_KAFKA_TLS_CA_FILE to the CA that signed it.`;
+  }
+  return undefined;
+}
+
+function saslAdvice({ name, type, message }: Fault): string | undefined {
+  if (type === 'UNSUPPORTED_SASL_MECHANISM') {
+    return 'does not offer this SASL mechanism. Set BELAY_KAFKA_SASL_MECHANISM to one that it does.';
+  }
+  if (type === 'ILLEGAL_SASL_STATE') {
+    return 'takes no SASL on this port. Give its SASL port in BELAY_KAFKA_BROKERS, or remove every BELAY_KAFKA_SASL_*.';
+  }
+  if (name === 'KafkaJSSASLAuthenticationError' && !LOST_CONNECTION.test(message)) {
+    return 'refused the user name or password. Check BELAY_KAFKA_SASL_USERNAME, and BELAY_KAFKA_SASL_PASSWORD or its file.';
+  }
+  return undefined;
+}
+
+/** Why a connection fails, or nothing when it succeeds. */
+async function probe(connection: Connection): Promise<Fault | undefined> {
+  const admin = createKafka(connection).admin();
+  return admin
+    .connect()
+    .then(() => undefined, rootOf)
+    .finally(() => admin.disconnect());
+}
+
+/**
+ * A broker hangs up without a word on the wrong protocol, but so does a proxy whose broker is
+ * still starting. Only an answer in another protocol tells them apart. No probe has the password.
+ */
+async function protocolAdvice({ brokers, tls, sasl }: Connection): Promise<string | undefined> {
+  if (!sasl) {
+    const unknownMechanism = {
+      mechanism: 'none',
+      authenticationProvider: () => ({ authenticate: async () => undefined }),
+    };
+    const fault = await probe({ brokers, tls, sasl: unknownMechanism });
+    if (fault?.type === 'UNSUPPORTED_SASL_MECHANISM') {
+      return 'wants SASL. Set BELAY_KAFKA_SASL_MECHANISM, BELAY_KAFKA_SASL_USERNAME and BELAY_KAFKA_SASL_PASSWORD.';
+    }
+  }
+  if (tls) {
+    if (await probe({ brokers })) return undefined;
+    return 'takes no TLS on this port. Give its TLS port in BELAY_KAFKA_BROKERS, or remove BELAY_KAFKA_TLS.';
+  }
+  const fault = await probe({ brokers, tls: {} });
+  return !fault || tlsAdvice(fault) ? 'wants TLS. Set BELAY_KAFKA_TLS=true.' : undefined;
+}
+
+/** What to tell the operator, when no wait can mend a failure to connect. */
+export async function refusalBehind(
+  error: Error,
+  connection: Connection,
+): Promise<ConfigError | undefined> {
+  const fault = rootOf(error);
+  const hungUp = fault.name === 'KafkaJSConnectionClosedError' || fault.code === 'ECONNRESET';
+  const advice = hungUp
+    ? await protocolAdvice(connection)
+    : (tlsAdvice(fault) ?? saslAdvice(fault));
+  return advice ? new ConfigError(`Kafka at ${connection.brokers.join()} ${advice}`) : undefined;
+}
