@@ -2,6 +2,7 @@ import { SERVICES } from '@belay/messages';
 import { crashedBudgets } from './cases/budgets.ts';
 import { ON_BOTH_RUNTIMES } from './cases/index.ts';
 import { crashStory } from './cases/story.ts';
+import { crashedWebhooks } from './cases/webhooks.ts';
 import { childrenOf, CLUSTER, isRunning, launch } from './support/processes.ts';
 import { useStack } from './support/stack.ts';
 import { request } from './support/tenant.ts';
@@ -31,7 +32,7 @@ const test = useStack(async (stack) => {
   await stack.boot();
 });
 
-for (const cases of [...ON_BOTH_RUNTIMES, crashStory, crashedBudgets]) cases(test);
+for (const cases of [...ON_BOTH_RUNTIMES, crashStory, crashedBudgets, crashedWebhooks]) cases(test);
 
 describe('npm run cluster', () => {
   test.alone('starts a server again that has died', async (t) => {

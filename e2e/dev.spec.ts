@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { crashStory, story } from './cases/story.ts';
+import { crashedWebhooks } from './cases/webhooks.ts';
 import { CLI, launch } from './support/processes.ts';
 import { hangs, says } from './support/provider.ts';
 import { useStack } from './support/stack.ts';
@@ -23,6 +24,7 @@ const test = useStack(async (stack) => {
 
 story(test);
 crashStory(test);
+crashedWebhooks(test);
 
 describe('during a model call', () => {
   test.alone('SIGKILL costs the hold, and the run goes on at the next model', async (t, stack) => {

@@ -8,8 +8,13 @@ import { embeddedTopics } from './support/topics.ts';
 // In this process, where its topics can be reached and its coverage is counted.
 const test = useStack(async (stack) => {
   const { folder: dataFolder, config: configFile, adminKey } = stack;
-  const { url, stop, bus } = await startEmbedded({ dataFolder, configFile, adminKey, port: 0 });
-  Object.assign(stack, { url, stop, topics: await embeddedTopics(bus) });
+  const { url, stop, bus, routes } = await startEmbedded({
+    dataFolder,
+    configFile,
+    adminKey,
+    port: 0,
+  });
+  Object.assign(stack, { url, stop, routes, topics: await embeddedTopics(bus) });
 });
 
 for (const cases of [...ON_BOTH_RUNTIMES, sdk, crowds]) cases(test);

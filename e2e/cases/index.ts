@@ -1,7 +1,15 @@
+import { access } from './access.ts';
 import { api } from './api.ts';
+import { approvals } from './approvals.ts';
+import { audit } from './audit.ts';
 import { budgets } from './budgets.ts';
+import { contracts } from './contracts.ts';
+import { everyRoute } from './every-route.ts';
 import { limits } from './limits.ts';
 import { models } from './models.ts';
+import { pauses } from './pauses.ts';
+import { pii } from './pii.ts';
+import { policy } from './policy.ts';
 import { providers } from './providers.ts';
 import { reports } from './reports.ts';
 import { resume } from './resume.ts';
@@ -10,6 +18,8 @@ import { story } from './story.ts';
 import { streaming } from './streaming.ts';
 import { tools } from './tools.ts';
 import { topics } from './topics.ts';
+import { versions } from './versions.ts';
+import { webhooks } from './webhooks.ts';
 
 export const ON_BOTH_RUNTIMES = [
   story,
@@ -24,4 +34,14 @@ export const ON_BOTH_RUNTIMES = [
   tools,
   api,
   topics,
+  access,
+  approvals,
+  audit,
+  contracts,
+  everyRoute,
+  pauses,
+  pii,
+  policy,
+  versions,
+  webhooks,
 ];

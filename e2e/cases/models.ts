@@ -180,8 +180,10 @@ export function models(test) {
       const script = ({ results }) =>
         results.length < 4 ? { calls: [['refund', { amount: results.length }]] } : { text: 'done' };
       const model = t.model(script);
-      const run = await t.start(await t.agent(model, { tools: [REFUND] }));
-      const results = [20_000, 20_000, 10, 20_000_000].map((size, i) => `${i}`.repeat(size));
+      const run = await t.start(
+        await t.agent(model, { tools: [REFUND], toolResults: { maxCharacters: 1_000_000 } }),
+      );
+      const results = [20_000, 20_000, 10, 1_000_000].map((size, i) => `${i}`.repeat(size));
       for (const result of results) await t.settle(await t.claimOne(), { result });
       expect((await t.end(run)).output).toBe('done');
       expect(model.requests.at(-1).results.join() === results.join()).toBe(true);

@@ -1,6 +1,6 @@
 import { callsThenDone, says } from '../support/provider.ts';
 import { REFUND } from '../support/tenant.ts';
-import { times } from '../support/waiting.ts';
+import { times, until } from '../support/waiting.ts';
 
 const BAD_KEY = { status: 401 };
 

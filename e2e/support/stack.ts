@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '@belay/servers';
+import { startCompany } from './company.ts';
 import { modelKinds } from './model-kinds.ts';
 import { PROVIDER_KEY, startProvider } from './provider.ts';
 import { newTenant } from './tenant.ts';
@@ -21,6 +22,8 @@ export function useStack(start) {
     stack.folder = mkdtempSync(join(tmpdir(), 'belay-e2e-'));
     stack.config = join(stack.folder, 'belay.yaml');
     stack.provider = await startProvider();
+    stack.company = await startCompany();
+    Object.assign(process.env, stack.company.environment);
     stack.keyFile = join(stack.folder, 'provider.key');
     writeFileSync(stack.keyFile, 'first-key\n');
     const providers = modelKinds({
@@ -30,13 +33,18 @@ export function useStack(start) {
     });
     writeFileSync(
       stack.config,
-      JSON.stringify({ models: { echo: { provider: 'scripted' } }, providers }),
+      JSON.stringify({
+        models: { echo: { provider: 'scripted' } },
+        providers,
+        ...stack.company.config,
+      }),
     );
     await start(stack);
   }, 300_000);
 
   afterAll(async () => {
     stack.provider.stop();
+    stack.company.stop();
     await stack.topics?.close();
     await stack.stop?.();
     rmSync(stack.folder, { recursive: true });

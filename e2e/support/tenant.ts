@@ -33,13 +33,13 @@ export async function request(url, key, method, path, body, headers = {}) {
     status: response.status,
     type,
     text,
-    body: type?.includes('json') ? JSON.parse(text) : undefined,
+    body: /[/+]json/.test(type) ? JSON.parse(text) : undefined,
   };
 }
 
-export async function newTenant(stack) {
+export async function newTenant(stack, prefix = '') {
   const { id, key } = (
-    await request(stack.url, stack.adminKey, 'POST', '/v1/tenants', { id: randomUUID() })
+    await request(stack.url, stack.adminKey, 'POST', '/v1/tenants', { id: prefix + randomUUID() })
   ).body;
   const belay = new Belay({ url: stack.url, key, retrySeconds: 200 });
   const workers = [];
@@ -49,6 +49,16 @@ export async function newTenant(stack) {
     key,
     belay,
     api: (...args) => request(stack.url, key, ...args),
+    /** Another key of this tenant, with its own ways to call. */
+    async person(name, roles, more) {
+      const { id, key } = await belay.createKey({ name, roles, ...more });
+      return {
+        id,
+        key,
+        belay: new Belay({ url: stack.url, key }),
+        api: (...args) => request(stack.url, key, ...args),
+      };
+    },
     models: [],
     model: (...args) => t.models[t.models.push(stack.provider.take(...args)) - 1],
     follow: (run, headers) => follow(stack.url, key, run, headers),
@@ -121,6 +131,11 @@ export async function newTenant(stack) {
     spend: (query, isComplete) =>
       until(async () => {
         const { items } = await belay.spend(query);
+        return isComplete(items) && items;
+      }),
+    audit: (isComplete, query = '') =>
+      until(async () => {
+        const { items } = (await t.api('GET', `/v1/audit?limit=1000${query}`)).body;
         return isComplete(items) && items;
       }),
     trace: (run, isComplete) =>

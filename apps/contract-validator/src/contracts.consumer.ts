@@ -10,7 +10,7 @@ import { Durable } from '@belay/durable';
 import type { ContractCheck } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
 import { Controller } from '@nestjs/common';
-import { checkOutput } from './check-output.ts';
+import { checkContract } from './check-contract.ts';
 
 /** Stores nothing: a repeated check comes to the same verdict. */
 @Controller()
@@ -26,16 +26,17 @@ export class ContractsConsumer {
   }
 
   private async check(message: Incoming<ContractCheck>): Promise<Outgoing[]> {
-    const { id, runId, text, schema } = message.body;
+    const { id, runId, progress } = message.body;
     const start = this.durable.clock.now();
-    const verdict = await checkOutput(text, schema);
+    const verdict = await checkContract(message.body);
+    const code = progress.stage === 'input' ? 'input_rejected' : 'contract_violated';
     const span = spanAt(placeSpan(message.traceparent, id), 'contract-validator', {
-      name: 'check_output',
+      name: `check_${progress.stage}`,
       start,
       end: this.durable.clock.now(),
       attributes: {
-        [ATTRIBUTE.outcome]: verdict.passed ? 'passed' : 'failed',
-        [ATTRIBUTE.error]: verdict.passed ? undefined : 'contract_violated',
+        [ATTRIBUTE.outcome]: verdict.kind,
+        [ATTRIBUTE.error]: verdict.kind === 'failed' ? code : undefined,
       },
     });
     return [

@@ -42,12 +42,13 @@ function callerOf(issuer: Issuer, claims: JWTPayload): Caller {
 /** Checks OIDC tokens against the keys of the issuers in `belay.yaml`. A token names no address. */
 export class Tokens {
   private readonly keySets = new Map<string, JWTVerifyGetKey>();
+  /** Imported late, so that a process that sees only keys starts without it. */
+  private library?: Promise<typeof import('jose')>;
 
   constructor(private readonly issuers: Issuer[]) {}
 
   async verify(token: string): Promise<Caller> {
-    // Imported late, so that a process that sees only keys starts without it.
-    const jose = await import('jose');
+    const jose = await (this.library ??= import('jose'));
     try {
       const { iss, aud } = jose.decodeJwt(token);
       const issuer = this.issuers.find(

@@ -112,3 +112,36 @@ it('leaves alone what a newer build has stored', async () => {
   await replica({ machine: { ...counter, format: 2 } }).host.submit(key, add(1));
   await expect(consume(replica().host, 1)).rejects.toMatchObject({ code: 'unavailable' });
 });
+
+describe('what events tell', () => {
+  const machine = { ...counter, owed: () => [], tell: ({ seq }) => [{ id: `event ${seq}` }] };
+
+  it('is sent by whoever comes next, until it is known to have left', async () => {
+    const [a, b, c] = [replica({ machine }), replica({ machine }), replica({ machine })];
+    a.bus.isDown = true;
+    for (const amount of [1, 2]) await a.host.submit(key, add(amount));
+    await consume(b.host, 3);
+    await consume(b.host, 4);
+    await consume(c.host, 5);
+    expect([b.bus.sent, c.bus.sent]).toEqual([
+      ['event 1', 'event 2', 'event 3', 'event 4'],
+      ['event 4', 'event 5'],
+    ]);
+  });
+
+  it('does not pile up when each decision is made by another process', async () => {
+    const sizes = [];
+    for (let i = 0; i < 40; i++) {
+      const { host, bus } = replica({ machine });
+      await consume(host, 1);
+      await host.submit(key, add(0));
+      sizes.push(bus.sent.length);
+    }
+    const { journal } = replica({ machine });
+    expect([
+      Math.max(...sizes),
+      await journal.locate(key, 16),
+      await journal.locate(key, 17),
+    ]).toEqual([16, 15, 17]);
+  });
+});

@@ -3,6 +3,7 @@ export * from './api/agents.ts';
 export * from './api/approvals.ts';
 export * from './api/audit.ts';
 export * from './api/budgets.ts';
+export * from './api/contracts.ts';
 export * from './api/models.ts';
 export * from './api/paging.ts';
 export * from './api/periods.ts';

@@ -1,7 +1,7 @@
 import { messageOf, type RunFacts } from '@belay/messages';
 import { Environment, type ParseResult } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
-import { withinTime } from './effort.ts';
+import { bounded, timed } from './effort.ts';
 import { linearPattern } from './linear-pattern.ts';
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
@@ -117,7 +117,7 @@ function attempt(expression: string, variables: Variables): { value?: unknown; f
   const subject = 'args' in variables ? 'call' : 'value' in variables ? 'value' : 'event';
   try {
     const { run, repeats } = programs.memo(`${subject} ${expression}`);
-    return { value: repeats ? withinTime(() => run(variables)) : run(variables) };
+    return { value: (repeats ? timed : bounded)(variables, () => run(variables)) };
   } catch (error) {
     return { fault: `${summaryOf(error)}.` };
   }

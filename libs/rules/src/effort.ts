@@ -1,43 +1,53 @@
 import { createContext, Script } from 'node:vm';
 
-// Two ways to stop work that a user's rule, schema or pattern has made endless.
+// Stops work that a user's rule, schema or pattern has made endless. A time limit costs a thread,
+// so work first counts its steps, and only what proves large is done again under one.
 
-const TIME_LIMIT_MS = 1000;
-
-let stepsLeft = Infinity;
-
-/** Runs work that counts its steps with `spend`, and throws once it has taken too many. */
-export function withinSteps<Result>(steps: number, work: () => Result): Result {
-  if (stepsLeft !== Infinity) return work();
-  stepsLeft = steps;
-  try {
-    return work();
-  } finally {
-    stepsLeft = Infinity;
-  }
-}
-
-export function spend(steps: number): void {
-  stepsLeft -= steps;
-  if (stepsLeft < 0) throw new Error('It takes too many steps. Simplify it, or give it less text');
-}
+/** About ten nanoseconds each. */
+const UNTIMED_STEPS = 5_000_000;
+const [BASE_LIMIT_MS, CHARACTERS_IN_A_MS] = [1000, 2000];
 
 const call = new Script('work()');
 let context: { work?: () => unknown } | undefined;
+let stepsLeft = Infinity;
+let isBounded = false;
+let cuts = 0;
 
-/** For a library that cannot count its steps. It costs a thread, so it is kept off the usual path. */
-export function withinTime<Result>(work: () => Result): Result {
-  context ??= createContext({});
-  context.work = work;
-  const before = stepsLeft;
+/** Goes up whenever work is cut off, which may leave its caches half written. */
+export const cutsSoFar = (): number => cuts;
+
+export function spend(steps: number): void {
+  stepsLeft -= steps;
+  if (stepsLeft < 0) throw new Error('The untimed steps are used up.');
+}
+
+/** For work that reports its steps with `spend`, and is safe to repeat. `input` is what it reads. */
+export function bounded<Result>(input: unknown, work: () => Result): Result {
+  if (isBounded) return work();
+  [isBounded, stepsLeft] = [true, UNTIMED_STEPS];
   try {
-    return call.runInContext(context, { timeout: TIME_LIMIT_MS }) as Result;
+    const result = work();
+    if (stepsLeft >= 0) return result;
+  } catch (error) {
+    if (stepsLeft >= 0) throw error;
+  } finally {
+    [isBounded, stepsLeft] = [false, Infinity];
+  }
+  return timed(input, work);
+}
+
+/** For work that cannot count its steps. */
+export function timed<Result>(input: unknown, work: () => Result): Result {
+  const timeout = BASE_LIMIT_MS + Math.floor(JSON.stringify(input).length / CHARACTERS_IN_A_MS);
+  context ??= createContext({});
+  [context.work, isBounded] = [work, true];
+  try {
+    return call.runInContext(context, { timeout }) as Result;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
-    // Work that is cut off runs no `finally`.
-    stepsLeft = before;
-    throw new Error(`It takes over ${TIME_LIMIT_MS} ms. Simplify it`, { cause: error });
+    cuts++;
+    throw new Error(`It takes over ${timeout} ms. Simplify it`, { cause: error });
   } finally {
-    context.work = undefined;
+    [context.work, isBounded] = [undefined, false];
   }
 }

@@ -53,7 +53,10 @@ it.each(['args.missing > 1', 'args.amount > 1', 'args.amount', 'args[run.context
   'denies when %s cannot be evaluated, and quotes no value',
   async (when) => {
     const verdict = await judge(gate([{ tool: '*', when, action: 'allow' }]), { amount: 'lots' });
-    expect(verdict).toMatchObject({ action: 'deny', reason: expect.not.stringContaining('hidden') });
+    expect(verdict).toMatchObject({
+      action: 'deny',
+      reason: expect.not.stringContaining('hidden'),
+    });
   },
 );
 

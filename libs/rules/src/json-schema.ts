@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { type FieldError, isJsonObject, messageOf } from '@belay/messages';
 import {
   InvalidSchemaError,
+  type OutputUnit,
   registerSchema,
   type SchemaObject,
   setMetaSchemaOutputFormat,
@@ -11,11 +12,14 @@ import {
   type Validator,
 } from '@hyperjump/json-schema/draft-2020-12';
 import { LRUCache } from 'lru-cache';
+import { bounded, spend } from './effort.ts';
 import { explainFailures } from './schema-errors.ts';
 
 type Schema = Record<string, unknown>;
 
 const DEFAULT_DIALECT = 'https://json-schema.org/draft/2020-12/schema';
+const STEPS_IN_A_VISIT = 200;
+const MAX_SCHEMA_CHARACTERS = 256 * 1024;
 setMetaSchemaOutputFormat('BASIC');
 
 /** The library would load it as a dialect for the whole process, and so for every tenant. */
@@ -27,6 +31,8 @@ function declaresVocabulary(value: unknown): boolean {
 }
 
 async function compile(schema: Schema): Promise<Validator> {
+  if (JSON.stringify(schema).length > MAX_SCHEMA_CHARACTERS)
+    throw new Error('It is over 256 KB. Shorten it');
   if (declaresVocabulary(schema)) throw new Error('"$vocabulary" is not supported. Remove it');
   // The library's registry is shared, so a schema is in it briefly and under a name nobody knows.
   const uri = `https://schema.invalid/${randomUUID()}`;
@@ -45,11 +51,25 @@ const validators = new LRUCache<string, Promise<Validator>>({
   memoMethod: (text) => compile(JSON.parse(text) as Schema),
 });
 
+/** References can make a small schema visit its parts without end, so each visit is counted. */
+async function failuresOf(schema: Schema, value: unknown): Promise<OutputUnit[] | undefined> {
+  const text = JSON.stringify(schema);
+  const validator = await validators.memo(text);
+  const json = value as Parameters<Validator>[0];
+  const steps = STEPS_IN_A_VISIT + (text.length + JSON.stringify(json).length) / 10;
+  const plugins = [{ beforeSchema: () => spend(steps) }];
+  return bounded(value, () => {
+    if (validator(json, { plugins }).valid) return undefined;
+    const output = validator(json, { plugins, outputFormat: 'BASIC' });
+    return output.valid ? [] : (output.errors ?? []);
+  });
+}
+
 /** What is wrong with a schema itself. */
 export async function checkSchema(schema: Schema): Promise<FieldError[]> {
   try {
     // A `$ref` that leads back to itself compiles, and fails only when it runs.
-    (await validators.memo(JSON.stringify(schema)))({});
+    await failuresOf(schema, {});
     return [];
   } catch (error) {
     if (error instanceof InvalidSchemaError) {
@@ -68,11 +88,9 @@ export async function checkSchema(schema: Schema): Promise<FieldError[]> {
 /** What is wrong with a value. One that cannot be checked does not pass. */
 export async function validateAgainst(schema: Schema, value: unknown): Promise<FieldError[]> {
   try {
-    const validator = await validators.memo(JSON.stringify(schema));
-    const json = value as Parameters<Validator>[0];
-    if (validator(json).valid) return [];
-    const output = validator(json, 'BASIC');
-    const errors = explainFailures(output.valid ? [] : (output.errors ?? []), schema, value);
+    const failures = await failuresOf(schema, value);
+    if (!failures) return [];
+    const errors = explainFailures(failures, schema, value);
     return errors.length > 0 ? errors : [{ path: '', message: 'Does not meet the schema.' }];
   } catch (error) {
     return [{ path: '', message: `Could not be checked: ${messageOf(error)}.` }];

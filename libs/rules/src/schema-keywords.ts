@@ -4,7 +4,7 @@ import '@hyperjump/json-schema/draft-2019-09';
 import '@hyperjump/json-schema/draft-2020-12';
 import { addKeyword, getKeyword, Validation } from '@hyperjump/json-schema/experimental';
 import type { SchemaDocument } from '@hyperjump/json-schema/experimental';
-import { linearPattern } from './linear-pattern.ts';
+import { type LinearPattern, linearPattern } from './linear-pattern.ts';
 
 // Importing this module makes the validator safe for users' schemas: it fetches no `$ref`, and the
 // three keywords that hold patterns run them in linear time.
@@ -23,20 +23,33 @@ async function keysOf(keyword: string, parent: Schema): Promise<string[]> {
   return typeOf(found) === 'object' ? [...keys(found)] : [];
 }
 
-recompile('pattern', async (schema) => linearPattern(value<string>(schema)));
+const MAX_INSTRUCTIONS = 200_000;
+const instructionsIn = new WeakMap<object, number>();
+
+function patternIn(ast: object, source: string): LinearPattern {
+  const pattern = linearPattern(source);
+  const total = (instructionsIn.get(ast) ?? 0) + pattern.instructions;
+  if (total > MAX_INSTRUCTIONS) throw new Error('Its patterns are too large together');
+  instructionsIn.set(ast, total);
+  return pattern;
+}
+
+recompile('pattern', async (schema, ast) => patternIn(ast, value<string>(schema)));
 
 recompile('patternProperties', async (schema, ast) => {
   const pairs = [];
   for (const pattern of keys(schema)) {
     const subschema = (await step(pattern, schema)) as Schema;
-    pairs.push([linearPattern(pattern), await Validation.compile(subschema, ast, schema)]);
+    pairs.push([patternIn(ast, pattern), await Validation.compile(subschema, ast, schema)]);
   }
   return pairs;
 });
 
 recompile('additionalProperties', async (schema, ast, parent) => {
   const names = new Set(await keysOf('properties', parent));
-  const patterns = (await keysOf('patternProperties', parent)).map(linearPattern);
+  const patterns = (await keysOf('patternProperties', parent)).map((source) =>
+    patternIn(ast, source),
+  );
   const test = (name: string): boolean => names.has(name) || patterns.some((one) => one.test(name));
   return [{ test }, await Validation.compile(schema, ast, parent)];
 });

@@ -43,10 +43,11 @@ export async function startOnCluster(
   const store = await Store.onMongo(mongoUrl).catch((error: unknown) => {
     throw mongoRefusal(messageOf(error));
   });
-  return startRuntime(
-    { store, bus: await connectKafka(kafka, log), config, log },
-    { services, ...settings },
-  );
+  const bus = await connectKafka(kafka, log).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+  return startRuntime({ store, bus, config, log }, { services, ...settings });
 }
 
 function mongoRefusal(reason: string): ConfigError {

@@ -103,9 +103,13 @@ export class RemoteProvider implements Provider {
   ): Request {
     const {
       text = '',
-      tools = [],
+      tools: own = [],
       outputSchema,
     } = entries.find((entry) => entry.role === 'system') ?? {};
+    const tools = [
+      ...own,
+      ...entries.flatMap((entry) => (entry.role === 'tool' && entry.offers) || []),
+    ];
     const isNative = this.model.structuredOutput ?? VENDORS[this.model.provider].structuredOutput;
     const format =
       outputSchema && isNative && !without.has('format')

@@ -1,6 +1,8 @@
 import { allowsModel, type Settings } from '@belay/access';
 import type { Config } from '@belay/config';
 import type { AgentDefinition, FieldError, Limit, ToolDefinition } from '@belay/messages';
+import { READ_RESULT } from '@belay/messages';
+import { checkPii } from '@belay/pii';
 import {
   checkCallExpression,
   checkRules,
@@ -9,6 +11,7 @@ import {
   errorsAt,
   under,
 } from '@belay/rules';
+import { checkContract } from './contract-checks.ts';
 
 async function checkTool(
   tool: ToolDefinition,
@@ -16,7 +19,7 @@ async function checkTool(
   tools: ToolDefinition[],
 ): Promise<FieldError[]> {
   const { name, inputSchema, oncePer } = tool;
-  const isRepeat = tools.findIndex((other) => other.name === name) < index;
+  const isRepeat = name === READ_RESULT || tools.findIndex((other) => other.name === name) < index;
   return under(`tools[${index}]`, [
     ...errorsAt('name', isRepeat && `Another tool is named "${name}". Rename one.`),
     ...((inputSchema.type ?? 'object') === 'object'
@@ -37,7 +40,7 @@ function checkLimit(limit: Limit, tools: ToolDefinition[]): FieldError[] {
 
 /** The faults that an agent's shape does not show, found when it is saved and not in a run. */
 export async function checkAgent(agent: AgentDefinition, config: Config): Promise<FieldError[]> {
-  const { models, tools, policy, limits, output } = agent;
+  const { models, tools, policy, limits, input, output, pii } = agent;
   return [
     ...models.flatMap((model, i) =>
       errorsAt(`models[${i}]`, !config.model(model) && config.describeMissing(model)),
@@ -45,7 +48,9 @@ export async function checkAgent(agent: AgentDefinition, config: Config): Promis
     ...(await Promise.all(tools.map(checkTool))).flat(),
     ...under('policy', checkRules(policy, tools)),
     ...limits.flatMap((limit, i) => under(`limits[${i}]`, checkLimit(limit, tools))),
-    ...(output ? under('output.schema', await checkSchema(output.schema)) : []),
+    ...(await checkContract('input', input, tools)),
+    ...(await checkContract('output', output, tools)),
+    ...(pii ? under('pii', checkPii(pii)) : []),
   ];
 }
 

@@ -1,4 +1,5 @@
 import type { ModelDelta, RunEvent } from '@belay/messages';
+import { type Redactor, StreamMask } from '@belay/pii';
 import type { Hearing } from './text-watch.ts';
 
 /**
@@ -6,16 +7,22 @@ import type { Hearing } from './text-watch.ts';
  * answered add up to its text, since what the broadcast lost is taken from the journal.
  */
 export class DeltaWeaver {
-  private open: { id: string; told: number } | undefined;
+  private open: { id: string; told: number; mask?: StreamMask } | undefined;
 
   constructor(
     private readonly hearing: Hearing,
     private readonly provisional: boolean,
+    private readonly redactor: Redactor | undefined,
   ) {}
 
   /** What goes before a stored event. It must see them all, those that the reader skips too. */
   before({ type, data }: RunEvent): ModelDelta[] {
-    if (type === 'model.requested') this.open = { id: String(data.modelCallId), told: 0 };
+    if (type === 'model.requested')
+      this.open = {
+        id: String(data.modelCallId),
+        told: 0,
+        mask: this.redactor && new StreamMask(this.redactor),
+      };
     if (type !== 'model.answered' && type !== 'model.failed') return [];
     const rest = this.upTo(String(data.text ?? ''));
     if (this.open) this.hearing.forget(this.open.id);
@@ -25,7 +32,9 @@ export class DeltaWeaver {
 
   /** What has been heard since the last time. */
   news(): ModelDelta[] {
-    return this.open ? this.upTo(this.hearing.textOf(this.open.id)) : [];
+    if (!this.open) return [];
+    const heard = this.hearing.textOf(this.open.id);
+    return this.upTo(this.open.mask?.of(heard) ?? heard);
   }
 
   private upTo(text: string): ModelDelta[] {

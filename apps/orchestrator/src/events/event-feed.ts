@@ -1,6 +1,7 @@
 import { type ModelDelta, type Page, type RunEvent, toPage } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
+import { redactorOf } from '../runs/presenting.ts';
 import { RunWatch } from '../runs/run-watch.ts';
 import { Runs } from '../runs/runs.ts';
 import { DeltaWeaver } from './delta-weaver.ts';
@@ -37,7 +38,13 @@ export class EventFeed {
     const subscription = this.watch.changes(key, signal);
     const agent = run.ending ? undefined : run.definition;
     const hearing = agent?.stream ? this.text.listen(key) : undefined;
-    const weaver = hearing && new DeltaWeaver(hearing, agent?.output !== undefined);
+    const weaver =
+      hearing &&
+      new DeltaWeaver(
+        hearing,
+        agent?.output !== undefined,
+        run.ending ? undefined : redactorOf(run),
+      );
     try {
       let version = await this.runs.journal.locate(key, after);
       for (let isLive = false; ;) {

@@ -85,14 +85,31 @@ function show(event: RunEvent): Shown {
     }
     case 'tool.finished': {
       const outcome = event.error ? { error: event.error } : { result: event.result };
-      return [event.type, { callId: event.callId, tool: event.tool, ...outcome }];
+      return [
+        event.type,
+        {
+          callId: event.callId,
+          tool: event.tool,
+          ...outcome,
+          told: event.told,
+          withheld: event.withheld,
+        },
+      ];
     }
     case 'contract.requested':
-      return [event.type, {}];
+      return [event.type, { stage: event.stage }];
+    case 'contract.delegated':
+      return [event.type, { stage: event.progress.stage, tool: event.tool }];
+    case 'contract.noticed': {
+      const { kind, ...details } = event.notice;
+      return [`tool.${kind}`, { tool: event.tool, ...details }];
+    }
+    case 'contract.returned':
+      return [event.type, { tool: event.tool, action: event.action }];
     case 'contract.passed':
-      return [event.type, { stripped: event.stripped }];
+      return [event.type, { stage: event.stage, stripped: event.stripped }];
     case 'contract.failed':
-      return [event.type, { errors: event.errors }];
+      return [event.type, { stage: event.stage, errors: event.errors }];
     case 'run.stopping':
       return [event.type, { status: event.ending.status }];
     case 'run.ended': {

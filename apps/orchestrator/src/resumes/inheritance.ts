@@ -2,13 +2,12 @@ import type { Recorded } from '@belay/durable';
 import type {
   AgentDefinition,
   ModelAnswer,
-  PolicyRule,
   Tally,
   TranscriptEntry,
   TranscriptSegment,
 } from '@belay/messages';
 import type { Key } from '@belay/store';
-import { judgeCalls } from '../runs/gate.ts';
+import { judgeCalls, type Outside } from '../runs/gate.ts';
 import type { RunEvent, RunStarted, StepEvent } from '../runs/machine/events.ts';
 import { advance, started } from '../runs/machine/evolve.ts';
 import type { CallVerdict } from '../runs/machine/inputs.ts';
@@ -54,7 +53,7 @@ function doubtsOf(journal: Recorded<RunEvent>[]): Map<string, number | undefined
 export async function inherit(
   key: Key,
   journal: Recorded<RunEvent>[],
-  { budget, spent, rules }: Pick<AgentDefinition, 'budget'> & { spent: Tally; rules: PolicyRule[] },
+  { budget, spent, outside }: Pick<AgentDefinition, 'budget'> & { spent: Tally; outside: Outside },
 ): Promise<{ first: RunStarted; verdicts: CallVerdict[] } | undefined> {
   const [first, ...events] = journal.flatMap((entry) => entry.events);
   if (first?.type !== 'run.started') return undefined;
@@ -76,7 +75,7 @@ export async function inherit(
   // Calls that came on the last turn never reached the gate.
   const judged =
     answer && calls.some(({ phase }) => phase === 'proposed')
-      ? await judgeCalls(run, answer, rules)
+      ? await judgeCalls(run, answer, outside)
       : [];
   const doubts = doubtsOf(journal);
   const verdicts = calls.flatMap((call, i) =>
@@ -95,6 +94,9 @@ export async function inherit(
     spent: spentAgainstCap({ ...run, spent }),
     isRepairing: run.isRepairing,
     rejections: run.rejections,
+    vault: run.vault,
+    excerpts: run.excerpts,
+    unchecked: run.unchecked,
     calls: calls.map((call): Call => {
       if (call.phase === 'done') return { ...call, activeMs: 0 };
       return { id: call.id, ref: call.ref, tool: call.tool, trail: call.trail, phase: 'proposed' };

@@ -1,4 +1,3 @@
-import { TenantSettings } from '@belay/access';
 import { Durable } from '@belay/durable';
 import { BelayError, type Resumed, type ResumeRequest } from '@belay/messages';
 import { digest } from '@belay/store';
@@ -20,7 +19,6 @@ export class Resumes {
     private readonly runs: Runs,
     private readonly failed: FailedRuns,
     private readonly agents: Agents,
-    private readonly settings: TenantSettings,
   ) {}
 
   /** The new run's id derives from the old one's, so a run is resumed once however often it is asked. */
@@ -40,11 +38,11 @@ export class Resumes {
     // The cap alone is taken from the live version, or raising it could not help the run.
     const agent = await this.agents.find(key.tenant, earlier.agent);
     const budget = agent && savedAs(agent)?.definition.budget;
-    const { rules } = (await this.settings.of(key.tenant)).policy;
+    const outside = await this.runs.outsideOf(key.tenant);
     const heritage = await inherit(key, await this.runs.journal.history(key, 0), {
       budget,
       spent,
-      rules,
+      outside,
     });
     if (!heritage)
       throw new BelayError(

@@ -7,10 +7,19 @@ import type {
   RunFacts,
   ToolDefinition,
 } from '@belay/messages';
-import { judge, rulesFor } from '@belay/rules';
-import type { CallError } from './machine/events.ts';
+import { READ_RESULT } from '@belay/messages';
+import { restore } from '@belay/pii';
+import { judge, rulesFor, validateAgainst } from '@belay/rules';
+import type { CallError, CallResult } from './machine/events.ts';
 import type { CallVerdict } from './machine/inputs.ts';
-import type { ActiveRun } from './machine/state.ts';
+import type { ActiveRun, Arguments, Source } from './machine/state.ts';
+import { present, READ_TOOL } from './presenting.ts';
+
+/** What the gate needs from outside the run. */
+export interface Outside {
+  tenantRules: PolicyRule[];
+  resultAt(source: Source): Promise<CallResult>;
+}
 
 const invalid = (
   args: unknown,
@@ -46,21 +55,22 @@ export function gateOf(run: ActiveRun, tool: string): Gate {
 export async function judgeCalls(
   run: ActiveRun,
   { calls, finish }: ModelAnswer,
-  tenantRules: PolicyRule[],
+  outside: Outside,
 ): Promise<CallVerdict[]> {
   if (finish === 'cut' || finish === 'refused')
     return calls.map((call) =>
       invalid(call.arguments, 'The reply was cut off, so no call ran. Write less.'),
     );
-  return Promise.all(calls.map((call) => judgeCall(run, call, tenantRules)));
+  return Promise.all(calls.map((call) => judgeCall(run, call, outside)));
 }
 
 async function judgeCall(
   run: ActiveRun,
   call: ProposedCall,
-  tenantRules: PolicyRule[],
+  outside: Outside,
 ): Promise<CallVerdict> {
   const names = run.definition.tools.map(({ name }) => name);
+  if (Object.keys(run.excerpts).length > 0) names.push(READ_RESULT);
   if (!names.includes(call.tool))
     return invalid(
       call.arguments,
@@ -71,14 +81,27 @@ async function judgeCall(
   try {
     // Models write nothing at all for a tool without parameters.
     args = parseJson(call.arguments.trim() || '{}');
+    if (run.definition.pii?.mode === 'placeholder') args = restore(args, run.vault);
   } catch (error) {
     return invalid(call.arguments, messageOf(error));
   }
   if (!isJsonObject(args)) return invalid(args, 'Give the arguments as a JSON object.');
+  if (call.tool === READ_RESULT) return readOn(run, args, outside);
 
-  const verdict = await judge(gateOf(run, call.tool), args, tenantRules);
+  const verdict = await judge(gateOf(run, call.tool), args, outside.tenantRules);
   if (verdict.action === 'invalid') return invalid(args, describeErrors(verdict.errors));
   if (verdict.action !== 'deny') return { ...verdict, arguments: args };
   const { action, rules, reason: message } = verdict;
   return { action, rules, arguments: args, error: { code: 'denied', message } };
+}
+
+async function readOn(run: ActiveRun, args: Arguments, outside: Outside): Promise<CallVerdict> {
+  const errors = await validateAgainst(READ_TOOL.inputSchema, args);
+  if (errors.length > 0) return invalid(args, describeErrors(errors));
+  const { ref, offset } = args as { ref: string; offset: number };
+  const source = Object.hasOwn(run.excerpts, ref) && run.excerpts[ref];
+  if (!source)
+    return invalid(args, `ref: No excerpt has it. ${suggest(ref, Object.keys(run.excerpts))}`);
+  const { isExcerpt, ...page } = present(run, await outside.resultAt(source), { ref, offset });
+  return { action: 'read', page };
 }

@@ -1,4 +1,4 @@
-import { type Run, type RunSummary, toUsage, type Wait } from '@belay/messages';
+import { type Run, type RunSummary, type ToolNotice, toUsage, type Wait } from '@belay/messages';
 import type { ActiveRun, Call, RunState } from './machine/state.ts';
 
 export function statusOf(run: RunState): Run['status'] {
@@ -42,14 +42,17 @@ export function viewOf(run: RunState): Run {
 
 function waitsOf({ step }: ActiveRun): Wait[] {
   if (step.at === 'tools') return step.calls.flatMap(waitOfCall);
+  if (step.at === 'custom') return [waitOfWorker(step)];
   return step.at === 'between' ? [] : [{ kind: step.at }];
 }
 
 function waitOfCall(call: Call): Wait[] {
   const { tool } = call;
   if (call.phase === 'approval') return [{ kind: 'approval', tool, approvalId: call.approvalId }];
-  if (call.phase !== 'tool') return [];
-  const { notice } = call;
-  if (notice?.kind === 'outcome_unknown') return [{ ...notice, tool }];
-  return [{ kind: notice?.kind === 'paused' ? 'pause' : 'tool', tool }];
+  return call.phase === 'tool' ? [waitOfWorker(call)] : [];
+}
+
+function waitOfWorker({ tool, notice }: { tool: string; notice?: ToolNotice }): Wait {
+  if (notice?.kind === 'outcome_unknown') return { ...notice, tool };
+  return { kind: notice?.kind === 'paused' ? 'pause' : 'tool', tool };
 }

@@ -10,8 +10,8 @@ import { LRUCache } from 'lru-cache';
 import { type Agent, describeMissing } from '../agents/agent-machine.ts';
 import { Agents, type Asker, savedAs } from '../agents/agents.ts';
 import { drawVersion } from '../agents/versions.ts';
-import { judgeCalls } from './gate.ts';
-import type { RunEvent, RunRefused, RunStarted } from './machine/events.ts';
+import { judgeCalls, type Outside } from './gate.ts';
+import type { CallResult, RunEvent, RunRefused, RunStarted } from './machine/events.ts';
 import type { RunInput } from './machine/inputs.ts';
 import { runMachine } from './machine/run-machine.ts';
 import type { RunState } from './machine/state.ts';
@@ -88,10 +88,26 @@ export class Runs {
       const isCurrent =
         cached && !cached.ending && cached.step.at === 'model' && cached.step.id === body.id;
       const run = isCurrent ? cached : await this.host.read({ tenant, id });
-      const { rules } = (await this.settings.of(tenant)).policy;
-      const verdicts = run && !run.ending ? await judgeCalls(run, outcome.answer, rules) : [];
+      const verdicts =
+        run && !run.ending
+          ? await judgeCalls(run, outcome.answer, await this.outsideOf(tenant))
+          : [];
       return { id, input: { ...body, verdicts } };
     });
+  }
+
+  async outsideOf(tenant: string): Promise<Outside> {
+    return {
+      tenantRules: (await this.settings.of(tenant)).policy.rules,
+      resultAt: async ({ runId: id, seq }) => {
+        const [entry] = await this.journal.history(
+          { tenant, id },
+          await this.journal.locate({ tenant, id }, seq),
+          1,
+        );
+        return entry?.events[seq - entry.before - 1] as CallResult;
+      },
+    };
   }
 
   private async consume<Message extends Incoming<unknown>>(
@@ -127,6 +143,13 @@ export class Runs {
       user,
       labels,
       starters: [by?.name, user].filter((name) => name !== undefined),
+      // A hash is the same in every run of the agent. A placeholder tells a provider nothing across runs.
+      salt:
+        saved?.definition.pii?.mode === 'hash'
+          ? (agent?.salt ?? '')
+          : saved?.definition.pii
+            ? this.durable.clock.token()
+            : '',
       span: placeSpan(traceparent, this.durable.clock.token()),
       firstModel: saved ? this.firstModelOf(key.tenant, saved.definition) : 0,
     };

@@ -10,6 +10,7 @@ import {
   YEAR_SECONDS,
 } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { Contract, contractFields, PiiSwitch } from './contracts.ts';
 import { periodFields } from './periods.ts';
 import { approvalFields, PolicyRules, RuleName } from './policy.ts';
 
@@ -57,8 +58,13 @@ export const AgentDefinition = closedObject(
     tools: z.array(ToolDefinition).max(512).default([]),
     policy: PolicyRules.default([]),
     limits: z.array(Limit).max(64).default([]),
+    pii: PiiSwitch.optional(),
+    input: Contract.optional(),
+    toolResults: closedObject({
+      maxCharacters: z.int().min(100).max(1_000_000).default(100_000),
+    }).prefault({}),
     output: closedObject({
-      schema: JsonObject,
+      ...contractFields,
       repairAttempts: z.int().nonnegative().max(100).default(2),
     }).optional(),
     budget: Cap.optional(),

@@ -1,22 +1,38 @@
 import { z } from 'zod';
+import { Contract, Pii, Stage } from '../api/contracts.ts';
 import { JsonObject } from '../parsing.ts';
+import { RunFacts } from './approvals.ts';
 import { CommandRef } from './command.ts';
+
+/** How far a value has come through its contract. */
+export const Progress = z.object({
+  stage: Stage,
+  /** The index of the next processor. */
+  next: z.int(),
+  value: z.unknown(),
+  /** False while it is still a model's text. */
+  isParsed: z.boolean(),
+  stripped: z.array(z.enum(['think', 'fence', 'prose', 'syntax'])),
+});
+export type Progress = z.infer<typeof Progress>;
 
 export const ContractCheck = CommandRef.extend({
   type: z.literal('contract.check'),
-  text: z.string(),
-  schema: JsonObject,
+  contract: Contract,
+  progress: Progress,
+  /** Only if a processor reads it. */
+  run: RunFacts.optional(),
+  pii: z.object({ settings: Pii, salt: z.string() }).optional(),
 });
 export type ContractCheck = z.infer<typeof ContractCheck>;
 
-export const ContractVerdict = z.discriminatedUnion('passed', [
+export const ContractVerdict = z.discriminatedUnion('kind', [
+  /** `vault` holds what each placeholder in the value stands for. */
+  z.object({ kind: z.literal('passed'), progress: Progress, vault: JsonObject.optional() }),
+  /** The next processor is a custom step. */
+  z.object({ kind: z.literal('delegated'), progress: Progress }),
   z.object({
-    passed: z.literal(true),
-    value: z.unknown(),
-    stripped: z.array(z.enum(['think', 'fence'])),
-  }),
-  z.object({
-    passed: z.literal(false),
+    kind: z.literal('failed'),
     errors: z.array(z.object({ path: z.string(), message: z.string() })),
   }),
 ]);

@@ -31,7 +31,14 @@ export const TranscriptEntry = z.discriminatedUnion('role', [
     calls: z.array(ProposedCall.extend({ ref: z.string() })),
     native: NativeAnswer.optional(),
   }),
-  z.object({ role: z.literal('tool'), ref: z.string(), text: z.string(), isError: z.boolean() }),
+  z.object({
+    role: z.literal('tool'),
+    ref: z.string(),
+    text: z.string(),
+    isError: z.boolean(),
+    /** A tool that the model may call from here on. */
+    offers: OfferedTool.optional(),
+  }),
 ]);
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
 

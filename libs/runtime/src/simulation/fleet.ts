@@ -67,7 +67,7 @@ const BOOT = {
     void courier.consume('listings', (batch) => consumer.onListings(batch));
     void courier.consume('tasks', (batch) => consumer.onTasks(batch));
     void courier.consume('runs', (batch) => consumer.onReplies(batch));
-    return { agents, runs, index, resumes: new Resumes(durable, runs, failed, agents, settings) };
+    return { agents, runs, index, resumes: new Resumes(durable, runs, failed, agents) };
   },
   ledger({ durable, courier, config }: Process) {
     const shelf = new Shelf(durable);

@@ -22,7 +22,13 @@ const governed = (seed, rates) => ({
     tools: [lookup, { ...refund, oncePer: seed % 2 ? 'args.amount' : undefined }],
     limits: [
       { tool: 'refund', sum: 'args.amount', max: 4010 },
-      { tool: 'refund', max: 2, action: 'require_approval', expiresInSeconds: 25, quorum: 1 + (seed % 2) },
+      {
+        tool: 'refund',
+        max: 2,
+        action: 'require_approval',
+        expiresInSeconds: 25,
+        quorum: 1 + (seed % 2),
+      },
     ],
   },
   restMs: 100_000,

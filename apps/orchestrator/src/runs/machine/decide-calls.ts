@@ -8,8 +8,9 @@ import type {
 } from '@belay/messages';
 import { digestOf } from '@belay/rules';
 import { asksOf } from '../limits.ts';
+import { present } from '../presenting.ts';
 import type { CallError, CallEvent, CallResult, OfCall, Ruling, RunEvent } from './events.ts';
-import { callDigestOf } from './evolve-calls.ts';
+import { callDigestOf, changedArgumentsOf } from './evolve-calls.ts';
 import { advance } from './evolve.ts';
 import type { CallVerdict } from './inputs.ts';
 import { askModel, end, stop, timedOut } from './moves.ts';
@@ -71,6 +72,8 @@ function order(run: ActiveRun, call: Call, terms: Omit<Order, 'commandId' | 'ask
 
 function openCall(run: ActiveRun, call: Call, verdict: CallVerdict): CallEvent {
   if (verdict.action === 'reopen') return order(run, call, verdict.terms);
+  if (verdict.action === 'read')
+    return { type: 'tool.finished', ...ofCall(call), ...verdict.page, result: null, activeMs: 0 };
   const { action, rules, arguments: args } = verdict;
   const ruling: Ruling = { action, rules };
   if ('error' in verdict) return { ...refuse(call, verdict.error, args), ruling };
@@ -100,9 +103,26 @@ export function openCalls(run: ActiveRun, verdicts: CallVerdict[], now: number):
   );
 }
 
+/** What the model is told is decided here, and stored, so that a replay never screens or masks anew. */
+function presented(run: ActiveRun, event: CallEvent): CallEvent {
+  if (event.type !== 'tool.finished' || event.told !== undefined) return event;
+  const call = callsOf(run).find(({ id }) => id === event.callId) as Call;
+  const shown = present(run, event, { ref: call.ref, changedTo: changedArgumentsOf(call) });
+  return {
+    ...event,
+    ...shown,
+    source: shown.isExcerpt && { runId: run.id, seq: run.eventCount + 1 },
+  };
+}
+
 /** Adds the run's next move, if these events finish the last call of the turn. */
-function withNextTurn(before: ActiveRun, events: CallEvent[], now: number): RunEvent[] {
-  const run = events.reduce((current, event) => advance(current, event, now), before);
+function withNextTurn(before: ActiveRun, given: CallEvent[], now: number): RunEvent[] {
+  let run = before;
+  const events = given.map((plain) => {
+    const event = presented(run, plain);
+    run = advance(run, event, now);
+    return event;
+  });
   if (run.step.at === 'tools') return events;
   return [...events, run.stopping ? end(run.stopping) : askModel(run)];
 }

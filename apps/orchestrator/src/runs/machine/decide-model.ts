@@ -1,7 +1,10 @@
 import { deriveId } from '@belay/durable';
+import { StreamMask } from '@belay/pii';
 import { digest } from '@belay/store';
 import type { ModelAnswer, ModelAttempt } from '@belay/messages';
+import { redactorOf } from '../presenting.ts';
 import { openCalls } from './decide-calls.ts';
+import { askValidator } from './decide-contract.ts';
 import type { RunEvent, StepEvent } from './events.ts';
 import { advance } from './evolve.ts';
 import type { CallVerdict, JudgedAnswer } from './inputs.ts';
@@ -10,10 +13,11 @@ import { type ActiveRun, chainOf } from './state.ts';
 
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [1000, 30_000];
 
-export function onModelFinished(before: ActiveRun, reply: JudgedAnswer, now: number): RunEvent[] {
-  if (before.step.at !== 'model' || before.step.id !== reply.id) return [];
+export function onModelFinished(before: ActiveRun, given: JudgedAnswer, now: number): RunEvent[] {
+  if (before.step.at !== 'model' || before.step.id !== given.id) return [];
   const { from } = before.step;
-  const record = recordOf(before, reply);
+  const { reply, vault } = masked(before, given);
+  const record = { ...recordOf(before, reply), vault };
   const run = advance(before, record, now);
   if (run.stopping) return [record, end(run.stopping)];
 
@@ -30,6 +34,24 @@ export function onModelFinished(before: ActiveRun, reply: JudgedAnswer, now: num
     case 'interrupted':
       return [record, askModel(run, (from + reply.attempts.length) % chainOf(run).length)];
   }
+}
+
+/** A model may write personal data that it was never shown. */
+function masked(
+  run: ActiveRun,
+  reply: JudgedAnswer,
+): { reply: JudgedAnswer; vault?: StepEvent['vault'] } {
+  const [redactor, { outcome }] = [redactorOf(run), reply];
+  if (redactor && outcome.kind === 'interrupted' && outcome.said)
+    return {
+      reply: { ...reply, outcome: { ...outcome, said: new StreamMask(redactor).of(outcome.said) } },
+    };
+  if (!redactor || outcome.kind !== 'answered') return { reply };
+  const text = redactor.text(outcome.answer.text);
+  return {
+    reply: { ...reply, outcome: { ...outcome, answer: { ...outcome.answer, text } } },
+    vault: redactor.vaultOf(text),
+  };
 }
 
 function recordOf(
@@ -66,11 +88,7 @@ function followAnswer(
     const limit = limitReached(run);
     return limit ? [limit] : openCalls(run, verdicts, now);
   }
-  if (run.definition.output) {
-    return [
-      { type: 'contract.requested', id: deriveId('contract', run.tenant, run.id, run.turns) },
-    ];
-  }
+  if (run.definition.output) return [askValidator(run, 'output')];
   return [
     end({
       status: 'completed',

@@ -1,12 +1,18 @@
 import { allowsModel, pausesOver, type Settings } from '@belay/access';
 import type { Moment, Tick } from '@belay/durable';
-import { BelayError, type ContractChecked, describeErrors } from '@belay/messages';
+import { BelayError } from '@belay/messages';
 import { onApprovalClosed, onToolFinished, onToolNotice, openCalls } from './decide-calls.ts';
+import {
+  askValidator,
+  onContractChecked,
+  onStepFinished,
+  onStepNotice,
+} from './decide-contract.ts';
 import { onModelFinished } from './decide-model.ts';
 import type { RunEvent } from './events.ts';
-import { advance, started } from './evolve.ts';
+import { started } from './evolve.ts';
 import type { RunInput } from './inputs.ts';
-import { askModel, end, fail, stop } from './moves.ts';
+import { askModel, fail, stop } from './moves.ts';
 import { type ActiveRun, chainOf, type RunState } from './state.ts';
 
 export function decide(
@@ -53,9 +59,9 @@ function decideUnchecked(
     case 'approval.closed':
       return onApprovalClosed(run, input, at.now);
     case 'tool.notice':
-      return onToolNotice(run, input);
+      return (run.step.at === 'custom' ? onStepNotice : onToolNotice)(run, input);
     case 'tool.finished':
-      return onToolFinished(run, input, at.now);
+      return (run.step.at === 'custom' ? onStepFinished : onToolFinished)(run, input, at.now);
     case 'contract.checked':
       return onContractChecked(run, input, at.now);
   }
@@ -66,31 +72,19 @@ function onStart(
   { first, verdicts = [] }: RunInput & { type: 'start' },
   at: Moment,
 ): RunEvent[] {
-  if (!run)
-    return first.type === 'run.started'
-      ? [first, ...openCalls(started(first, at), verdicts, at.now)]
-      : [first];
+  if (!run) {
+    if (first.type === 'run.refused') return [first];
+    const begun = started(first, at);
+    return [
+      first,
+      ...(begun.unchecked
+        ? [askValidator(begun, begun.unchecked.stage)]
+        : openCalls(begun, verdicts, at.now)),
+    ];
+  }
   if (run.head.digest === first.head.digest) return [];
   throw new BelayError(
     'conflict',
     `The run "${run.id}" exists, and was started with another body. Use a new id.`,
   );
-}
-
-function onContractChecked(
-  run: ActiveRun,
-  { id, verdict }: ContractChecked,
-  now: number,
-): RunEvent[] {
-  if (run.step.at !== 'contract' || run.step.id !== id) return [];
-  if (verdict.passed) {
-    const { stripped, value: output } = verdict;
-    return [{ type: 'contract.passed', stripped }, end({ status: 'completed', output })];
-  }
-  const failed = { type: 'contract.failed', errors: verdict.errors } as const;
-  if (run.repairs < (run.definition.output?.repairAttempts ?? 0)) {
-    return [failed, askModel(advance(run, failed, now))];
-  }
-  const why = `The output does not meet its schema after ${run.repairs} repairs.`;
-  return [failed, fail('contract_violated', `${why} ${describeErrors(verdict.errors)}`)];
 }

@@ -4,7 +4,10 @@ import type {
   Amount,
   ApprovalClosed,
   Charge,
-  ContractVerdict,
+  FieldError,
+  Progress,
+  Stage,
+  StepResult,
 } from '@belay/messages';
 import type {
   ModelAnswer,
@@ -15,7 +18,18 @@ import type {
   ToolNotice,
   TranscriptEntry,
 } from '@belay/messages';
-import type { Arguments, Call, CallHead, Ending, Order, RunHead } from './state.ts';
+import type { Vault } from '@belay/pii';
+import type { Presentation } from '../presenting.ts';
+import type {
+  ActiveRun,
+  Arguments,
+  Call,
+  CallHead,
+  Ending,
+  Order,
+  RunHead,
+  Source,
+} from './state.ts';
 
 // These are stored. A change to one needs a new format and a migration.
 
@@ -74,7 +88,9 @@ export type CallEvent = OfCall & { ruling?: Ruling } & (
         /** Of a call that the gate refused. */
         arguments?: unknown;
         approvers?: string[];
-      } & CallResult)
+        source?: Source;
+      } & CallResult &
+        Presentation)
   );
 
 export interface RunStarted {
@@ -85,13 +101,11 @@ export interface RunStarted {
   context: Record<string, unknown>;
   by?: Actor;
   /** Of a resumed run: the conversation so far, and the calls of an unfinished turn. */
-  inherited?: {
+  inherited?: Pick<ActiveRun, 'isRepairing' | 'rejections' | 'vault' | 'excerpts' | 'unchecked'> & {
     entries: TranscriptEntry[];
     tokenBound: number;
     turns: number;
     spent: Amount;
-    isRepairing: boolean;
-    rejections: Record<string, string>;
     calls: Call[];
   };
 }
@@ -103,7 +117,8 @@ export interface RunRefused {
   error: RunError;
 }
 
-export type StepEvent =
+/** `vault` holds the placeholders that an event is the first to show. */
+export type StepEvent = { vault?: Vault } & (
   | { type: 'model.requested'; id: string; from: number }
   | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[] } & Omit<ModelAnswer, 'calls'> &
       ModelWork)
@@ -111,10 +126,20 @@ export type StepEvent =
   | { type: 'outage.waiting'; until: number }
   | { type: 'pause.waiting'; from: number }
   | CallEvent
-  | { type: 'contract.requested'; id: string }
-  | { type: 'contract.passed'; stripped: string[] }
-  | { type: 'contract.failed'; errors: Extract<ContractVerdict, { passed: false }>['errors'] }
-  | { type: 'run.stopping'; ending: Ending };
+  | { type: 'contract.requested'; id: string; stage: Stage; progress?: Progress }
+  | { type: 'contract.delegated'; id: string; tool: string; progress: Progress }
+  | { type: 'contract.noticed'; tool: string; number: number; notice: ToolNotice }
+  | {
+      type: 'contract.returned';
+      tool: string;
+      action: StepResult['action'] | 'none';
+      activeMs: number;
+    }
+  /** `text` is the input as the model gets it. */
+  | { type: 'contract.passed'; stage: Stage; stripped: string[]; text?: string }
+  | { type: 'contract.failed'; stage: Stage; errors: FieldError[] }
+  | { type: 'run.stopping'; ending: Ending }
+);
 
 export interface RunEnded {
   type: 'run.ended';

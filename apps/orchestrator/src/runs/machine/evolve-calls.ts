@@ -1,7 +1,8 @@
 import { digestOf } from '@belay/rules';
+import { READ_TOOL } from '../presenting.ts';
 import type { CallEvent } from './events.ts';
 import { toolResultText } from './prompts.ts';
-import { type ActiveRun, type Call, callsOf, type Trail } from './state.ts';
+import { type ActiveRun, type Arguments, type Call, callsOf, type Trail } from './state.ts';
 import { append } from './transcript.ts';
 
 export const NO_TRAIL: Trail = {
@@ -17,7 +18,11 @@ export const callDigestOf = (tool: string, args: unknown): string => digestOf([t
 export function afterCallEvent(run: ActiveRun, event: CallEvent): Partial<ActiveRun> {
   const call = callsOf(run).find(({ id }) => id === event.callId) as Call;
   const calls = callsOf(run).map((one) => (one === call ? evolveCall(call, event) : one));
-  return { ...withCalls(run, calls), ...lessonsOf(run, call, event) };
+  const excerpts =
+    'source' in event && event.source
+      ? { ...run.excerpts, [call.ref]: event.source }
+      : run.excerpts;
+  return { ...withCalls(run, calls), excerpts, ...lessonsOf(run, call, event) };
 }
 
 /** What the run keeps of a call beyond its turn. */
@@ -56,6 +61,10 @@ export function trailAfter({ trail, phase }: Call, event: CallEvent): Trail {
   };
 }
 
+export function changedArgumentsOf(call: Call): Arguments | undefined {
+  return call.phase === 'tool' && call.trail.isModified ? call.arguments : undefined;
+}
+
 function evolveCall(call: Call, event: CallEvent): Call {
   const head = { id: call.id, ref: call.ref, tool: call.tool, trail: trailAfter(call, event) };
   switch (event.type) {
@@ -76,9 +85,13 @@ function evolveCall(call: Call, event: CallEvent): Call {
         ? { ...call, notices: event.number, notice: event.notice }
         : call;
     case 'tool.finished': {
-      const changedTo = call.phase === 'tool' && call.trail.isModified ? call.arguments : undefined;
-      const [text, isError] = [toolResultText(event, changedTo), event.error !== undefined];
-      return { ...head, trail: NO_TRAIL, phase: 'done', text, isError, activeMs: event.activeMs };
+      const {
+        told: text = toolResultText(event, changedArgumentsOf(call)),
+        isExcerpt,
+        activeMs,
+      } = event;
+      const isError = Boolean(event.error ?? event.withheld);
+      return { ...head, trail: NO_TRAIL, phase: 'done', text, isError, isExcerpt, activeMs };
     }
   }
 }
@@ -86,7 +99,12 @@ function evolveCall(call: Call, event: CallEvent): Call {
 /** Results enter the transcript together and in the model's order, however they arrived. */
 function withCalls(run: ActiveRun, calls: Call[]): Partial<ActiveRun> {
   if (!calls.every((call) => call.phase === 'done')) return { step: { at: 'tools', calls } };
+  const isOffered = Object.keys(run.excerpts).some((ref) =>
+    calls.every((call) => call.ref !== ref),
+  );
+  const offering = isOffered ? undefined : calls.find(({ isExcerpt }) => isExcerpt);
   const results = calls.map(({ ref, text, isError }) => ({
+    ...(ref === offering?.ref && { offers: READ_TOOL }),
     role: 'tool' as const,
     ref,
     text,

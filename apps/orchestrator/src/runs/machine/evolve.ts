@@ -1,8 +1,8 @@
 import type { Moment } from '@belay/durable';
-import { addTallies, type Charge, EMPTY_TALLY, tallyOf } from '@belay/messages';
+import { addTallies, asText, type Charge, EMPTY_TALLY, tallyOf } from '@belay/messages';
 import type { RunEvent, RunStarted, StepEvent } from './events.ts';
 import { afterCallEvent, NO_TRAIL } from './evolve-calls.ts';
-import { openingEntries, repairEntry } from './prompts.ts';
+import { repairEntry, systemEntry } from './prompts.ts';
 import type { ActiveRun, Call, RunState } from './state.ts';
 import { append, EMPTY_TRANSCRIPT } from './transcript.ts';
 
@@ -31,7 +31,13 @@ export function started(
   { head, definition, input, context, inherited }: RunStarted,
   at: Moment,
 ): ActiveRun {
-  const { entries = openingEntries(definition, input), turns = 0, calls = [] } = inherited ?? {};
+  const needsCheck = Boolean(definition.input ?? definition.pii);
+  const message = needsCheck ? [] : [{ role: 'user' as const, text: asText(input) }];
+  const {
+    entries = [systemEntry(definition), ...message],
+    turns = 0,
+    calls = [],
+  } = inherited ?? {};
   const transcript = append(EMPTY_TRANSCRIPT, entries);
   return {
     tenant: at.tenant,
@@ -43,7 +49,15 @@ export function started(
     context,
     transcript: { ...transcript, tokenBound: inherited?.tokenBound ?? transcript.tokenBound },
     step: calls.length > 0 ? { at: 'tools', calls } : { at: 'between' },
-    lastAnswer: '',
+    eventCount: 1,
+    unchecked: inherited
+      ? inherited.unchecked
+      : needsCheck
+        ? { stage: 'input', value: input }
+        : undefined,
+    isAnswerCut: false,
+    vault: inherited?.vault ?? {},
+    excerpts: inherited?.excerpts ?? {},
     modelCalls: 0,
     turns,
     inheritedTurns: turns,
@@ -58,7 +72,14 @@ export function started(
 }
 
 export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRun {
-  return { ...run, ...changesOf(run, event, now), lastHeardAt: now };
+  const vault = event.vault ? { ...run.vault, ...event.vault } : run.vault;
+  return {
+    ...run,
+    ...changesOf(run, event, now),
+    vault,
+    eventCount: run.eventCount + 1,
+    lastHeardAt: now,
+  };
 }
 
 function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<ActiveRun> {
@@ -93,7 +114,11 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
           native ? charge?.outputTokens : 0,
         ),
         step: calls.length > 0 ? { at: 'tools', calls: proposed } : { at: 'between' },
-        lastAnswer: text,
+        isAnswerCut: event.finish === 'cut',
+        unchecked:
+          run.definition.output && calls.length === 0 && event.finish !== 'paused'
+            ? { stage: 'output', value: text }
+            : undefined,
         turns: run.turns + 1,
         outage: undefined,
         isRepairing: false,
@@ -107,13 +132,50 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     case 'pause.waiting':
       // Time in a pause is no part of an outage.
       return { step: { at: 'pause', from: event.from, since: now }, outage: undefined };
-    case 'contract.requested':
-      return { step: { at: 'contract', id: event.id } };
-    case 'contract.passed':
-      return { step: { at: 'between' } };
+    case 'contract.requested': {
+      const { id, stage } = event;
+      const start = {
+        stage,
+        next: 0,
+        value: run.unchecked?.value,
+        isParsed: stage === 'input',
+        stripped: [],
+      };
+      return { step: { at: 'contract', id, progress: event.progress ?? start } };
+    }
+    case 'contract.delegated':
+      return {
+        step: {
+          at: 'custom',
+          id: event.id,
+          tool: event.tool,
+          progress: event.progress,
+          notices: 0,
+        },
+      };
+    case 'contract.noticed':
+      return run.step.at === 'custom'
+        ? { step: { ...run.step, notices: event.number, notice: event.notice } }
+        : {};
+    case 'contract.returned':
+      return { step: { at: 'between' }, activeMs: run.activeMs + event.activeMs };
+    case 'contract.passed': {
+      const { text } = event;
+      const transcript =
+        text === undefined ? run.transcript : append(run.transcript, [{ role: 'user', text }]);
+      return { step: { at: 'between' }, transcript, unchecked: undefined };
+    }
     case 'contract.failed': {
+      // A rejected input stays unchecked, so that resuming the run cannot take it past its contract.
+      if (event.stage === 'input') return { step: { at: 'between' } };
       const transcript = append(run.transcript, [repairEntry(event.errors)]);
-      return { step: { at: 'between' }, transcript, repairs: run.repairs + 1, isRepairing: true };
+      return {
+        step: { at: 'between' },
+        transcript,
+        unchecked: undefined,
+        repairs: run.repairs + 1,
+        isRepairing: true,
+      };
     }
     case 'run.stopping':
       return { stopping: event.ending };

@@ -1,4 +1,5 @@
 import type { Actor, Bodies, ModelFinished, Requirement } from '@belay/messages';
+import type { Presentation } from '../presenting.ts';
 import type { CallError, RunRefused, RunStarted } from './events.ts';
 import type { Arguments, Order } from './state.ts';
 
@@ -11,6 +12,7 @@ export type CallVerdict =
       arguments: Arguments;
       by?: Requirement[];
     }
+  | { action: 'read'; page: Presentation }
   | { action: 'reopen'; terms: Omit<Order, 'commandId' | 'asks'> };
 
 /** Schemas compile asynchronously, so the calls of an answer are judged before the decision. */

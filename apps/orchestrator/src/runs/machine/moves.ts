@@ -44,7 +44,7 @@ export function askModel(run: ActiveRun, from = 0): RunEvent {
 /** A run with a model or tool call open must first learn what became of it. */
 export function stop(run: ActiveRun, ending: Ending): RunEvent[] {
   if (run.stopping) return [];
-  return run.step.at === 'model' || run.step.at === 'tools'
+  return ['model', 'tools', 'custom'].includes(run.step.at)
     ? [{ type: 'run.stopping', ending }]
     : [end(ending)];
 }

@@ -1,13 +1,14 @@
 import { commandTo, type Outgoing, spansTo } from '@belay/bus';
-import { type CommandRef, toUsd } from '@belay/messages';
+import { type CommandRef, type ToolJob, toUsd } from '@belay/messages';
 import { ATTRIBUTE, spanAt, traceparentOf } from '@belay/telemetry';
-import { gateOf, toolOf } from '../gate.ts';
+import { factsOf, gateOf, toolOf } from '../gate.ts';
 import { viewOf } from '../run-view.ts';
 import {
   activeMsLeft,
   type ActiveRun,
   type Call,
   chainOf,
+  customStepOf,
   type RunState,
   spentAgainstCap,
   type Step,
@@ -46,18 +47,62 @@ function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
         : [holdRequest(run, step, sender)];
     case 'tools':
       return step.calls.flatMap((call) => callCommands(run, call, sender));
-    case 'contract': {
-      const check = {
-        id: step.id,
-        runId,
-        text: run.lastAnswer,
-        schema: run.definition.output?.schema ?? {},
+    case 'contract':
+      return [contractCheck(run, step, sender)];
+    case 'custom': {
+      const { id, tool, progress } = step;
+      if (run.stopping) return [commandTo('tools', sender, { type: 'tool.withdraw', id, runId })];
+      const { leaseSeconds } = customStepOf(run, progress);
+      const args = { stage: progress.stage, value: progress.value };
+      const job = {
+        ...jobOf(run),
+        callId: id,
+        tool,
+        arguments: args,
+        idempotent: true,
+        leaseSeconds,
       };
-      return [commandTo('contracts', sender, { type: 'contract.check', ...check })];
+      return [commandTo('tools', sender, { type: 'tool.run', id, runId, job })];
     }
     default:
       return [];
   }
+}
+
+function contractCheck(
+  run: ActiveRun,
+  { id, progress }: Step & { at: 'contract' },
+  sender: Sender,
+): Outgoing {
+  const { schema, processors = [] } = run.definition[progress.stage] ?? {};
+  const { pii } = run.definition;
+  return commandTo('contracts', sender, {
+    type: 'contract.check',
+    id,
+    runId: run.id,
+    contract: { schema, processors },
+    progress,
+    run: processors.some(({ type }) => type === 'assert') ? factsOf(run) : undefined,
+    pii: pii && progress.stage === 'input' ? { settings: pii, salt: run.head.salt } : undefined,
+  });
+}
+
+/** What every job of the run has in common. */
+function jobOf(
+  run: ActiveRun,
+): Omit<ToolJob, 'callId' | 'tool' | 'arguments' | 'idempotent' | 'leaseSeconds'> {
+  const { agent, agentVersion, user, labels } = run.head;
+  const { context } = run;
+  return {
+    agent,
+    agentVersion: agentVersion ?? 0,
+    user,
+    labels,
+    context,
+    activeMsLeft: activeMsLeft(run),
+    approved: [],
+    isInDoubt: false,
+  };
 }
 
 function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sender): Outgoing {
@@ -90,7 +135,7 @@ function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sende
 }
 
 function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
-  const { agent, agentVersion, user, labels, starters } = run.head;
+  const { agent, starters } = run.head;
   const { tool } = call;
   if (call.phase === 'approval') {
     const ref = { id: call.approvalId, runId: run.id, kind: 'tool_call', callId: call.id } as const;
@@ -107,19 +152,14 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
   if (run.stopping) return [commandTo('tools', sender, { type: 'tool.withdraw', ...ref })];
   const { idempotent, leaseSeconds } = toolOf(run, tool);
   const job = {
+    ...jobOf(run),
     callId: call.id,
-    isInDoubt: call.inDoubtSince !== undefined,
-    agent,
-    agentVersion: agentVersion ?? 0,
     tool,
     arguments: call.arguments,
-    context: run.context,
-    user,
-    labels,
-    approved: call.approved.map(({ id }) => id),
     idempotent,
     leaseSeconds,
-    activeMsLeft: activeMsLeft(run),
+    approved: call.approved.map(({ id }) => id),
+    isInDoubt: call.inDoubtSince !== undefined,
   };
   const { asks, thenAsk, inDoubtSince: countedAt } = call;
   if (asks.length === 0) return [commandTo('tools', sender, { type: 'tool.run', ...ref, job })];

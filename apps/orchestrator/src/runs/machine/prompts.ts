@@ -1,30 +1,48 @@
 import { type AgentDefinition, asText, describeErrors } from '@belay/messages';
 import type { FieldError, TranscriptEntry } from '@belay/messages';
-import type { CallResult } from './events.ts';
-import type { Arguments } from './state.ts';
 
 // What a run says to a model. The router adds the output schema, in the form that each model takes.
 
-export function openingEntries(agent: AgentDefinition, input: unknown): TranscriptEntry[] {
-  const tools = agent.tools.map(({ name, description, inputSchema }) => ({
+const ABOUT_PLACEHOLDERS =
+  'Personal data is shown as placeholders in square brackets. To give it to a tool, copy the placeholder exactly, as a string.';
+
+export function systemEntry({
+  instructions,
+  tools,
+  output,
+  pii,
+}: AgentDefinition): TranscriptEntry {
+  const offered = tools.map(({ name, description, inputSchema }) => ({
     name,
     description,
     inputSchema,
   }));
-  return [
-    { role: 'system', text: agent.instructions, tools, outputSchema: agent.output?.schema },
-    { role: 'user', text: asText(input) },
-  ];
+  // After an extraction, the schema is of a part of the answer.
+  const isOfPart = output?.processors.some(
+    ({ type }) => type === 'extract_path' || type === 'extract_code',
+  );
+  const text = [instructions, pii?.mode === 'placeholder' && ABOUT_PLACEHOLDERS]
+    .filter(Boolean)
+    .join('\n\n');
+  return {
+    role: 'system',
+    text,
+    tools: offered,
+    outputSchema: isOfPart ? undefined : output?.schema,
+  };
 }
 
 export function repairEntry(errors: FieldError[]): TranscriptEntry {
   const text =
-    `Your answer does not meet its schema. ${describeErrors(errors)}\n` +
-    'Answer again with the corrected JSON alone. The tool results above still hold.';
+    `Your answer does not meet its contract. ${describeErrors(errors)}\n` +
+    'Give the corrected answer alone. The tool results above still hold.';
   return { role: 'user', text, isRepair: true };
 }
 
-export function toolResultText(outcome: CallResult, changedTo: Arguments | undefined): string {
+export function toolResultText(
+  outcome: { result?: unknown; error?: object },
+  changedTo: unknown,
+): string {
   if (!changedTo)
     return outcome.error ? JSON.stringify({ error: outcome.error }) : asText(outcome.result);
   return JSON.stringify({

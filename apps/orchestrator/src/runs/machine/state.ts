@@ -3,11 +3,14 @@ import type {
   AgentDefinition,
   Amount,
   LimitAsk,
+  Processor,
+  Progress,
   Requirement,
   RunError,
   Tally,
   ToolNotice,
 } from '@belay/messages';
+import type { Vault } from '@belay/pii';
 import type { SpanPlace } from '@belay/telemetry';
 import type { Transcript } from './transcript.ts';
 
@@ -23,6 +26,8 @@ export interface RunHead {
   labels: Record<string, string>;
   /** The names of who started or resumed it, and of the user that it runs for. */
   starters: string[];
+  /** The key that its personal data is hashed with. */
+  salt: string;
   span: SpanPlace;
   /** Where in the agent's models its chain starts. */
   firstModel: number;
@@ -68,7 +73,7 @@ export type Call = CallHead & { trail: Trail } & (
     | { phase: 'proposed' }
     | { phase: 'approval'; approvalId: string; arguments: Arguments; by: Requirement[] }
     | ({ phase: 'tool'; notices: number; notice?: ToolNotice } & Order)
-    | { phase: 'done'; text: string; isError: boolean; activeMs: number }
+    | { phase: 'done'; text: string; isError: boolean; isExcerpt?: true; activeMs: number }
   );
 
 /** What the run waits for. It is `between` steps only in the middle of a decision. */
@@ -78,7 +83,22 @@ export type Step =
   | { at: 'outage'; until: number }
   | { at: 'pause'; from: number; since: number }
   | { at: 'tools'; calls: Call[] }
-  | { at: 'contract'; id: string };
+  | { at: 'contract'; id: string; progress: Progress }
+  /** A worker has a custom step of a contract. */
+  | {
+      at: 'custom';
+      id: string;
+      tool: string;
+      progress: Progress;
+      notices: number;
+      notice?: ToolNotice;
+    };
+
+/** The event that holds a whole result. */
+export interface Source {
+  runId: string;
+  seq: number;
+}
 
 /** What a run that is stopped leaves unfinished. */
 export interface Remains {
@@ -101,7 +121,13 @@ export interface ActiveRun extends AnyRun {
   context: Record<string, unknown>;
   transcript: Transcript;
   step: Step;
-  lastAnswer: string;
+  eventCount: number;
+  /** The input, and later the model's last answer, until its contract has judged it. */
+  unchecked?: { stage: Progress['stage']; value: unknown };
+  isAnswerCut: boolean;
+  vault: Vault;
+  /** The results that the model has seen an excerpt of, by their calls' refs. */
+  excerpts: Record<string, Source>;
   modelCalls: number;
   turns: number;
   /** Those of the runs that it resumes, which do not count against `maxTurns`. */
@@ -150,4 +176,14 @@ export function chainOf({
 }: Pick<ActiveRun, 'definition' | 'head'>): string[] {
   if (routing === 'primary_only') return models.slice(0, 1);
   return [...models.slice(head.firstModel), ...models.slice(0, head.firstModel)];
+}
+
+export function customStepOf(
+  { definition }: ActiveRun,
+  { stage, next }: Progress,
+): Processor & { type: 'custom' } {
+  const processor = definition[stage]?.processors[next];
+  if (processor?.type !== 'custom')
+    throw new Error(`Processor ${next} of the ${stage} is no custom step.`);
+  return processor;
 }

@@ -1,6 +1,6 @@
 import { auditOf, type Outgoing } from '@belay/bus';
 import type { Happening } from '@belay/durable';
-import type { Action, AuditRecord } from '@belay/messages';
+import { type Action, type AuditRecord, READ_RESULT } from '@belay/messages';
 import { statusOf, summaryOf } from '../run-view.ts';
 import type { CallEvent, RunEvent } from './events.ts';
 import { trailAfter } from './evolve-calls.ts';
@@ -35,7 +35,7 @@ function entriesOf({
   if (!run || run.ending) return [];
   if ('ending' in event && event.ending.status === 'cancelled' && !run.stopping)
     return [{ type: 'run.cancelled', actor: event.ending.by, data: { agent } }];
-  if (!('callId' in event)) return [];
+  if (!('callId' in event) || event.tool === READ_RESULT) return [];
   const call = callsOf(run).find(({ id }) => id === event.callId);
   return call ? callEntries(run, call, event) : [];
 }

@@ -1,0 +1,102 @@
+import { asText, canonicalJson, type FieldError, formatPath } from '@belay/messages';
+import type { Processor, RunFacts } from '@belay/messages';
+import {
+  bounded,
+  errorsAt,
+  findInjection,
+  linearPattern,
+  select,
+  tryCondition,
+  validateAgainst,
+} from '@belay/rules';
+
+export type Assertion = Processor & {
+  type: 'injection' | 'length' | 'regex' | 'field' | 'assert' | 'schema';
+};
+
+const MAX_ERRORS = 20;
+
+/** Checks each value that the path selects, or else the whole. A path that selects nothing fails. */
+function each(
+  root: unknown,
+  path: string | undefined,
+  faultOf: (value: unknown) => string | false,
+): FieldError[] {
+  const selected = path ? select(root, path) : [{ value: root, path: [] }];
+  if (selected.length === 0) return errorsAt(path ?? '', 'Required. Add it.');
+  return bounded(root, () =>
+    selected.flatMap(({ value, path }) => errorsAt(formatPath(path), faultOf(value))),
+  );
+}
+
+function lengthFault(
+  { min = 0, max = Infinity }: Processor & { type: 'length' },
+  value: unknown,
+): string | false {
+  const [length, unit] = Array.isArray(value)
+    ? [value.length, 'items']
+    : [asText(value).replace(/[\u{10000}-\u{10ffff}]/gu, '.').length, 'characters'];
+  if (length < min) return `It has ${length} ${unit}. Give at least ${min}.`;
+  return length > max && `It has ${length} ${unit}. Give at most ${max}.`;
+}
+
+function regexFault(
+  { matches, forbids }: Processor & { type: 'regex' },
+  text: string,
+): string | false {
+  if (matches && !linearPattern(matches).test(text)) return `Must match the pattern ${matches}`;
+  return (
+    forbids !== undefined &&
+    linearPattern(forbids).test(text) &&
+    `Must not match the pattern ${forbids}`
+  );
+}
+
+function fieldErrors(
+  { path, present, equals, oneOf }: Processor & { type: 'field' },
+  root: unknown,
+): FieldError[] {
+  if (!present)
+    return select(root, path).flatMap((found) =>
+      errorsAt(formatPath(found.path), 'Not allowed here. Remove it.'),
+    );
+  const wanted = new Set((equals === undefined ? oneOf : [equals])?.map(canonicalJson));
+  const fault = `Must be ${[...wanted].join(' or ').slice(0, 300)}.`;
+  return each(root, path, (value) => wanted.size > 0 && !wanted.has(canonicalJson(value)) && fault);
+}
+
+async function faultsOf(
+  assertion: Assertion,
+  value: unknown,
+  run: RunFacts,
+): Promise<FieldError[]> {
+  switch (assertion.type) {
+    case 'injection': {
+      const found = findInjection(asText(value), assertion);
+      return errorsAt('', found && `It looks like a prompt injection: ${found}.`);
+    }
+    case 'length':
+      return each(value, assertion.path, (part) => lengthFault(assertion, part));
+    case 'regex':
+      return each(value, assertion.path, (part) => regexFault(assertion, asText(part)));
+    case 'field':
+      return fieldErrors(assertion, value);
+    case 'assert': {
+      const holds = tryCondition(assertion.that, { value, run });
+      const note = holds === false ? '' : ' (which could not be evaluated)';
+      return errorsAt('', holds !== true && `Must meet: ${assertion.that}${note}`);
+    }
+    case 'schema':
+      return validateAgainst(assertion.schema, value);
+  }
+}
+
+export async function errorsOf(
+  assertion: Assertion,
+  value: unknown,
+  run: RunFacts,
+): Promise<FieldError[]> {
+  const errors = (await faultsOf(assertion, value, run)).slice(0, MAX_ERRORS);
+  const { message } = assertion;
+  return message && errors[0] ? [{ path: errors[0].path, message }] : errors;
+}

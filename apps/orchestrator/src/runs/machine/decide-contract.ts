@@ -1,0 +1,133 @@
+import { deriveId } from '@belay/durable';
+import { asText, describeErrors, messageOf, parseWith, StepResult } from '@belay/messages';
+import type {
+  ContractChecked,
+  FieldError,
+  Progress,
+  Stage,
+  ToolFinished,
+  ToolNoticed,
+} from '@belay/messages';
+import { redactorOf } from '../presenting.ts';
+import type { RunEvent } from './events.ts';
+import { advance } from './evolve.ts';
+import { askModel, end, fail, stop, timedOut } from './moves.ts';
+import { type ActiveRun, customStepOf } from './state.ts';
+
+const MAX_STEP_MESSAGE = 2000;
+
+/** Without `progress`, it starts on the run's input or the model's last answer. */
+export function askValidator(run: ActiveRun, stage: Stage, progress?: Progress): RunEvent {
+  return {
+    type: 'contract.requested',
+    id: deriveId('contract', run.tenant, run.id, run.eventCount),
+    stage,
+    progress,
+  };
+}
+
+export function onContractChecked(
+  run: ActiveRun,
+  { id, verdict }: ContractChecked,
+  now: number,
+): RunEvent[] {
+  if (run.step.at !== 'contract' || run.step.id !== id) return [];
+  const { stage } = run.step.progress;
+  if (verdict.kind === 'failed') return failed(run, stage, verdict.errors, now);
+  const { progress } = verdict;
+  if (verdict.kind === 'delegated')
+    return [
+      {
+        type: 'contract.delegated',
+        id: deriveId('call', id),
+        tool: customStepOf(run, progress).tool,
+        progress,
+      },
+    ];
+
+  const passed = { type: 'contract.passed', stage, stripped: progress.stripped } as const;
+  if (stage === 'output') {
+    const isCut = run.isAnswerCut && !progress.isParsed;
+    return [
+      passed,
+      end({ status: 'completed', output: progress.value, ...(isCut && { truncated: true }) }),
+    ];
+  }
+  const accepted = { ...passed, text: asText(progress.value), vault: verdict.vault };
+  return [accepted, askModel(advance(run, accepted, now))];
+}
+
+function failed(run: ActiveRun, stage: Stage, found: FieldError[], now: number): RunEvent[] {
+  // A step's or a parser's words may quote what it read.
+  const redactor = redactorOf(run);
+  const errors = (redactor?.leaves(found) ?? found) as FieldError[];
+  const event = {
+    type: 'contract.failed',
+    stage,
+    errors,
+    vault: redactor?.vaultOf(asText(errors)),
+  } as const;
+  if (stage === 'input')
+    return [
+      event,
+      fail('input_rejected', `The input does not meet its contract. ${describeErrors(errors)}`),
+    ];
+  if (run.repairs < (run.definition.output?.repairAttempts ?? 0))
+    return [event, askModel(advance(run, event, now))];
+  const why = `The output does not meet its contract after ${run.repairs} repairs.`;
+  return [event, fail('contract_violated', `${why} ${describeErrors(errors)}`)];
+}
+
+export function onStepNotice(run: ActiveRun, { id, number, notice }: ToolNoticed): RunEvent[] {
+  const { step } = run;
+  if (step.at !== 'custom' || step.id !== id || number <= step.notices) return [];
+  const noticed = { type: 'contract.noticed', tool: step.tool, number, notice } as const;
+  return notice.kind === 'out_of_time' ? [noticed, ...stop(run, timedOut(run))] : [noticed];
+}
+
+/** A step that gives no verdict has not passed the value. */
+function resultOf({ outcome }: ToolFinished): StepResult | string {
+  if (outcome.kind === 'failed' || outcome.kind === 'refused') return outcome.message;
+  if (outcome.kind !== 'succeeded')
+    return 'A tenant rule wants it approved, which a step cannot be.';
+  try {
+    return parseWith(StepResult, outcome.result);
+  } catch (error) {
+    return `Its result is no verdict. ${messageOf(error)}`;
+  }
+}
+
+export function onStepFinished(before: ActiveRun, reply: ToolFinished, now: number): RunEvent[] {
+  const { step, stopping } = before;
+  if (step.at !== 'custom' || step.id !== reply.id) return [];
+  const result = resultOf(reply);
+  const action = typeof result === 'string' ? 'none' : result.action;
+  const returned = {
+    type: 'contract.returned',
+    tool: step.tool,
+    action,
+    activeMs: reply.activeMs,
+  } as const;
+  if (stopping) return [returned, end(stopping)];
+
+  const [run, { stage, next }] = [advance(before, returned, now), step.progress];
+  if (typeof result === 'string') {
+    const message = `The step ${step.tool} failed, so the ${stage} is unchecked. ${result.slice(0, MAX_STEP_MESSAGE)}`;
+    return [returned, fail(stage === 'input' ? 'input_rejected' : 'contract_violated', message)];
+  }
+  if (result.action === 'reject')
+    return [
+      returned,
+      ...failed(
+        run,
+        stage,
+        [{ path: '', message: result.message.slice(0, MAX_STEP_MESSAGE) }],
+        now,
+      ),
+    ];
+  const change = result.action === 'transform' && {
+    value: result.value,
+    isParsed: step.progress.isParsed || typeof result.value !== 'string',
+  };
+  return [returned, askValidator(run, stage, { ...step.progress, next: next + 1, ...change })];
+}

@@ -1,0 +1,105 @@
+import { asText, type OfferedTool, READ_RESULT } from '@belay/messages';
+import { Redactor, type Vault } from '@belay/pii';
+import { findInjection } from '@belay/rules';
+import type { CallResult } from './machine/events.ts';
+import { toolResultText } from './machine/prompts.ts';
+import type { ActiveRun, Arguments } from './machine/state.ts';
+
+// What a model is shown of a tool's result: masked, screened, and no longer than its agent allows.
+
+/** So that an injection cannot hide across the edge of an excerpt. */
+const SCREEN_MARGIN = 300;
+
+export const READ_TOOL: OfferedTool = {
+  name: READ_RESULT,
+  description: 'Reads on in a tool result of which you were given an excerpt.',
+  inputSchema: {
+    type: 'object',
+    required: ['ref', 'offset'],
+    properties: { ref: { type: 'string' }, offset: { type: 'integer', minimum: 0 } },
+  },
+};
+
+export interface Presentation {
+  /** Absent when the model reads the result as it is. */
+  told?: string;
+  isExcerpt?: true;
+  /** Why the model was not shown it. */
+  withheld?: string;
+  vault?: Vault;
+}
+
+export function redactorOf({ definition: { pii }, head, vault }: ActiveRun): Redactor | undefined {
+  return pii && new Redactor(pii, head.salt, vault);
+}
+
+const screensOf = ({ definition }: ActiveRun) =>
+  (definition.input?.processors ?? [])
+    .filter((processor) => processor.type === 'injection')
+    .filter(({ toolResults }) => toolResults);
+
+/** Never between the halves of one character. */
+const edgeAt = (text: string, index: number): number =>
+  Math.min(text.length, index + Number((text.codePointAt(index - 1) ?? 0) > 0xffff));
+
+interface Request {
+  ref: string;
+  /** Given when the model reads on. */
+  offset?: number;
+  changedTo?: Arguments;
+}
+
+function show(
+  run: ActiveRun,
+  outcome: CallResult,
+  { ref, offset, changedTo }: Request,
+): Presentation {
+  const { maxCharacters } = run.definition.toolResults;
+  const redactor = redactorOf(run);
+  const given = outcome.error ? outcome.error.message : outcome.result;
+  const value = redactor ? redactor.fields(given) : given;
+  const text = asText(value);
+  const isWhole = offset === undefined && text.length <= maxCharacters;
+  const screens = screensOf(run);
+  if (isWhole && !redactor && screens.length === 0) return {};
+
+  const [from, to] = [edgeAt(text, offset ?? 0), edgeAt(text, (offset ?? 0) + maxCharacters)];
+  for (const screen of screens) {
+    const found = findInjection(
+      text.slice(Math.max(0, from - SCREEN_MARGIN), to + SCREEN_MARGIN),
+      screen,
+    );
+    if (found) return withheld(screen.message ?? `It looks like a prompt injection: ${found}.`);
+  }
+
+  let shown = isWhole && redactor ? redactor.leaves(value) : value;
+  if (!isWhole) {
+    const { text: excerpt, end } = redactor?.range(text, from, to) ?? {
+      text: text.slice(from, to),
+      end: to,
+    };
+    const readOn =
+      end < text.length ? { tool: READ_RESULT, arguments: { ref, offset: end } } : null;
+    shown = { excerpt, offset: from, totalCharacters: text.length, readOn };
+  }
+  const result =
+    outcome.error && offset === undefined
+      ? { error: { ...outcome.error, message: shown } }
+      : { result: shown };
+  const note = changedTo && redactor ? redactor.leaves(redactor.fields(changedTo)) : changedTo;
+  const told = toolResultText(result, note);
+  return { told, vault: redactor?.vaultOf(told), ...(!isWhole && { isExcerpt: true }) };
+}
+
+function withheld(why: string): Presentation {
+  const message = `This call has ended, so do not repeat it, but its result is not shown. ${why}`;
+  return { told: JSON.stringify({ error: { code: 'result_withheld', message } }), withheld: why };
+}
+
+export function present(run: ActiveRun, outcome: CallResult, request: Request): Presentation {
+  try {
+    return show(run, outcome, request);
+  } catch {
+    return withheld('A pattern or a field path ran out of time on it.');
+  }
+}

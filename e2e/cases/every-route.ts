@@ -1,0 +1,175 @@
+import { OPEN_ROUTES, ROLES, ROUTES } from '@belay/messages';
+import { callsThenDone } from '../support/provider.ts';
+import { newTenant, OVER_500, REFUND, request } from '../support/tenant.ts';
+import { until } from '../support/waiting.ts';
+
+const MARK = 'zq-private';
+
+/** Gives a tenant one of everything, each marked, and the requests that reach for it. */
+async function furnish(t) {
+  const model = t.model(
+    callsThenDone(
+      ['refund', { amount: 900, note: MARK }],
+      ['refund', { amount: 1, note: MARK }],
+      ['refund', { amount: 2, note: MARK }],
+    ),
+  );
+  const definition = {
+    name: 'theirs',
+    instructions: MARK,
+    tools: [REFUND],
+    policy: [{ ...OVER_500, name: MARK }],
+  };
+  await t.agent(model, { ...definition, maxTurns: 9 });
+  const agent = await t.agent(model, definition);
+  await t.belay.saveBudget('theirs', { usd: '2', scope: { user: MARK }, thresholds: [1] });
+  const run = await t.start(agent, { input: MARK, user: MARK });
+  const failed = await t.run(await t.agent(model, { budget: { usd: '0' } }), { user: MARK });
+  const [[approval], call] = [await t.pending(run), await t.claimOne()];
+  const [key, pause] = await Promise.all([
+    t.person(MARK, ['viewer']),
+    t.belay.pause({ tool: MARK }),
+    t.belay.savePolicy({ rules: [{ tool: MARK, action: 'deny' }] }),
+  ]);
+  const [delivery] = await until(async () => {
+    const { items } = (await t.api('GET', '/v1/webhook-deliveries')).body;
+    return items.length > 0 && items;
+  });
+  await until(async () => (await t.belay.runs()).items.length === 2);
+  await t.spend({ groupBy: 'user' }, (items) => items.length > 0);
+  await t.audit((records) => records.some(({ type }) => type === 'policy.saved'));
+
+  const lease = { id: call.id, lease: call.lease };
+  const ids = {
+    runs: run.id,
+    agents: agent,
+    budgets: 'theirs',
+    approvals: approval.id,
+    keys: key.id,
+    pauses: pause.id,
+    'webhook-deliveries': delivery.id,
+  };
+  const bodies = {
+    'POST /v1/tenants': { id: t.id },
+    'POST /v1/keys': { name: 'own', roles: ['viewer'] },
+    'PUT /v1/policy': {},
+    'POST /v1/pauses': { agent },
+    'PUT /v1/agents/:name': { name: agent, models: ['echo'] },
+    'PUT /v1/agents/:name/rollout': { version: 1 },
+    'POST /v1/agents/:name/rollback': {},
+    'POST /v1/policy/dry-run': { agent, tool: 'refund', arguments: { amount: 900 } },
+    'POST /v1/runs': { agent, input: 'own' },
+    'POST /v1/runs/cancel': { all: true },
+    'POST /v1/runs/resume': {},
+    'POST /v1/approvals/:id/decision': { decision: 'approve' },
+    'PUT /v1/budgets/:name': { usd: '9' },
+    'POST /v1/tool-calls/claim': { tools: ['refund'] },
+    'POST /v1/tool-calls/heartbeat': { items: [lease] },
+    'POST /v1/tool-calls/settle': { items: [{ ...lease, result: 'forged' }] },
+    'POST /v1/audit/erase': { runId: run.id },
+  };
+  const send = (url, credential, name) => {
+    const [method, pattern] = name.split(' ');
+    const id = name.endsWith(':id/resume') ? failed.id : ids[pattern.split('/')[2]];
+    if (pattern.includes(':') && !id) throw new Error(`Give ${name} an id to reach for.`);
+    if (ROUTES[name].body && !bodies[name]) throw new Error(`Give ${name} a body.`);
+    const query = name === 'GET /v1/spend' ? '?groupBy=user' : '';
+    return request(url, credential, method, pattern.replace(/:\w+/, id) + query, bodies[name]);
+  };
+  const secrets = [
+    MARK,
+    run.id,
+    failed.id,
+    run.traceId,
+    approval.id,
+    delivery.id,
+    key.id,
+    pause.id,
+  ];
+  const state = async () =>
+    JSON.stringify([
+      await t.events(run),
+      await t.belay.versions(agent),
+      await t.belay.keys(),
+      (await t.belay.budget('theirs')).usd,
+      (await t.belay.runs()).items.length,
+      (await t.api('GET', `/v1/audit?runId=${run.id}&limit=1`)).body.items,
+    ]);
+  return { send, secrets, state };
+}
+
+export function everyRoute(test) {
+  describe('every route', () => {
+    // Routes that make the caller its own thing of that name go last, or the others would find that.
+    const names = Object.keys(ROUTES).sort(
+      (a, b) => /^PUT .*:name$/.test(a) - /^PUT .*:name$/.test(b),
+    );
+
+    test("declares its roles, and shows and changes nothing of another tenant's", async (t, stack) => {
+      const served = (stack.routes ?? names).filter(
+        (name) => !name.startsWith('HEAD') && !OPEN_ROUTES.includes(name),
+      );
+      expect(served.filter((name) => !ROUTES[name]?.roles.length)).toEqual([]);
+      expect([...served].sort()).toEqual([...names].sort());
+
+      const victim = await newTenant(stack, 'hooked-');
+      const { send, secrets, state } = await furnish(victim);
+      const shownBy = ({ status, text }) =>
+        // A refusal may repeat the id that it was given.
+        secrets.filter((secret) => text.includes(secret) && (status < 400 || secret === MARK));
+      const held = await victim.person(
+        'held',
+        ROLES.filter((role) => role !== 'admin'),
+        { agents: ['other'], tools: ['other'] },
+      );
+      const before = await state();
+      for (const name of names) {
+        expect([name, (await send(stack.url, undefined, name)).status]).toEqual([name, 401]);
+        const foreign = await send(stack.url, t.key, name);
+        expect([
+          name,
+          foreign.status < 422,
+          shownBy(foreign),
+          /"held":true/.test(foreign.text),
+        ]).toEqual([name, true, [], false]);
+        if (/:\w+/.test(name) && !/^PUT .*:name$/.test(name))
+          expect([name, foreign.status]).toEqual([name, 404]);
+        // A lease is its own proof, whoever in the tenant shows it.
+        if (/heartbeat|settle/.test(name)) continue;
+        const narrow = await send(stack.url, held.key, name);
+        expect([name, narrow.status < 422, shownBy(narrow)]).toEqual([name, true, []]);
+      }
+      expect(await state()).toBe(before);
+
+      // The same reading with the right key does show it, so the search above can find something.
+      for (const name of names.filter((one) =>
+        /^GET (?!\/v1\/(me|models|audit\/(key|actions)|agents\/.*\/)).*/.test(one),
+      ))
+        expect([name, shownBy(await send(stack.url, victim.key, name)).length > 0]).toEqual([
+          name,
+          true,
+        ]);
+    });
+
+    test('refuses each role that it does not declare', async (t, stack) => {
+      for (const role of ROLES) {
+        const person = await t.person(role, [role]);
+        for (const name of names) {
+          const [method, pattern] = name.split(' ');
+          const { status } = await request(
+            stack.url,
+            person.key,
+            method,
+            pattern.replace(/:\w+/, 'none'),
+            method === 'GET' ? undefined : { unknown: 1 },
+          );
+          expect([role, name, status === 403]).toEqual([
+            role,
+            name,
+            !ROUTES[name].roles.includes(role),
+          ]);
+        }
+      }
+    });
+  });
+}

@@ -1,0 +1,132 @@
+import { tool, ToolError } from '@belay/sdk';
+import { z } from 'zod';
+import { callsThenDone, says, speech } from '../support/provider.ts';
+import { latch, until } from '../support/waiting.ts';
+
+const VALUES = [
+  'jane.doe@example.com',
+  '+49 30 901820',
+  '4111 1111 1111 1111',
+  'DE89 3704 0044 0532 0130 00',
+  '536-90-4399',
+  '203.0.113.7',
+];
+const sentTo = (model) => JSON.stringify(model.requests.map(({ messages }) => messages));
+const inputOf = ({ messages }) => messages.find(({ role }) => role === 'user').content;
+const MAIL = { name: 'mail', inputSchema: { properties: { to: { pattern: '@' } } } };
+
+export function pii(test) {
+  describe('pii', () => {
+    test('reaches tools and approvers, and no provider, span or output', async (t) => {
+      const got = [];
+      t.serve([
+        tool({
+          name: 'mail',
+          input: z.looseObject({}),
+          run: (args) => (got.push(args), { sent: args }),
+        }),
+      ]);
+      const model = t.model((request) => {
+        const [to] = /\[EMAIL_\w+\]/.exec(inputOf(request));
+        return request.results.length > 0
+          ? { text: `Sent to ${to}.` }
+          : { calls: [['mail', { to, text: inputOf(request) }]] };
+      });
+      const policy = [
+        { tool: 'mail', when: 'args.to.endsWith("@example.com")', action: 'require_approval' },
+      ];
+      const input = `Order 4000123456: ${VALUES.join(', ')}`;
+      const run = await t.start(await t.agent(model, { pii: true, tools: [MAIL], policy }), {
+        input,
+      });
+      const [approval] = await t.pending(run);
+      await t.decide(approval, { decision: 'approve', digest: approval.digest });
+      const { output } = await t.end(run);
+
+      expect([approval.arguments, got]).toEqual([
+        { to: VALUES[0], text: input },
+        [{ to: VALUES[0], text: input }],
+      ]);
+      const trace = await t.trace(run, (spans) => spans.every(({ end }) => end));
+      for (const value of VALUES)
+        expect(sentTo(model) + JSON.stringify(trace) + output).not.toContain(value);
+      expect([sentTo(model), output]).toEqual([
+        expect.stringContaining('Order 4000123456'),
+        expect.stringMatching(/^Sent to \[EMAIL_\w+\]\.$/),
+      ]);
+    });
+
+    test("is kept out of errors, an approver's words, fields and excerpts", async (t) => {
+      const padding = 'x '.repeat(145);
+      const results = {
+        1: { customer: { name: 'Jane Doe' }, owner: 'Jane Doe' },
+        2: `${padding}${VALUES[0]} ${padding}`,
+      };
+      const run = ({ n }) => results[n] ?? Promise.reject(new ToolError(`No card ${VALUES[2]}.`));
+      t.serve([tool({ name: 'mail', input: z.looseObject({}), run })]);
+      const model = t.model(
+        callsThenDone(...[1, 2, 3, 4, 5].map((n) => ['mail', { n }]), [
+          'mail',
+          { to: '[EMAIL_aaaaaaaaaa]' },
+        ]),
+      );
+      const policy = [{ tool: 'mail', when: 'args.n > 3', action: 'require_approval' }];
+      const definition = {
+        pii: { fields: ['$..name'] },
+        tools: [MAIL],
+        policy,
+        toolResults: { maxCharacters: 300 },
+      };
+      const started = await t.start(await t.agent(model, definition));
+      for (const approval of await t.pending(started, 2))
+        await t.decide(
+          approval,
+          approval.arguments.n === 4
+            ? { decision: 'reject', reason: `Call ${VALUES[1]}.` }
+            : { decision: 'modify', arguments: { n: 1, to: VALUES[0] } },
+        );
+      await t.end(started);
+      expect(sentTo(model)).not.toMatch(/jane|4111|901820/i);
+      expect(model.requests[1].results).toEqual(
+        [/FIELD_/, /EMAIL_/, /CARD_/, /PHONE_/, /EMAIL_/, /stands for nothing/].map((pattern) =>
+          expect.stringMatching(pattern),
+        ),
+      );
+    });
+
+    test('is masked, or hashed alike in every run of one agent', async (t) => {
+      const model = t.model(says('hi'));
+      const [masking, hashing, other] = await Promise.all(
+        ['mask', 'hash', 'hash'].map((mode) => t.agent(model, { pii: { mode } })),
+      );
+      for (const [agent, input] of [
+        [masking, VALUES[0]],
+        [hashing, VALUES[0]],
+        [hashing, VALUES[0].toUpperCase()],
+        [other, VALUES[0]],
+      ])
+        await t.run(agent, { input });
+      const [masked, first, second, third] = model.requests.map(inputOf);
+      expect([masked, first, first === third]).toEqual(['[EMAIL]', second, false]);
+      expect(first).toMatch(/^\[EMAIL#\w+\]$/);
+    });
+
+    test('is masked in live text, though it comes in two pieces', async (t) => {
+      const [rest, end] = [latch(), latch()];
+      const model = t.model(() => ({
+        pieces: speech('Write to jane.do', rest, 'e@example.com today, please', end),
+      }));
+      const run = await t.start(await t.agent(model, { pii: { mode: 'mask' } }));
+      const live = await t.follow(run);
+      await until(() => live.said() === 'Write to ');
+      rest.open();
+      await until(() => live.said().includes('today'));
+      end.open();
+      await live.ended;
+      expect([live.said(), (await t.end(run)).output]).toEqual(
+        Array(2).fill('Write to [EMAIL] today, please'),
+      );
+      expect(JSON.stringify(live.events)).not.toMatch('jane');
+    });
+  });
+}
