@@ -81,7 +81,7 @@ export const DETECTORS: Detector[] = [
   {
     kind: 'iban',
     candidates: /(?<![a-z\d])[a-z]{2}\d{2}(?:[ -]?[a-z\d]){11,31}/gi,
-    confirm(text) {
+    confirm(text: string): string | false | undefined {
       const length = ibans().countrySpecs[text.slice(0, 2).toUpperCase()]?.chars;
       const [iban] = (length && new RegExp(`^(?:[ -]?\\w){${length}}(?!\\w)`).exec(text)) || [];
       return iban && ibans().isValidIBAN(iban.replace(/\W/g, '').toUpperCase()) && iban;
