@@ -128,3 +128,15 @@ it('npm run worker serves the example beside a runtime that runs by itself', asy
   expect((await belay.wait(id)).output).toMatchObject({ refunded: true });
   expect([await worker.stop(), await runtime.stop()]).toEqual([0, 0]);
 });
+
+it('logs nothing of what a run holds, at any level', async () => {
+  const { data, program } = start({ BELAY_LOG_LEVEL: 'trace' });
+  const url = await program.printed(/ready on (\S+)/);
+  const belay = new Belay({ url, key: readFileSync(join(data, 'admin.key'), 'utf8') });
+  const input = 'Please refund order A-25. Write to jane@example.com.';
+  const request = { agent: 'refund-agent', input, context: { input } };
+  expect((await belay.wait((await belay.start(request)).id)).status).toBe('completed');
+  await expect(belay.start({ ...request, labels: input })).rejects.toThrow('labels');
+  await program.stop();
+  expect(program.output).not.toContain('jane@');
+});

@@ -60,6 +60,33 @@ describe('two replicas', () => {
     expect(readers.map((reader) => reader.said())).toEqual(Array(16).fill('Early and late'));
   });
 
+  test.alone(
+    'approval-service checks keys itself, and serves only its own routes',
+    async (t, stack) => {
+      const alone = await stack.serve(['approval-service']);
+      const { run } = await t.refundRun(4000, { policy: [OVER_500] });
+      const [{ id }] = await t.pending(run);
+      const [viewer, approver] = [
+        await t.person('v', ['viewer']),
+        await t.person('a', ['approver']),
+      ];
+      const decide = async (key) =>
+        (
+          await request(alone.url, key, 'POST', `/v1/approvals/${id}/decision`, {
+            decision: 'approve',
+          })
+        ).status;
+      expect([
+        await decide('wrong'),
+        await decide(viewer.key),
+        await decide(stack.adminKey),
+        await decide(approver.key),
+        (await request(alone.url, t.key, 'GET', `/v1/runs/${run.id}`)).status,
+      ]).toEqual([401, 403, 404, 200, 404]);
+      await alone.stop();
+    },
+  );
+
   test.alone('the gateway says which service it cannot reach', async (t, stack) => {
     const gone = await stack.serve(['gateway']);
     await gone.stop();

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -51,6 +51,32 @@ it('names the file and the field of an agent that cannot run', async () => {
   await expect(dev('--config', join(folder, 'belay.yaml'))).rejects.toThrow(
     /a.yaml is not valid:\n {2}models\[0\]/,
   );
+});
+
+it('signs the audit trail with the key of a file, and verifies an export by that key alone', async () => {
+  const { privateKey, publicKey } = generateKeyPairSync('ed25519');
+  const [keyFile, exported] = [join(folder, 'audit.pem'), join(folder, 'audit.jsonl')];
+  const fresh = () => dev('--data', join(folder, 'audited'));
+  Object.assign(process.env, { BELAY_AUDIT_KEY_FILE: keyFile, BELAY_ADMIN_KEY: 'chosen' });
+  await expect(fresh()).rejects.toThrow(/BELAY_AUDIT_KEY_FILE.*openssl genpkey/);
+  writeFileSync(keyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }));
+  await whileRunning(fresh, async (_text, url) => {
+    const headers = { authorization: 'Bearer chosen' };
+    await fetch(`${url}/v1/policy`, { method: 'PUT', headers, body: '{"models": ["a"]}' });
+    let text = '';
+    while (!text.includes('policy.saved'))
+      text = await (await fetch(`${url}/v1/audit/export`, { headers })).text();
+    writeFileSync(exported, text);
+  });
+  delete process.env.BELAY_AUDIT_KEY_FILE;
+
+  const verify = (...args) => belay('audit', 'verify', exported, ...args);
+  await verify(`--key=${publicKey.export({ format: 'jwk' }).x}`);
+  const [, end] = /is intact.*--after (\S+)/s.exec(console.log.mock.lastCall[0]);
+  await verify('--after', end);
+  expect(console.log.mock.lastCall[0]).toMatch(/No --key was given/);
+  await expect(verify('--key', 'A'.repeat(43))).rejects.toThrow(/NOT intact.*not one of those/);
+  await expect(verify('--after', `9${end}`)).rejects.toThrow(/Some were removed/);
 });
 
 it('serves all services in one process, on Kafka and MongoDB', async () => {

@@ -138,7 +138,7 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
       type: 'tool.run',
       id: 'large',
       runId: 'r',
-      job: { ...job, ...delivery, arguments: { text: 'x'.repeat(9e6) } },
+      job: { ...job, ...delivery, labels: {}, approved: [], arguments: { text: 'x'.repeat(9e6) } },
     };
     const envelope = (fields) => JSON.stringify({ v: 1, id: 'i', tenant: 't', ...fields });
     const garbage = [

@@ -26,7 +26,7 @@ it.each([
   [{ MAXTURNS: 3 }, 'MAXTURNS', /Did you mean "maxTurns"\?/],
   [{ colour: 'red' }, 'colour', /Use one of: name, instructions/],
   [{ models: undefined }, 'models', /Required/],
-  [{ output: {} }, 'output.schema', /Required/],
+  [{ output: { processors: [{ type: 'trim' }] } }, 'output.processors[0].type', /whitespace/],
   [{ budget: { usd: 2.5 } }, 'budget.usd', /decimal string in quotes/],
   [{ tools: [{ name: 'a b' }] }, 'tools[0].name', /letters, digits/],
   [{ delegates: [] }, 'delegates', /does not support/],

@@ -8,6 +8,7 @@ async function cluster({ port, data, config }: LocalOptions): Promise<void> {
   const secrets = {
     'llm-router': loaded.keyVariables(),
     'approval-service': loaded.webhookVariables(),
+    'trace-collector': ['BELAY_AUDIT_KEY_FILE'],
   };
   const admin = localAdminKey(data);
   const signal = untilSignal();
