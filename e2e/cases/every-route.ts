@@ -9,13 +9,14 @@ const MARK = 'zq-private';
 async function furnish(t) {
   const model = t.model(
     callsThenDone(
-      ['refund', { amount: 900, note: MARK }],
       ['refund', { amount: 1, note: MARK }],
+      ['refund', { amount: 900, note: MARK }],
       ['refund', { amount: 2, note: MARK }],
     ),
   );
   const definition = {
     name: 'theirs',
+    state: { initial: { note: MARK } },
     instructions: MARK,
     tools: [REFUND],
     policy: [{ ...OVER_500, name: MARK }],
@@ -23,7 +24,7 @@ async function furnish(t) {
   await t.agent(model, { ...definition, maxTurns: 9 });
   const agent = await t.agent(model, definition);
   await t.belay.saveBudget('theirs', { usd: '2', scope: { user: MARK }, thresholds: [1] });
-  const run = await t.start(agent, { input: MARK, user: MARK });
+  const run = await t.start(agent, { input: MARK, user: MARK, threadId: 'theirs' });
   const failed = await t.run(await t.agent(model, { budget: { usd: '0' } }), { user: MARK });
   const [[approval], call] = [await t.pending(run), await t.claimOne()];
   const [key, pause] = await Promise.all([
@@ -44,6 +45,7 @@ async function furnish(t) {
     runs: run.id,
     agents: agent,
     budgets: 'theirs',
+    threads: 'theirs',
     approvals: approval.id,
     keys: key.id,
     pauses: pause.id,

@@ -16,6 +16,8 @@ import { resume } from './resume.ts';
 import { routing } from './routing.ts';
 import { story } from './story.ts';
 import { streaming } from './streaming.ts';
+import { state } from './state.ts';
+import { threads } from './threads.ts';
 import { tools } from './tools.ts';
 import { topics } from './topics.ts';
 import { versions } from './versions.ts';
@@ -41,6 +43,8 @@ export const ON_BOTH_RUNTIMES = [
   everyRoute,
   pauses,
   pii,
+  threads,
+  state,
   policy,
   versions,
   webhooks,

@@ -5,3 +5,4 @@ export { FailedRuns } from './resumes/failed-runs.ts';
 export { Resumes } from './resumes/resumes.ts';
 export { RunsConsumer } from './runs/runs.consumer.ts';
 export { RunIndex } from './lists/run-index.ts';
+export { Threads } from './threads/threads.ts';

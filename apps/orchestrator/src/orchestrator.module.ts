@@ -15,6 +15,8 @@ import { RunWatch } from './runs/run-watch.ts';
 import { RunsConsumer } from './runs/runs.consumer.ts';
 import { RunsController } from './runs/runs.controller.ts';
 import { Runs } from './runs/runs.ts';
+import { ThreadsController } from './threads/threads.controller.ts';
+import { Threads } from './threads/threads.ts';
 
 const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'config' } } as const;
 
@@ -26,8 +28,9 @@ const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'conf
     ListsController,
     EventsController,
     RunsConsumer,
+    ThreadsController,
   ],
-  providers: [Agents, Runs, RunWatch, TextWatch, EventFeed, RunIndex, FailedRuns, Resumes],
+  providers: [Agents, Runs, RunWatch, TextWatch, EventFeed, RunIndex, FailedRuns, Resumes, Threads],
 })
 export class OrchestratorModule implements OnModuleInit {
   constructor(

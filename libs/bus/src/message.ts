@@ -34,7 +34,8 @@ export function commandTo<Name extends Exclude<Inbox, 'traces' | 'listings' | 'n
   body: Bodies[Name],
 ): Outgoing {
   const { type, id, runId, number = '' } = body as CommandRef & { type: string; number?: number };
-  const machine = topic === 'ledger' ? '' : topic === 'runs' ? runId : id;
+  const ofOthers = 'threadId' in body ? body.threadId : id;
+  const machine = topic === 'ledger' ? '' : topic === 'runs' ? runId : ofOthers;
   const key = `${tenant}/${machine}`;
   return { topic, key, id: `${type}/${id}/${number}`, tenant, traceparent, body } as Outgoing;
 }

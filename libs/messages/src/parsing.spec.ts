@@ -30,7 +30,7 @@ it.each([
   [{ budget: { usd: 2.5 } }, 'budget.usd', /decimal string in quotes/],
   [{ tools: [{ name: 'a b' }] }, 'tools[0].name', /letters, digits/],
   [{ delegates: [] }, 'delegates', /does not support/],
-  [{ strategy: 'reflexion' }, 'strategy', /Use "react"/],
+  [{ strategy: 'reflexion' }, 'strategy', /Use "react" or/],
 ])('names the field and the fix for %j', (fields, path, message) => {
   expect(errorsOf(AgentDefinition, { ...agent, ...fields })).toEqual([
     { path, message: expect.stringMatching(message) },

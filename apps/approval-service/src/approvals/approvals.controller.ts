@@ -1,7 +1,15 @@
 import { CallerOf } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import { type Approval, ApprovalsQuery, type Caller, Decision, type Page } from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { disconnectSignal, idOf, parsed } from '@belay/http';
+import {
+  type Approval,
+  ApprovalsQuery,
+  type Caller,
+  Decision,
+  type Page,
+  WaitQuery,
+} from '@belay/messages';
+import { Body, Controller, Get, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
 import { Approvals } from './approvals.ts';
 
 @Controller('v1/approvals')
@@ -17,8 +25,13 @@ export class ApprovalsController {
   }
 
   @Get(':id')
-  get(@CallerOf() caller: Caller, @Param('id', idOf('approval')) id: string): Promise<Approval> {
-    return this.approvals.get(caller, id);
+  get(
+    @CallerOf() caller: Caller,
+    @Param('id', idOf('approval')) id: string,
+    @Query(parsed(WaitQuery)) { wait }: WaitQuery,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<Approval> {
+    return this.approvals.get(caller, id, wait, disconnectSignal(reply));
   }
 
   @Post(':id/decision')

@@ -25,7 +25,7 @@ export class Approvals {
   private readonly host: Host<ApprovalRow, ApprovalInput, ApprovalRow>;
 
   constructor(
-    durable: Durable,
+    private readonly durable: Durable,
     private readonly settings: TenantSettings,
   ) {
     this.rows = new RowStorage<ApprovalRow, 'status' | 'run'>(durable.store, approvalMachine, {
@@ -58,7 +58,18 @@ export class Approvals {
     return { items: items.filter(wasAsked).map(viewOf), next };
   }
 
-  async get(caller: Caller, id: string): Promise<Approval> {
+  /** A run's events name an approval a moment before it is here, so a reader may wait for it. */
+  async get(caller: Caller, id: string, waitSeconds = 0, signal?: AbortSignal): Promise<Approval> {
+    const { clock } = this.durable;
+    const deadline = clock.now() + waitSeconds * 1000;
+    for (
+      let pauseMs = 5;
+      clock.now() < deadline && !signal?.aborted;
+      pauseMs = Math.min(2 * pauseMs, 1000)
+    ) {
+      if (await this.host.read({ tenant: caller.tenant, id })) break;
+      await new Promise<void>((resume) => clock.after(pauseMs, resume));
+    }
     return viewOf(await this.read(caller, id));
   }
 

@@ -58,29 +58,36 @@ function nameOf({ budget, count, ...period }: Standing): string {
   return `The budget "${budget?.name}"${user}${when ? ` for ${when} (${period.timeZone})` : ''}`;
 }
 
-/** Why a model call is refused for good, if it is. A run makes one at a time, so it reports its own spend. */
+/** Why a model call is refused for good, if it is. A run or a thread makes one at a time, so it reports its own spend. */
 export function modelDenial(request: PricedRequest, standings: Standing[]): RunError | undefined {
-  const { cap, spent, call, prices, undeclared } = request;
+  const { cap, spent, thread, call, prices, undeclared } = request;
+  const own = [
+    { whose: 'The run', cap, spent },
+    ...(thread ? [{ whose: 'The thread', ...thread }] : []),
+  ];
   const unpriced = call.models.find((model, i) => !prices[i] && !undeclared.includes(model));
   const inDollars = standings.find(
     ({ budget, max }) => budget?.unit === 'usd' && max !== undefined,
   );
-  if (unpriced && (cap.usd !== undefined || inDollars)) {
-    const whose = cap.usd === undefined && inDollars ? nameOf(inDollars) : 'The run';
-    const message = `${whose} has a cap in dollars, and "${unpriced}" has no price. Add one in belay.yaml.`;
+  const capped =
+    own.find((one) => one.cap.usd !== undefined)?.whose ?? (inDollars && nameOf(inDollars));
+  if (unpriced && capped) {
+    const message = `${capped} has a cap in dollars, and "${unpriced}" has no price. Add one in belay.yaml.`;
     return { code: 'price_unknown', message };
   }
 
-  for (const unit of ['usd', 'tokens'] as const) {
-    const given = cap[unit];
-    if (given === undefined) continue;
-    const max = typeof given === 'string' ? toNanos(given) : BigInt(given);
-    const amounts = {
-      max,
-      spent: amountIn(unit, spent),
-      asked: amountIn(unit, worstCaseOf(request)),
-    };
-    if (amounts.spent + amounts.asked > max) return exceeded("The run's cap", unit, amounts);
+  for (const one of own) {
+    for (const unit of ['usd', 'tokens'] as const) {
+      const given = one.cap[unit];
+      if (given === undefined) continue;
+      const max = typeof given === 'string' ? toNanos(given) : BigInt(given);
+      const amounts = {
+        max,
+        spent: amountIn(unit, one.spent),
+        asked: amountIn(unit, worstCaseOf(request)),
+      };
+      if (amounts.spent + amounts.asked > max) return exceeded(`${one.whose}'s cap`, unit, amounts);
+    }
   }
   const over = standings.find(({ fit }) => fit === 'exceeds');
   if (!over?.budget) return undefined;

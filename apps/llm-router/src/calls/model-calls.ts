@@ -109,7 +109,7 @@ export class ModelCalls {
     const { id, runId, call, grant } = command;
     const { clock, log } = this.durable;
     const entries = await this.transcripts
-      .assemble(tenant, runId, call.transcript)
+      .assemble(tenant, runId, call)
       .catch((err: unknown) => log.error({ err, tenant, runId }, 'a transcript could not be read'));
     // No model was asked, so nothing is charged, and the run backs off and asks again.
     if (!entries) {

@@ -1,35 +1,68 @@
+import { Chapter, type ModelCall, ownerOfThread } from '@belay/messages';
 import { type TranscriptEntry, TranscriptSegment } from '@belay/messages';
-import type { Blobs } from '@belay/store';
+import type { BlobRef, Blobs } from '@belay/store';
 import { LRUCache } from 'lru-cache';
+import type { z } from 'zod';
 
-/** Puts a transcript together from its chain. Sealed segments never change, so they are cached. */
+/** Signed reasoning is bound to the system prompt of its own run, and so is a repair. */
+function asHistory(entry: TranscriptEntry): TranscriptEntry[] {
+  if (entry.role === 'system') return [];
+  if (entry.role === 'user') return [{ role: 'user', text: entry.text }];
+  return [entry.role === 'assistant' ? { ...entry, native: undefined } : entry];
+}
+
+/** Puts a prompt together from its chains. What is sealed never changes, so it is cached. */
 export class Transcripts {
-  private readonly segments = new LRUCache<string, TranscriptSegment>({ maxSize: 128 * 2 ** 20 });
+  private readonly sealed = new LRUCache<string, object>({ maxSize: 128 * 2 ** 20 });
 
   constructor(private readonly blobs: Blobs) {}
 
-  async assemble(
+  async assemble(tenant: string, runId: string, call: ModelCall): Promise<TranscriptEntry[]> {
+    const own = await this.entriesOf(tenant, runId, call.transcript);
+    const { history, context } = call;
+    const [system, ...turns] = own;
+    if (!system || (!history && !context)) return own;
+
+    const newestFirst = [turns];
+    for (let hash = history?.hash ?? null; history && hash !== null;) {
+      const chapter = await this.read(Chapter, {
+        tenant,
+        owner: ownerOfThread(history.threadId),
+        hash,
+      });
+      const entries = await this.entriesOf(tenant, chapter.runId, chapter.transcript);
+      newestFirst.push(entries.flatMap(asHistory));
+      hash = chapter.previous;
+    }
+    const text = [system.text, context].filter(Boolean).join('\n\n');
+    return [{ ...system, text }, ...newestFirst.reverse().flat()];
+  }
+
+  private async entriesOf(
     tenant: string,
-    runId: string,
+    owner: string,
     recent: TranscriptSegment,
   ): Promise<TranscriptEntry[]> {
     const newestFirst = [recent.entries];
     for (let hash = recent.previous; hash !== null;) {
-      const segment = await this.segment(tenant, runId, hash);
+      const segment = await this.read(TranscriptSegment, { tenant, owner, hash });
       newestFirst.push(segment.entries);
       hash = segment.previous;
     }
     return newestFirst.reverse().flat();
   }
 
-  private async segment(tenant: string, owner: string, hash: string): Promise<TranscriptSegment> {
-    const key = `${tenant}/${owner}/${hash}`;
-    const cached = this.segments.get(key);
-    if (cached) return cached;
-    const [text] = await this.blobs.get([{ tenant, owner, hash }]);
-    if (text === undefined) throw new Error(`The segment ${hash} is missing.`);
-    const segment = TranscriptSegment.parse(JSON.parse(text));
-    this.segments.set(key, segment, { size: text.length });
-    return segment;
+  private async read<Sealed extends object>(
+    schema: z.ZodType<Sealed>,
+    ref: BlobRef,
+  ): Promise<Sealed> {
+    const key = `${ref.tenant} ${ref.owner} ${ref.hash}`;
+    const cached = this.sealed.get(key);
+    if (cached) return cached as Sealed;
+    const [text] = await this.blobs.get([ref]);
+    if (text === undefined) throw new Error(`The blob ${ref.hash} is missing.`);
+    const sealed = schema.parse(JSON.parse(text));
+    this.sealed.set(key, sealed, { size: text.length });
+    return sealed;
   }
 }

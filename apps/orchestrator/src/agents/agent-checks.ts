@@ -38,6 +38,20 @@ function checkLimit(limit: Limit, tools: ToolDefinition[]): FieldError[] {
   ];
 }
 
+function checkBlocks({ contextBlocks: blocks = [], tools }: AgentDefinition): FieldError[] {
+  return blocks.flatMap(({ name, tool }, i) => {
+    const isRepeat = blocks.findIndex((other) => other.name === name) < i;
+    const isOffered = tools.some((offered) => offered.name === tool);
+    return under(`contextBlocks[${i}]`, [
+      ...errorsAt('name', isRepeat && `Another block is named "${name}". Rename one.`),
+      ...errorsAt(
+        'tool',
+        isOffered && 'The model is offered this tool. Give the block one of its own.',
+      ),
+    ]);
+  });
+}
+
 /** The faults that an agent's shape does not show, found when it is saved and not in a run. */
 export async function checkAgent(agent: AgentDefinition, config: Config): Promise<FieldError[]> {
   const { models, tools, policy, limits, input, output, pii } = agent;
@@ -50,6 +64,13 @@ export async function checkAgent(agent: AgentDefinition, config: Config): Promis
     ...limits.flatMap((limit, i) => under(`limits[${i}]`, checkLimit(limit, tools))),
     ...(await checkContract('input', input, tools)),
     ...(await checkContract('output', output, tools)),
+    ...checkBlocks(agent),
+    ...errorsAt(
+      'tools',
+      agent.strategy === 'predict' &&
+        tools.length > 0 &&
+        'predict calls no tools. Remove them, or use react.',
+    ),
     ...(pii ? under('pii', checkPii(pii)) : []),
   ];
 }

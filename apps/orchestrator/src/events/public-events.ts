@@ -22,11 +22,21 @@ const usageOf = (charge: Charge | null): object | null => charge && toUsage(tall
 function show(event: RunEvent): Shown {
   switch (event.type) {
     case 'run.started': {
-      const { agent, agentVersion, resumedFrom } = event.head;
-      return [event.type, { agent, agentVersion, resumedFrom, input: event.input }];
+      const { agent, agentVersion, resumedFrom, thread } = event.head;
+      return [
+        event.type,
+        { agent, agentVersion, resumedFrom, threadId: thread?.id, input: event.input },
+      ];
     }
     case 'run.refused':
       return ['run.failed', { error: event.error }];
+    case 'thread.waiting':
+    case 'thread.entered':
+      return [event.type, {}];
+    case 'context.requested':
+      return [event.type, { name: event.name, tool: event.tool }];
+    case 'context.returned':
+      return [event.type, { name: event.name, text: event.text }];
     case 'model.requested':
       return [event.type, { modelCallId: event.id }];
     case 'model.answered': {
@@ -100,7 +110,7 @@ function show(event: RunEvent): Shown {
       return [event.type, { stage: event.stage }];
     case 'contract.delegated':
       return [event.type, { stage: event.progress.stage, tool: event.tool }];
-    case 'contract.noticed': {
+    case 'step.noticed': {
       const { kind, ...details } = event.notice;
       return [`tool.${kind}`, { tool: event.tool, ...details }];
     }

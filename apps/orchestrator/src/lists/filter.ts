@@ -7,13 +7,14 @@ export function matches(
   run: RunSummary,
   filter: RunFilter,
 ): boolean {
-  const { agent, agentVersion, errorCode, user, labels = {} } = filter;
+  const { agent, agentVersion, errorCode, user, threadId, labels = {} } = filter;
   return (
     seesAgent(caller, run.agent) &&
     (agent ?? run.agent) === run.agent &&
     (agentVersion ?? run.agentVersion) === run.agentVersion &&
     (errorCode ?? run.error?.code) === run.error?.code &&
     (user ?? run.user) === run.user &&
+    (threadId ?? run.threadId) === run.threadId &&
     Object.entries(labels).every(([name, value]) => run.labels[name] === value)
   );
 }

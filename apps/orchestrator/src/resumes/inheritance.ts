@@ -53,7 +53,12 @@ function doubtsOf(journal: Recorded<RunEvent>[]): Map<string, number | undefined
 export async function inherit(
   key: Key,
   journal: Recorded<RunEvent>[],
-  { budget, spent, outside }: Pick<AgentDefinition, 'budget'> & { spent: Tally; outside: Outside },
+  {
+    budget,
+    thread,
+    spent,
+    outside,
+  }: Pick<AgentDefinition, 'budget' | 'thread'> & { spent: Tally; outside: Outside },
 ): Promise<{ first: RunStarted; verdicts: CallVerdict[] } | undefined> {
   const [first, ...events] = journal.flatMap((entry) => entry.events);
   if (first?.type !== 'run.started') return undefined;
@@ -71,18 +76,22 @@ export async function inherit(
     for (const { hash, text } of run.transcript.unsaved) sealed.set(hash, text);
   }
 
-  const calls = callsOf(run);
+  // It failed while it waited for its thread, and so hands on what it was given.
+  const waiting = run.step.at === 'thread' ? run.step : undefined;
+  const calls = callsOf({ ...run, step: waiting?.next ?? run.step });
   // Calls that came on the last turn never reached the gate.
   const judged =
     answer && calls.some(({ phase }) => phase === 'proposed')
       ? await judgeCalls(run, answer, outside)
       : [];
   const doubts = doubtsOf(journal);
-  const verdicts = calls.flatMap((call, i) =>
-    call.phase === 'done'
-      ? []
-      : (reopening(call, doubts.get(call.id)) ?? (judged[i] as CallVerdict)),
-  );
+  const verdicts =
+    waiting?.verdicts ??
+    calls.flatMap((call, i) =>
+      call.phase === 'done'
+        ? []
+        : (reopening(call, doubts.get(call.id)) ?? (judged[i] as CallVerdict)),
+    );
   const segments = [...sealed.values()].map((text) => JSON.parse(text) as TranscriptSegment);
   const entries: TranscriptEntry[] = [...segments, run.transcript.recent].flatMap(
     (segment) => segment.entries,
@@ -97,10 +106,16 @@ export async function inherit(
     vault: run.vault,
     excerpts: run.excerpts,
     unchecked: run.unchecked,
+    chapter: run.chapter,
     calls: calls.map((call): Call => {
       if (call.phase === 'done') return { ...call, activeMs: 0 };
       return { id: call.id, ref: call.ref, tool: call.tool, trail: call.trail, phase: 'proposed' };
     }),
   };
-  return { first: { ...first, definition: { ...first.definition, budget }, inherited }, verdicts };
+  const definition = {
+    ...first.definition,
+    budget,
+    thread: first.definition.thread && { ...first.definition.thread, budget: thread?.budget },
+  };
+  return { first: { ...first, definition, state: run.state, inherited }, verdicts };
 }

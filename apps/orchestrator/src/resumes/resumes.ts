@@ -35,12 +35,13 @@ export class Resumes {
         `Only a failed run can be resumed, and this one is ${ending?.status ?? 'still going'}.`,
       );
     }
-    // The cap alone is taken from the live version, or raising it could not help the run.
+    // The caps alone are taken from the live version, or raising one could not help the run.
     const agent = await this.agents.find(key.tenant, earlier.agent);
-    const budget = agent && savedAs(agent)?.definition.budget;
+    const { budget, thread } = (agent && savedAs(agent)?.definition) ?? {};
     const outside = await this.runs.outsideOf(key.tenant);
     const heritage = await inherit(key, await this.runs.journal.history(key, 0), {
       budget,
+      thread,
       spent,
       outside,
     });

@@ -19,6 +19,7 @@ export function summaryOf(run: RunState): RunSummary {
     usage: toUsage(run.spent),
     traceId: head.span.traceId,
     resumedFrom: head.resumedFrom,
+    threadId: head.thread?.id,
     user: head.user ?? null,
     labels: head.labels,
     createdAt: new Date(run.createdAt).toISOString(),
@@ -37,12 +38,13 @@ export function viewOf(run: RunState): Run {
     truncated: completed?.truncated,
     ...(run.ending && run.remains),
     ...details,
+    state: run.state,
   };
 }
 
 function waitsOf({ step }: ActiveRun): Wait[] {
   if (step.at === 'tools') return step.calls.flatMap(waitOfCall);
-  if (step.at === 'custom') return [waitOfWorker(step)];
+  if (step.at === 'custom' || step.at === 'block') return [waitOfWorker(step)];
   return step.at === 'between' ? [] : [{ kind: step.at }];
 }
 

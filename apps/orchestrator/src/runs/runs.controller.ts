@@ -11,6 +11,7 @@ import {
 import { Body, Controller, Get, Headers, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Resumes } from '../resumes/resumes.ts';
+import { Threads } from '../threads/threads.ts';
 import type { RunState } from './machine/state.ts';
 import { viewOf } from './run-view.ts';
 import { RunWatch } from './run-watch.ts';
@@ -22,6 +23,7 @@ export class RunsController {
     private readonly runs: Runs,
     private readonly watch: RunWatch,
     private readonly resumes: Resumes,
+    private readonly threads: Threads,
   ) {}
 
   @Post()
@@ -32,7 +34,7 @@ export class RunsController {
     @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
-    const { run, isNew } = await this.runs.start(caller, request, traceparent);
+    const { run, isNew } = await this.threads.start(caller, request, traceparent);
     reply.status(isNew ? 201 : 200);
     return this.answer(run, query, reply);
   }

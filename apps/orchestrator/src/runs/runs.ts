@@ -126,6 +126,17 @@ export class Runs {
     return started % models.length;
   }
 
+  /** A hash is the same in every run of the agent. A placeholder tells a provider nothing beyond its thread. */
+  private saltOf(
+    agent: Agent | undefined,
+    definition?: AgentDefinition,
+    threadId?: string,
+  ): string {
+    if (!agent || !definition?.pii) return '';
+    if (definition.pii.mode === 'hash') return agent.salt;
+    return threadId ? digest(`${agent.salt} ${threadId}`) : this.durable.clock.token();
+  }
+
   private firstEventOf(
     key: Key,
     request: RunRequest,
@@ -133,9 +144,19 @@ export class Runs {
     traceparent?: string,
     by?: Actor,
   ): RunStarted | RunRefused {
-    const { input, context = {}, user, labels = {}, agentVersion } = request;
+    const {
+      input,
+      context = {},
+      user,
+      labels = {},
+      agentVersion,
+      threadId,
+      budget,
+      state,
+    } = request;
     const saved =
-      agent && savedAs(agent, agentVersion ?? drawVersion(agent.rollout, user ?? key.id));
+      agent &&
+      savedAs(agent, agentVersion ?? drawVersion(agent.rollout, user ?? threadId ?? key.id));
     const head = {
       digest: digest(canonicalJson({ ...request, id: key.id })),
       agent: request.agent,
@@ -143,18 +164,26 @@ export class Runs {
       user,
       labels,
       starters: [by?.name, user].filter((name) => name !== undefined),
-      // A hash is the same in every run of the agent. A placeholder tells a provider nothing across runs.
-      salt:
-        saved?.definition.pii?.mode === 'hash'
-          ? (agent?.salt ?? '')
-          : saved?.definition.pii
-            ? this.durable.clock.token()
-            : '',
+      salt: this.saltOf(agent, saved?.definition, threadId),
+      budget,
       span: placeSpan(traceparent, this.durable.clock.token()),
       firstModel: saved ? this.firstModelOf(key.tenant, saved.definition) : 0,
     };
-    if (saved)
-      return { type: 'run.started', head, definition: saved.definition, input, context, by };
+    if (saved) {
+      const { maxTurns = saved.definition.maxTurns } = request;
+      const { whenBusy = saved.definition.thread?.whenBusy ?? 'queue' } = request;
+      const thread = threadId === undefined ? undefined : { id: threadId, whenBusy };
+      const definition = { ...saved.definition, maxTurns };
+      return {
+        type: 'run.started',
+        head: { ...head, thread },
+        definition,
+        input,
+        context,
+        state,
+        by,
+      };
+    }
     const message = describeMissing(request.agent, agentVersion);
     return { type: 'run.refused', head, error: { code: 'agent_not_found', message } };
   }

@@ -158,7 +158,7 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
 
 function onSettle(
   before: OpenCall,
-  { lease, result, error }: Settlement,
+  { lease, result, state, error }: Settlement,
   now: number,
 ): ToolCall | undefined {
   const { phase } = before;
@@ -173,7 +173,7 @@ function onSettle(
 
   const outcome: ToolOutcome = error
     ? { kind: 'failed', message: error.message }
-    : { kind: 'succeeded', result };
+    : { kind: 'succeeded', result, state };
   return conclude(call, outcome, now);
 }
 

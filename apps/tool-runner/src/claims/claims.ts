@@ -116,7 +116,7 @@ export class Claims {
 }
 
 function viewOf(call: OpenCall): ClaimedCall {
-  const { agent, agentVersion, tool, context, leaseSeconds } = call.job;
+  const { agent, agentVersion, tool, context, state, leaseSeconds } = call.job;
   return {
     id: call.id,
     lease: call.lease ?? '',
@@ -127,6 +127,7 @@ function viewOf(call: OpenCall): ClaimedCall {
     tool,
     arguments: call.job.arguments,
     context,
+    state,
     attempt: call.attempts,
     // It derives from tenant, run, turn and place in the turn, and not from the attempt.
     idempotencyKey: call.job.callId,

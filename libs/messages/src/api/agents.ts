@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { Usd } from '../money.ts';
 import {
   Expression,
   Id,
@@ -10,9 +9,11 @@ import {
   YEAR_SECONDS,
 } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { Cap } from './cap.ts';
 import { Contract, contractFields, PiiSwitch } from './contracts.ts';
 import { periodFields } from './periods.ts';
 import { approvalFields, PolicyRules, RuleName } from './policy.ts';
+import { StateDefinition, ThreadSettings } from './threads.ts';
 
 export const ToolDefinition = closedObject({
   name: ToolName,
@@ -36,10 +37,16 @@ export const Limit = closedObject({
 });
 export type Limit = z.infer<typeof Limit>;
 
-export const Cap = closedObject({
-  usd: Usd.optional(),
-  tokens: z.int().nonnegative().optional(),
+export const ContextBlock = closedObject({
+  name: Id,
+  text: z.string().optional(),
+  tool: ToolName.optional().describe('A worker computes it for each prompt.'),
+  leaseSeconds: z.number().min(1).max(YEAR_SECONDS).optional(),
+}).refine(({ text, tool }) => (text === undefined) !== (tool === undefined), {
+  path: ['text'],
+  message: 'Give either text or tool.',
 });
+export type ContextBlock = z.infer<typeof ContextBlock>;
 
 export const AgentDefinition = closedObject(
   {
@@ -48,9 +55,7 @@ export const AgentDefinition = closedObject(
     models: z.array(ModelName).min(1, 'Name at least one model of belay.yaml.').max(16),
     routing: z.enum(['failover', 'primary_only', 'round_robin']).default('failover'),
     stream: z.boolean().default(true),
-    strategy: z
-      .literal('react', 'This version of Belay has one strategy. Use "react".')
-      .default('react'),
+    strategy: z.enum(['react', 'predict'], 'Use "react" or "predict".').default('react'),
     maxOutputTokens: z.int().positive().max(1_000_000).default(4096),
     maxTurns: z.int().positive().max(10_000).default(10),
     maxActiveSeconds: Seconds.default(300),
@@ -68,6 +73,9 @@ export const AgentDefinition = closedObject(
       repairAttempts: z.int().nonnegative().max(100).default(2),
     }).optional(),
     budget: Cap.optional(),
+    thread: ThreadSettings.optional(),
+    state: StateDefinition.optional(),
+    contextBlocks: z.array(ContextBlock).max(64).optional(),
   },
   ['mcp', 'delegates'],
 );

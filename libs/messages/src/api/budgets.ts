@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Id } from '../names.ts';
 import { closedObject } from '../parsing.ts';
-import { Cap } from './agents.ts';
+import { Cap } from './cap.ts';
 import { pageFields } from './paging.ts';
 import { periodFields } from './periods.ts';
 import { User } from './runs.ts';

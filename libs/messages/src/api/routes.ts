@@ -13,6 +13,7 @@ import { SpendPage, SpendQuery, Trace } from './reports.ts';
 import { Cancelled, CancelRequest, Resumed, ResumeRequest } from './run-lists.ts';
 import { RunsQuery, RunSummary } from './run-lists.ts';
 import { EventsQuery, Run, RunEvent, RunRequest, WaitQuery } from './runs.ts';
+import { Thread } from './threads.ts';
 import { AgentDiff, AgentQuery, AgentVersion, DiffQuery, ListedVersion } from './versions.ts';
 import { Rollback, Rollout, SaveAgentQuery, SavedAgent, VersionsQuery } from './versions.ts';
 import { DeliveriesQuery, WebhookDelivery } from './webhooks.ts';
@@ -104,12 +105,13 @@ export const ROUTES: Record<string, Route> = {
     'GET /v1/runs/:id/events': { ...READS_RUNS, query: EventsQuery, answer: pageSchema(RunEvent) },
     'POST /v1/runs/:id/cancel': { ...DRIVES_RUNS, query: WaitQuery, answer: Run },
     'POST /v1/runs/:id/resume': { ...DRIVES_RUNS, query: WaitQuery, answer: Run, creates: true },
+    'GET /v1/threads/:id': { ...READS_RUNS, answer: Thread },
     'POST /v1/runs/cancel': { ...WRITES_AGENTS, body: CancelRequest, answer: Cancelled },
     'POST /v1/runs/resume': { ...WRITES_AGENTS, body: ResumeRequest, answer: Resumed },
   }),
   ...of('approval-service', {
     'GET /v1/approvals': { ...READS_AGENTS, query: ApprovalsQuery, answer: pageSchema(Approval) },
-    'GET /v1/approvals/:id': { ...READS_AGENTS, answer: Approval },
+    'GET /v1/approvals/:id': { ...READS_AGENTS, query: WaitQuery, answer: Approval },
     'POST /v1/approvals/:id/decision': {
       ...ofAgents('approver'),
       body: Decision,

@@ -11,6 +11,7 @@ export const RunSummary = Run.omit({
   truncated: true,
   partialText: true,
   unknownCalls: true,
+  state: true,
 });
 export type RunSummary = z.infer<typeof RunSummary>;
 
@@ -18,6 +19,7 @@ const filterFields = {
   agent: Id.optional(),
   agentVersion: z.coerce.number().int().positive().optional(),
   user: User.optional(),
+  threadId: Id.optional(),
   from: Moment.optional(),
   to: Moment.optional(),
 };

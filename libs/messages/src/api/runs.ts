@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { Id } from '../names.ts';
 import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
+import { Cap } from './cap.ts';
 import { pageFields } from './paging.ts';
+import { State, WhenBusy } from './threads.ts';
 
 export const User = z.string().min(1).max(256);
 
@@ -20,13 +22,25 @@ const runFields = {
   user: User.optional(),
   labels: Labels.optional(),
   context: JsonObject.optional(),
+  threadId: Id.optional(),
+  whenBusy: WhenBusy.optional().describe("In place of the agent's thread.whenBusy."),
+  maxTurns: z.int().positive().max(10_000).optional().describe("In place of the agent's."),
+  budget: Cap.optional().describe("It can only lower the agent's."),
+  state: State.optional().describe('For a run without a thread: the state that it starts with.'),
 };
 
-export const RunRequest = closedObject(runFields, ['threadId']);
+const hasOneState = ({ threadId, state }: { threadId?: string; state?: object }): boolean =>
+  !threadId || !state;
+const ONE_STATE = { path: ['state'], message: 'A thread keeps its own state. Remove this.' };
+
+export const RunRequest = closedObject(runFields).refine(hasOneState, ONE_STATE);
 export type RunRequest = z.infer<typeof RunRequest>;
 
 /** What `belay.tasks` takes. */
-export const Task = closedObject({ ...runFields, tenant: Id.optional() }, ['threadId']);
+export const Task = closedObject({ ...runFields, tenant: Id.optional() }).refine(
+  hasOneState,
+  ONE_STATE,
+);
 export type Task = z.infer<typeof Task>;
 
 export const WaitQuery = closedObject({ wait: z.coerce.number().min(0).max(300).default(0) });
@@ -36,6 +50,7 @@ export const RunError = z.object({
   code: z.enum([
     'agent_not_found',
     'budget_exceeded',
+    'context_failed',
     'contract_violated',
     'input_rejected',
     'max_turns',
@@ -45,6 +60,8 @@ export const RunError = z.object({
     'models_unavailable',
     'price_unknown',
     'rejection_ignored',
+    'thread_busy',
+    'thread_conflict',
     'timeout',
   ]),
   message: z.string(),
@@ -72,7 +89,16 @@ export const Usage = z.object({
 export type Usage = z.infer<typeof Usage>;
 
 export const Wait = z.object({
-  kind: z.enum(['model', 'outage', 'approval', 'tool', 'outcome_unknown', 'contract', 'pause']),
+  kind: z.enum([
+    'model',
+    'outage',
+    'approval',
+    'tool',
+    'outcome_unknown',
+    'contract',
+    'pause',
+    'thread',
+  ]),
   tool: z.string().optional(),
   approvalId: z.string().optional(),
 });
@@ -95,6 +121,8 @@ export const Run = z.object({
   usage: Usage,
   traceId: z.string(),
   resumedFrom: z.string().optional(),
+  threadId: z.string().optional(),
+  state: JsonObject.optional().describe('As it is now, if the agent has any.'),
   user: z.string().nullable(),
   labels: z.record(z.string(), z.string()),
   createdAt: z.string(),

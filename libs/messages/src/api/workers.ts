@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Id, ToolName } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { State } from './threads.ts';
 
 export const MAX_WORKER_BATCH = 1000;
 export const MAX_SETTLE_BYTES = 32 * 2 ** 20;
@@ -23,6 +24,7 @@ export const ClaimedCall = z.object({
   tool: z.string(),
   arguments: JsonObject,
   context: JsonObject,
+  state: JsonObject.optional().describe('Present if the agent has any.'),
   attempt: z.int(),
   idempotencyKey: z.string(),
   traceparent: z.string(),
@@ -39,11 +41,17 @@ export type Heartbeat = z.infer<typeof Heartbeat>;
 export const Settlement = closedObject({
   ...leaseFields,
   result: z.unknown().optional(),
+  state: State.optional().describe('With a result: the whole new state, if the call changed it.'),
   error: closedObject({ message: z.string(), outcomeUnknown: z.boolean().optional() }).optional(),
-}).refine(
-  ({ result, error }) => (result === undefined) !== (error === undefined),
-  'Give either result or error. A tool that returns nothing has the result null.',
-);
+})
+  .refine(
+    ({ result, error }) => (result === undefined) !== (error === undefined),
+    'Give either result or error. A tool that returns nothing has the result null.',
+  )
+  .refine(({ state, error }) => !state || !error, {
+    path: ['state'],
+    message: 'A call that failed changes no state. Remove it.',
+  });
 export type Settlement = z.infer<typeof Settlement>;
 
 export const Settle = closedObject({ items: z.array(Settlement).max(MAX_WORKER_BATCH) });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { Cap } from '../api/agents.ts';
+import { Cap } from '../api/cap.ts';
 import { RunError } from '../api/runs.ts';
 import { Nanos, Price } from '../money.ts';
 import { CommandRef, Millis } from './command.ts';
@@ -9,6 +9,10 @@ export const ModelCall = z.object({
   agent: z.string(),
   models: z.array(z.string()).min(1),
   transcript: TranscriptSegment,
+  /** The latest chapter of what its thread said before it. */
+  history: z.object({ threadId: z.string(), hash: z.string() }).optional(),
+  /** What was computed for this one prompt. It ends the system text. */
+  context: z.string().optional(),
   maxOutputTokens: z.int(),
   activeMsLeft: Millis,
   isRepair: z.boolean(),
@@ -50,6 +54,7 @@ export const HoldRequest = CommandRef.extend({
   inputTokenBound: z.int(),
   cap: Cap,
   spent: Amount,
+  thread: z.object({ cap: Cap, spent: Amount }).optional(),
 });
 export type HoldRequest = z.infer<typeof HoldRequest>;
 

@@ -12,6 +12,7 @@ export const ToolJob = z.object({
   tool: z.string(),
   arguments: JsonObject,
   context: JsonObject,
+  state: JsonObject.optional(),
   user: z.string().optional(),
   labels: z.record(z.string(), z.string()),
   /** The ids of the requirements that these arguments have been approved under. */
@@ -25,7 +26,7 @@ export const ToolJob = z.object({
 export type ToolJob = z.infer<typeof ToolJob>;
 
 export const ToolOutcome = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('succeeded'), result: z.unknown() }),
+  z.object({ kind: z.literal('succeeded'), result: z.unknown(), state: JsonObject.optional() }),
   z.object({ kind: z.literal('failed'), message: z.string() }),
   /** Never handed to a worker. */
   z.object({ kind: z.literal('withdrawn') }),

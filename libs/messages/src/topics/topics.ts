@@ -18,6 +18,7 @@ import {
   ModelFinished,
 } from './model-calls.ts';
 import { SpanReport } from './spans.ts';
+import { ThreadGranted, ThreadJoin, ThreadLeave, ThreadRefused } from './threads.ts';
 import { ToolCommand, ToolFinished, ToolNoticed } from './tool-calls.ts';
 
 // A service writes these two to itself, to keep an index beside a journal.
@@ -40,7 +41,10 @@ export const INBOXES = {
     ToolFinished,
     ContractChecked,
     HoldReady,
+    ThreadGranted,
+    ThreadRefused,
   ]),
+  threads: z.discriminatedUnion('type', [ThreadJoin, ThreadLeave]),
   ledger: z.discriminatedUnion('type', [
     HoldRequest,
     HoldClose,

@@ -49,3 +49,15 @@ export const TranscriptSegment = z.object({
   entries: z.array(TranscriptEntry),
 });
 export type TranscriptSegment = z.infer<typeof TranscriptSegment>;
+
+/** What one run added to its thread. The run owns its older segments. */
+export const Chapter = z.object({
+  v: z.literal(1),
+  previous: z.string().nullable(),
+  runId: z.string(),
+  transcript: TranscriptSegment,
+});
+export type Chapter = z.infer<typeof Chapter>;
+
+/** No run's id has a slash. */
+export const ownerOfThread = (threadId: string): string => `thread/${threadId}`;

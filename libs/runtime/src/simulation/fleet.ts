@@ -24,7 +24,15 @@ import {
   type Providers,
 } from '@belay/llm-router';
 import { BelayError } from '@belay/messages';
-import { Agents, FailedRuns, Resumes, RunIndex, Runs, RunsConsumer } from '@belay/orchestrator';
+import {
+  Agents,
+  FailedRuns,
+  Resumes,
+  RunIndex,
+  Runs,
+  RunsConsumer,
+  Threads,
+} from '@belay/orchestrator';
 import { Store, type StoreAdapter } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { Claims, ToolCalls } from '@belay/tool-runner';
@@ -67,7 +75,9 @@ const BOOT = {
     void courier.consume('listings', (batch) => consumer.onListings(batch));
     void courier.consume('tasks', (batch) => consumer.onTasks(batch));
     void courier.consume('runs', (batch) => consumer.onReplies(batch));
-    return { agents, runs, index, resumes: new Resumes(durable, runs, failed, agents) };
+    const threads = new Threads(durable, runs);
+    void courier.consume('threads', (batch) => threads.onCommands(batch));
+    return { agents, runs, threads, index, resumes: new Resumes(durable, runs, failed, agents) };
   },
   ledger({ durable, courier, config }: Process) {
     const shelf = new Shelf(durable);

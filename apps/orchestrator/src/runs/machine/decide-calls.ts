@@ -192,6 +192,7 @@ export function onToolFinished(
     ...ofCall(call),
     ruling,
     approvers: resolvedBy,
+    state: outcome.kind === 'succeeded' && run.state ? outcome.state : undefined,
     activeMs,
   } as const;
   return withNextTurn(run, [{ ...finished, ...resultOf(outcome) }], now);

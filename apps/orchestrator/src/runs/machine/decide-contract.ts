@@ -7,12 +7,13 @@ import type {
   Stage,
   ToolFinished,
   ToolNoticed,
+  ToolOutcome,
 } from '@belay/messages';
 import { redactorOf } from '../presenting.ts';
 import type { RunEvent } from './events.ts';
 import { advance } from './evolve.ts';
 import { askModel, end, fail, stop, timedOut } from './moves.ts';
-import { type ActiveRun, customStepOf } from './state.ts';
+import { type ActiveRun, customStepOf, isWithWorker } from './state.ts';
 
 const MAX_STEP_MESSAGE = 2000;
 
@@ -80,16 +81,22 @@ function failed(run: ActiveRun, stage: Stage, found: FieldError[], now: number):
 
 export function onStepNotice(run: ActiveRun, { id, number, notice }: ToolNoticed): RunEvent[] {
   const { step } = run;
-  if (step.at !== 'custom' || step.id !== id || number <= step.notices) return [];
-  const noticed = { type: 'contract.noticed', tool: step.tool, number, notice } as const;
+  if (!isWithWorker(step) || step.id !== id || number <= step.notices) return [];
+  const noticed = { type: 'step.noticed', tool: step.tool, number, notice } as const;
   return notice.kind === 'out_of_time' ? [noticed, ...stop(run, timedOut(run))] : [noticed];
 }
 
-/** A step that gives no verdict has not passed the value. */
-function resultOf({ outcome }: ToolFinished): StepResult | string {
-  if (outcome.kind === 'failed' || outcome.kind === 'refused') return outcome.message;
-  if (outcome.kind !== 'succeeded')
+/** Why a worker gave no result for a step. */
+export function failureOf(run: ActiveRun, outcome: ToolOutcome): string {
+  if (outcome.kind !== 'failed' && outcome.kind !== 'refused')
     return 'A tenant rule wants it approved, which a step cannot be.';
+  const message = outcome.message.slice(0, MAX_STEP_MESSAGE);
+  return redactorOf(run)?.text(message) ?? message;
+}
+
+/** A step that gives no verdict has not passed the value. */
+function resultOf(run: ActiveRun, { outcome }: ToolFinished): StepResult | string {
+  if (outcome.kind !== 'succeeded') return failureOf(run, outcome);
   try {
     return parseWith(StepResult, outcome.result);
   } catch (error) {
@@ -100,7 +107,7 @@ function resultOf({ outcome }: ToolFinished): StepResult | string {
 export function onStepFinished(before: ActiveRun, reply: ToolFinished, now: number): RunEvent[] {
   const { step, stopping } = before;
   if (step.at !== 'custom' || step.id !== reply.id) return [];
-  const result = resultOf(reply);
+  const result = resultOf(before, reply);
   const action = typeof result === 'string' ? 'none' : result.action;
   const returned = {
     type: 'contract.returned',

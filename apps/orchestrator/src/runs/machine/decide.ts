@@ -1,19 +1,16 @@
 import { allowsModel, pausesOver, type Settings } from '@belay/access';
 import type { Moment, Tick } from '@belay/durable';
 import { BelayError } from '@belay/messages';
-import { onApprovalClosed, onToolFinished, onToolNotice, openCalls } from './decide-calls.ts';
-import {
-  askValidator,
-  onContractChecked,
-  onStepFinished,
-  onStepNotice,
-} from './decide-contract.ts';
+import { onApprovalClosed, onToolFinished, onToolNotice } from './decide-calls.ts';
+import { onContractChecked, onStepFinished, onStepNotice } from './decide-contract.ts';
+import { onBlockFinished } from './decide-context.ts';
+import { begin, onThreadReply } from './decide-thread.ts';
 import { onModelFinished } from './decide-model.ts';
 import type { RunEvent } from './events.ts';
 import { started } from './evolve.ts';
 import type { RunInput } from './inputs.ts';
 import { askModel, fail, stop } from './moves.ts';
-import { type ActiveRun, chainOf, type RunState } from './state.ts';
+import { type ActiveRun, chainOf, isWithWorker, type RunState } from './state.ts';
 
 export function decide(
   run: RunState | undefined,
@@ -59,8 +56,12 @@ function decideUnchecked(
     case 'approval.closed':
       return onApprovalClosed(run, input, at.now);
     case 'tool.notice':
-      return (run.step.at === 'custom' ? onStepNotice : onToolNotice)(run, input);
+      return (isWithWorker(run.step) ? onStepNotice : onToolNotice)(run, input);
+    case 'thread.granted':
+    case 'thread.refused':
+      return onThreadReply(run, input, at.now);
     case 'tool.finished':
+      if (run.step.at === 'block') return onBlockFinished(run, input, at.now);
       return (run.step.at === 'custom' ? onStepFinished : onToolFinished)(run, input, at.now);
     case 'contract.checked':
       return onContractChecked(run, input, at.now);
@@ -74,13 +75,8 @@ function onStart(
 ): RunEvent[] {
   if (!run) {
     if (first.type === 'run.refused') return [first];
-    const begun = started(first, at);
-    return [
-      first,
-      ...(begun.unchecked
-        ? [askValidator(begun, begun.unchecked.stage)]
-        : openCalls(begun, verdicts, at.now)),
-    ];
+    if (first.head.thread) return [first, { type: 'thread.waiting', verdicts }];
+    return [first, ...begin(started(first, at), verdicts, at.now)];
   }
   if (run.head.digest === first.head.digest) return [];
   throw new BelayError(

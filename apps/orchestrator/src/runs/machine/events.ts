@@ -5,6 +5,7 @@ import type {
   ApprovalClosed,
   Charge,
   FieldError,
+  Memory,
   Progress,
   Stage,
   StepResult,
@@ -20,6 +21,7 @@ import type {
 } from '@belay/messages';
 import type { Vault } from '@belay/pii';
 import type { Presentation } from '../presenting.ts';
+import type { CallVerdict } from './inputs.ts';
 import type {
   ActiveRun,
   Arguments,
@@ -43,7 +45,7 @@ export interface CallError {
     | 'approval_expired'
     | 'limit_exceeded'
     | 'already_done'
-    // The last two come only to a run that is stopping, so no model sees them.
+    // The last two come only to a run that is stopping, so only its thread's later runs read them.
     | 'withdrawn'
     | 'outcome_unknown';
   message: string;
@@ -89,6 +91,8 @@ export type CallEvent = OfCall & { ruling?: Ruling } & (
         arguments?: unknown;
         approvers?: string[];
         source?: Source;
+        /** The run's new state, if the call changed it. */
+        state?: Record<string, unknown>;
       } & CallResult &
         Presentation)
   );
@@ -100,8 +104,12 @@ export interface RunStarted {
   input: unknown;
   context: Record<string, unknown>;
   by?: Actor;
+  state?: Record<string, unknown>;
   /** Of a resumed run: the conversation so far, and the calls of an unfinished turn. */
-  inherited?: Pick<ActiveRun, 'isRepairing' | 'rejections' | 'vault' | 'excerpts' | 'unchecked'> & {
+  inherited?: Pick<
+    ActiveRun,
+    'isRepairing' | 'rejections' | 'vault' | 'excerpts' | 'unchecked' | 'chapter'
+  > & {
     entries: TranscriptEntry[];
     tokenBound: number;
     turns: number;
@@ -117,8 +125,18 @@ export interface RunRefused {
   error: RunError;
 }
 
+export interface ThreadEntered {
+  type: 'thread.entered';
+  number: number;
+  memory: Memory;
+}
+
 /** `vault` holds the placeholders that an event is the first to show. */
 export type StepEvent = { vault?: Vault } & (
+  | { type: 'thread.waiting'; verdicts: CallVerdict[] }
+  | ThreadEntered
+  | { type: 'context.requested'; id: string; name: string; tool: string; from: number }
+  | { type: 'context.returned'; name: string; text: string; activeMs: number }
   | { type: 'model.requested'; id: string; from: number }
   | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[] } & Omit<ModelAnswer, 'calls'> &
       ModelWork)
@@ -128,7 +146,7 @@ export type StepEvent = { vault?: Vault } & (
   | CallEvent
   | { type: 'contract.requested'; id: string; stage: Stage; progress?: Progress }
   | { type: 'contract.delegated'; id: string; tool: string; progress: Progress }
-  | { type: 'contract.noticed'; tool: string; number: number; notice: ToolNotice }
+  | { type: 'step.noticed'; tool: string; number: number; notice: ToolNotice }
   | {
       type: 'contract.returned';
       tool: string;

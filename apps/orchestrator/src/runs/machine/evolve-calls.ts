@@ -28,6 +28,7 @@ export function afterCallEvent(run: ActiveRun, event: CallEvent): Partial<Active
 /** What the run keeps of a call beyond its turn. */
 function lessonsOf(run: ActiveRun, call: Call, event: CallEvent): Partial<ActiveRun> {
   if (event.type !== 'tool.finished') return {};
+  if (event.state) return { state: event.state };
   if (event.error?.code === 'outcome_unknown') {
     const unknownCalls = [
       ...(run.remains?.unknownCalls ?? []),
@@ -110,10 +111,11 @@ function withCalls(run: ActiveRun, calls: Call[]): Partial<ActiveRun> {
     text,
     isError,
   }));
+  // Calls that share a state run in turn. Others run side by side, and take as long as the slowest.
+  const together = (a: number, b: number): number => (run.state ? a + b : Math.max(a, b));
   return {
     step: { at: 'between' },
     transcript: append(run.transcript, results),
-    // They ran side by side, so the turn took as long as the slowest.
-    activeMs: calls.reduce((longest, call) => Math.max(longest, call.activeMs), 0) + run.activeMs,
+    activeMs: run.activeMs + calls.map(({ activeMs }) => activeMs).reduce(together, 0),
   };
 }

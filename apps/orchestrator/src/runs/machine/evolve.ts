@@ -2,8 +2,9 @@ import type { Moment } from '@belay/durable';
 import { addTallies, asText, type Charge, EMPTY_TALLY, tallyOf } from '@belay/messages';
 import type { RunEvent, RunStarted, StepEvent } from './events.ts';
 import { afterCallEvent, NO_TRAIL } from './evolve-calls.ts';
+import { entered, handoverOf } from './on-thread.ts';
 import { repairEntry, systemEntry } from './prompts.ts';
-import type { ActiveRun, Call, RunState } from './state.ts';
+import { type ActiveRun, type Call, isWithWorker, type RunState } from './state.ts';
 import { append, EMPTY_TRANSCRIPT } from './transcript.ts';
 
 export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): RunState {
@@ -23,12 +24,14 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
   }
   if (!run || run.ending) throw new Error(`${event.type} came for a run that is not active.`);
   if (event.type !== 'run.ended') return advance(run, event, now);
-  const { head, createdAt, spent, remains } = run;
-  return { tenant, id, head, createdAt, spent, remains, ending: event.ending, endedAt: now };
+  const { head, createdAt, spent, remains, state } = run;
+  const { ending } = event;
+  const handover = handoverOf(run, ending);
+  return { tenant, id, head, createdAt, spent, remains, state, ending, endedAt: now, handover };
 }
 
 export function started(
-  { head, definition, input, context, inherited }: RunStarted,
+  { head, definition, input, context, state, inherited }: RunStarted,
   at: Moment,
 ): ActiveRun {
   const needsCheck = Boolean(definition.input ?? definition.pii);
@@ -50,6 +53,9 @@ export function started(
     transcript: { ...transcript, tokenBound: inherited?.tokenBound ?? transcript.tokenBound },
     step: calls.length > 0 ? { at: 'tools', calls } : { at: 'between' },
     eventCount: 1,
+    state: definition.state && { ...definition.state.initial, ...state },
+    chapter: inherited?.chapter,
+    blocks: [],
     unchecked: inherited
       ? inherited.unchecked
       : needsCheck
@@ -75,8 +81,8 @@ export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRu
   const vault = event.vault ? { ...run.vault, ...event.vault } : run.vault;
   return {
     ...run,
-    ...changesOf(run, event, now),
     vault,
+    ...changesOf(run, event, now),
     eventCount: run.eventCount + 1,
     lastHeardAt: now,
   };
@@ -84,6 +90,20 @@ export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRu
 
 function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<ActiveRun> {
   switch (event.type) {
+    case 'thread.waiting':
+      return { step: { at: 'thread', next: run.step, verdicts: event.verdicts } };
+    case 'thread.entered':
+      return { ...entered(run, event), step: run.step.at === 'thread' ? run.step.next : run.step };
+    case 'context.requested': {
+      const { id, name, tool, from } = event;
+      return { step: { at: 'block', id, name, tool, from, notices: 0 } };
+    }
+    case 'context.returned':
+      return {
+        step: { at: 'between' },
+        blocks: [...run.blocks, { name: event.name, text: event.text }],
+        activeMs: run.activeMs + event.activeMs,
+      };
     case 'model.requested':
       return {
         step: { at: 'model', id: event.id, from: event.from },
@@ -120,6 +140,9 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
             ? { stage: 'output', value: text }
             : undefined,
         turns: run.turns + 1,
+        chapter:
+          run.chapter ?? (run.thread?.reads && { follows: run.thread.reads, author: run.id }),
+        blocks: [],
         outage: undefined,
         isRepairing: false,
         remains: undefined,
@@ -127,11 +150,15 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     }
     case 'outage.waiting': {
       const { since, rounds } = run.outage ?? { since: now, rounds: 0 };
-      return { step: { at: 'outage', until: event.until }, outage: { since, rounds: rounds + 1 } };
+      return {
+        step: { at: 'outage', until: event.until },
+        outage: { since, rounds: rounds + 1 },
+        blocks: [],
+      };
     }
     case 'pause.waiting':
       // Time in a pause is no part of an outage.
-      return { step: { at: 'pause', from: event.from, since: now }, outage: undefined };
+      return { step: { at: 'pause', from: event.from, since: now }, outage: undefined, blocks: [] };
     case 'contract.requested': {
       const { id, stage } = event;
       const start = {
@@ -153,8 +180,8 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
           notices: 0,
         },
       };
-    case 'contract.noticed':
-      return run.step.at === 'custom'
+    case 'step.noticed':
+      return isWithWorker(run.step)
         ? { step: { ...run.step, notices: event.number, notice: event.notice } }
         : {};
     case 'contract.returned':

@@ -35,16 +35,27 @@ export function timedOut({ definition: { maxActiveSeconds } }: ActiveRun): Endin
   return { status: 'failed', error: { code: 'timeout', message } };
 }
 
-/** `from` is where in the agent's chain of models to start. */
+/** `from` is where in the agent's chain of models to start. The prompt's blocks are computed first. */
 export function askModel(run: ActiveRun, from = 0): RunEvent {
-  const id = deriveId('model', run.tenant, run.id, run.modelCalls);
-  return limitReached(run) ?? { type: 'model.requested', id, from };
+  const limit = limitReached(run);
+  if (limit) return limit;
+  const computed = run.definition.contextBlocks?.filter(({ tool }) => tool !== undefined);
+  const { name, tool } = computed?.[run.blocks.length] ?? {};
+  if (name && tool) {
+    const id = deriveId('call', run.tenant, run.id, 'context', run.eventCount);
+    return { type: 'context.requested', id, name, tool, from };
+  }
+  return {
+    type: 'model.requested',
+    id: deriveId('model', run.tenant, run.id, run.modelCalls),
+    from,
+  };
 }
 
 /** A run with a model or tool call open must first learn what became of it. */
 export function stop(run: ActiveRun, ending: Ending): RunEvent[] {
   if (run.stopping) return [];
-  return ['model', 'tools', 'custom'].includes(run.step.at)
+  return ['model', 'tools', 'custom', 'block'].includes(run.step.at)
     ? [{ type: 'run.stopping', ending }]
     : [end(ending)];
 }

@@ -3,8 +3,12 @@ import { type CommandRef, type ToolJob, toUsd } from '@belay/messages';
 import { ATTRIBUTE, spanAt, traceparentOf } from '@belay/telemetry';
 import { factsOf, gateOf, toolOf } from '../gate.ts';
 import { viewOf } from '../run-view.ts';
+import { joinOf, leaving } from './on-thread.ts';
+import { blocksText } from './prompts.ts';
 import {
   activeMsLeft,
+  capOf,
+  plus,
   type ActiveRun,
   type Call,
   chainOf,
@@ -23,7 +27,8 @@ export function owed(run: RunState): Outgoing[] {
   const sender = { tenant: run.tenant, traceparent: traceparentOf(run.head.span) };
   if (!run.ending) return [...commandsOf(run, sender), spanOf(run)];
   const body = { ...viewOf(run), tenant: run.tenant };
-  return [{ topic: 'results', key: run.id, id: 'result', ...sender, body }, spanOf(run)];
+  const result: Outgoing = { topic: 'results', key: run.id, id: 'result', ...sender, body };
+  return [result, spanOf(run), ...(run.head.thread ? [leaving(run)] : [])];
 }
 
 /** The ledger keeps no prompt or job, so a request that had to wait is sent again when it may go on. */
@@ -45,28 +50,42 @@ function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
       return run.stopping
         ? [commandTo('models', sender, { type: 'model.withdraw', id: step.id, runId })]
         : [holdRequest(run, step, sender)];
-    case 'tools':
-      return step.calls.flatMap((call) => callCommands(run, call, sender));
+    case 'thread':
+      return [commandTo('threads', sender, joinOf(run))];
+    case 'tools': {
+      // Calls that share a state go to workers one at a time, in the model's order.
+      const first = step.calls.find(({ phase }) => phase !== 'done');
+      const isHeld = (call: Call): boolean =>
+        run.state !== undefined && !run.stopping && call.phase === 'tool' && call !== first;
+      return step.calls.flatMap((call) => (isHeld(call) ? [] : callCommands(run, call, sender)));
+    }
     case 'contract':
       return [contractCheck(run, step, sender)];
     case 'custom': {
-      const { id, tool, progress } = step;
-      if (run.stopping) return [commandTo('tools', sender, { type: 'tool.withdraw', id, runId })];
-      const { leaseSeconds } = customStepOf(run, progress);
-      const args = { stage: progress.stage, value: progress.value };
-      const job = {
-        ...jobOf(run),
-        callId: id,
-        tool,
-        arguments: args,
-        idempotent: true,
-        leaseSeconds,
-      };
-      return [commandTo('tools', sender, { type: 'tool.run', id, runId, job })];
+      const { stage, value } = step.progress;
+      const { leaseSeconds } = customStepOf(run, step.progress);
+      return [stepCommand(run, step, { arguments: { stage, value }, leaseSeconds }, sender)];
+    }
+    case 'block': {
+      const { leaseSeconds = 30 } =
+        run.definition.contextBlocks?.find(({ name }) => name === step.name) ?? {};
+      return [stepCommand(run, step, { arguments: {}, leaseSeconds }, sender)];
     }
     default:
       return [];
   }
+}
+
+function stepCommand(
+  run: ActiveRun,
+  { id, tool }: { id: string; tool: string },
+  terms: Pick<ToolJob, 'arguments' | 'leaseSeconds'>,
+  sender: Sender,
+): Outgoing {
+  const ref = { id, runId: run.id };
+  if (run.stopping) return commandTo('tools', sender, { type: 'tool.withdraw', ...ref });
+  const job = { ...jobOf(run), ...terms, callId: id, tool, idempotent: true };
+  return commandTo('tools', sender, { type: 'tool.run', ...ref, job });
 }
 
 function contractCheck(
@@ -92,13 +111,14 @@ function jobOf(
   run: ActiveRun,
 ): Omit<ToolJob, 'callId' | 'tool' | 'arguments' | 'idempotent' | 'leaseSeconds'> {
   const { agent, agentVersion, user, labels } = run.head;
-  const { context } = run;
+  const { context, state } = run;
   return {
     agent,
     agentVersion: agentVersion ?? 0,
     user,
     labels,
     context,
+    state,
     activeMsLeft: activeMsLeft(run),
     approved: [],
     isInDoubt: false,
@@ -106,20 +126,26 @@ function jobOf(
 }
 
 function holdRequest(run: ActiveRun, step: Step & { at: 'model' }, sender: Sender): Outgoing {
-  const { definition, transcript, head } = run;
+  const { definition, transcript, head, thread } = run;
+  const context = blocksText(run.blocks);
+  const { hash, tokenBound: ofHistory = 0 } = thread?.reads ?? {};
+  const threadCap = definition.thread?.budget;
   const request = commandTo('ledger', sender, {
     type: 'hold.request',
     id: step.id,
     runId: run.id,
     user: head.user ?? null,
     labels: head.labels,
-    inputTokenBound: transcript.tokenBound,
-    cap: definition.budget ?? {},
+    inputTokenBound: transcript.tokenBound + ofHistory + Buffer.byteLength(context),
+    cap: capOf(run),
     spent: spentAgainstCap(run),
+    thread: thread && threadCap && { cap: threadCap, spent: plus(thread.memory.spent, run.spent) },
     call: {
       agent: head.agent,
       models: chainOf(run).slice(step.from),
       transcript: transcript.recent,
+      history: head.thread && hash ? { threadId: head.thread.id, hash } : undefined,
+      context: context || undefined,
       maxOutputTokens: definition.maxOutputTokens,
       activeMsLeft: activeMsLeft(run),
       isRepair: run.isRepairing,

@@ -1,16 +1,29 @@
 import { type AgentDefinition, asText, describeErrors } from '@belay/messages';
 import type { FieldError, TranscriptEntry } from '@belay/messages';
+import type { Call, Ending } from './state.ts';
 
 // What a run says to a model. The router adds the output schema, in the form that each model takes.
 
 const ABOUT_PLACEHOLDERS =
   'Personal data is shown as placeholders in square brackets. To give it to a tool, copy the placeholder exactly, as a string.';
 
+/** A block that has no text yet is left out. */
+export function blocksText(blocks: { name: string; text?: string }[]): string {
+  return blocks
+    .flatMap(({ name, text }) =>
+      text === undefined
+        ? []
+        : `<context name="${name}">\n${text.replace(/<\/(?=context)/gi, '<\\/')}\n</context>`,
+    )
+    .join('\n\n');
+}
+
 export function systemEntry({
   instructions,
   tools,
   output,
   pii,
+  contextBlocks = [],
 }: AgentDefinition): TranscriptEntry {
   const offered = tools.map(({ name, description, inputSchema }) => ({
     name,
@@ -21,7 +34,11 @@ export function systemEntry({
   const isOfPart = output?.processors.some(
     ({ type }) => type === 'extract_path' || type === 'extract_code',
   );
-  const text = [instructions, pii?.mode === 'placeholder' && ABOUT_PLACEHOLDERS]
+  const text = [
+    instructions,
+    pii?.mode === 'placeholder' && ABOUT_PLACEHOLDERS,
+    blocksText(contextBlocks),
+  ]
     .filter(Boolean)
     .join('\n\n');
   return {
@@ -50,4 +67,25 @@ export function toolResultText(
     note: 'A person changed the arguments before this call ran.',
     arguments: changedTo,
   });
+}
+
+/** Providers refuse a history in which a call has no result, or a result no answer after it. */
+export function closingEntries(
+  lastRole: TranscriptEntry['role'] | undefined,
+  openCalls: Call[],
+  ending: Ending,
+): TranscriptEntry[] {
+  if (lastRole === 'assistant' && openCalls.length === 0) return [];
+  const error = { code: 'withdrawn', message: 'The run stopped before this call ran.' };
+  const results = openCalls.map(({ ref }): TranscriptEntry => ({
+    role: 'tool',
+    ref,
+    text: JSON.stringify({ error }),
+    isError: true,
+  }));
+  const how = ending.status === 'failed' ? `failed with ${ending.error.code}` : 'was cancelled';
+  return [
+    ...results,
+    { role: 'assistant', text: `(This run ${how} before it answered.)`, calls: [] },
+  ];
 }

@@ -4,6 +4,7 @@ import { decide } from './decide.ts';
 import type { RunEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import type { RunInput } from './inputs.ts';
+import { leaving } from './on-thread.ts';
 import { owed, requestAgain } from './owed.ts';
 import type { RunState } from './state.ts';
 import { tell } from './tell.ts';
@@ -15,8 +16,10 @@ export const runMachine: Machine<RunState, RunInput, RunEvent, Settings> = {
   evolve,
   owed,
   tell,
-  reply: (run, input, { tenant }) =>
-    input.type === 'hold.ready' ? requestAgain(run, input, tenant) : [],
+  reply(run, input, { tenant }) {
+    if (input.type === 'thread.granted' && run?.ending) return [leaving(run)];
+    return input.type === 'hold.ready' ? requestAgain(run, input, tenant) : [];
+  },
   dueAt(run, now) {
     if (run.ending) return null;
     if (run.step.at === 'pause') return recheckPauseAt(run.step.since, now);

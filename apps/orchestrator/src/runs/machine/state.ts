@@ -2,7 +2,10 @@ import type {
   Actor,
   AgentDefinition,
   Amount,
+  Cap,
+  History,
   LimitAsk,
+  Memory,
   Processor,
   Progress,
   Requirement,
@@ -10,8 +13,11 @@ import type {
   Tally,
   ToolNotice,
 } from '@belay/messages';
+import { toNanos } from '@belay/messages';
 import type { Vault } from '@belay/pii';
+import type { Blob } from '@belay/store';
 import type { SpanPlace } from '@belay/telemetry';
+import type { CallVerdict } from './inputs.ts';
 import type { Transcript } from './transcript.ts';
 
 export type Arguments = Record<string, unknown>;
@@ -32,6 +38,9 @@ export interface RunHead {
   /** Where in the agent's models its chain starts. */
   firstModel: number;
   resumedFrom?: string;
+  thread?: { id: string; whenBusy: 'queue' | 'refuse' };
+  /** The cap that its caller asked for. */
+  budget?: Cap;
 }
 
 export type Ending =
@@ -79,20 +88,26 @@ export type Call = CallHead & { trail: Trail } & (
 /** What the run waits for. It is `between` steps only in the middle of a decision. */
 export type Step =
   | { at: 'between' }
+  /** It waits for its turn. A resumed run then takes up `next`. */
+  | { at: 'thread'; next: Step; verdicts: CallVerdict[] }
   | { at: 'model'; id: string; from: number }
   | { at: 'outage'; until: number }
   | { at: 'pause'; from: number; since: number }
   | { at: 'tools'; calls: Call[] }
   | { at: 'contract'; id: string; progress: Progress }
-  /** A worker has a custom step of a contract. */
-  | {
-      at: 'custom';
-      id: string;
-      tool: string;
-      progress: Progress;
-      notices: number;
-      notice?: ToolNotice;
-    };
+  | (WorkerStep & { at: 'custom'; progress: Progress })
+  | (WorkerStep & { at: 'block'; name: string; from: number });
+
+/** A worker has a custom step of a contract, or computes a context block. */
+interface WorkerStep {
+  id: string;
+  tool: string;
+  notices: number;
+  notice?: ToolNotice;
+}
+
+export const isWithWorker = (step: Step): step is Extract<Step, WorkerStep> =>
+  step.at === 'custom' || step.at === 'block';
 
 /** The event that holds a whole result. */
 export interface Source {
@@ -113,6 +128,8 @@ interface AnyRun {
   createdAt: number;
   spent: Tally;
   remains?: Remains;
+  /** What its tools read and change. */
+  state?: Record<string, unknown>;
 }
 
 export interface ActiveRun extends AnyRun {
@@ -122,6 +139,12 @@ export interface ActiveRun extends AnyRun {
   transcript: Transcript;
   step: Step;
   eventCount: number;
+  /** Once it has its turn. `reads` is the history that its prompts begin with. */
+  thread?: { number: number; memory: Memory; reads?: History };
+  /** Its place in its thread's history, once a model has answered. */
+  chapter?: { follows: History; author: string };
+  /** Those that have been computed for the next prompt. */
+  blocks: { name: string; text: string }[];
   /** The input, and later the model's last answer, until its contract has judged it. */
   unchecked?: { stage: Progress['stage']; value: unknown };
   isAnswerCut: boolean;
@@ -149,6 +172,8 @@ export interface ActiveRun extends AnyRun {
 export interface EndedRun extends AnyRun {
   ending: Ending;
   endedAt: number;
+  /** What it leaves to its thread. */
+  handover?: { number: number; memory: Memory; blobs: Blob[] };
 }
 
 export type RunState = ActiveRun | EndedRun;
@@ -161,11 +186,28 @@ export function activeMsLeft(run: ActiveRun): number {
   return Math.max(0, run.definition.maxActiveSeconds * 1000 - run.activeMs);
 }
 
-export function spentAgainstCap({ spent, inheritedSpend: before }: ActiveRun): Amount {
+export function plus(before: Amount, spent: Amount): Amount {
   return {
     inputTokens: before.inputTokens + spent.inputTokens,
     outputTokens: before.outputTokens + spent.outputTokens,
     nanos: String(BigInt(before.nanos) + BigInt(spent.nanos)),
+  };
+}
+
+export const spentAgainstCap = ({ spent, inheritedSpend }: ActiveRun): Amount =>
+  plus(inheritedSpend, spent);
+
+/** In each unit, the lower of the agent's and the caller's. */
+export function capOf({ definition, head }: ActiveRun): Cap {
+  const [own, asked] = [definition.budget ?? {}, head.budget ?? {}];
+  const lower = <Given>(
+    a: Given | undefined,
+    b: Given | undefined,
+    size: (given: Given) => bigint,
+  ) => (a === undefined || (b !== undefined && size(b) < size(a)) ? b : a);
+  return {
+    usd: lower(own.usd, asked.usd, toNanos),
+    tokens: lower(own.tokens, asked.tokens, BigInt),
   };
 }
 

@@ -10,6 +10,7 @@ const FRAMING = { request: 64, entry: 16, tools: 600, output: 256 };
 export interface Transcript {
   recent: TranscriptSegment;
   recentBytes: number;
+  lastRole?: TranscriptEntry['role'];
   /** Sealed segments that no model call is known to have stored yet. */
   unsaved: { hash: string; text: string }[];
   /** No token is shorter than a byte, so bytes and framing bound the prompt. */
@@ -42,13 +43,16 @@ export function append(
   const tokenBound = transcript.tokenBound + bytes + framing + hiddenTokens;
   const recent = { ...transcript.recent, entries: [...transcript.recent.entries, ...entries] };
   const recentBytes = transcript.recentBytes + bytes;
-  if (recentBytes <= MAX_RECENT_BYTES) return { ...transcript, recent, recentBytes, tokenBound };
+  const lastRole = entries.at(-1)?.role ?? transcript.lastRole;
+  if (recentBytes <= MAX_RECENT_BYTES)
+    return { ...transcript, recent, recentBytes, lastRole, tokenBound };
 
   const text = JSON.stringify(recent);
   const hash = digest(text);
   return {
     recent: { v: 1, previous: hash, entries: [] },
     recentBytes: 0,
+    lastRole,
     unsaved: [...transcript.unsaved, { hash, text }],
     tokenBound,
   };

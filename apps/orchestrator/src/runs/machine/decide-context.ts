@@ -1,0 +1,27 @@
+import { asText, type ToolFinished } from '@belay/messages';
+import { present } from '../presenting.ts';
+import { failureOf } from './decide-contract.ts';
+import type { RunEvent } from './events.ts';
+import { advance } from './evolve.ts';
+import { askModel, end, fail } from './moves.ts';
+import type { ActiveRun } from './state.ts';
+
+/** A prompt is never sent without one of its blocks. */
+export function onBlockFinished(run: ActiveRun, reply: ToolFinished, now: number): RunEvent[] {
+  const { step, stopping } = run;
+  if (step.at !== 'block' || step.id !== reply.id) return [];
+  if (stopping) return [end(stopping)];
+
+  const { name, from } = step;
+  const { outcome, activeMs } = reply;
+  if (outcome.kind !== 'succeeded')
+    return [fail('context_failed', `The context block ${name} failed. ${failureOf(run, outcome)}`)];
+  const { told, vault, isExcerpt } = present(run, { result: outcome.result }, { ref: name });
+  if (isExcerpt) {
+    const message = `The context block ${name} is too long. Shorten it, or raise toolResults.maxCharacters.`;
+    return [fail('context_failed', message)];
+  }
+  const text = told ?? asText(outcome.result);
+  const event = { type: 'context.returned', name, text, vault, activeMs } as const;
+  return [event, askModel(advance(run, event, now), from)];
+}

@@ -1,0 +1,101 @@
+import { commandTo, type Outgoing } from '@belay/bus';
+import { type Chapter, type History, ownerOfThread } from '@belay/messages';
+import type { ThreadJoin, ThreadLeave, TranscriptEntry } from '@belay/messages';
+import { type Blob, digest } from '@belay/store';
+import type { ThreadEntered } from './events.ts';
+import { closingEntries, systemEntry } from './prompts.ts';
+import { type ActiveRun, callsOf, type EndedRun, type Ending, plus } from './state.ts';
+import { append, EMPTY_TRANSCRIPT } from './transcript.ts';
+
+// What a run takes from its thread, and what it gives back.
+
+const refOf = ({ id, head }: ActiveRun | EndedRun) => ({
+  id,
+  runId: id,
+  threadId: head.thread?.id ?? '',
+});
+
+function stateNameOf({ definition: { name, state } }: ActiveRun): string | undefined {
+  return state && (state.name ?? name);
+}
+
+export function joinOf(run: ActiveRun): ThreadJoin {
+  const { agent, thread } = run.head;
+  const whenBusy = thread?.whenBusy ?? 'queue';
+  return { type: 'thread.join', ...refOf(run), agent, whenBusy, stateName: stateNameOf(run) };
+}
+
+export function leaveOf(run: EndedRun): ThreadLeave {
+  const { number, memory } = run.handover ?? {};
+  return { type: 'thread.leave', ...refOf(run), number, memory };
+}
+
+export function leaving(run: EndedRun): Outgoing {
+  return {
+    ...commandTo('threads', { tenant: run.tenant }, leaveOf(run)),
+    blobs: run.handover?.blobs,
+  };
+}
+
+/** Why the run cannot go on from this history, if it cannot. */
+export function conflictWith(run: ActiveRun, history: History): string | undefined {
+  if (run.definition.thread?.history === false) return undefined;
+  if (run.chapter && run.chapter.author !== history.author)
+    return 'The thread has gone on since this run failed. Send a new message.';
+  if (run.definition.pii && !history.isMasked)
+    return 'The thread has history that was written without pii. Use a new threadId.';
+  return undefined;
+}
+
+export function entered(run: ActiveRun, { number, memory }: ThreadEntered): Partial<ActiveRun> {
+  const { state } = run;
+  const hasHistory = run.definition.thread?.history !== false;
+  const reads = hasHistory ? (run.chapter?.follows ?? memory.history) : undefined;
+  // A field that the agent has gained since the thread's last run starts at its initial value.
+  const always = {
+    thread: { number, memory, reads },
+    state: state && { ...state, ...memory.state },
+  };
+  if (!reads) return always;
+  const turns = Math.max(run.turns, reads.turns);
+  return {
+    ...always,
+    turns,
+    inheritedTurns: turns,
+    vault: { ...memory.vault, ...run.vault },
+    excerpts: { ...memory.excerpts, ...run.excerpts },
+  };
+}
+
+/** A run that no model answered adds nothing, so a message that providers refuse cannot block its thread. */
+export function handoverOf(run: ActiveRun, ending: Ending): EndedRun['handover'] {
+  if (!run.thread) return undefined;
+  const { number, memory: before } = run.thread;
+  const memory = { ...before, spent: plus(before.spent, run.spent), state: run.state };
+  if (!run.chapter) return { number, memory, blobs: [] };
+
+  const { follows, author } = run.chapter;
+  const closing: TranscriptEntry[] = closingEntries(run.transcript.lastRole, callsOf(run), ending);
+  const { recent, unsaved, tokenBound } = append(run.transcript, closing);
+  const chapter: Chapter = { v: 1, previous: follows.hash, runId: run.id, transcript: recent };
+  const [text, { tenant }] = [JSON.stringify(chapter), run];
+  const blob: Blob = {
+    tenant,
+    owner: ownerOfThread(refOf(run).threadId),
+    hash: digest(text),
+    text,
+  };
+  const ofSystem = append(EMPTY_TRANSCRIPT, [systemEntry(run.definition)]).tokenBound;
+  const history = {
+    hash: blob.hash,
+    tokenBound: follows.tokenBound + tokenBound - ofSystem,
+    turns: run.turns,
+    author,
+    isMasked: follows.isMasked && run.definition.pii !== undefined,
+  };
+  return {
+    number,
+    memory: { ...memory, history, vault: run.vault, excerpts: run.excerpts },
+    blobs: [...unsaved.map((segment) => ({ tenant, owner: run.id, ...segment })), blob],
+  };
+}

@@ -1,0 +1,103 @@
+import { commandTo, type Outgoing } from '@belay/bus';
+import { type Moment, remindAt, type RowMachine } from '@belay/durable';
+import type { Memory, ThreadJoin, ThreadLeave } from '@belay/messages';
+
+export const MAX_IN_LINE = 1000;
+
+export interface ThreadRow {
+  tenant: string;
+  id: string;
+  agents: string[];
+  /** The first has the thread. */
+  line: Pick<ThreadJoin, 'runId' | 'stateName'>[];
+  /** Counts the turns, so that a late message cannot bring an old memory back. */
+  number: number;
+  grantedAt: number;
+  memory: Omit<Memory, 'state'>;
+  states: Record<string, Record<string, unknown>>;
+}
+
+/** `ended` are runs in the line whose leave is still on its way. */
+export type ThreadInput = (ThreadJoin & { ended: string[] }) | ThreadLeave;
+
+const newThread = ({ tenant, id, now }: Moment): ThreadRow => ({
+  tenant,
+  id,
+  agents: [],
+  line: [],
+  number: 0,
+  grantedAt: now,
+  memory: {
+    history: { hash: null, tokenBound: 0, turns: 0, isMasked: true },
+    spent: { inputTokens: 0, outputTokens: 0, nanos: '0' },
+    vault: {},
+    excerpts: {},
+  },
+  states: {},
+});
+
+export const isInLine = (thread: ThreadRow | undefined, runId: string): boolean =>
+  thread?.line.some((place) => place.runId === runId) ?? false;
+
+function joined(
+  thread: ThreadRow,
+  join: ThreadJoin & { ended: string[] },
+  now: number,
+): ThreadRow[] {
+  const { runId, agent, stateName, whenBusy, ended } = join;
+  const { line } = thread;
+  const isRefused = whenBusy === 'refuse' && line.some((place) => !ended.includes(place.runId));
+  if (isInLine(thread, runId) || isRefused || line.length >= MAX_IN_LINE) return [];
+  return [
+    {
+      ...thread,
+      agents: [...new Set([...thread.agents, agent])],
+      line: [...line, { runId, stateName }],
+      ...(line.length === 0 && { number: thread.number + 1, grantedAt: now }),
+    },
+  ];
+}
+
+export function left(thread: ThreadRow, leave: ThreadLeave, now: number): ThreadRow {
+  const [first] = thread.line;
+  const line = thread.line.filter(({ runId }) => runId !== leave.runId);
+  if (first?.runId !== leave.runId) return { ...thread, line };
+
+  const next = { ...thread, line, number: thread.number + 1, grantedAt: now };
+  if (!leave.memory || leave.number !== thread.number) return next;
+  const { state, ...memory } = leave.memory;
+  const kept = first.stateName && state && { [first.stateName]: state };
+  return { ...next, memory, states: { ...thread.states, ...kept } };
+}
+
+export function grantOf({ tenant, line: [first], number, memory, states }: ThreadRow): Outgoing[] {
+  if (!first) return [];
+  const { runId, stateName = '' } = first;
+  const state = Object.hasOwn(states, stateName) ? states[stateName] : undefined;
+  const grant = { id: runId, runId, number, memory: { ...memory, state } };
+  return [commandTo('runs', { tenant }, { type: 'thread.granted', ...grant })];
+}
+
+export function refusalOf({ id, line }: ThreadRow): string {
+  return line.length >= MAX_IN_LINE
+    ? `The thread "${id}" has ${MAX_IN_LINE} runs in line. Send this one later.`
+    : `The thread "${id}" is busy with the run "${line[0]?.runId}". Wait for it, or set whenBusy to queue.`;
+}
+
+/** This row alone decides which run has a thread. */
+export const threadMachine: RowMachine<ThreadRow, ThreadInput> = {
+  name: 'threads',
+  format: 1,
+  decide(thread, input, at) {
+    if (input.type === 'thread.join') return joined(thread ?? newThread(at), input, at.now);
+    if (input.type === 'tick' || !thread || !isInLine(thread, input.runId)) return [];
+    return [left(thread, input, at.now)];
+  },
+  owed: grantOf,
+  reply(thread, input, { tenant }) {
+    if (input.type !== 'thread.join' || !thread || isInLine(thread, input.runId)) return [];
+    const refusal = { id: input.runId, runId: input.runId, message: refusalOf(thread) };
+    return [commandTo('runs', { tenant }, { type: 'thread.refused', ...refusal })];
+  },
+  dueAt: ({ line, grantedAt }, now) => (line.length > 0 ? remindAt(grantedAt, now) : null),
+};

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { Id } from '../names.ts';
+import { closedObject, JsonObject } from '../parsing.ts';
+import { Cap } from './cap.ts';
+
+const MAX_STATE_CHARACTERS = 1_000_000;
+
+export const State = JsonObject.refine(
+  (state) => JSON.stringify(state).length <= MAX_STATE_CHARACTERS,
+  `As JSON, state may have ${MAX_STATE_CHARACTERS} characters. Keep the rest in your own store.`,
+);
+
+export const StateDefinition = closedObject({
+  name: Id.optional().describe("Agents that give one name share it. Default: the agent's."),
+  initial: State.default({}),
+});
+
+export const WhenBusy = z.enum(['queue', 'refuse']);
+
+export const ThreadSettings = closedObject({
+  whenBusy: WhenBusy.default('queue'),
+  history: z.boolean().default(true).describe('Whether its runs read and add to the history.'),
+  budget: Cap.optional().describe('For all runs of one thread together.'),
+});
+
+export const Thread = z.object({
+  id: z.string(),
+  agents: z.array(z.string()),
+  activeRunId: z.string().nullable(),
+  queuedRunIds: z.array(z.string()),
+  usage: z
+    .object({ inputTokens: z.int(), outputTokens: z.int(), costUsd: z.string() })
+    .describe('Of the runs that have ended.'),
+  states: z.record(z.string(), JsonObject).describe('By name, as the last run left each.'),
+});
+export type Thread = z.infer<typeof Thread>;

@@ -1,0 +1,59 @@
+import { z } from 'zod';
+import { WhenBusy } from '../api/threads.ts';
+import { JsonObject } from '../parsing.ts';
+import { CommandRef } from './command.ts';
+import { Amount } from './model-calls.ts';
+
+/** Where a thread's conversation has got to. */
+export const History = z.object({
+  /** Of its latest chapter. */
+  hash: z.string().nullable(),
+  tokenBound: z.int(),
+  /** Calls are named by their turn, and no name may come twice in a prompt. */
+  turns: z.int(),
+  /** The run that began the latest chapter. Its resumptions write that chapter anew. */
+  author: z.string().optional(),
+  isMasked: z.boolean(),
+});
+export type History = z.infer<typeof History>;
+
+/** What goes from one run of a thread to the next. */
+export const Memory = z.object({
+  history: History,
+  spent: Amount,
+  vault: JsonObject,
+  excerpts: z.record(z.string(), z.object({ runId: z.string(), seq: z.int() })),
+  state: JsonObject.optional(),
+});
+export type Memory = z.infer<typeof Memory>;
+
+const OfThread = CommandRef.extend({ threadId: z.string() });
+
+export const ThreadJoin = OfThread.extend({
+  type: z.literal('thread.join'),
+  agent: z.string(),
+  whenBusy: WhenBusy,
+  stateName: z.string().optional(),
+});
+export type ThreadJoin = z.infer<typeof ThreadJoin>;
+
+/** The run has ended. `number` is that of the turn that it had, if it had one. */
+export const ThreadLeave = OfThread.extend({
+  type: z.literal('thread.leave'),
+  number: z.int().optional(),
+  memory: Memory.optional(),
+});
+export type ThreadLeave = z.infer<typeof ThreadLeave>;
+
+export const ThreadGranted = CommandRef.extend({
+  type: z.literal('thread.granted'),
+  number: z.int(),
+  memory: Memory,
+});
+export type ThreadGranted = z.infer<typeof ThreadGranted>;
+
+export const ThreadRefused = CommandRef.extend({
+  type: z.literal('thread.refused'),
+  message: z.string(),
+});
+export type ThreadRefused = z.infer<typeof ThreadRefused>;
