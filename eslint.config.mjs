@@ -30,7 +30,7 @@ export default defineConfig(
           checkDynamicDependenciesExceptions: ['@belay/*'],
           depConstraints: [
             { ...mayImport('contract'), allowedExternalImports: ['zod', 'fast-check'] },
-            mayImport('client', 'contract'),
+            mayImport('client', 'contract', 'runtime'),
             mayImport('platform', 'contract', 'platform'),
             mayImport('service', 'contract', 'platform'),
             mayImport('runtime', 'contract', 'platform', 'service'),

@@ -3,6 +3,7 @@ import { api } from './api.ts';
 import { approvals } from './approvals.ts';
 import { audit } from './audit.ts';
 import { budgets } from './budgets.ts';
+import { client } from './client.ts';
 import { contracts } from './contracts.ts';
 import { everyRoute } from './every-route.ts';
 import { limits } from './limits.ts';
@@ -43,6 +44,7 @@ export const ON_BOTH_RUNTIMES = [
   everyRoute,
   pauses,
   pii,
+  client,
   threads,
   state,
   policy,

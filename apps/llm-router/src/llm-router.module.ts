@@ -21,8 +21,9 @@ const DRAIN_MS = 15_000;
     LiveText,
     {
       provide: Providers,
-      inject: [Config],
-      useFactory: (config: Config) => Providers.connect(config, process.env),
+      inject: [Config, { token: 'standInModels', optional: true }],
+      useFactory: (config: Config, standIns?: Providers) =>
+        standIns ?? Providers.connect(config, process.env),
     },
   ],
 })

@@ -3,7 +3,7 @@ import { parseWith, suggest } from '@belay/messages';
 import type { Issuer, Webhook } from './integrations.ts';
 import { ConfigFile, type Endpoint, ProviderEntry, type ScriptedModel } from './schema.ts';
 import { VENDOR_NAMES, VENDORS } from './vendors.ts';
-import { readYaml } from './yaml-file.ts';
+import { ConfigError, readYaml } from './yaml-file.ts';
 
 export type RemoteModel = Endpoint & { model: string };
 export type ModelSettings = RemoteModel | ScriptedModel;
@@ -11,9 +11,23 @@ export type ModelSettings = RemoteModel | ScriptedModel;
 interface Options {
   /** On a laptop the operator is the agent's author, so a reference needs no entry. */
   allowsEveryVendor?: boolean;
+  /** A test's script plays every model, declared or not, and nothing leaves the process. */
+  isForTest?: boolean;
   /** What the file's paths are relative to. */
   folder?: string;
 }
+
+/** On a laptop, the model that the environment has a key or a reference for. */
+const AUTO = 'auto';
+const MODEL_OF_KEY = {
+  ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6',
+  OPENAI_API_KEY: 'openai/gpt-4o',
+};
+const TEST_PRICE = { inputPerMillion: '3', outputPerMillion: '15' };
+
+const scripted = (fields: object = {}): ModelSettings =>
+  ConfigFile.parse({ models: { one: { provider: 'scripted', ...fields } } }).models
+    .one as ModelSettings;
 
 function withKeySource<Entry extends Endpoint>(entry: Entry, folder: string): Entry {
   if (entry.apiKeyFile) return { ...entry, apiKeyFile: resolve(folder, entry.apiKeyFile) };
@@ -33,8 +47,9 @@ export class Config {
   readonly webhooks: Map<string, Webhook>;
   readonly unclaimedAfterSeconds: number;
   private readonly unlisted = new Map<string, Endpoint>();
+  private readonly standIn: ModelSettings | undefined;
 
-  private constructor(file: ConfigFile, { allowsEveryVendor, folder = '.' }: Options) {
+  private constructor(file: ConfigFile, { allowsEveryVendor, isForTest, folder = '.' }: Options) {
     for (const [name, model] of Object.entries(file.models)) {
       this.models.set(name, model.provider === 'scripted' ? model : withKeySource(model, folder));
     }
@@ -46,13 +61,16 @@ export class Config {
       this.unlisted.set(provider, withKeySource(ProviderEntry.parse({ provider }), folder));
     }
     this.agentFiles = { patterns: file.agents, folder };
-    this.oidc = file.oidc;
-    this.webhooks = new Map(Object.entries(file.webhooks));
+    if (allowsEveryVendor && !this.models.has(AUTO)) this.models.set(AUTO, this.autoModel());
+    this.standIn = isForTest ? scripted({ price: TEST_PRICE }) : undefined;
+    this.oidc = isForTest ? [] : file.oidc;
+    this.webhooks = new Map(isForTest ? [] : Object.entries(file.webhooks));
     this.unclaimedAfterSeconds = file.unclaimedAfterSeconds;
   }
 
   /** Without a file there is one model, `scripted`, which repeats what it is told. */
-  static load(file: string | undefined, options: Options = {}): Config {
+  static load(file: string | object | undefined, options: Options = {}): Config {
+    if (typeof file === 'object') return Config.of(file, options);
     if (!file) return Config.of({ models: { scripted: { provider: 'scripted' } } }, options);
     return new Config(readYaml(file, ConfigFile), { ...options, folder: dirname(resolve(file)) });
   }
@@ -67,7 +85,7 @@ export class Config {
     if (declared) return declared;
     const [, provider = '', model] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
     const endpoint = this.providers.get(provider) ?? this.unlisted.get(provider);
-    return endpoint && model ? { ...endpoint, model } : undefined;
+    return endpoint && model ? { ...endpoint, model } : this.standIn;
   }
 
   describeMissing(name: string): string {
@@ -84,6 +102,15 @@ export class Config {
     return [...this.webhooks.values()].flatMap(({ urlEnv, secretEnv }) =>
       [urlEnv, secretEnv].filter((name) => name !== undefined),
     );
+  }
+
+  private autoModel(): ModelSettings {
+    const [, ofKey] =
+      Object.entries(MODEL_OF_KEY).find(([name]) => process.env[name]?.trim()) ?? [];
+    const name = process.env.BELAY_MODEL?.trim() || ofKey;
+    const model = name ? this.model(name) : (this.models.get('scripted') ?? scripted());
+    if (model) return model;
+    throw new ConfigError(`BELAY_MODEL: ${this.describeMissing(name ?? '')}`);
   }
 
   /** The environment variables that hold providers' secrets. */

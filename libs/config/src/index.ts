@@ -1,4 +1,4 @@
-export { adminKeyFromEnvironment, localAdminKey } from './admin-key.ts';
+export { addressFileOf, adminKeyFromEnvironment, localAdminKey } from './admin-key.ts';
 export { type ClusterSettings, clusterSettings, Port, urlVariableOf } from './environment.ts';
 export { type AgentFile, readAgentFiles } from './agent-files.ts';
 export { Config, type ModelSettings, type RemoteModel } from './config.ts';

@@ -1,7 +1,7 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connectKafka, EmbeddedBus } from '@belay/bus';
-import { type ClusterSettings, Config, ConfigError } from '@belay/config';
+import { addressFileOf, type ClusterSettings, Config, ConfigError } from '@belay/config';
 import { messageOf, type ServiceName, SERVICES } from '@belay/messages';
 import { SqliteFile, SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
@@ -11,13 +11,15 @@ import { type Runtime, startRuntime } from './runtime.ts';
 
 export async function startEmbedded(options: {
   dataFolder: string;
-  configFile: string | undefined;
+  /** Or its data. */
+  configFile: string | object | undefined;
   port: number;
   adminKey: string;
+  logLevel?: string;
 }): Promise<Runtime> {
   const { dataFolder, configFile, port, adminKey } = options;
   const config = Config.load(configFile, { allowsEveryVendor: true });
-  const log = createLog('belay');
+  const log = createLog('belay', options.logLevel);
   const file = openDataFile(dataFolder);
   const platform = {
     store: new Store(new SqliteStore(file)),
@@ -25,13 +27,21 @@ export async function startEmbedded(options: {
     config,
     log,
   };
-  return startRuntime(platform, {
+  const runtime = await startRuntime(platform, {
     services: SERVICES,
     host: '127.0.0.1',
     port,
     adminKey,
     serviceUrls: {},
   });
+  writeFileSync(addressFileOf(dataFolder), `${runtime.url}\n`);
+  return {
+    ...runtime,
+    stop() {
+      rmSync(addressFileOf(dataFolder), { force: true });
+      return runtime.stop();
+    },
+  };
 }
 
 export async function startOnCluster(
@@ -71,6 +81,6 @@ function openDataFile(folder: string): SqliteFile {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     return new SqliteFile(join(folder, 'belay.db'));
   } catch (error) {
-    throw new ConfigError(`The data folder cannot be used. ${messageOf(error)}`);
+    throw new ConfigError(`The data folder cannot be used. ${messageOf(error)}`, { cause: error });
   }
 }

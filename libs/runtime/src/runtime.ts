@@ -1,9 +1,11 @@
 import 'reflect-metadata';
+import type { Server } from 'node:http';
 import { AccessGuard, TenantSettings } from '@belay/access';
 import { Bus, BusServer, Courier } from '@belay/bus';
 import { Config, ConfigError } from '@belay/config';
-import { Durable, systemClock } from '@belay/durable';
+import { type Clock, Durable, systemClock } from '@belay/durable';
 import { createHttpAdapter, ProblemFilter, Readiness } from '@belay/http';
+import type { Providers } from '@belay/llm-router';
 import { Store } from '@belay/store';
 import { Log } from '@belay/telemetry';
 import { type Abstract, type DynamicModule, Module } from '@nestjs/common';
@@ -20,15 +22,21 @@ export interface Platform {
   bus: Bus;
   config: Config;
   log: Log;
+  clock?: Clock;
+  /** In place of the providers of `config`. */
+  models?: Providers;
 }
 
 export interface Runtime {
   url: string;
+  server: Server;
   bus: Bus;
   /** All that it answers, such as `GET /v1/runs/:id`. */
   routes: string[];
   /** Takes no new work, finishes what it can, and closes the store and the bus. */
   stop(): Promise<void>;
+  /** Tidies up once its store has gone, with no wait for work that can no longer be recorded. */
+  kill(): Promise<void>;
 }
 
 @Module({ controllers: [HealthController] })
@@ -36,7 +44,7 @@ class ProcessModule {}
 
 function processModule(
   imports: DynamicModule['imports'],
-  shared: [Abstract<unknown>, unknown][],
+  shared: [Abstract<unknown> | string, unknown][],
 ): DynamicModule {
   const providers = shared.map(([provide, useValue]) => ({ provide, useValue }));
   return { module: ProcessModule, global: true, imports, providers, exports: providers };
@@ -44,14 +52,14 @@ function processModule(
 
 /** Runs some services, or all, as one Nest application. It takes over the platform. */
 export async function startRuntime(
-  { store, bus, config, log }: Platform,
+  { store, bus, config, log, clock = systemClock, models }: Platform,
   placement: Placement,
 ): Promise<Runtime> {
   const courier = new Courier(bus, store.blobs, log);
   const durable = new Durable({
     store,
     log,
-    clock: systemClock,
+    clock,
     send: (messages) => courier.send(messages),
   });
   const transport = new BusServer(courier);
@@ -78,6 +86,7 @@ export async function startRuntime(
       [Config, config],
       [Log, log],
       [Durable, durable],
+      ['standInModels', models ?? null],
       [Readiness, readiness],
       [TenantSettings, new TenantSettings(durable)],
     ]);
@@ -90,10 +99,12 @@ export async function startRuntime(
     app.useGlobalGuards(new AccessGuard(durable, config)).useGlobalFilters(new ProblemFilter(log));
     app.connectMicroservice({ strategy: transport });
     await app.init();
-    await listen(app, placement);
+    await (placement.port === undefined ? adapter.getInstance().ready() : listen(app, placement));
     await app.startAllMicroservices();
     isConsuming = true;
-    return { url: await app.getUrl(), bus, routes, stop };
+    const url = placement.port === undefined ? '' : await app.getUrl();
+    const kill = (): Promise<void> => durable.stop().then(stop);
+    return { url, server: app.getHttpServer(), bus, routes, stop, kill };
   } catch (error) {
     await stop();
     throw error;

@@ -3,8 +3,9 @@ import type { DynamicModule, Type } from '@nestjs/common';
 
 export interface Placement {
   services: readonly ServiceName[];
-  host: string;
-  port: number;
+  host?: string;
+  /** Without one, it does not listen. */
+  port?: number;
   adminKey: string | undefined;
   serviceUrls: Partial<Record<ServiceName, string>>;
 }

@@ -10,14 +10,27 @@ export type {
   Page,
   Pause,
   Run,
-  RunEvent,
   RunRequest,
   RunSummary,
   Spend,
+  Thread,
   Trace,
 } from '@belay/messages';
-export { type Agent, Belay } from './client.ts';
+export { type Agent, type AgentData, type AgentOptions, defineAgent } from './agent.ts';
+export { Belay, type BelayOptions, type RunOptions, type StartOptions } from './belay.ts';
+export {
+  type AgentClass,
+  agentClass,
+  type ClassAgent,
+  type Generative,
+} from './classes/class-agent.ts';
+export { agentsOf } from './classes/compile.ts';
+export type { Instance } from './classes/instance.ts';
 export { contractStep, type StepOptions } from './contract-step.ts';
-export type { Connection } from './transport.ts';
+export { ToolRegistry } from './registry.ts';
+export type { CallDecision, ResultOptions } from './runs/await-result.ts';
+export { RunFailedError, RunTimeoutError } from './runs/errors.ts';
+export type { RunEvent, StreamEvent } from './runs/events.ts';
+export type { RunResult, Step, ToolCall } from './runs/report.ts';
 export { type Tool, type ToolContext, ToolError, type ToolOptions, tool } from './tool.ts';
 export type { Worker, WorkerOptions } from './worker/worker.ts';

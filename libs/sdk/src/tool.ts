@@ -1,5 +1,6 @@
 import { messageOf, parseWith, ToolDefinition } from '@belay/messages';
 import { z } from 'zod';
+import { toJsonSchema } from './json-schema.ts';
 
 /**
  * Throw this when the tool surely changed nothing, and the model is told. After any other throw
@@ -11,17 +12,27 @@ export class ToolError extends Error {
 
 export interface ToolContext {
   runId: string;
+  user: string | undefined;
+  labels: Record<string, string>;
   /** The run's `context`, which no model sees. */
   context: Record<string, unknown>;
+  /** If the agent has any. Changes to it are stored together with the result. */
+  state: Record<string, unknown> | undefined;
   /** The same for every attempt of this call. */
   idempotencyKey: string;
   attempt: number;
+  /** The W3C trace context of this call's span. */
+  traceparent: string;
   /** Aborts when the run is cancelled, the lease is lost or `timeoutSeconds` has passed. */
   signal: AbortSignal;
 }
 
-export interface ToolOptions<Input extends z.ZodType<object>> {
-  name: string;
+export interface ToolOptions<
+  Input extends z.ZodType<object>,
+  Name extends string = string,
+  Result = unknown,
+> {
+  name: Name;
   description?: string;
   input: Input;
   /** Whether Belay may run it again when a result is lost. Default: false. */
@@ -32,40 +43,32 @@ export interface ToolOptions<Input extends z.ZodType<object>> {
   oncePer?: string;
   /** When to give the call up as unknown. Default: never. */
   timeoutSeconds?: number;
-  run(input: z.output<Input>, context: ToolContext): unknown;
+  run(input: z.output<Input>, context: ToolContext): Result;
 }
 
-export interface Tool {
-  definition: ToolDefinition;
+export interface Tool<Name extends string = string, Arguments = unknown, Result = unknown> {
+  definition: ToolDefinition & { name: Name };
   timeoutSeconds: number | undefined;
-  run(input: unknown, context: ToolContext): Promise<unknown>;
-}
-
-function toJsonSchema(input: z.ZodType): Record<string, unknown> {
-  const { $schema, ...schema } = z.toJSONSchema(input, {
-    io: 'input',
-    override({ jsonSchema }) {
-      // zod's own patterns for formats such as hostname look ahead, which Belay's linear-time engine
-      // cannot. The worker still checks them before the tool runs.
-      const isBuiltIn = jsonSchema.format !== undefined && jsonSchema.format !== 'regex';
-      if (isBuiltIn && /\(\?<?[=!]/.test(jsonSchema.pattern ?? '')) delete jsonSchema.pattern;
-    },
-  });
-  return schema;
+  run(input: unknown, context: ToolContext): Promise<Result>;
+  /** For the compiler alone. */
+  readonly argumentsType?: Arguments;
 }
 
 /** One schema serves the model, Belay's gate and the compiler. */
-export function tool<Input extends z.ZodType<object>>(options: ToolOptions<Input>): Tool {
+export function tool<Input extends z.ZodType<object>, Name extends string, Result>(
+  options: ToolOptions<Input, Name, Result>,
+): Tool<Name, z.input<Input>, Awaited<Result>> {
   const { input, run, timeoutSeconds, ...declared } = options;
+  const inputSchema = toJsonSchema(input, `${declared.name}.input`);
   return {
-    definition: parseWith(ToolDefinition, { ...declared, inputSchema: toJsonSchema(input) }),
+    definition: { ...parseWith(ToolDefinition, { ...declared, inputSchema }), name: declared.name },
     timeoutSeconds,
-    async run(args, context) {
+    async run(args, context): Promise<Awaited<Result>> {
       const parsed = await input.safeParseAsync(args).catch((error: unknown) => {
         throw new ToolError(messageOf(error));
       });
       if (!parsed.success) throw new ToolError(z.prettifyError(parsed.error));
-      return run(parsed.data, context);
+      return await run(parsed.data, context);
     },
   };
 }

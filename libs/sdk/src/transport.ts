@@ -4,17 +4,18 @@ import pRetry, { AbortError } from 'p-retry';
 /** On top of the time that a request asks the server to wait. */
 const ANSWER_LIMIT_MS = 60_000;
 
-export interface Connection {
-  /** Default: `http://127.0.0.1:7420`. */
-  url?: string;
+export interface Endpoint {
+  url: string;
   key: string;
-  /** How long to repeat a request that Belay did not answer. Default: 30. */
-  retrySeconds?: number;
+  fetch?: typeof fetch;
+  /** For the operator's key, to act in another tenant. */
+  tenant?: string;
 }
 
 export interface Request {
   query?: Record<string, string | string[] | number | undefined>;
   body?: unknown;
+  headers?: Record<string, string>;
   waitSeconds?: number;
   signal?: AbortSignal;
 }
@@ -24,57 +25,68 @@ export function isPassing(error: unknown): boolean {
   return !(error instanceof BelayError) || error.code === 'unavailable';
 }
 
+export function checked({ url, key, ...rest }: Endpoint): Endpoint {
+  if (!/^[!-~]+$/.test(key.trim()))
+    throw new BelayError(
+      'unauthenticated',
+      'key: give the key that Belay printed when it started, or set BELAY_KEY.',
+    );
+  if (!/^https?:\/\/./.test(url))
+    throw new BelayError(
+      'malformed_request',
+      'url: give an address such as http://127.0.0.1:7420.',
+    );
+  return { ...rest, url: url.replace(/\/$/, ''), key: key.trim() };
+}
+
 /** Every request that the SDK makes is safe to repeat, so one rule serves them all. */
 export class Transport {
-  private readonly url: string;
-  private readonly headers: Headers;
-  private readonly retryMs: number;
-
-  constructor({ url = 'http://127.0.0.1:7420', key, retrySeconds = 30 }: Connection) {
-    if (!/^[!-~]+$/.test(key?.trim() ?? '')) {
-      throw new BelayError(
-        'unauthenticated',
-        'key: give the key that Belay printed when it started.',
-      );
-    }
-    if (!/^https?:\/\/./.test(url)) {
-      throw new BelayError(
-        'malformed_request',
-        'url: give an address such as http://127.0.0.1:7420.',
-      );
-    }
-    this.url = url.replace(/\/$/, '');
-    this.headers = new Headers({
-      authorization: `Bearer ${key.trim()}`,
-      'content-type': 'application/json',
-    });
-    this.retryMs = retrySeconds * 1000;
-  }
+  constructor(
+    private readonly connect: () => Endpoint | Promise<Endpoint>,
+    private readonly retrySeconds = 30,
+  ) {}
 
   send<Answer>(method: string, path: string, request: Request = {}): Promise<Answer> {
-    const { query = {}, waitSeconds = 0, signal } = request;
+    return this.exchange(method, path, request, (response) => response.json() as Promise<Answer>);
+  }
+
+  /** Repeats the request until `read` has had its way with a successful response. */
+  async exchange<Answer>(
+    method: string,
+    path: string,
+    { query = {}, waitSeconds = 0, signal, ...request }: Request,
+    read: (response: Response) => Promise<Answer>,
+  ): Promise<Answer> {
+    const { url, key, tenant, fetch: send = fetch } = await this.connect();
     const given = Object.entries(query).flatMap(([name, value]) =>
       [value ?? []].flat().map((one) => [name, `${one}`]),
     );
-    const address = `${this.url}${path}?${new URLSearchParams(given as [string, string][])}`;
+    const address = `${url}${path}?${new URLSearchParams(given as [string, string][])}`;
     const body = JSON.stringify(request.body);
+    const headers = {
+      authorization: `Bearer ${key}`,
+      'content-type': 'application/json',
+      ...(tenant && { 'belay-tenant': tenant }),
+      ...request.headers,
+    };
 
     let failingSince: number | undefined;
     const attempt = async (): Promise<Answer> => {
-      const deadline = AbortSignal.timeout(waitSeconds * 1000 + ANSWER_LIMIT_MS);
+      const late = new AbortController();
+      const timer = setTimeout(() => late.abort(), waitSeconds * 1000 + ANSWER_LIMIT_MS);
       try {
-        const init = {
-          method,
-          body,
-          headers: this.headers,
-          signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
-        };
-        return (await read(await fetch(address, init))) as Answer;
+        const either = signal ? AbortSignal.any([signal, late.signal]) : late.signal;
+        const response = await send(address, { method, body, headers, signal: either });
+        if (!response.ok) throw await refusalIn(response);
+        return await read(response);
       } catch (cause) {
+        signal?.throwIfAborted();
         if (!isPassing(cause)) throw new AbortError(cause as Error);
-        const error = cause instanceof BelayError ? cause : this.unreachable(cause);
+        const error = cause instanceof BelayError ? cause : unreachable(url, cause);
         failingSince ??= Date.now();
-        throw Date.now() - failingSince >= this.retryMs ? new AbortError(error) : error;
+        throw Date.now() - failingSince >= this.retrySeconds * 1000 ? new AbortError(error) : error;
+      } finally {
+        clearTimeout(timer);
       }
     };
     return pRetry(attempt, {
@@ -85,19 +97,18 @@ export class Transport {
       signal,
     });
   }
-
-  private unreachable(cause: unknown): BelayError {
-    const message = `Belay did not answer at ${this.url}. Check the url, and that it is running.`;
-    return Object.assign(new BelayError('unavailable', message), { cause });
-  }
 }
 
-async function read(response: Response): Promise<unknown> {
-  if (response.ok) return response.json();
+function unreachable(url: string, cause: unknown): BelayError {
+  const message = `Belay did not answer at ${url}. Check the url, and that it is running.`;
+  return Object.assign(new BelayError('unavailable', message), { cause });
+}
+
+async function refusalIn(response: Response): Promise<BelayError> {
   if (!response.headers.get('content-type')?.includes('problem+json')) {
     await response.body?.cancel();
     const code = response.status >= 500 ? 'unavailable' : 'malformed_request';
-    throw new BelayError(
+    return new BelayError(
       code,
       `Something other than Belay answered ${response.status}. Check the url.`,
     );
@@ -107,5 +118,5 @@ async function read(response: Response): Promise<unknown> {
     detail: string;
     errors?: FieldError[];
   };
-  throw new BelayError(code, detail, errors);
+  return new BelayError(code, detail, errors);
 }

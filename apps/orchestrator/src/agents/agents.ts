@@ -35,6 +35,7 @@ export class Agents {
   async save(asker: Asker, definition: AgentDefinition, percent?: number): Promise<AgentVersion> {
     const { name } = definition;
     requireAgent(asker, name);
+    if (definition.state?.name) requireAgent(asker, definition.state.name);
     // A tenant's list must not keep a process from starting. It holds at each call anyway.
     const unlisted =
       asker.actor.via === 'config'

@@ -23,9 +23,11 @@ function show(event: RunEvent): Shown {
   switch (event.type) {
     case 'run.started': {
       const { agent, agentVersion, resumedFrom, thread } = event.head;
+      const { stream, output } = event.definition;
+      const deltas = stream ? (output ? 'provisional' : 'final') : 'none';
       return [
         event.type,
-        { agent, agentVersion, resumedFrom, threadId: thread?.id, input: event.input },
+        { agent, agentVersion, resumedFrom, threadId: thread?.id, deltas, input: event.input },
       ];
     }
     case 'run.refused':

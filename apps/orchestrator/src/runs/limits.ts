@@ -24,7 +24,8 @@ export function asksOf(
   args: Arguments,
   approved: Requirement[],
 ): LimitAsk[] | Uncountable {
-  const { agent } = run.head;
+  // A class compiles to several agents, which must not each get a count of their own.
+  const agent = run.definition.state?.name ?? run.head.agent;
   const variables = { args, run: factsOf(run) };
   const denied = (rule: string, fault: string): Uncountable => ({
     rule,

@@ -116,7 +116,7 @@ export class Claims {
 }
 
 function viewOf(call: OpenCall): ClaimedCall {
-  const { agent, agentVersion, tool, context, state, leaseSeconds } = call.job;
+  const { agent, agentVersion, user, labels, tool, context, state, leaseSeconds } = call.job;
   return {
     id: call.id,
     lease: call.lease ?? '',
@@ -124,6 +124,8 @@ function viewOf(call: OpenCall): ClaimedCall {
     runId: call.runId,
     agent,
     agentVersion,
+    user,
+    labels,
     tool,
     arguments: call.job.arguments,
     context,

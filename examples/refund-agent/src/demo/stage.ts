@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Agent, type Approval, Belay, type Run, type Worker } from '@belay/sdk';
+import { type AgentData, type Approval, Belay, type Run, type Worker } from '@belay/sdk';
 import { parse, stringify } from 'yaml';
 import { type BelayDev, exampleFile, startBelayDev } from '../belay-dev.ts';
 import { issueRefund, lookupOrder } from '../tools.ts';
@@ -48,9 +48,9 @@ export class Stage {
   }
 
   /** The example's agent under a name, with some of its settings changed. */
-  async saveAgent(name: string, changes: Partial<Agent>): Promise<void> {
+  async saveAgent(name: string, changes: Partial<AgentData>): Promise<void> {
     await this.belay.saveAgent({
-      ...(parse(readFileSync(AGENT_FILE, 'utf8')) as Agent),
+      ...(parse(readFileSync(AGENT_FILE, 'utf8')) as AgentData),
       ...changes,
       name,
     });

@@ -35,9 +35,9 @@ export function outcomeOf(run: Run): string {
 /** The models that each turn tried, such as "primary 503 > fallback". */
 export function routesOf(events: RunEvent[]): string[] {
   return events
-    .filter(({ type }) => type === 'model.answered')
+    .filter((event) => event.type === 'model.answered')
     .map(({ data }) =>
-      (data.attempts as { model: string; result: string; detail?: string }[])
+      data.attempts
         .map(({ model, result, detail }) => {
           if (result === 'answered') return model;
           return `${model} ${result === 'skipped' ? result : detail?.split(' ')[0]}`;

@@ -21,6 +21,8 @@ export const ClaimedCall = z.object({
   runId: z.string(),
   agent: z.string(),
   agentVersion: z.int(),
+  user: z.string().optional(),
+  labels: z.record(z.string(), z.string()),
   tool: z.string(),
   arguments: JsonObject,
   context: JsonObject,

@@ -18,7 +18,8 @@ const nextBeat = ({ leaseSeconds }: ClaimedCall): number =>
 export class Heartbeats {
   private readonly kept = new Set<Kept>();
   private readonly stopping = new AbortController();
-  private readonly timer = setInterval(() => void this.beat(), CHECK_EVERY_MS);
+  /** Only while a call runs, so that an idle worker keeps no process alive. */
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly transport: Transport,
@@ -29,6 +30,7 @@ export class Heartbeats {
   keep(call: ClaimedCall, onLost: () => void): () => void {
     const kept = { call, dueAt: nextBeat(call), onLost };
     this.kept.add(kept);
+    this.timer ??= setInterval(() => void this.beat(), CHECK_EVERY_MS);
     return () => void this.kept.delete(kept);
   }
 
@@ -38,6 +40,7 @@ export class Heartbeats {
   }
 
   private async beat(): Promise<void> {
+    if (this.kept.size === 0) this.timer = void clearInterval(this.timer);
     const due = [...this.kept].filter(({ dueAt }) => dueAt <= Date.now());
     if (due.length === 0) return;
     for (const kept of due) kept.dueAt = Infinity;

@@ -1,73 +1,91 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  BelayError,
-  type ClaimedCall,
-  MAX_WORKER_BATCH,
-  messageOf,
-  type Settlement,
-} from '@belay/messages';
-import { type Tool, ToolError } from '../tool.ts';
+import { type ClaimedCall, MAX_WORKER_BATCH, validationFailed } from '@belay/messages';
+import { ToolRegistry } from '../registry.ts';
+import type { Tool } from '../tool.ts';
 import type { Transport } from '../transport.ts';
 import { Heartbeats } from './heartbeats.ts';
+import type { RunAgent } from './inner-runs.ts';
+import { type Outcome, perform, unknownOutcome } from './perform.ts';
 import { Settler } from './settler.ts';
 
 const CLAIM_WAIT_SECONDS = 20;
 const PAUSE_AFTER_ERROR_MS = 3000;
 
 export interface WorkerOptions {
-  tools: Tool[];
+  tools: Iterable<Tool>;
   /** How many calls may run at once. Default: 10. */
   concurrency?: number;
+  /** With false it takes calls only in `runOnce()`. Default: true. */
+  start?: boolean;
   /** Told of faults that the worker outlives. Default: `console.error`. */
   onError?(error: unknown): void;
 }
 
-type Outcome = Pick<Settlement, 'result' | 'error'>;
-
-const unknownOutcome = (message: string): Outcome => ({ error: { message, outcomeUnknown: true } });
+interface Running {
+  done: Promise<void>;
+  /** Aborts the tool's signal, and reports its outcome as unknown. */
+  giveUp(why: string): void;
+}
 
 export class Worker {
-  private readonly tools: Map<string, Tool>;
+  readonly tools: ToolRegistry;
   private readonly concurrency: number;
   private readonly onError: (error: unknown) => void;
-  private readonly running = new Set<Promise<void>>();
+  private readonly running = new Set<Running>();
   private readonly stopping = new AbortController();
   private readonly heartbeats: Heartbeats;
   private readonly settler: Settler;
-  private readonly claiming: Promise<void>;
+  private readonly claiming: Promise<void> | undefined;
+  private innerRuns = 0;
   private onRoom: (() => void) | undefined;
 
+  /** @internal */
   constructor(
     private readonly transport: Transport,
-    { tools, concurrency = 10, onError = console.error }: WorkerOptions,
+    { tools, concurrency = 10, start = true, onError = console.error }: WorkerOptions,
+    private readonly runAgent: RunAgent,
   ) {
-    this.tools = new Map(tools.map((tool) => [tool.definition.name, tool]));
-    if (tools.length === 0 || this.tools.size < tools.length) {
-      throw new BelayError(
-        'validation_failed',
-        'tools: give at least one tool, each with a name of its own.',
-      );
-    }
-    if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_WORKER_BATCH) {
-      throw new BelayError(
-        'validation_failed',
-        `concurrency: give a whole number from 1 to ${MAX_WORKER_BATCH}.`,
-      );
-    }
+    this.tools = new ToolRegistry(tools);
+    if (this.tools.names().length === 0)
+      throw validationFailed([{ path: 'tools', message: 'Give at least one.' }]);
+    if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_WORKER_BATCH)
+      throw validationFailed([
+        { path: 'concurrency', message: `Give a whole number from 1 to ${MAX_WORKER_BATCH}.` },
+      ]);
     this.concurrency = concurrency;
     this.onError = onError;
     this.heartbeats = new Heartbeats(transport, onError);
     this.settler = new Settler(transport, onError, this.stopping.signal);
-    this.claiming = this.claimUntilStopped();
+    this.claiming = start ? this.claimUntilStopped() : undefined;
   }
 
-  /** Takes no further call, and resolves once the running ones are settled. */
-  async stop(): Promise<void> {
+  /** Claims one batch, runs it and settles it. Gives how many calls there were. */
+  async runOnce({ waitSeconds = 0 }: { waitSeconds?: number } = {}): Promise<number> {
+    const claim = { claimId: crypto.randomUUID(), max: Math.max(0, this.room()), waitSeconds };
+    const taken = await this.claim(claim, this.stopping.signal);
+    await Promise.all(taken.map(({ done }) => done));
+    return taken.length;
+  }
+
+  /**
+   * Takes no further call, and resolves once the running ones are settled. After `graceSeconds`
+   * their signals abort, and their outcomes count as unknown.
+   */
+  async stop({ graceSeconds }: { graceSeconds?: number } = {}): Promise<void> {
     this.stopping.abort();
     this.onRoom?.();
     await this.claiming;
-    await Promise.all(this.running);
+    const giveUp = (): void =>
+      this.running.forEach((call) => call.giveUp('The worker was stopped.'));
+    const timer = graceSeconds === undefined ? undefined : setTimeout(giveUp, graceSeconds * 1000);
+    await Promise.all([...this.running].map(({ done }) => done));
+    clearTimeout(timer);
     this.heartbeats.stop();
+  }
+
+  /** A call that waits for an inner run gives up its place, since that run's calls may need it. */
+  private room(): number {
+    return Math.min(this.concurrency, this.concurrency - this.running.size + this.innerRuns);
   }
 
   private async claimUntilStopped(): Promise<void> {
@@ -75,7 +93,7 @@ export class Worker {
     // It changes only once it has been answered, so a lost answer strands no call.
     let claimId = crypto.randomUUID();
     while (!signal.aborted) {
-      const max = this.concurrency - this.running.size;
+      const max = this.room();
       if (max <= 0) {
         await new Promise<void>((resume) => (this.onRoom = resume));
         continue;
@@ -97,9 +115,9 @@ export class Worker {
   private async claim(
     claim: { claimId: string; max: number; waitSeconds: number },
     signal: AbortSignal,
-  ): Promise<void> {
+  ): Promise<Running[]> {
     const request = {
-      body: { ...claim, tools: [...this.tools.keys()] },
+      body: { ...claim, tools: this.tools.names() },
       waitSeconds: claim.waitSeconds,
       signal,
     };
@@ -108,16 +126,18 @@ export class Worker {
       '/v1/tool-calls/claim',
       request,
     );
-    for (const call of items) {
-      const serving = this.serve(call).finally(() => {
-        this.running.delete(serving);
+    return items.map((call) => {
+      const running = this.serve(call);
+      this.running.add(running);
+      void running.done.then(() => {
+        this.running.delete(running);
         this.onRoom?.();
       });
-      this.running.add(serving);
-    }
+      return running;
+    });
   }
 
-  private async serve(call: ClaimedCall): Promise<void> {
+  private serve(call: ClaimedCall): Running {
     const tool = this.tools.get(call.tool) as Tool;
     const controller = new AbortController();
     const release = this.heartbeats.keep(call, () =>
@@ -126,39 +146,25 @@ export class Worker {
     const settle = (outcome: Outcome): Promise<void> =>
       this.settler.settle({ id: call.id, lease: call.lease, ...outcome });
 
-    const work = outcomeOf(tool, call, controller.signal);
-    let timer: NodeJS.Timeout | undefined;
-    const timeout = new Promise<undefined>((resolve) => {
-      if (tool.timeoutSeconds)
-        timer = setTimeout(() => resolve(undefined), tool.timeoutSeconds * 1000);
+    let giveUp: Running['giveUp'] = () => undefined;
+    const givenUp = new Promise<string>((resolve) => (giveUp = resolve));
+    const { timeoutSeconds: seconds } = tool;
+    const timer = seconds && setTimeout(() => giveUp(`No result in ${seconds} s.`), seconds * 1000);
+    const work = perform(tool, call, controller.signal, (...args) => this.runInner(...args));
+    const done = Promise.race([work, givenUp]).then(async (outcome) => {
+      clearTimeout(timer);
+      if (typeof outcome !== 'string') return settle(outcome);
+      controller.abort(new Error(outcome));
+      await settle(unknownOutcome(outcome));
+      // If the tool does finish, its result spares an operator the question.
+      return void work.then(settle);
     });
-    const outcome = await Promise.race([work, timeout]);
-    clearTimeout(timer);
-    if (outcome) return settle(outcome).finally(release);
-
-    const message = `No result in ${tool.timeoutSeconds} s.`;
-    controller.abort(new Error(message));
-    await settle(unknownOutcome(message)).finally(release);
-    // If the tool does finish, its result spares an operator the question.
-    void work.then(settle);
+    return { done: done.finally(release), giveUp };
   }
-}
 
-async function outcomeOf(tool: Tool, call: ClaimedCall, signal: AbortSignal): Promise<Outcome> {
-  const { runId, context, idempotencyKey, attempt } = call;
-  try {
-    const result = await tool.run(call.arguments, {
-      runId,
-      context,
-      idempotencyKey,
-      attempt,
-      signal,
-    });
-    // Here, so that a result that is not JSON spoils no other call's settle.
-    return { result: JSON.parse(JSON.stringify(result) ?? 'null') };
-  } catch (error) {
-    return error instanceof ToolError
-      ? { error: { message: error.message } }
-      : unknownOutcome(messageOf(error));
+  private runInner(...args: Parameters<RunAgent>): ReturnType<RunAgent> {
+    this.innerRuns++;
+    this.onRoom?.();
+    return this.runAgent(...args).finally(() => this.innerRuns--);
   }
 }

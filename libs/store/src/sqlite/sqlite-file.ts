@@ -10,6 +10,8 @@ interface Write {
   reject?(error: unknown): void;
 }
 
+export class FileInUse extends Error {}
+
 /** The embedded runtime's one file. All writes of a turn of the event loop share one commit. */
 export class SqliteFile {
   private readonly database: Database.Database;
@@ -74,6 +76,14 @@ export class SqliteFile {
     }
   }
 
+  /** Closes it as a crash would: what is not on disk is lost. */
+  abandon(): void {
+    const { writes } = this;
+    this.writes = [];
+    this.close();
+    for (const write of writes) write.reject?.(new Error('The data file is closed.'));
+  }
+
   close(): void {
     if (this.isClosed) return;
     this.commit();
@@ -95,8 +105,11 @@ function takeLock(path: string): Database.Database {
   } catch (error) {
     lock.close();
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-    throw new Error(`Another Belay is using ${path}. Stop it, or choose another --data folder.`, {
-      cause: error,
-    });
+    throw new FileInUse(
+      `Another Belay is using ${path}. Stop it, or choose another --data folder.`,
+      {
+        cause: error,
+      },
+    );
   }
 }

@@ -1,0 +1,110 @@
+import { AgentDefinition, parseWith, type Processor } from '@belay/messages';
+import { z } from 'zod';
+import { toJsonSchema } from './json-schema.ts';
+import { ToolRegistry } from './registry.ts';
+import { type Tool, tool, type ToolContext } from './tool.ts';
+
+/** An agent as in YAML. */
+export type AgentData = z.input<typeof AgentDefinition>;
+
+type ToolData = NonNullable<AgentData['tools']>[number];
+
+export interface ContractOptions<Schema> {
+  schema?: Schema;
+  /** Each is data, or what `contractStep()` gives. */
+  processors?: (z.input<typeof Processor> | Tool)[];
+}
+
+export type ContextBlockOptions =
+  | { name: string; text: string }
+  /** A worker calls it for each prompt, perhaps twice. */
+  | { name: string; compute(context: ToolContext): unknown };
+
+export type AgentSettings = Omit<
+  AgentData,
+  'tools' | 'input' | 'output' | 'contextBlocks' | 'pii'
+> & {
+  pii?: boolean | Extract<AgentData['pii'], object>;
+};
+
+export type AgentOptions<Input, Output, Tools> = AgentSettings & {
+  /** A tool that is given as data is served by a worker elsewhere. */
+  tools?: Iterable<Tools | ToolData>;
+  input?: Input | ContractOptions<Input>;
+  output?: Output | (ContractOptions<Output> & { repairAttempts?: number });
+  contextBlocks?: ContextBlockOptions[];
+};
+
+export interface Agent<Input = unknown, Output = unknown, Tools extends Tool = Tool> {
+  readonly name: string;
+  /** The data that it compiles to. */
+  readonly definition: AgentDefinition;
+  /** All that a worker serves for it: tools, custom steps and computed blocks. */
+  readonly tools: ToolRegistry;
+  readonly input: z.ZodType<unknown, Input> | undefined;
+  readonly output: z.ZodType<Output> | undefined;
+  /** For the compiler alone. */
+  readonly toolsType?: Tools;
+}
+
+const isTool = (given: object): given is Tool => 'definition' in given;
+
+export const toolData = (given: Tool | ToolData): ToolData =>
+  isTool(given) ? given.definition : given;
+
+function contractOf(stage: string, given: z.ZodType | ContractOptions<z.ZodType> | undefined) {
+  if (!given) return { steps: [] };
+  const { schema, processors = [], ...rest } = 'safeParse' in given ? { schema: given } : given;
+  const data = {
+    ...rest,
+    schema: schema && toJsonSchema(schema, stage),
+    processors: processors.map((one) =>
+      isTool(one)
+        ? { type: 'custom', tool: one.definition.name, leaseSeconds: one.definition.leaseSeconds }
+        : one,
+    ),
+  };
+  return { data, schema, steps: processors.filter(isTool) };
+}
+
+export function blockTool(name: string, compute: (context: ToolContext) => unknown): Tool {
+  return tool({
+    name,
+    input: z.object({}),
+    idempotent: true,
+    run: (_none, context) => compute(context),
+  });
+}
+
+/** Checks an agent and compiles it to data. Nothing is sent until it is served or run. */
+export function defineAgent<
+  Input extends z.ZodType = z.ZodUnknown,
+  Output extends z.ZodType = z.ZodString,
+  Tools extends Tool = never,
+>(options: AgentOptions<Input, Output, Tools>): Agent<z.input<Input>, z.output<Output>, Tools> {
+  const [input, output] = [
+    contractOf('input', options.input),
+    contractOf('output', options.output),
+  ];
+  const offered: (Tool | ToolData)[] = [...(options.tools ?? [])];
+  const tools = new ToolRegistry([...offered.filter(isTool), ...input.steps, ...output.steps]);
+  const contextBlocks = options.contextBlocks?.map((block) => {
+    if (!('compute' in block)) return block;
+    const name = `${options.name}_context_${block.name}`;
+    tools.add(blockTool(name, block.compute));
+    return { name: block.name, tool: name };
+  });
+  const definition = parseWith(AgentDefinition, {
+    ...options,
+    tools: offered.map(toolData),
+    input: input.data,
+    output: output.data,
+    contextBlocks,
+  });
+  const schemas = { input: input.schema, output: output.schema };
+  return { name: definition.name, definition, tools, ...schemas } as Agent<
+    z.input<Input>,
+    z.output<Output>,
+    Tools
+  >;
+}

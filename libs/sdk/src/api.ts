@@ -1,0 +1,267 @@
+import type * as api from '@belay/messages';
+import type { Approval, Budget, ListQuery, Page, Pause, Rollout, Run } from '@belay/messages';
+import type { z } from 'zod';
+import { type Agent, type AgentData, toolData } from './agent.ts';
+import type { RunEvent, StreamEvent } from './runs/events.ts';
+import { streamOf, type StreamOptions } from './runs/stream.ts';
+import type { Tool } from './tool.ts';
+import type { Transport } from './transport.ts';
+
+/** Short of the idle limit of most proxies. */
+const LONG_POLL_SECONDS = 50;
+
+/** Where a tool may also be what `tool()` gives. */
+type LooseAgentData = Omit<AgentData, 'tools'> & {
+  tools?: (Tool | NonNullable<AgentData['tools']>[number])[];
+};
+
+const runPath = (id: string): string => `/v1/runs/${encodeURIComponent(id)}`;
+
+const agentPath = (name: string): string => `/v1/agents/${encodeURIComponent(name)}`;
+
+const budgetPath = (name: string): string => `/v1/budgets/${encodeURIComponent(name)}`;
+
+const approvalPath = (id: string): string => `/v1/approvals/${encodeURIComponent(id)}`;
+
+/** The REST API. A refusal is thrown as a BelayError. A failed run is no refusal. */
+export abstract class Api {
+  constructor(protected readonly transport: Transport) {}
+
+  me(): Promise<api.Caller> {
+    return this.transport.send('GET', '/v1/me');
+  }
+
+  /** With a `percent` it takes that share of new runs, and the live version keeps the rest. */
+  saveAgent(
+    agent: Agent | LooseAgentData,
+    query: { percent?: number } = {},
+  ): Promise<api.AgentVersion> {
+    const body =
+      'definition' in agent ? agent.definition : { ...agent, tools: agent.tools?.map(toolData) };
+    return this.transport.send('PUT', agentPath(agent.name), { body, query });
+  }
+
+  /** The live version, unless one is named. */
+  agent(name: string, query: { version?: number } = {}): Promise<api.SavedAgent> {
+    return this.transport.send('GET', agentPath(name), { query });
+  }
+
+  rollout(agent: string): Promise<Rollout> {
+    return this.transport.send('GET', `${agentPath(agent)}/rollout`);
+  }
+
+  versions(agent: string, query: Partial<ListQuery> = {}): Promise<Page<api.ListedVersion>> {
+    return this.transport.send('GET', `${agentPath(agent)}/versions`, { query });
+  }
+
+  diff(agent: string, query: api.DiffQuery = {}): Promise<api.AgentDiff> {
+    return this.transport.send('GET', `${agentPath(agent)}/diff`, { query });
+  }
+
+  rollOut(agent: string, rollout: Rollout): Promise<Rollout> {
+    return this.transport.send('PUT', `${agentPath(agent)}/rollout`, { body: rollout });
+  }
+
+  rollBack(agent: string, version?: number): Promise<Rollout> {
+    return this.transport.send('POST', `${agentPath(agent)}/rollback`, { body: { version } });
+  }
+
+  get(runId: string): Promise<Run> {
+    return this.transport.send('GET', runPath(runId));
+  }
+
+  /** Resolves when the run has ended, however long that takes. */
+  async wait(runId: string, { signal }: { signal?: AbortSignal } = {}): Promise<Run> {
+    const request = { query: { wait: LONG_POLL_SECONDS }, waitSeconds: LONG_POLL_SECONDS, signal };
+    for (;;) {
+      const run = await this.transport.send<Run>('GET', runPath(runId), request);
+      if (run.endedAt !== null) return run;
+    }
+  }
+
+  /** The run ends once its open calls are withdrawn, which may be after this resolves. */
+  cancel(runId: string): Promise<Run> {
+    return this.transport.send('POST', `${runPath(runId)}/cancel`);
+  }
+
+  /** Gives the one new run that goes on where a failed one stopped. */
+  resume(runId: string): Promise<Run> {
+    return this.transport.send('POST', `${runPath(runId)}/resume`);
+  }
+
+  /** Resumes every failed run that matches and has not been resumed. */
+  resumeAll(filter: api.RunFilter): Promise<api.Resumed['items']> {
+    return this.sweep('/v1/runs/resume', filter);
+  }
+
+  cancelAll(filter: Omit<api.CancelRequest, 'after' | 'limit'>): Promise<{ id: string }[]> {
+    return this.sweep('/v1/runs/cancel', filter);
+  }
+
+  /** Newest first. */
+  runs({
+    labels = {},
+    ...query
+  }: api.RunFilter & Partial<Pick<api.RunsQuery, 'status' | 'after' | 'limit'>> = {}): Promise<
+    Page<api.RunSummary>
+  > {
+    const label = Object.entries(labels).map((pair) => pair.join(':'));
+    return this.transport.send('GET', '/v1/runs', { query: { ...query, label } });
+  }
+
+  events(runId: string, query: { after?: string; limit?: number } = {}): Promise<Page<RunEvent>> {
+    return this.transport.send('GET', `${runPath(runId)}/events`, { query });
+  }
+
+  /** All events of a run until it ends, with the model's text as it comes. It reconnects by itself. */
+  stream(run: string | { id: string }, options: StreamOptions = {}): AsyncGenerator<StreamEvent> {
+    return streamOf(this.transport, runPath(typeof run === 'string' ? run : run.id), options);
+  }
+
+  thread(threadId: string): Promise<api.Thread> {
+    return this.transport.send('GET', `/v1/threads/${encodeURIComponent(threadId)}`);
+  }
+
+  trace(runId: string): Promise<api.Trace> {
+    return this.transport.send('GET', `${runPath(runId)}/trace`);
+  }
+
+  approvals(query: Partial<api.ApprovalsQuery> = {}): Promise<Page<Approval>> {
+    return this.transport.send('GET', '/v1/approvals', { query });
+  }
+
+  /** `waitSeconds` is for one that a run's events have only just named. */
+  approval(
+    id: string,
+    { waitSeconds, signal }: { waitSeconds?: number; signal?: AbortSignal } = {},
+  ): Promise<Approval> {
+    return this.transport.send('GET', approvalPath(id), {
+      query: { wait: waitSeconds },
+      waitSeconds,
+      signal,
+    });
+  }
+
+  decide(approvalId: string, decision: api.Decision): Promise<Approval> {
+    return this.transport.send('POST', `${approvalPath(approvalId)}/decision`, { body: decision });
+  }
+
+  spend(query: Partial<Omit<api.SpendQuery, 'format'>> = {}): Promise<api.SpendPage> {
+    return this.transport.send('GET', '/v1/spend', { query });
+  }
+
+  saveBudget(name: string, definition: z.input<typeof api.BudgetDefinition>): Promise<Budget> {
+    return this.transport.send('PUT', budgetPath(name), { body: definition });
+  }
+
+  budget(name: string, query: { user?: string } = {}): Promise<Budget> {
+    return this.transport.send('GET', budgetPath(name), { query });
+  }
+
+  budgets(query: Partial<ListQuery> = {}): Promise<Page<Budget>> {
+    return this.transport.send('GET', '/v1/budgets', { query });
+  }
+
+  budgetEvents(name: string, query: Partial<ListQuery> = {}): Promise<Page<api.BudgetEvent>> {
+    return this.transport.send('GET', `${budgetPath(name)}/events`, { query });
+  }
+
+  deleteBudget(name: string): Promise<Budget> {
+    return this.transport.send('DELETE', budgetPath(name));
+  }
+
+  policy(): Promise<api.TenantPolicy> {
+    return this.transport.send('GET', '/v1/policy');
+  }
+
+  savePolicy(policy: z.input<typeof api.TenantPolicy>): Promise<api.TenantPolicy> {
+    return this.transport.send('PUT', '/v1/policy', { body: policy });
+  }
+
+  dryRun(call: z.input<typeof api.DryRunRequest>): Promise<api.DryRun> {
+    return this.transport.send('POST', '/v1/policy/dry-run', { body: call });
+  }
+
+  /** Resolves once it holds in every process. */
+  pause(request: api.PauseRequest): Promise<Pause> {
+    return this.transport.send('POST', '/v1/pauses', { body: request });
+  }
+
+  pauses(): Promise<Page<Pause>> {
+    return this.transport.send('GET', '/v1/pauses');
+  }
+
+  lift(pauseId: string): Promise<Pause> {
+    return this.transport.send('DELETE', `/v1/pauses/${encodeURIComponent(pauseId)}`);
+  }
+
+  /** If an answer is lost, the repeat makes a second key, and nobody knows the first. */
+  createKey(request: z.input<typeof api.KeyRequest>): Promise<api.NewKey> {
+    return this.transport.send('POST', '/v1/keys', { body: request });
+  }
+
+  keys(query: Partial<ListQuery> = {}): Promise<Page<api.ApiKey>> {
+    return this.transport.send('GET', '/v1/keys', { query });
+  }
+
+  revokeKey(keyId: string): Promise<api.ApiKey> {
+    return this.transport.send('DELETE', `/v1/keys/${encodeURIComponent(keyId)}`);
+  }
+
+  actions(query: Partial<Omit<api.ActionsQuery, 'format'>> = {}): Promise<Page<api.Action>> {
+    return this.transport.send('GET', '/v1/audit/actions', { query });
+  }
+
+  /** For the admin key. */
+  models(): Promise<Page<api.ModelHealth>> {
+    return this.transport.send('GET', '/v1/models');
+  }
+
+  /** For the admin key. Gives the tenant's first key. */
+  createTenant(id: string): Promise<api.NewTenant> {
+    return this.transport.send('POST', '/v1/tenants', { body: { id } });
+  }
+
+  audit(query: Partial<api.AuditQuery> = {}): Promise<Page<api.AuditRecord>> {
+    return this.transport.send('GET', '/v1/audit', { query });
+  }
+
+  /** JSON Lines, for `belay audit verify`. */
+  exportAudit(query: { after?: number } = {}): Promise<ReadableStream<Uint8Array>> {
+    return this.transport.exchange(
+      'GET',
+      '/v1/audit/export',
+      { query },
+      async ({ body }) => body as ReadableStream<Uint8Array>,
+    );
+  }
+
+  auditKey(): Promise<{ publicKey: string }> {
+    return this.transport.send('GET', '/v1/audit/key');
+  }
+
+  eraseAudit(runId: string): Promise<{ erased: number }> {
+    return this.transport.send('POST', '/v1/audit/erase', { body: { runId } });
+  }
+
+  webhookDeliveries(query: Partial<api.DeliveriesQuery> = {}): Promise<Page<api.WebhookDelivery>> {
+    return this.transport.send('GET', '/v1/webhook-deliveries', { query });
+  }
+
+  retryWebhookDelivery(id: string): Promise<api.WebhookDelivery> {
+    return this.transport.send('POST', `/v1/webhook-deliveries/${encodeURIComponent(id)}/retry`);
+  }
+
+  private async sweep<Item>(path: string, filter: object): Promise<Item[]> {
+    const all: Item[] = [];
+    let after: string | undefined;
+    do {
+      const { items, next } = await this.transport.send<Page<Item>>('POST', path, {
+        body: { ...filter, after },
+      });
+      all.push(...items);
+      after = next ?? undefined;
+    } while (after);
+    return all;
+  }
+}

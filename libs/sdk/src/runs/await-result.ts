@@ -1,0 +1,75 @@
+import { type Approval, BelayError, type Decision, validationFailed } from '@belay/messages';
+import type { Api } from '../api.ts';
+import { RunFailedError, RunTimeoutError } from './errors.ts';
+import type { StreamEvent } from './events.ts';
+import { Reporter, type RunResult } from './report.ts';
+
+/** The longest that a timer can wait. */
+const MAX_TIMEOUT_SECONDS = 2_000_000;
+const APPROVAL_WAIT_SECONDS = 60;
+
+export type CallDecision = Extract<Decision, { decision: 'approve' | 'reject' | 'modify' }>;
+
+export interface ResultOptions {
+  /** Cancels the run, and throws the signal's reason. */
+  signal?: AbortSignal;
+  /** When to stop waiting and throw a RunTimeoutError. The run goes on. */
+  timeoutSeconds?: number;
+  /** Asked about each gated call, one at a time. Without an answer, the call waits for somebody else. */
+  onApproval?(approval: Approval): CallDecision | undefined | Promise<CallDecision | undefined>;
+  onEvent?(event: StreamEvent): void;
+}
+
+export function checkResultOptions({ timeoutSeconds = 1, signal }: ResultOptions): void {
+  signal?.throwIfAborted();
+  if (timeoutSeconds > 0 && timeoutSeconds <= MAX_TIMEOUT_SECONDS) return;
+  const message = `Give more than 0 and up to ${MAX_TIMEOUT_SECONDS}, or leave it out.`;
+  throw validationFailed([{ path: 'timeoutSeconds', message }]);
+}
+
+async function ask(api: Api, id: string, { onApproval, signal }: ResultOptions): Promise<void> {
+  const approval = await api.approval(id, { waitSeconds: APPROVAL_WAIT_SECONDS, signal });
+  const decision = approval.status === 'pending' && (await onApproval?.(approval));
+  if (!decision) return;
+  await api.decide(id, { digest: approval.digest, ...decision }).catch((error: unknown) => {
+    // Somebody else was quicker, or it has expired.
+    if (!(error instanceof BelayError && error.code === 'conflict')) throw error;
+  });
+}
+
+export async function awaitResult(
+  api: Api,
+  id: string,
+  options: ResultOptions,
+): Promise<RunResult> {
+  const { signal: given, timeoutSeconds, onApproval, onEvent } = options;
+  const [reporter, stopping] = [new Reporter(), new AbortController()];
+  const signal = given ? AbortSignal.any([given, stopping.signal]) : stopping.signal;
+  const timeUp = Symbol('time up');
+  const timer = timeoutSeconds && setTimeout(() => stopping.abort(timeUp), timeoutSeconds * 1000);
+  let asking = Promise.resolve();
+  try {
+    for await (const event of api.stream(id, { signal })) {
+      reporter.note(event);
+      onEvent?.(event);
+      if (event.type !== 'approval.requested' || !onApproval) continue;
+      asking = asking
+        .then(() => ask(api, event.data.approvalId, { onApproval, signal }))
+        .catch((error: unknown) => stopping.abort(error));
+    }
+  } catch (error) {
+    if (given?.aborted) await api.cancel(id);
+    if (signal.reason !== timeUp) throw signal.aborted ? signal.reason : error;
+    const message = `The run ${id} did not end in ${timeoutSeconds} s. It goes on, unless you cancel it.`;
+    throw new RunTimeoutError(message, reporter.reportOn(await api.get(id)));
+  } finally {
+    clearTimeout(timer);
+    stopping.abort();
+  }
+
+  const report = reporter.reportOn(await api.get(id));
+  const { status, output, error } = report.run;
+  if (status === 'completed') return { output, ...report };
+  if (error?.code === 'timeout') throw new RunTimeoutError(error.message, report);
+  throw new RunFailedError(error?.code ?? 'cancelled', error?.message ?? '', report);
+}

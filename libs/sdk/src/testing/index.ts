@@ -1,0 +1,2 @@
+export type { ModelRequest, Reply, Script, ScriptedModel } from './scripted-model.ts';
+export { startTestBelay, type TestBelay, type TestOptions } from './test-belay.ts';
