@@ -34,7 +34,16 @@ export default defineConfig(
             mayImport('platform', 'contract', 'platform'),
             mayImport('service', 'contract', 'platform'),
             mayImport('runtime', 'contract', 'platform', 'service'),
-            mayImport('program', 'program', 'contract', 'platform', 'runtime', 'client', 'tooling'),
+            mayImport(
+              'program',
+              'program',
+              'contract',
+              'platform',
+              'runtime',
+              'client',
+              'tooling',
+              'example',
+            ),
             mayImport('tooling'),
             mayImport('example', 'client'),
             mayImport('e2e', 'contract', 'platform', 'runtime', 'client', 'tooling', 'example'),
@@ -56,6 +65,11 @@ export default defineConfig(
         { considerDefaultExhaustiveForUnions: true },
       ],
     },
+  },
+  // These import the package as users do.
+  {
+    files: ['examples/tutorial/**', 'e2e/package/**'],
+    rules: { '@nx/enforce-module-boundaries': 'off' },
   },
   { files: ['**/*.spec.ts', 'e2e/**'], languageOptions: { globals: globals.jest } },
 );

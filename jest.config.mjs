@@ -5,7 +5,7 @@ const floors = JSON.parse(readFileSync(new URL('tools/coverage/floors.json', imp
 const isWholeSuite = process.argv.length === 2;
 
 export default {
-  modulePathIgnorePatterns: ['<rootDir>/.nx'],
+  modulePathIgnorePatterns: ['<rootDir>/.nx', '<rootDir>/dist'],
   testMatch: ['**/*.spec.ts'],
   transform: { '\\.ts$': '@swc/jest' },
   extensionsToTreatAsEsm: ['.ts'],

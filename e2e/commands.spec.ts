@@ -22,7 +22,7 @@ function start(env) {
 }
 
 it('npm run demo tells the story', async () => {
-  const demo = launch([`${EXAMPLE}/dist/demo/main.js`], {
+  const demo = launch([CLI, 'demo'], {
     env: { NO_COLOR: '1', FORCE_COLOR: undefined },
   });
   expect(await demo.exited).toBe(0);

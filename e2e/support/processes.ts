@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { until } from './waiting.ts';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const CLI = `${ROOT}apps/cli/dist/main.js`;
+export const CLI = `${ROOT}dist/esm/apps/cli/src/main.js`;
 export const CLUSTER = `${ROOT}tools/cluster/dist/main.js`;
 
 /** Starts a built program, and gathers what it prints. */

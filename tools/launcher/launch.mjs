@@ -9,6 +9,9 @@ import { prepareWorkspace, root } from './workspace.mjs';
 
 const bin = (name) => join(root, 'node_modules/.bin', name);
 
+const cli = join(root, 'dist/esm/apps/cli/src/main.js');
+const generate = join(root, 'tools/generate/generate.mjs');
+
 // The second comes from the unpatched kafkajs that plays a user's own producer.
 const EXPECTED_IN_TESTS = ['ExperimentalWarning', 'TimeoutNegativeWarning'].map(
   (warning) => `--disable-warning=${warning}`,
@@ -16,16 +19,19 @@ const EXPECTED_IN_TESTS = ['ExperimentalWarning', 'TimeoutNegativeWarning'].map(
 
 /** Each task is a list of Node invocations. The user's arguments go to the last one. */
 const tasks = {
-  belay: [[join(root, 'apps/cli/dist/main.js')]],
+  belay: [[cli]],
   cluster: [[join(root, 'tools/cluster/dist/main.js')]],
   start: [[join(root, 'examples/refund-agent/dist/start.js')]],
   worker: [[join(root, 'examples/refund-agent/dist/worker.js')]],
-  demo: [[join(root, 'examples/refund-agent/dist/demo/main.js')]],
+  demo: [[cli, 'demo']],
+  example: [[join(root, 'tools/launcher/example.mjs')]],
+  generate: [[generate]],
   test: [['--experimental-vm-modules', ...EXPECTED_IN_TESTS, bin('jest')]],
   format: [[bin('prettier'), '--write', '--log-level=warn', '.']],
   lint: [
     [bin('tsc')],
     [bin('prettier'), '--check', '.'],
+    [generate, '--check'],
     [join(root, 'tools/coverage/check-floors.mjs')],
     // The rule on module boundaries skips itself unless the project graph has been computed.
     [bin('nx'), 'graph', '--file=.nx/graph.json'],

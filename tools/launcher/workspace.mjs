@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { filesIn } from '../package/layout.mjs';
 import { runSetup, whenStale } from './setup.mjs';
 
 export const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -41,16 +42,20 @@ export async function prepareWorkspace(node, env) {
   const stampFile = join(root, 'node_modules/.built');
   const stamp = fingerprint([
     '.swcrc',
+    'package.json',
     'tools/build/compile.mjs',
+    ...filesIn('tools/package'),
+    ...projects().flatMap((project) => filesIn(join(project, 'assets'))),
     ...projects().flatMap(sourcesOf),
   ]);
-  const isWhole = projects().every((project) => existsSync(join(root, project, 'dist')));
+  const isWhole = ['.', ...projects()].every((project) => existsSync(join(root, project, 'dist')));
   if (!isWhole) rmSync(stampFile, { force: true });
-  await whenStale({ stampFile, stamp, lockFile }, () =>
+  await whenStale({ stampFile, stamp, lockFile }, () => {
     runSetup(
       'Building',
       [node, join(root, 'node_modules/.bin/nx'), 'run-many', '-t', 'build'],
       options,
-    ),
-  );
+    );
+    runSetup('Assembling the package', [node, join(root, 'tools/package/code.mjs')], options);
+  });
 }

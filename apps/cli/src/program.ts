@@ -7,6 +7,7 @@ import {
 import { type ServiceName, SERVICES, suggest } from '@belay/messages';
 import { Command } from 'commander';
 import { auditCommand } from './audit-command.ts';
+import { demoCommand } from './demo-command.ts';
 import { localCommand, type LocalOptions, printReady } from './local-command.ts';
 import { untilSignal } from './process.ts';
 
@@ -57,5 +58,5 @@ export function belayProgram(): Command {
     .description('run services on Kafka and MongoDB, from BELAY_KAFKA_BROKERS and BELAY_MONGO_URL')
     .argument('<service...>', `all, or some of: ${SERVICES.join(', ')}`)
     .action(serve);
-  return program.addCommand(auditCommand());
+  return program.addCommand(demoCommand()).addCommand(auditCommand());
 }

@@ -4,8 +4,6 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
-const CLI = fileURLToPath(new URL('main.js', import.meta.resolve('@belay/cli')));
-
 export const exampleFile = (name: string): string =>
   fileURLToPath(new URL(`../${name}`, import.meta.url));
 
@@ -17,10 +15,11 @@ export interface BelayDev {
 
 /** Starts `belay dev` and waits until it is ready. If it cannot start, it has said why, and we exit. */
 export function startBelayDev(
+  cli: string,
   flags: string[],
   { env, print }: { env?: NodeJS.ProcessEnv; print?(line: string): void },
 ): Promise<BelayDev> {
-  const child = spawn(process.execPath, [CLI, 'dev', ...flags], {
+  const child = spawn(process.execPath, [cli, 'dev', ...flags], {
     env: { ...process.env, ...env },
     // `belay dev` stops when the channel closes, which even SIGKILL here brings about.
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],

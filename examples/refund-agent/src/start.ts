@@ -7,7 +7,9 @@ function configName({ OPENAI_API_KEY, ANTHROPIC_API_KEY }: NodeJS.ProcessEnv): s
 }
 
 const flags = ['--config', exampleFile(configName(process.env)), ...process.argv.slice(2)];
-const runtime = await startBelayDev(flags, { print: console.log });
+const runtime = await startBelayDev(exampleFile('../../apps/cli/dist/main.js'), flags, {
+  print: console.log,
+});
 
 void serveTools(runtime.url).then(() => runtime.process.kill());
 await runtime.exited;

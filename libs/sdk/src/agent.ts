@@ -29,7 +29,7 @@ export type AgentSettings = Omit<
 
 export type AgentOptions<Input, Output, Tools> = AgentSettings & {
   /** A tool that is given as data is served by a worker elsewhere. */
-  tools?: Iterable<Tools | ToolData>;
+  tools?: Iterable<Tools>;
   input?: Input | ContractOptions<Input>;
   output?: Output | (ContractOptions<Output> & { repairAttempts?: number });
   contextBlocks?: ContextBlockOptions[];
@@ -46,6 +46,8 @@ export interface Agent<Input = unknown, Output = unknown, Tools extends Tool = T
   /** For the compiler alone. */
   readonly toolsType?: Tools;
 }
+
+type AsTool<Given> = Given extends Tool ? Given : Given extends ToolData ? Tool<Given['name']> : never;
 
 const isTool = (given: object): given is Tool => 'definition' in given;
 
@@ -80,8 +82,8 @@ export function blockTool(name: string, compute: (context: ToolContext) => unkno
 export function defineAgent<
   Input extends z.ZodType = z.ZodUnknown,
   Output extends z.ZodType = z.ZodString,
-  Tools extends Tool = never,
->(options: AgentOptions<Input, Output, Tools>): Agent<z.input<Input>, z.output<Output>, Tools> {
+  const Tools extends Tool | ToolData = never,
+>(options: AgentOptions<Input, Output, Tools>): Agent<z.input<Input>, z.output<Output>, AsTool<Tools>> {
   const [input, output] = [
     contractOf('input', options.input),
     contractOf('output', options.output),
@@ -104,7 +106,5 @@ export function defineAgent<
   const schemas = { input: input.schema, output: output.schema };
   return { name: definition.name, definition, tools, ...schemas } as Agent<
     z.input<Input>,
-    z.output<Output>,
-    Tools
-  >;
+    z.output<Output>, AsTool<Tools>>;
 }

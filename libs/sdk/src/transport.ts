@@ -1,5 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, type ErrorCode, type FieldError } from '@belay/messages';
-import pRetry, { AbortError } from 'p-retry';
 
 /** On top of the time that a request asks the server to wait. */
 const ANSWER_LIMIT_MS = 60_000;
@@ -47,7 +47,13 @@ export class Transport {
   ) {}
 
   send<Answer>(method: string, path: string, request: Request = {}): Promise<Answer> {
-    return this.exchange(method, path, request, (response) => response.json() as Promise<Answer>);
+    // Under Jest, `response.json()` gives objects that a strict comparison takes for foreign.
+    return this.exchange(
+      method,
+      path,
+      request,
+      async (response) => JSON.parse(await response.text()) as Answer,
+    );
   }
 
   /** Repeats the request until `read` has had its way with a successful response. */
@@ -71,7 +77,7 @@ export class Transport {
     };
 
     let failingSince: number | undefined;
-    const attempt = async (): Promise<Answer> => {
+    for (let pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, 1000)) {
       const late = new AbortController();
       const timer = setTimeout(() => late.abort(), waitSeconds * 1000 + ANSWER_LIMIT_MS);
       try {
@@ -81,21 +87,15 @@ export class Transport {
         return await read(response);
       } catch (cause) {
         signal?.throwIfAborted();
-        if (!isPassing(cause)) throw new AbortError(cause as Error);
+        if (!isPassing(cause)) throw cause;
         const error = cause instanceof BelayError ? cause : unreachable(url, cause);
         failingSince ??= Date.now();
-        throw Date.now() - failingSince >= this.retrySeconds * 1000 ? new AbortError(error) : error;
+        if (Date.now() - failingSince >= this.retrySeconds * 1000) throw error;
       } finally {
         clearTimeout(timer);
       }
-    };
-    return pRetry(attempt, {
-      retries: Infinity,
-      minTimeout: 100,
-      maxTimeout: 1000,
-      randomize: true,
-      signal,
-    });
+      await sleep(pauseMs * (0.5 + Math.random()), undefined, { signal });
+    }
   }
 }
 

@@ -18,6 +18,7 @@ export class Stage {
 
   private constructor(
     readonly provider: StandInProvider,
+    private readonly cli: string,
     private readonly folder: string,
     private readonly key: string,
     private runtime: BelayDev,
@@ -26,7 +27,7 @@ export class Stage {
     this.worker = this.belay.worker({ tools: [lookupOrder, issueRefund] });
   }
 
-  static async open(): Promise<Stage> {
+  static async open(cli: string): Promise<Stage> {
     const provider = new StandInProvider();
     const baseUrl = await provider.listen();
     const model = (name: string, inputPerMillion: string, outputPerMillion: string): object => ({
@@ -42,7 +43,7 @@ export class Stage {
     const [folder, key] = [mkdtempSync(join(tmpdir(), 'belay-demo-')), randomUUID()];
     writeFileSync(join(folder, 'belay.yaml'), stringify({ models }));
 
-    const stage = new Stage(provider, folder, key, await boot(folder, key, '0'));
+    const stage = new Stage(provider, cli, folder, key, await boot(cli, folder, key, '0'));
     await stage.saveAgent('refund-agent', {});
     return stage;
   }
@@ -76,7 +77,7 @@ export class Stage {
   }
 
   async restart(): Promise<number | undefined> {
-    this.runtime = await boot(this.folder, this.key, new URL(this.runtime.url).port);
+    this.runtime = await boot(this.cli, this.folder, this.key, new URL(this.runtime.url).port);
     return this.runtime.process.pid;
   }
 
@@ -88,7 +89,7 @@ export class Stage {
   }
 }
 
-function boot(folder: string, key: string, port: string): Promise<BelayDev> {
+function boot(cli: string, folder: string, key: string, port: string): Promise<BelayDev> {
   const flags = ['--port', port, '--data', folder, '--config', join(folder, 'belay.yaml')];
-  return startBelayDev(flags, { env: { BELAY_ADMIN_KEY: key } });
+  return startBelayDev(cli, flags, { env: { BELAY_ADMIN_KEY: key } });
 }

@@ -87,15 +87,13 @@ function compileAnew(agentClass: AgentClass): Compiled {
   const visible = ([name]: [string, unknown]): boolean => isVisible(sample, name);
 
   const toolMembers = membersOf(sample, 'tool');
-  const tools = toolMembers
-    .filter(visible)
-    .map(([name, { options }]): Tool =>
-      tool({
-        ...options,
-        name: toolNameOf(sample, name),
-        run: (args, context) => callOn(agentClass, name, args, context),
-      }),
-    );
+  const tools = toolMembers.filter(visible).map(([name, { options }]): Tool =>
+    tool({
+      ...options,
+      name: toolNameOf(sample, name),
+      run: (args, context) => callOn(agentClass, name, args, context),
+    }),
+  );
   // A rule names a method, and must not miss it for want of the class's prefix.
   const named = <Rule extends { tool: string }>(rule: Rule): Rule =>
     rule.tool.startsWith('*') ||

@@ -1,0 +1,72 @@
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { CLI, launch, ROOT } from './support/processes.ts';
+import { callsThenDone, startProvider } from './support/provider.ts';
+
+const TUTORIAL = `${ROOT}examples/tutorial/`;
+const FIRST = `${TUTORIAL}01-first-agent.ts`;
+const OFFLINE = {
+  OPENAI_API_KEY: '',
+  ANTHROPIC_API_KEY: '',
+  BELAY_MODEL: '',
+  BELAY_URL: '',
+  JEST_WORKER_ID: '',
+  FORCE_COLOR: '0',
+};
+const SAYS = {
+  '01': /^Your refund is on its way. \(\$0.\d+\)\n$/,
+  '02': /^billing now\nbudget_exceeded after 0 steps\n$/,
+  '03': /^A rope .* mind.\n\d+ tokens\n$/,
+  '04': /^Hello, Ana.\nYou are Ana.\nThe thread has cost \$0.\d+.\n$/,
+  '05': /^\[ 'oat milk' ]\nPorridge\n$/,
+  '06': /pass 1\n.*fail 0/,
+};
+
+const folder = mkdtempSync(join(tmpdir(), 'belay-tutorial-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function start(args, env) {
+  const cwd = mkdtempSync(join(folder, 'step-'));
+  copyFileSync(`${TUTORIAL}belay.yaml`, join(cwd, 'belay.yaml'));
+  return launch(args, { cwd, env: { ...OFFLINE, ...env } });
+}
+
+async function outputOf(file, env) {
+  const program = start([file], env);
+  const code = await program.exited;
+  return code === 0 ? program.output : `It exited with ${code}: ${program.output}`;
+}
+
+it.each(readdirSync(TUTORIAL).filter((name) => /^\d\d-/.test(name)))(
+  '%s runs offline',
+  async (step) => {
+    expect(await outputOf(TUTORIAL + step)).toMatch(SAYS[step.slice(0, 2)]);
+  },
+);
+
+it('has a first agent of 20 lines at most', () => {
+  expect(readFileSync(FIRST, 'utf8').trimEnd().split('\n').length).toBeLessThanOrEqual(20);
+});
+
+it('takes the model that the environment names', async () => {
+  const provider = await startProvider();
+  const model = provider.take(callsThenDone(['refund', { amount: 900 }]), 'ollama', 'small');
+  const output = await outputOf(FIRST, {
+    BELAY_MODEL: 'ollama/small',
+    OLLAMA_HOST: `${provider.origin}/ollama`,
+  });
+  provider.stop();
+  expect([output, model.requests[1].results]).toEqual(['done ($0.00)\n', ['Refunded 900 euros.']]);
+});
+
+it('runs unchanged on a server elsewhere', async () => {
+  const server = start([CLI, 'dev', '--port', 0], { BELAY_ADMIN_KEY: 'chosen' });
+  const BELAY_URL = await server.printed(/ready on (\S+)/);
+  const output = await outputOf(FIRST, { BELAY_URL, BELAY_KEY: 'chosen' });
+  const { status } = await fetch(`${BELAY_URL}/v1/agents/support`, {
+    headers: { authorization: 'Bearer chosen' },
+  });
+  await server.stop();
+  expect([output, status]).toEqual([expect.stringMatching(SAYS['01']), 200]);
+});
