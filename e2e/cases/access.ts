@@ -46,10 +46,11 @@ export function access(test) {
       expect([
         await pathOf({ roles: ['admin'], agents: ['a'] }),
         await pathOf({ roles: ['viewer'], tools: ['a'] }),
-        await pathOf({ roles: ['worker'], agents: ['a'] }),
+        await pathOf({ roles: ['worker', 'caller'], agents: ['a'] }),
+        await pathOf({ roles: ['worker'], agents: ['a'], tools: ['a'] }),
         await pathOf({ roles: ['root'] }),
         await pathOf({ roles: ['viewer'], expiresAt: '2001-01-01' }),
-      ]).toEqual(['roles', 'tools', 'tools', 'roles[0]', 'expiresAt']);
+      ]).toEqual(['roles', 'tools', 'tools', 'agents', 'roles[0]', 'expiresAt']);
     });
 
     test('holds a worker to its tools', async (t) => {
@@ -63,6 +64,22 @@ export function access(test) {
         detail: expect.stringContaining('"refund"'),
       });
       expect((await claim(['mail_send'])).body).toEqual({ items: [] });
+    });
+
+    test("holds a program's runs to its agents, and its claims to its tools alone", async (t) => {
+      const shop = await t.person('shop', ['worker', 'caller'], {
+        agents: ['shop'],
+        tools: ['refund'],
+      });
+      const { run } = await t.refundRun(5);
+      const { body } = await shop.api('POST', '/v1/tool-calls/claim', {
+        tools: ['refund'],
+        waitSeconds: 90,
+      });
+      expect(body.items).toMatchObject([{ runId: run.id }]);
+      await expect(shop.belay.start({ agent: run.agent, input: 'hi' })).rejects.toMatchObject({
+        code: 'forbidden',
+      });
     });
 
     test('holds a caller to its agents', async (t) => {
@@ -103,7 +120,7 @@ export function access(test) {
     });
 
     test('gives a token the roles of its groups, and records its name', async (t, stack) => {
-      const token = await stack.company.token(claimsOf(t));
+      const token = await stack.company.token(claimsOf(t, { email_verified: 'true' }));
       const { run } = await t.refundRun(900, { policy: [{ ...OVER_500, approvers: ['finance'] }] });
       const [{ id }] = await t.pending(run);
       const { body } = await request(stack.url, token, 'POST', `/v1/approvals/${id}/decision`, {
@@ -128,6 +145,7 @@ export function access(test) {
           { iss: 'https://other.example.com' },
           { email: undefined },
           { email_verified: false },
+          { email_verified: 'false' },
           { org: { id: 'no-such-tenant' } },
           { org: { id: '_system' } },
         ].map((change) => token(claimsOf(t, change))),

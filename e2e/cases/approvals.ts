@@ -116,7 +116,7 @@ export function approvals(test) {
         t.pay(),
       ];
       const [ann, annAgain, bob] = await Promise.all(
-        ['ann', 'ann', 'bob'].map((name) => inGroup(t, name, 'finance', 'golf')),
+        ['ann', 'Ann', 'bob'].map((name) => inGroup(t, name, 'finance', 'golf')),
       );
       for (const decision of [APPROVE, { decision: 'reject', reason: 'No.' }])
         expect((await vote(t, approval, decision)).body).toMatchObject({
@@ -198,7 +198,7 @@ export function approvals(test) {
     });
 
     test('may exclude who started the run, and who it runs for', async (t) => {
-      const { approval } = await gated(t, { excludeStarter: true }, 900, { user: 'ann' });
+      const { approval } = await gated(t, { excludeStarter: true }, 900, { user: 'ANN' });
       const [ann, bob] = [await inGroup(t, 'ann'), await inGroup(t, 'bob')];
       const statuses = [];
       for (const person of [t, ann, bob]) statuses.push((await vote(person, approval)).status);
@@ -207,6 +207,35 @@ export function approvals(test) {
         (await vote(t, other.approval, { decision: 'reject', reason: 'My mistake.' })).status,
       );
       expect(statuses).toEqual([403, 403, 200, 200]);
+    });
+
+    test('must agree again to a retry, while any may say what became of the call', async (t) => {
+      const terms = { approvers: ['finance'], quorum: 2, excludeStarter: true };
+      const { run, approval, told } = await gated(t, terms, 900, { user: 'sam' });
+      const [ann, bob, sam] = await Promise.all(
+        ['ann', 'bob', 'sam'].map((name) => inGroup(t, name, 'finance')),
+      );
+      const lose = async () => {
+        await t.settle(await t.claimOne(), { error: { message: 'Cut.', outcomeUnknown: true } });
+        return (await t.pending(run))[0];
+      };
+      for (const person of [ann, bob]) await vote(person, approval);
+      const [first, RETRY] = [await lose(), { decision: 'retry' }];
+      expect(first).toMatchObject({
+        reason: 'Cut.',
+        expiresAt: null,
+        requirements: [{ missing: 2 }],
+      });
+      const answers = [];
+      for (const person of [t, sam, ann, ann, bob])
+        answers.push((await vote(person, first, RETRY)).body.status);
+      expect(answers).toEqual([403, 403, 'pending', 'pending', 'decided']);
+
+      const second = await lose();
+      await vote(ann, second, RETRY);
+      await vote(t, second, { decision: 'succeeded', result: 'by hand' });
+      await t.end(run);
+      expect(told()).toBe('by hand');
     });
 
     test('are joined by another group after an escalation', async (t) => {

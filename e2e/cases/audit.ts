@@ -33,7 +33,7 @@ export function audit(test) {
       await t.belay.deleteBudget('b');
       const [pause] = await Promise.all([
         dev.belay.pause({ agent: 'a' }),
-        t.belay.savePolicy({ models: ['other'] }),
+        t.belay.savePolicy({ models: ['other*'] }),
       ]);
       await dev.belay.cancel((await t.start('a')).id);
       await t.belay.lift(pause.id);

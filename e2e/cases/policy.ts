@@ -107,12 +107,13 @@ export function policy(test) {
         { tool: '*', action: 'deny', quorum: 2 },
         { ...OVER_500, escalate: { afterSeconds: 1800, to: ['cfo'] } },
       ];
-      const { body } = await t.api('PUT', '/v1/policy', { rules });
+      const { body } = await t.api('PUT', '/v1/policy', { rules, models: ['echo', 'no*', 'nope'] });
       expect(body.errors.map(({ path }) => path)).toEqual([
         'rules[0].when',
         'rules[1].when',
         'rules[2].quorum',
         'rules[3].escalate.afterSeconds',
+        'models[2]',
       ]);
       expect([body.errors[1].message, await t.belay.policy()]).toEqual([
         expect.stringContaining('"user"'),
@@ -123,6 +124,21 @@ export function policy(test) {
       ).rejects.toMatchObject({
         errors: [{ path: 'policy[0].when', message: expect.stringContaining('"amount"') }],
       });
+    });
+
+    test("shows a held key's dry run only the tenant rules for its tool", async (t) => {
+      const other = { tool: 'mail', action: 'deny' };
+      await t.belay.savePolicy({ rules: [other, OVER_500, other] });
+      const agent = await t.agent('echo', { tools: [REFUND], policy: [other] });
+      const held = await t.person('dev', ['developer'], { agents: [agent] });
+      const shownTo = async ({ belay }) =>
+        (await belay.dryRun({ agent, tool: 'refund', arguments: { amount: 900 } })).trials.map(
+          ({ source, index }) => `${source} ${index}`,
+        );
+      expect([await shownTo(held), (await shownTo(t)).length]).toEqual([
+        ['tenant 1', 'agent 0'],
+        4,
+      ]);
     });
 
     test('tells in a dry run which rule would match, and why', async (t) => {

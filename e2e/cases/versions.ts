@@ -111,6 +111,10 @@ export function versions(test) {
       expect((await t.api('GET', '/v1/runs?label=team')).body.errors).toMatchObject([
         { path: 'label[0]' },
       ]);
+      for (const verb of ['cancel', 'resume'])
+        expect(
+          (await t.api('POST', `/v1/runs/${verb}`, { agentVersion: true })).body.errors,
+        ).toMatchObject([{ path: 'agentVersion' }]);
     });
   });
 }

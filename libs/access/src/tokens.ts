@@ -26,7 +26,9 @@ function callerOf(issuer: Issuer, claims: JWTPayload): Caller {
       `it has no "${claim}" claim. Have the issuer add it, or name another in belay.yaml.`,
     );
   };
-  if (issuer.nameClaim === 'email' && claims.email_verified === false)
+  // Some issuers send this claim as a string.
+  const isVerified = [true, 'true'].includes((claims.email_verified ?? true) as string);
+  if (issuer.nameClaim === 'email' && !isVerified)
     throw refuse('its email address is not verified. Verify it with the issuer.');
   const groups = [claimOf(claims, issuer.groupsClaim)]
     .flat()

@@ -50,6 +50,8 @@ it('has the scripted model when there is no file', () => {
 it.each([
   ['model: {}', /model: Unknown key. Did you mean "models"/],
   ['mcpServers: {}', /mcpServers: This version of Belay does not support/],
+  ['oidc: [{ audience: 123 }]', /audience: .* in quotes/],
+  ['oidc: [{ roles: { admin: [42] } }]', /admin\[0\]: .* in quotes/],
   ['models: [', /cannot be read as UTF-8 YAML.*line 1/],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /cannot be read as UTF-8/],
   [withModel({ provider: 'OpenAI' }), /models.m.provider: Set provider to openai/],
@@ -68,6 +70,30 @@ it.each([
   ],
 ])('names the field and the fix for %s', (text, message) => {
   expect(() => load(text)).toThrow(message);
+});
+
+it.each([
+  'when: ! has(run.labels.trusted)',
+  'when: !has(run.labels.trusted)',
+  'when: !!has(run.user)',
+  'when: !(args.amount > 5)',
+  'when: !args.ok && args.amount > 5',
+  'when: !args.ok || args.amount > 5',
+  '{ when: ! has(run.user), format: slack }',
+  '{ when: !has(run.user), format: slack }',
+])('refuses to drop the "!" of %s', (line) => {
+  expect(() => load(`webhooks:\n  hook:\n    ${line}\n# Done!\n`)).toThrow(/line 3 .* in quotes/);
+});
+
+it('keeps a quoted "!", standard tags and merges', () => {
+  const { webhooks } = load(
+    'webhooks:\n  a: &a { format: slack, urlEnv: !!str U, when: "! has(event.data.x)" }\n  b: { <<: *a }',
+  );
+  expect(webhooks.get('b')).toMatchObject({ urlEnv: 'U', when: '! has(event.data.x)' });
+});
+
+it('reads a heading with nothing under it as empty', () => {
+  expect(load('models:\nproviders:\nagents:\noidc:\nwebhooks:\n')).toEqual(load('{}'));
 });
 
 it('reads agent files from beside the config', () => {

@@ -123,27 +123,37 @@ function withProviderNames(entries: unknown): unknown {
   return Object.fromEntries(named);
 }
 
+/** A heading whose entries are all commented out is null to YAML. */
+function section<Schema extends z.ZodType>(
+  schema: Schema,
+  empty: z.output<Schema>,
+): z.ZodType<z.output<Schema>> {
+  return schema.nullish().transform((given) => given ?? empty);
+}
+
 export const ConfigFile = closedObject(
   {
-    models: z
-      .record(
+    models: section(
+      z.record(
         ModelName,
         z.discriminatedUnion('provider', [RemoteEntry, ScriptedModel], PROVIDER_HINT),
-      )
-      .default({}),
-    providers: z
-      .preprocess(
+      ),
+      {},
+    ),
+    providers: section(
+      z.preprocess(
         withProviderNames,
         z.record(
           z.string().regex(/^[A-Za-z0-9][\w.-]*$/, 'Use letters, digits and _ . -.'),
           ProviderEntry,
           'Give a map, such as {anthropic: {}}.',
         ),
-      )
-      .default({}),
-    agents: z.array(z.string().min(1)).default([]),
-    oidc: z.array(Issuer).default([]),
-    webhooks: z.record(Id, Webhook).default({}),
+      ),
+      {},
+    ),
+    agents: section(z.array(z.string().min(1)), []),
+    oidc: section(z.array(Issuer), []),
+    webhooks: section(z.record(Id, Webhook), {}),
     unclaimedAfterSeconds: seconds.default(60),
   },
   ['mcpServers'],

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { BelayError, type FieldError, messageOf, parseJson, parseWith } from '@belay/messages';
-import { parse } from 'yaml';
+import { isNode, LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 
 /** A problem in the operator's files or environment, printed without a stack. */
@@ -11,12 +11,30 @@ export function refuseFile(file: string, errors: FieldError[]): ConfigError {
   return new ConfigError([`${file} is not valid:`, ...lines].join('\n'));
 }
 
+const PLAIN_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/;
+
+/** To YAML a leading "!" is a tag. Dropping it, as the parser does, would invert a condition. */
+function parseYaml(text: string): unknown {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { merge: true, lineCounter });
+  visit(document, (_key, node) => {
+    if (!isNode(node) || !node.tag || PLAIN_TAG.test(node.tag)) return;
+    const { line } = lineCounter.linePos(text.lastIndexOf('!', node.range?.[0]));
+    throw new Error(
+      `The "!" at line ${line} starts a YAML tag, and would be lost. Put the whole value in quotes.`,
+    );
+  });
+  const [error] = document.errors;
+  if (error) throw error;
+  return document.toJS();
+}
+
 export function readYaml<Schema extends z.ZodType>(file: string, schema: Schema): z.output<Schema> {
   let json: string;
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
     // To YAML a lone CR ends a line, but the parser would let a comment run on past it.
-    json = JSON.stringify(parse(text.replace(/\r\n?/g, '\n'), { merge: true }) ?? {});
+    json = JSON.stringify(parseYaml(text.replace(/\r\n?/g, '\n')) ?? {});
   } catch (error) {
     throw new ConfigError(`${file} cannot be read as UTF-8 YAML: ${messageOf(error)}`);
   }

@@ -45,14 +45,19 @@ function toFieldErrors(issue: z.core.$ZodIssue): FieldError[] {
   return [{ path: formatPath(issue.path), message: message.replace(/(?<![.?])$/, '.') }];
 }
 
+function plainMessageOf(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.input === undefined) return 'Required. Add it.';
+  const wantsText = issue.code === 'invalid_type' && issue.expected === 'string';
+  const isBare = typeof issue.input === 'number' || typeof issue.input === 'boolean';
+  return wantsText && isBare ? 'Must be a string. Put it in quotes.' : undefined;
+}
+
 /** Gives the parsed value, or throws `validation_failed` with each field and its fix. */
 export function parseWith<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,
 ): z.output<Schema> {
-  const result = schema.safeParse(value, {
-    error: ({ input }) => (input === undefined ? 'Required. Add it.' : undefined),
-  });
+  const result = schema.safeParse(value, { error: plainMessageOf });
   if (result.success) return result.data;
   throw validationFailed(result.error.issues.slice(0, MAX_ERRORS).flatMap(toFieldErrors));
 }

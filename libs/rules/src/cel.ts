@@ -34,14 +34,15 @@ const SUBJECTS = {
   value: environment.clone().registerVariable('value', 'dyn').registerVariable('run', 'map'),
   event: environment.clone().registerVariable('event', 'map'),
 };
-type Subject = keyof typeof SUBJECTS;
+export type Subject = keyof typeof SUBJECTS;
 
 type CallVariables = { args: Record<string, unknown>; run: RunFacts };
 type Variables = CallVariables | { value: unknown; run: RunFacts } | { event: object };
 
-interface Node {
+export interface Node {
   op: string;
   args: unknown;
+  checkedType?: { name: string };
 }
 
 function nodesOf(tree: unknown): Node[] {
@@ -85,6 +86,11 @@ const WANTED = {
 
 export type Gives = keyof typeof WANTED;
 
+export function checkResult(type: string, gives: Gives): string | undefined {
+  const { types, name } = WANTED[gives];
+  return types.test(type) ? undefined : `It gives a ${type}, not ${name}.`;
+}
+
 /** What is wrong with an expression, if anything. */
 export function checkExpression(
   expression: string,
@@ -94,23 +100,20 @@ export function checkExpression(
   try {
     const { valid, type = '', error } = programs.memo(`${subject} ${expression}`).run.check();
     if (!valid) throw error;
-    return WANTED[gives].types.test(type)
-      ? undefined
-      : `It gives a ${type}, not ${WANTED[gives].name}.`;
+    return checkResult(type, gives);
   } catch (error) {
     return `${summaryOf(error)}.`;
   }
 }
 
-/** The names after `variable.`, in an expression that has passed its check. */
-export function fieldsRead(
+/** The nodes of an expression that has passed its check, root first, and the names that its macros bind. */
+export function syntaxOf(
   expression: string,
-  variable: string,
-  subject: Subject = 'call',
-): string[] {
-  return operandsOf(programs.memo(`${subject} ${expression}`).nodes, '.')
-    .filter(([owner]) => (owner as Node).op === 'id' && (owner as Node).args === variable)
-    .map(([, field]) => String(field));
+  subject: Subject,
+): { nodes: Node[]; bound: unknown[] } {
+  const { nodes } = programs.memo(`${subject} ${expression}`);
+  const macros = operandsOf(nodes, 'rcall').filter(([name]) => MACROS.has(String(name)));
+  return { nodes, bound: macros.map(([, , operands]) => (operands as Node[])[0]?.args) };
 }
 
 function attempt(expression: string, variables: Variables): { value?: unknown; fault?: string } {

@@ -1,4 +1,5 @@
 export { checkExpression, keyOf, numberOf, tryCondition } from './cel.ts';
+export { fieldsRead } from './cel-fields.ts';
 export { bounded } from './effort.ts';
 export { findInjection } from './injection.ts';
 export { checkPath, select } from './json-path.ts';
@@ -7,5 +8,5 @@ export { checkSchema, validateAgainst } from './json-schema.ts';
 export { checkPattern, linearPattern, matchesGlob } from './linear-pattern.ts';
 export { applyPolicies, digestOf, explainPolicies, isMet } from './policy.ts';
 export { requirementOf, rulesFor } from './policy.ts';
-export { checkCallExpression, checkRules, checkRunFields, checkTarget } from './rule-checks.ts';
+export { checkAssertion, checkCallExpression, checkRules, checkTarget } from './rule-checks.ts';
 export { errorsAt, under } from './rule-checks.ts';

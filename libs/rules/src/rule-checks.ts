@@ -8,7 +8,9 @@ import {
   suggest,
   type ToolDefinition,
 } from '@belay/messages';
-import { checkExpression, fieldsRead, type Gives } from './cel.ts';
+import { checkFieldTypes, fieldsRead } from './cel-fields.ts';
+import { checkExpression, type Gives } from './cel.ts';
+import { fieldTypesOf } from './field-types.ts';
 import { matchesGlob } from './linear-pattern.ts';
 
 // A rule that is wrong would match nothing or deny everything, so it is refused when it is saved.
@@ -31,7 +33,7 @@ export function under(prefix: string, errors: FieldError[]): FieldError[] {
   }));
 }
 
-export function checkRunFields(
+function checkRunFields(
   expression: string,
   subject: 'call' | 'value' = 'call',
 ): string | undefined {
@@ -59,9 +61,21 @@ export function checkCallExpression(
   tools: ToolDefinition[],
 ): string | undefined {
   if (expression === undefined) return undefined;
-  const problem = checkExpression(expression, gives);
+  const problem =
+    checkExpression(expression, gives) ??
+    checkFieldTypes(expression, gives, 'call', fieldTypesOf(tools));
   if (problem) return `${problem} Write a CEL ${EXAMPLES[gives]}.`;
   return checkRunFields(expression) ?? checkArguments(expression, tools);
+}
+
+/** What is wrong with a contract's condition over `value` and `run`. */
+export function checkAssertion(that: string): string | undefined {
+  const problem =
+    checkExpression(that, 'condition', 'value') ??
+    checkFieldTypes(that, 'condition', 'value', fieldTypesOf([]));
+  return problem
+    ? `${problem} Write a CEL condition, such as value.total > 0.`
+    : checkRunFields(that, 'value');
 }
 
 /** The parts that rules and limits share, and the tools that one of them watches. */

@@ -4,7 +4,13 @@ import type { Decision, Requirement, Vote } from '@belay/messages';
 import { digestOf } from '@belay/rules';
 import { owed } from './owed.ts';
 import { missingFor, namedGroups, requireSay } from './quorum.ts';
-import { type ApprovalRow, argumentsOf, lastModification, standingVotes } from './state.ts';
+import {
+  type ApprovalRow,
+  argumentsOf,
+  isAye,
+  lastModification,
+  standingVotesOf,
+} from './state.ts';
 
 type Command = ApprovalCommand & { traceparent?: string };
 
@@ -39,24 +45,32 @@ export const approvalMachine: RowMachine<ApprovalRow, ApprovalInput> = {
   owed,
   reply: (row, { type }) => (row && type !== 'tick' && type !== 'vote' ? owed(row) : []),
   dueAt(row) {
-    if (row.status !== 'pending' || row.expiresAt === null) return null;
-    return Math.min(row.expiresAt, ...escalationsOf(row).map(([, time]) => time));
+    if (row.status !== 'pending') return null;
+    return earliestOf([row.expiresAt, ...escalationsOf(row).map(([, time]) => time)]);
   },
 };
+
+function earliestOf(times: (number | null)[]): number | null {
+  const set = times.filter((time) => time !== null);
+  return set.length > 0 ? Math.min(...set) : null;
+}
+
+const expiriesOf = (requirements: Requirement[], now: number): number[] =>
+  requirements.map(({ expiresInSeconds }) => now + Math.ceil(expiresInSeconds * 1000));
 
 function created(command: Command, { tenant, now }: Moment): ApprovalRow {
   const { id, runId, kind, callId, traceparent } = command;
   const subject = command.type === 'approval.request' ? command.subject : null;
-  const requirements = subject?.stoppedBy?.requirements ?? [];
-  const seconds = Math.min(...requirements.map(({ expiresInSeconds }) => expiresInSeconds));
+  const requirements = subject?.requirements ?? [];
   return {
     ...{ tenant, id, runId, kind, callId, traceparent, subject, requirements },
     status: subject ? 'pending' : 'withdrawn',
+    addedAt: {},
     escalatedAt: {},
     votes: [],
     decision: null,
     createdAt: now,
-    expiresAt: requirements.length > 0 ? now + Math.ceil(seconds * 1000) : null,
+    expiresAt: kind === 'tool_call' ? earliestOf(expiriesOf(requirements, now)) : null,
     closedAt: subject ? null : now,
   };
 }
@@ -66,7 +80,7 @@ function escalationsOf(row: ApprovalRow): [id: string, time: number][] {
   return row.requirements.flatMap((requirement) => {
     const { id, escalate } = requirement;
     if (!escalate || id in row.escalatedAt || missingFor(row, requirement) === 0) return [];
-    return [[id, row.createdAt + Math.ceil(escalate.afterSeconds * 1000)]];
+    return [[id, (row.addedAt[id] ?? row.createdAt) + Math.ceil(escalate.afterSeconds * 1000)]];
   });
 }
 
@@ -88,7 +102,7 @@ function requireCurrent(row: ApprovalRow, { decision, digest }: Decision): void 
 }
 
 function voted(row: ApprovalRow, { caller, decision, required }: Ballot, now: number): ApprovalRow {
-  const own = standingVotes(row).filter(({ by }) => by.name === caller.actor.name);
+  const own = standingVotesOf(row, caller.actor);
   if (own.some((vote) => canonicalJson(vote.decision) === canonicalJson(decision))) return row;
   requireCurrent(row, decision);
 
@@ -102,11 +116,16 @@ function voted(row: ApprovalRow, { caller, decision, required }: Ballot, now: nu
     decision,
   };
   requireSay(row, vote);
-  if (decision.decision === 'approve' && own.length > 0) return row;
+  if (isAye(decision) && decision.decision !== 'modify' && own.length > 0) return row;
 
-  const next = { ...row, requirements, votes: [...row.votes, vote] };
-  const isRejected = decision.decision === 'reject';
-  if (!isRejected && requirements.some((one) => missingFor(next, one) > 0)) return next;
-  const closing = (!isRejected && lastModification(next)?.decision) || decision;
+  const next = {
+    ...row,
+    requirements,
+    addedAt: { ...row.addedAt, ...Object.fromEntries(added.map(({ id }) => [id, now])) },
+    expiresAt: earliestOf([row.expiresAt, ...expiriesOf(added, now)]),
+    votes: [...row.votes, vote],
+  };
+  if (isAye(decision) && requirements.some((one) => missingFor(next, one) > 0)) return next;
+  const closing = (isAye(decision) && lastModification(next)?.decision) || decision;
   return { ...next, status: 'decided', decision: closing, closedAt: now };
 }

@@ -13,7 +13,7 @@ import type {
 import { Injectable } from '@nestjs/common';
 import { type ApprovalInput, approvalMachine } from './approval-machine.ts';
 import { checkDecision } from './check-decision.ts';
-import { type ApprovalRow, standingVotes } from './state.ts';
+import { type ApprovalRow, standingVotesOf } from './state.ts';
 import { type AskedRow, viewOf, wasAsked } from './view.ts';
 
 const isFor = (caller: Caller, row: ApprovalRow | undefined): row is AskedRow =>
@@ -109,8 +109,7 @@ export class Approvals {
 
 /** Another person's decision is never the same one, since it would not be on record. */
 function repeats(row: ApprovalRow, { actor }: Caller, decision: Decision): boolean {
-  return standingVotes(row).some(
-    (vote) =>
-      vote.by.name === actor.name && canonicalJson(vote.decision) === canonicalJson(decision),
+  return standingVotesOf(row, actor).some(
+    (vote) => canonicalJson(vote.decision) === canonicalJson(decision),
   );
 }

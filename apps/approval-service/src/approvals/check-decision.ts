@@ -23,9 +23,9 @@ export async function checkDecision(
     const message = `This approval is of kind ${kind}. Use one of: ${allowed.join(', ')}.`;
     throw validationFailed([{ path: 'decision', message }]);
   }
-  if (decision.decision !== 'modify' || !subject.stoppedBy) return [];
+  if (decision.decision !== 'modify' || !subject.gate) return [];
 
-  const verdict = await judge(subject.stoppedBy.gate, decision.arguments, tenantRules);
+  const verdict = await judge(subject.gate, decision.arguments, tenantRules);
   if (verdict.action === 'invalid') throw validationFailed(under('arguments', verdict.errors));
   if (verdict.action === 'deny') {
     throw validationFailed([

@@ -2,14 +2,14 @@ import { auditOf, commandTo, noticeOf, type Outgoing, spansTo } from '@belay/bus
 import type { AuditRecord } from '@belay/messages';
 import { digestOf } from '@belay/rules';
 import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
-import { type ApprovalRow, argumentsOf, lastModification, standingVotes } from './state.ts';
+import { type ApprovalRow, argumentsOf, isAye, lastModification, standingVotes } from './state.ts';
 import { type AskedRow, viewOf, wasAsked } from './view.ts';
 
 export function owed(row: ApprovalRow): Outgoing[] {
   const reports = wasAsked(row) ? [spanOf(row), ...auditsOf(row), ...noticesOf(row)] : [];
   const { id, runId, callId, status, decision, requirements } = row;
   if (status === 'pending') return reports;
-  const deciding = decision?.decision === 'reject' ? row.votes.slice(-1) : standingVotes(row);
+  const deciding = decision && !isAye(decision) ? row.votes.slice(-1) : standingVotes(row);
   const closed = commandTo(row.kind === 'tool_call' ? 'runs' : 'tools', row, {
     type: 'approval.closed',
     ...{ id, runId, callId, status, decision, requirements },
@@ -41,7 +41,7 @@ function noticesOf(row: AskedRow): Outgoing[] {
 
 function auditsOf(row: AskedRow): Outgoing[] {
   const { id: approvalId, runId, kind, status, subject, closedAt } = row;
-  const { callId, tool, arguments: args, reason, stoppedBy } = subject;
+  const { callId, tool, arguments: args, reason, requirements } = subject;
   const audit = (
     type: AuditRecord['type'],
     part: string | number,
@@ -62,7 +62,7 @@ function auditsOf(row: AskedRow): Outgoing[] {
     arguments: args,
     digest: digestOf(args),
     reason,
-    requirements: stoppedBy?.requirements,
+    requirements,
   };
   const closed = { status, decision: row.decision?.decision, digest: digestOf(argumentsOf(row)) };
   return [

@@ -1,5 +1,5 @@
 import { BelayError, type Requirement, type Vote } from '@belay/messages';
-import { type ApprovalRow, standingVotes } from './state.ts';
+import { type ApprovalRow, isAye, personOf, standingVotes } from './state.ts';
 
 type Voter = Pick<Vote, 'by' | 'groups'>;
 
@@ -16,16 +16,17 @@ function isAsked(row: ApprovalRow, requirement: Requirement, { groups }: Voter):
 }
 
 function counts(row: ApprovalRow, requirement: Requirement, voter: Voter): boolean {
-  const isStarter = row.subject?.stoppedBy?.starters.includes(voter.by.name);
+  const isStarter = row.subject?.starters.map(personOf).includes(personOf(voter.by.name));
   return isAsked(row, requirement, voter) && !(requirement.excludeStarter && isStarter);
 }
 
 /** How many more people must agree. */
 export function missingFor(row: ApprovalRow, requirement: Requirement): number {
   const ayes = standingVotes(row).filter(
-    (vote) => vote.decision.decision !== 'reject' && counts(row, requirement, vote),
+    (vote) => isAye(vote.decision) && counts(row, requirement, vote),
   );
-  return Math.max(0, (requirement.quorum ?? 1) - new Set(ayes.map(({ by }) => by.name)).size);
+  const people = new Set(ayes.map(({ by }) => personOf(by.name)));
+  return Math.max(0, (requirement.quorum ?? 1) - people.size);
 }
 
 export function namedGroups(requirements: Requirement[]): string[] {
@@ -38,7 +39,8 @@ export function namedGroups(requirements: Requirement[]): string[] {
 /** No role stands in for a group. Whoever started the run may still say no. */
 export function requireSay(row: ApprovalRow, vote: Vote): void {
   const { requirements } = row;
-  if (requirements.length === 0) return;
+  const isReport = row.kind === 'outcome_unknown' && !isAye(vote.decision);
+  if (requirements.length === 0 || isReport) return;
   if (!requirements.some((requirement) => isAsked(row, requirement, vote))) {
     const groups = new Set(requirements.flatMap((requirement) => groupsOf(row, requirement) ?? []));
     throw new BelayError(

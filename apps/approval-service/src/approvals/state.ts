@@ -1,5 +1,5 @@
 import type { Approval, ApprovalRef, ApprovalSubject, Decision } from '@belay/messages';
-import type { Requirement, Vote } from '@belay/messages';
+import type { Actor, Requirement, Vote } from '@belay/messages';
 
 export interface ApprovalRow extends ApprovalRef {
   tenant: string;
@@ -9,6 +9,8 @@ export interface ApprovalRow extends ApprovalRef {
   status: Approval['status'];
   /** Those of the subject, and those that changed arguments have added. */
   requirements: Requirement[];
+  /** When changed arguments added a requirement, by its id. */
+  addedAt: Record<string, number>;
   /** When each requirement was escalated, by its id. */
   escalatedAt: Record<string, number>;
   /** All of them, also those for arguments that have since been changed. */
@@ -29,8 +31,22 @@ export function argumentsOf(row: ApprovalRow): Record<string, unknown> {
   return lastModification(row)?.decision.arguments ?? row.subject?.arguments ?? {};
 }
 
+/** Issuers and callers differ in how they spell one address, so letter case makes no new person. */
+export function personOf(name: string): string {
+  return name.normalize('NFKC').toUpperCase().toLowerCase();
+}
+
+/** These let the call run, and so must meet the requirements. One of any other closes the approval. */
+export function isAye({ decision }: Decision): boolean {
+  return decision === 'approve' || decision === 'modify' || decision === 'retry';
+}
+
 /** A modification restarts the quorum, and is its first vote. */
 export function standingVotes(row: ApprovalRow): Vote[] {
   const modification = lastModification(row);
   return row.votes.slice(modification ? row.votes.indexOf(modification) : 0);
+}
+
+export function standingVotesOf(row: ApprovalRow, { name }: Actor): Vote[] {
+  return standingVotes(row).filter(({ by }) => personOf(by.name) === personOf(name));
 }

@@ -23,7 +23,10 @@ export function viewOf(row: AskedRow): Approval {
     arguments: argumentsOf(row),
     digest: digestOf(argumentsOf(row)),
     proposedArguments: lastModification(row) && subject.arguments,
-    reason: row.requirements.map(({ reason }) => reason).join(' ') || subject.reason,
+    reason:
+      kind === 'tool_call'
+        ? row.requirements.map(({ reason }) => reason).join(' ')
+        : subject.reason,
     requirements: row.requirements.map((requirement) => ({
       ...requirement,
       missing: missingFor(row, requirement),

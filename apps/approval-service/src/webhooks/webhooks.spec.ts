@@ -17,6 +17,11 @@ it.each([
     /urlEnv(?!.*private)/,
   ],
   [{ format: 'slack', url: 'https://hooks.slack.com/services/x' }, {}, 'urlEnv'],
+  [
+    { ...signed, when: 'event.status == "failed"' },
+    { S: SECRET },
+    /no "status".*event.data.status/,
+  ],
   [{ url: signed.url }, {}, 'signing secret'],
   [{ secretEnv: 'S' }, {}, 'either url or urlEnv'],
 ])('refuses %j with %j', (hook, environment, message) => {
@@ -29,6 +34,17 @@ it('tells of the tenant default alone, unless others are named', () => {
   expect(['default', 'other'].map((tenant) => webhooks.bodiesFor(tenant, notice).length)).toEqual([
     1, 0,
   ]);
+});
+
+it.each([
+  ['120', 120_000],
+  ['Thu, 01 Jan 1970 00:10:00 GMT', 540_000],
+  ['Thu, 01 Jan 1970 00:00:01 GMT', undefined],
+  ['soon', undefined],
+])('reads Retry-After: %s', async (after, ms) => {
+  const busy = async () => new Response(null, { status: 429, headers: { 'retry-after': after } });
+  const webhooks = new Webhooks(Config.of({ webhooks: { hook: signed } }), { S: SECRET }, busy);
+  expect((await webhooks.post('hook', 'id', '{}', 60_000)).retryAfterMs).toBe(ms);
 });
 
 it('tries for about two days, and then gives up', () => {

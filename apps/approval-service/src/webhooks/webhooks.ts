@@ -1,6 +1,6 @@
 import { type Config, ConfigError, type Webhook } from '@belay/config';
 import type { Notice } from '@belay/messages';
-import { checkExpression, matchesGlob, tryCondition } from '@belay/rules';
+import { checkExpression, fieldsRead, matchesGlob, tryCondition } from '@belay/rules';
 import { Webhook as Signature } from 'standardwebhooks';
 import { slackMessage } from './slack.ts';
 
@@ -14,12 +14,28 @@ export interface Failure {
 
 type Endpoint = Webhook & { url: string; signatures: Signature[] };
 
+const EVENT_FIELDS = ['v', 'type', 'timestamp', 'tenant', 'data'];
+
+function checkCondition(when: string): string | undefined {
+  const problem = checkExpression(when, 'condition', 'event');
+  if (problem) return problem;
+  const unknown = fieldsRead(when, 'event', 'event').find((name) => !EVENT_FIELDS.includes(name));
+  return unknown && `An event has no "${unknown}", only ${EVENT_FIELDS.join(', ')}.`;
+}
+
+/** The header holds seconds or a date. */
+function retryAfterMsOf(headers: Headers, now: number): number | undefined {
+  const after = headers.get('retry-after') ?? '';
+  const ms = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now;
+  return ms > 0 ? ms : undefined;
+}
+
 function endpointOf(name: string, webhook: Webhook, environment: NodeJS.ProcessEnv): Endpoint {
   const refuse = (field: string, fix: string): never => {
     throw new ConfigError(`webhooks.${name}.${field}: ${fix}`);
   };
   const { urlEnv = '', secretEnv, when } = webhook;
-  const problem = when && checkExpression(when, 'condition', 'event');
+  const problem = when && checkCondition(when);
   if (problem)
     refuse('when', `${problem} Write a CEL condition, such as event.data.status == "failed".`);
 
@@ -105,10 +121,9 @@ export class Webhooks {
       });
       await answer.body?.cancel();
       if (answer.ok) return undefined;
-      const retryAfterMs = Number(answer.headers.get('retry-after')) * 1000 || undefined;
       return {
         error: `It answered ${answer.status}.`,
-        retryAfterMs,
+        retryAfterMs: retryAfterMsOf(answer.headers, now),
         isFinal: answer.status === 410,
       };
     } catch (error) {

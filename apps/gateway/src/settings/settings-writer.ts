@@ -1,9 +1,10 @@
 import { NO_SETTINGS, type Settings, SETTINGS_FRESH_MS, type SettingsEvent } from '@belay/access';
 import { settingsKeyOf } from '@belay/access';
+import { Config } from '@belay/config';
 import { deriveId, Durable, type Host, JournalStorage, type Outcome } from '@belay/durable';
 import { type Caller, type Pause, type PauseRequest } from '@belay/messages';
 import { type TenantPolicy, validationFailed } from '@belay/messages';
-import { checkRules, under } from '@belay/rules';
+import { checkRules, errorsAt, under } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
 import { type SettingsInput, settingsMachine } from './settings-machine.ts';
 
@@ -14,7 +15,10 @@ const MARGIN_MS = 250;
 export class SettingsWriter {
   private readonly host: Host<Settings, SettingsInput, SettingsEvent>;
 
-  constructor(private readonly durable: Durable) {
+  constructor(
+    private readonly durable: Durable,
+    private readonly config: Config,
+  ) {
     this.host = durable.host(settingsMachine, new JournalStorage(durable.store, settingsMachine));
   }
 
@@ -23,7 +27,11 @@ export class SettingsWriter {
   }
 
   async savePolicy(caller: Caller, policy: TenantPolicy): Promise<TenantPolicy> {
-    const errors = under('rules', checkRules(policy.rules));
+    const unknown = (policy.models ?? []).flatMap((model, i) => {
+      const isKnown = /[*?]/.test(model) || this.config.model(model);
+      return errorsAt(`models[${i}]`, !isKnown && this.config.describeMissing(model));
+    });
+    const errors = [...under('rules', checkRules(policy.rules)), ...unknown];
     if (errors.length > 0) throw validationFailed(errors);
     await this.change({ type: 'save', caller, policy });
     return policy;

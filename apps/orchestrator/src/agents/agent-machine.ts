@@ -3,6 +3,12 @@ import type { Machine } from '@belay/durable';
 import { type Actor, type AgentDefinition, BelayError, canonicalJson } from '@belay/messages';
 import { type Rollout, validationFailed } from '@belay/messages';
 
+/** What a source may save again at its next start. An old and a new deployment may be one source. */
+interface Habit {
+  versions: number[];
+  trial?: Rollout['candidate'];
+}
+
 export interface Agent {
   /** The first is at index 0. */
   versions: { definition: AgentDefinition; savedAt: number; by: Actor }[];
@@ -11,6 +17,8 @@ export interface Agent {
   fallback?: number;
   /** A secret that outlives the versions, for hashes of personal data. */
   salt: string;
+  /** By source. */
+  habits: Record<string, Habit>;
 }
 
 export type AgentInput = { by: Actor } & (
@@ -19,9 +27,12 @@ export type AgentInput = { by: Actor } & (
   | { type: 'roll_back'; version?: number }
 );
 
+type Save = AgentInput & { type: 'save' };
+
 export type AgentEvent = { by: Actor } & (
   | { type: 'agent.saved'; definition: AgentDefinition; salt?: string }
   | { type: 'agent.rolled_out'; rollout: Rollout; fallback?: number }
+  | { type: 'agent.habit_changed'; habit: Habit }
 );
 
 export function describeMissing(name: string, version?: number): string {
@@ -29,13 +40,20 @@ export function describeMissing(name: string, version?: number): string {
   return `There is no ${which}agent "${name}". Save it with PUT /v1/agents/${name}.`;
 }
 
+const sourceOf = ({ via, name }: Actor): string => (via === 'config' ? via : `name ${name}`);
+
+const habitOf = ({ habits }: Agent, by: Actor): Habit => habits[sourceOf(by)] ?? { versions: [] };
+
 /** Programs save their agents at each start. That must neither undo a rollback nor end a trial. */
 export function versionOf(
-  { versions, rollout }: Agent,
+  agent: Agent,
   definition: AgentDefinition,
+  by: Actor,
 ): number | undefined {
+  const [{ versions, rollout }, habit] = [agent, habitOf(agent, by)];
   const text = canonicalJson(definition);
-  return [rollout.version, rollout.candidate?.version ?? 0, versions.length].find(
+  const candidates = [rollout.candidate?.version ?? 0, habit.trial?.version ?? 0];
+  return [rollout.version, ...candidates, ...habit.versions, versions.length].find(
     (version) => canonicalJson(versions[version - 1]?.definition) === text,
   );
 }
@@ -46,18 +64,35 @@ function rollOut(agent: Agent, rollout: Rollout, by: Actor, fallback?: number): 
   return [{ type: 'agent.rolled_out', rollout, fallback, by }];
 }
 
-function save(
-  agent: Agent | undefined,
-  { definition, percent, salt, by }: AgentInput & { type: 'save' },
-): AgentEvent[] {
-  if (!agent) return [{ type: 'agent.saved', definition, salt, by }];
-  const known = versionOf(agent, definition);
+function habitAfter(agent: Agent, { percent, by }: Save, version: number): Habit {
+  const habit = habitOf(agent, by);
+  if (percent !== undefined) return { ...habit, trial: { version, percent } };
+  if (version > agent.versions.length) return { versions: [version] };
+  // A source that has caught up with the live version means it when it saves an older one again.
+  const isKept = (other: number): boolean => version !== agent.rollout.version || other > version;
+  const versions = [...new Set([...habit.versions.filter(isKept), version])].sort((a, b) => a - b);
+  return { ...habit, versions };
+}
+
+function save(agent: Agent | undefined, input: Save): AgentEvent[] {
+  const { definition, percent, salt, by } = input;
+  if (!agent) {
+    const trial = percent === undefined ? undefined : { version: 1, percent };
+    return [
+      { type: 'agent.saved', definition, salt, by },
+      { type: 'agent.habit_changed', habit: { versions: [1], trial }, by },
+    ];
+  }
+  const known = versionOf(agent, definition, by);
   const [version, live] = [known ?? agent.versions.length + 1, agent.rollout.version];
-  if (known && (percent === undefined || known === live)) return [];
+  const habit = habitAfter(agent, input, version);
+  if (canonicalJson(habit) === canonicalJson(habitOf(agent, by))) return [];
+  const noted: AgentEvent = { type: 'agent.habit_changed', habit, by };
+  if (known && (percent === undefined || known === live)) return [noted];
   const rollout =
     percent === undefined ? { version } : { version: live, candidate: { version, percent } };
   const saved: AgentEvent[] = known ? [] : [{ type: 'agent.saved', definition, by }];
-  return [...saved, ...rollOut(agent, rollout, by)];
+  return [...saved, ...rollOut(agent, rollout, by), noted];
 }
 
 function requireVersions({ versions: { length } }: Agent, { version, candidate }: Rollout): void {
@@ -90,13 +125,16 @@ export const agentMachine: Machine<Agent, AgentInput, AgentEvent> = {
     return rollOut(agent, { version }, input.by, version);
   },
   evolve(before, event, { now }) {
-    const agent = before ?? { versions: [], rollout: { version: 1 }, salt: '' };
+    const agent = before ?? { versions: [], rollout: { version: 1 }, salt: '', habits: {} };
+    if (event.type === 'agent.habit_changed')
+      return { ...agent, habits: { ...agent.habits, [sourceOf(event.by)]: event.habit } };
     if (event.type === 'agent.rolled_out')
       return { ...agent, rollout: event.rollout, fallback: event.fallback };
     const { definition, by, salt = agent.salt } = event;
     return { ...agent, salt, versions: [...agent.versions, { definition, by, savedAt: now }] };
   },
   tell({ tenant, id: agent, seq, now, event, after }) {
+    if (event.type === 'agent.habit_changed') return [];
     const change =
       event.type === 'agent.saved'
         ? { version: after.versions.length, definition: event.definition }

@@ -54,7 +54,7 @@ export class Agents {
     });
     // Another version may have been saved in the same batch.
     const version =
-      versionOf(agent, definition) ??
+      versionOf(agent, definition, asker.actor) ??
       agent.versions.findLastIndex((one) => one.definition === definition) + 1;
     const live = agent.rollout.version;
     return { name, version, ...(live !== version && { liveVersion: live }) };

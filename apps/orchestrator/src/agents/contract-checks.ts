@@ -1,20 +1,12 @@
 import type { Contract, FieldError, Processor, Stage, ToolDefinition } from '@belay/messages';
 import {
-  checkExpression,
+  checkAssertion,
   checkPath,
   checkPattern,
-  checkRunFields,
   checkSchema,
   errorsAt,
   under,
 } from '@belay/rules';
-
-function checkAssertion(that: string): string | undefined {
-  const problem = checkExpression(that, 'condition', 'value');
-  return problem
-    ? `${problem} Write a CEL condition, such as value.total > 0.`
-    : checkRunFields(that, 'value');
-}
 
 async function checkSettings(
   processor: Processor,

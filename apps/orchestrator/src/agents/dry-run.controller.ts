@@ -1,8 +1,9 @@
 import { CallerOf, pausesOver, type Settings, TenantSettings } from '@belay/access';
 import { parsed } from '@belay/http';
 import { describeErrors, DryRunRequest, suggest, validationFailed } from '@belay/messages';
-import type { AgentDefinition, Caller, DryRun } from '@belay/messages';
-import { checkRules, explainPolicies, judge, rulesFor, under, type Verdict } from '@belay/rules';
+import type { AgentDefinition, Caller, DryRun, RuleTrial } from '@belay/messages';
+import { checkRules, explainPolicies, judge, matchesGlob, rulesFor } from '@belay/rules';
+import { under, type Verdict } from '@belay/rules';
 import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { nameOfLimit } from '../runs/limits.ts';
 import { Agents } from './agents.ts';
@@ -22,6 +23,7 @@ async function dryRun(
   request: DryRunRequest,
   definition: AgentDefinition,
   settings: Settings,
+  caller: Caller,
 ): Promise<DryRun> {
   const { agent, tool, arguments: args, user, labels, context, agentRules, tenantRules } = request;
   const { inputSchema } = definition.tools.find(({ name }) => name === tool) ?? {};
@@ -48,12 +50,18 @@ async function dryRun(
     args,
     policies.tenant,
   );
+  // A key that is held to some agents may not read the tenant's policy, beyond what bears on its call.
+  const hidden =
+    caller.agents && !tenantRules
+      ? policies.tenant.map((rule) => !matchesGlob(rule.tool, tool))
+      : [];
+  const isShown = ({ source, index }: RuleTrial): boolean => source === 'agent' || !hidden[index];
   const isValid = verdict.action !== 'invalid';
   return {
     action: verdict.action,
     rules: isValid ? verdict.rules : [],
     reason: reasonOf(verdict),
-    trials: isValid ? explainPolicies(policies, { tool, args, run }) : [],
+    trials: isValid ? explainPolicies(policies, { tool, args, run }).filter(isShown) : [],
     limits: rulesFor(tool, definition.limits).map(nameOfLimit),
     pauses: pausesOver(settings, request),
   };
@@ -74,6 +82,6 @@ export class DryRunController {
     @Body(parsed(DryRunRequest)) request: DryRunRequest,
   ): Promise<DryRun> {
     const { definition } = await this.agents.get(caller, request.agent, request.agentVersion);
-    return dryRun(request, definition, await this.settings.of(caller.tenant));
+    return dryRun(request, definition, await this.settings.of(caller.tenant), caller);
   }
 }

@@ -21,6 +21,7 @@ export function objectionTo(
     return { kind: 'refused', code: 'denied', rule: ruling.rules.join(), message: ruling.reason };
   // A call that may have happened cannot go back to being only proposed.
   if (ruling.action === 'allow' || attempts > 0) return undefined;
-  const by = ruling.by.filter((requirement) => !isMet(requirement, job.approved));
+  const approved = job.approved.map((requirement) => requirement.id);
+  const by = ruling.by.filter((requirement) => !isMet(requirement, approved));
   return by.length > 0 ? { kind: 'needs_approval', by } : undefined;
 }

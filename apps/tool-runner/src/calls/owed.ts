@@ -61,6 +61,8 @@ function questionOf(call: OpenCall): Outgoing[] {
     tool: job.tool,
     arguments: job.arguments,
     reason: phase.reason,
+    requirements: job.approved,
+    starters: job.starters ?? [],
   };
   return [commandTo('approvals', call, { type: 'approval.request', ...ref, subject })];
 }

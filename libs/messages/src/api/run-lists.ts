@@ -17,7 +17,7 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 const filterFields = {
   agent: Id.optional(),
-  agentVersion: z.coerce.number().int().positive().optional(),
+  agentVersion: z.int().positive().optional(),
   user: User.optional(),
   threadId: Id.optional(),
   from: Moment.optional(),
@@ -30,6 +30,7 @@ const Label = z.string().regex(/^[^:]+:/, 'Write NAME:VALUE, such as team:billin
 
 export const RunsQuery = closedObject({
   ...filterFields,
+  agentVersion: z.coerce.number().int().positive().optional(),
   status: Run.shape.status.optional(),
   errorCode,
   label: z.preprocess((given) => [given].flat(), z.array(Label).max(32)).optional(),

@@ -34,14 +34,11 @@ export const ApprovalSubject = z.object({
   tool: z.string(),
   arguments: JsonObject,
   reason: z.string(),
-  /** Absent for an unknown outcome, which never expires and cannot be modified. */
-  stoppedBy: z
-    .object({
-      requirements: z.array(Requirement).min(1),
-      gate: Gate,
-      starters: z.array(z.string()),
-    })
-    .optional(),
+  /** For an unknown outcome, those that the call was approved under. They hold for a retry. */
+  requirements: z.array(Requirement),
+  starters: z.array(z.string()),
+  /** Absent for an unknown outcome, which cannot be modified. */
+  gate: Gate.optional(),
 });
 export type ApprovalSubject = z.infer<typeof ApprovalSubject>;
 

@@ -15,8 +15,10 @@ export const ToolJob = z.object({
   state: JsonObject.optional(),
   user: z.string().optional(),
   labels: z.record(z.string(), z.string()),
-  /** The ids of the requirements that these arguments have been approved under. */
-  approved: z.array(z.string()),
+  /** The requirements that these arguments have been approved under. */
+  approved: z.array(Requirement),
+  /** Whom those requirements may exclude. */
+  starters: z.array(z.string()).optional(),
   idempotent: z.boolean(),
   leaseSeconds: z.number(),
   activeMsLeft: Millis,

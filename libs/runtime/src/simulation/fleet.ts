@@ -66,7 +66,7 @@ interface Process extends Ground {
 
 /** The real services, wired as their Nest modules wire them. A new machine joins here. */
 const BOOT = {
-  gateway: ({ durable }: Process) => new SettingsWriter(durable),
+  gateway: ({ durable, config }: Process) => new SettingsWriter(durable, config),
   orchestrator({ durable, courier, config, settings }: Process) {
     const agents = new Agents(durable, config, settings);
     const runs = new Runs(durable, agents, settings);

@@ -169,7 +169,14 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
       return [commandTo('approvals', sender, { type: 'approval.withdraw', ...ref })];
     const reason = call.by.map((requirement) => requirement.reason).join(' ');
     const stoppedBy = { requirements: call.by, gate: gateOf(run, tool), starters };
-    const subject = { callId: call.id, agent, tool, arguments: call.arguments, reason, stoppedBy };
+    const subject = {
+      callId: call.id,
+      agent,
+      tool,
+      arguments: call.arguments,
+      reason,
+      ...stoppedBy,
+    };
     return [commandTo('approvals', sender, { type: 'approval.request', ...ref, subject })];
   }
   if (call.phase !== 'tool') return [];
@@ -184,7 +191,8 @@ function callCommands(run: ActiveRun, call: Call, sender: Sender): Outgoing[] {
     arguments: call.arguments,
     idempotent,
     leaseSeconds,
-    approved: call.approved.map(({ id }) => id),
+    approved: call.approved,
+    starters,
     isInDoubt: call.inDoubtSince !== undefined,
   };
   const { asks, thenAsk, inDoubtSince: countedAt } = call;
