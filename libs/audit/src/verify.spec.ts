@@ -79,3 +79,10 @@ it('takes missing content only with a record of its erasure', async () => {
   const erasure = { type: 'audit.erased', data: { digests: [lines[1].digest] } };
   expect((await check(erased(exportOf(records.with(3, erasure))))).erased).toBe(1);
 });
+
+it.each(['"content"', '"c\\u006fntent"'])('finds a second key %s', async (key) => {
+  const texts = lines.map((line) => JSON.stringify(line));
+  await expect(
+    verifyExport(texts.with(1, `{${key}:"forged",${texts[1].slice(1)}`)),
+  ).rejects.toThrow('a key twice');
+});

@@ -26,6 +26,10 @@ function demand(holds: boolean, fault: string): asserts holds {
   if (!holds) throw new AuditFault(fault);
 }
 
+/** A line is flat, so each colon outside its strings belongs to one key. */
+const keysIn = (text: string): number =>
+  text.replace(/\\./gs, '').replace(/"[^"]*"|[^":]+/g, '').length;
+
 class Walk {
   hasEnded = false;
   private seq: number;
@@ -137,6 +141,8 @@ export async function verifyExport(
     if (text.trim() === '') continue;
     try {
       const line = parseWith(ExportLine, parseJson(text.trim()));
+      // Readers differ in which of the two they take.
+      demand(keysIn(text) === Object.keys(line).length, 'It holds a key twice, so it was edited.');
       if (walk) walk.take(line);
       else {
         demand(line.kind === 'header', 'The header is missing.');

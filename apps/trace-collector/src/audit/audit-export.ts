@@ -6,8 +6,13 @@ import { Contents } from './contents.ts';
 
 const BLOCKS_IN_A_READ = 10;
 
+/** JSON may hold these as they are, but many readers end a line at them. */
+const LINE_BREAK = /[\u0085\u2028\u2029]/g;
+const escaped = (character: string): string =>
+  `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 const asText = (lines: ExportLine[]): string =>
-  lines.map((line) => `${JSON.stringify(line)}\n`).join('');
+  lines.map((line) => `${JSON.stringify(line).replace(LINE_BREAK, escaped)}\n`).join('');
 
 @Injectable()
 export class AuditExport {

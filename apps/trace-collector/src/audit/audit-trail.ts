@@ -1,11 +1,11 @@
 import { saltedDigest } from '@belay/audit';
 import type { Incoming } from '@belay/bus';
-import { Durable, positionAt } from '@belay/durable';
+import { Durable, positionAt, RowStorage } from '@belay/durable';
 import type { Actor, AuditRecord } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Blocks, type Head } from './blocks.ts';
-import { type Content, Contents } from './contents.ts';
+import { type Content, Contents, recordOf } from './contents.ts';
 
 const BLOCKS_IN_A_READ = 4;
 const ERASED_AT_ONCE = 1000;
@@ -14,26 +14,62 @@ const ERASED_AT_ONCE = 1000;
 @Injectable()
 export class AuditTrail {
   private readonly heads = new LRUCache<string, Head>({ max: 10_000 });
+  /** By run. Records trail their events, so some come after their run was erased. */
+  private readonly tombstones: RowStorage<{ runId: string; actor: Actor }>;
 
   constructor(
     private readonly durable: Durable,
     private readonly blocks: Blocks,
     private readonly contents: Contents,
-  ) {}
+  ) {
+    this.tombstones = new RowStorage(durable.store, { name: 'audit_tombstones', format: 1 });
+  }
 
   async collect(batch: Incoming<AuditRecord>[]): Promise<void> {
     const byTenant = new Map<string, Map<string, AuditRecord>>();
     for (const { tenant, body } of batch)
       byTenant.set(tenant, (byTenant.get(tenant) ?? new Map()).set(body.id, body));
     await Promise.all(
-      [...byTenant].map(([tenant, records]) => this.enter(tenant, [...records.values()])),
+      [...byTenant].map(async ([tenant, records]) => {
+        await this.enter(tenant, [...records.values()]);
+        await this.eraseLate(tenant, [...records.values()]);
+      }),
     );
   }
 
-  /** The erasure enters the chain first, so no content is ever gone without a record of why. */
   async erase(tenant: string, runId: string, actor: Actor): Promise<number> {
-    const { rows } = this.contents;
+    await this.tombstones.put([
+      { key: { tenant, id: runId }, version: 1, state: { runId, actor } },
+    ]);
+    const erased = await this.eraseStored(tenant, runId, actor);
+    // It will erase what comes later, so it is recorded even now.
+    if (erased === 0) await this.enter(tenant, [this.erasureOf(runId, actor, [])]);
+    return erased;
+  }
+
+  /** Each side writes before it reads what the other writes, so a record that races an erasure is seen by one. */
+  private async eraseLate(tenant: string, records: AuditRecord[]): Promise<void> {
+    const runIds = new Set(records.flatMap(({ runId }) => runId ?? []));
+    if (runIds.size === 0) return;
+    for (const tombstone of await this.tombstones.get([...runIds].map((id) => ({ tenant, id }))))
+      if (tombstone) await this.eraseStored(tenant, tombstone.runId, tombstone.actor);
+  }
+
+  private erasureOf(runId: string, actor: Actor, contents: Content[]): AuditRecord {
     const { clock } = this.durable;
+    const data = { runId, digests: contents.map(({ digest }) => digest) };
+    return {
+      id: clock.token(),
+      type: 'audit.erased',
+      at: new Date(clock.now()).toISOString(),
+      actor,
+      data,
+    };
+  }
+
+  /** The erasure enters the chain first, so no content is ever gone without a record of why. */
+  private async eraseStored(tenant: string, runId: string, actor: Actor): Promise<number> {
+    const { rows } = this.contents;
     for (let erased = 0; ;) {
       const found = await rows.find({
         tenant,
@@ -42,9 +78,9 @@ export class AuditTrail {
         limit: ERASED_AT_ONCE,
       });
       if (found.length === 0) return erased;
-      const data = { runId, digests: found.map(({ state }) => state.digest) };
-      const at = new Date(clock.now()).toISOString();
-      await this.enter(tenant, [{ id: clock.token(), type: 'audit.erased', at, actor, data }]);
+      const contents = found.map(({ state }) => state);
+      // A record may still lack its link, which must come before that of its erasure.
+      await this.enter(tenant, [...contents.map(recordOf), this.erasureOf(runId, actor, contents)]);
       await rows.put(
         found.map(({ state }) => ({
           key: { tenant, id: state.id },

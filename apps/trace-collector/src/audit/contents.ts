@@ -11,7 +11,8 @@ export interface Content extends Link {
   kept: { salt: string; text: string; position: string; type: string; runId?: string } | null;
 }
 
-const recordOf = ({ kept }: Content): AuditRecord => JSON.parse(kept?.text ?? '') as AuditRecord;
+export const recordOf = ({ kept }: Content): AuditRecord =>
+  JSON.parse(kept?.text ?? '') as AuditRecord;
 
 @Injectable()
 export class Contents {
