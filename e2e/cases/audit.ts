@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { verifyExport } from '@belay/audit';
+import { contractStep } from '@belay/sdk';
 import { parse } from 'csv-parse/sync';
 import { CLI } from '../support/processes.ts';
 import { callsThenDone } from '../support/provider.ts';
@@ -148,7 +149,7 @@ export function audit(test) {
 
     test('is checked offline by belay audit verify', async (t, stack) => {
       t.pay();
-      await t.end((await t.refundRun(77)).run);
+      await t.end((await t.refundRun(77, {}, { user: 'a\u2028b\u2029c' })).run);
       const lines = await until(async () => {
         const all = await exported(t);
         return all.some((line) => line.includes('tool.finished')) && all;
@@ -173,6 +174,48 @@ export function audit(test) {
       });
       expect(JSON.parse(next[0]).after).toBe(Number(seq));
       expect((await verify(next.join('\n'), '--after', `${seq}:${hash}`)).code).toBe(0);
+    });
+
+    test('records the rule that stops a custom step or a context block', async (t) => {
+      const rules = [
+        { name: 'no-review', tool: 'review', action: 'deny' },
+        { name: 'ask-first', tool: 'clock', action: 'require_approval' },
+      ];
+      await t.belay.savePolicy({ rules });
+      t.serve(
+        ['review', 'clock'].map((name) => contractStep({ name, run: () => ({ action: 'pass' }) })),
+      );
+      await t.run(
+        await t.agent('echo', { input: { processors: [{ type: 'custom', tool: 'review' }] } }),
+        { input: 'hi' },
+      );
+      await t.run(await t.agent('echo', { contextBlocks: [{ name: 'now', tool: 'clock' }] }));
+      expect(await t.audit(has('policy.decided', 2), '&type=policy.decided')).toMatchObject([
+        {
+          data: {
+            tool: 'review',
+            action: 'deny',
+            rules: ['no-review'],
+            arguments: { stage: 'input', value: 'hi' },
+          },
+        },
+        { data: { tool: 'clock', action: 'require_approval', rules: ['ask-first'] } },
+      ]);
+    });
+
+    test('erases the records that come after the erasure of their run', async (t) => {
+      const { run } = await t.refundRun(535353);
+      expect((await t.api('POST', '/v1/audit/erase', { runId: run.id })).status).toBe(200);
+      t.pay();
+      await t.end(run);
+      const lines = await until(async () => {
+        const all = await exported(t);
+        return all.filter((line) => /"digest":"\w+"}$/.test(line)).length === 2 && all;
+      });
+      expect(lines.join()).not.toMatch('535353');
+      await until(
+        async () => (await verifyExport(await exported(t)).catch(() => ({}))).erased === 2,
+      );
     });
 
     test("still verifies once a run's content is erased", async (t) => {

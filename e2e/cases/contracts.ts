@@ -100,6 +100,19 @@ export function contracts(test) {
       ]);
     });
 
+    test('asks again for an answer that was cut, though it parses', async (t) => {
+      for (const [schema, cut, whole] of [
+        [{ type: 'number' }, '12', 1234],
+        [{ type: 'object' }, 'Draft:\n{"a":1}\nWait, that is wrong, the real answer is', { a: 2 }],
+      ]) {
+        const model = t.model(({ count }) =>
+          count === 1 ? { text: cut, finish: 'cut' } : { text: JSON.stringify(whole) },
+        );
+        const { output } = await t.run(await t.agent(model, { output: { schema } }));
+        expect([output, lastSaid(model)]).toEqual([whole, expect.stringContaining('cut off')]);
+      }
+    });
+
     test('needs no schema, and stops after its repairs', async (t) => {
       const output = {
         processors: [

@@ -94,6 +94,32 @@ export function pii(test) {
       );
     });
 
+    test('is masked in a long result as in a short one, or the result is withheld', async (t) => {
+      const record = { name: 'Jane Roe', billedTo: 'Jane Roe', mobilePhone: '4155552671' };
+      const results = [{ ...record, pad: 'x'.repeat(1_000_000) }, '0 1 '.repeat(240_000)];
+      t.serve([tool({ name: 'mail', input: z.looseObject({}), run: ({ n }) => results[n] })]);
+      const model = t.model(callsThenDone(['mail', { n: 0 }], ['mail', { n: 1 }]));
+      const pii = { mode: 'mask', fields: ['$.name'] };
+      await t.run(
+        await t.agent(model, { pii, tools: [MAIL], toolResults: { maxCharacters: 960_000 } }),
+      );
+      const [long, numbers] = model.requests[1].results.map((text) => JSON.parse(text));
+      expect([long.excerpt.slice(0, 63), numbers.error.code]).toEqual([
+        '{"name":"[FIELD]","billedTo":"[FIELD]","mobilePhone":"[PHONE]",',
+        'result_withheld',
+      ]);
+    });
+
+    test('leaves a JSON answer well formed, and is switched on by true alone', async (t) => {
+      const definition = { pii: { mode: 'mask' }, output: { schema: { type: 'object' } } };
+      const run = await t.run(await t.agent(t.model(says('{"phone": 4155552671}')), definition));
+      const { errors } = await t.agent('echo', { pii: 'true' }).catch((error) => error);
+      expect([run.output, errors]).toEqual([
+        { phone: '[PHONE]' },
+        [{ path: 'pii', message: expect.stringContaining('true or false') }],
+      ]);
+    });
+
     test('is masked, or hashed alike in every run of one agent', async (t) => {
       const model = t.model(says('hi'));
       const [masking, hashing, other] = await Promise.all(

@@ -16,6 +16,12 @@ export type Assertion = Processor & {
 
 const MAX_ERRORS = 20;
 
+export const isAssertion = (processor: Processor): processor is Assertion =>
+  ['injection', 'length', 'regex', 'field', 'assert', 'schema'].includes(processor.type);
+
+/** Null is no text, and must not pass for the four letters of its name. */
+const textOf = (value: unknown): string => asText(value ?? '');
+
 /** Checks each value that the path selects, or else the whole. A path that selects nothing fails. */
 function each(
   root: unknown,
@@ -35,7 +41,7 @@ function lengthFault(
 ): string | false {
   const [length, unit] = Array.isArray(value)
     ? [value.length, 'items']
-    : [asText(value).replace(/[\u{10000}-\u{10ffff}]/gu, '.').length, 'characters'];
+    : [textOf(value).replace(/[\u{10000}-\u{10ffff}]/gu, '.').length, 'characters'];
   if (length < min) return `It has ${length} ${unit}. Give at least ${min}.`;
   return length > max && `It has ${length} ${unit}. Give at most ${max}.`;
 }
@@ -78,7 +84,7 @@ async function faultsOf(
     case 'length':
       return each(value, assertion.path, (part) => lengthFault(assertion, part));
     case 'regex':
-      return each(value, assertion.path, (part) => regexFault(assertion, asText(part)));
+      return each(value, assertion.path, (part) => regexFault(assertion, textOf(part)));
     case 'field':
       return fieldErrors(assertion, value);
     case 'assert': {

@@ -1,46 +1,50 @@
+import { setImmediate } from 'node:timers/promises';
 import { asText, BelayError, messageOf, validationFailed } from '@belay/messages';
-import type {
-  Contract,
-  ContractCheck,
-  ContractVerdict,
-  Processor,
-  Progress,
-  RunFacts,
-} from '@belay/messages';
+import type { Contract, ContractCheck, ContractVerdict, Progress, RunFacts } from '@belay/messages';
 import { Redactor } from '@belay/pii';
-import { validateAgainst } from '@belay/rules';
-import { type Assertion, errorsOf } from './assertions.ts';
-import { parsed, transformed } from './transforms.ts';
+import { timeLimitFor, validateAgainst } from '@belay/rules';
+import { errorsOf, isAssertion } from './assertions.ts';
+import { readFor, readForProcessor } from './reading.ts';
+import { type Transform, transformed } from './transforms.ts';
 
 const MAX_MASKED_CHARACTERS = 1_000_000;
+/** A contract's processors together may take as long as this many single checks. */
+const CHECKS_IN_A_DEADLINE = 2;
 const NO_FACTS: RunFacts = { id: '', agent: '', labels: {}, context: {} };
 
 type Check = Pick<ContractCheck, 'contract' | 'progress' | 'run' | 'pii'>;
-
-const isAssertion = (processor: Processor): processor is Assertion =>
-  ['injection', 'length', 'regex', 'field', 'assert', 'schema'].includes(processor.type);
-
-/** A model's text is read as JSON when the first processor needs that. */
-function needsJson(processor: Processor, { schema }: Contract): boolean {
-  if ('path' in processor ? processor.path : processor.type === 'schema') return true;
-  return schema !== undefined && (processor.type === 'assert' || processor.type === 'custom');
-}
 
 async function requireSchema({ schema }: Contract, value: unknown): Promise<void> {
   const errors = schema ? await validateAgainst(schema, value) : [];
   if (errors.length > 0) throw validationFailed(errors);
 }
 
+/** A path may select nothing once the input is reshaped, so what it selects now is kept. */
+function withFieldValues(progress: Progress, pii: Check['pii']): Progress {
+  if (!pii?.settings.fields.length) return progress;
+  const selected = new Redactor(pii.settings, pii.salt).selectedIn(progress.value);
+  return { ...progress, fieldValues: [...new Set([...(progress.fieldValues ?? []), ...selected])] };
+}
+
+function reshaped(transform: Transform, progress: Progress): Progress {
+  const next = transformed(transform, progress);
+  const { fieldValues } = progress;
+  if (!fieldValues || (transform.type !== 'truncate' && transform.type !== 'whitespace'))
+    return next;
+  const changed = transformed(transform, { ...progress, value: fieldValues }).value as unknown[];
+  return { ...next, fieldValues: [...new Set([...fieldValues, ...changed])] };
+}
+
 function masked(
-  progress: Progress,
+  { fieldValues, ...progress }: Progress,
   { settings, salt }: NonNullable<Check['pii']>,
 ): ContractVerdict {
   if (asText(progress.value).length > MAX_MASKED_CHARACTERS) {
     const message = `With pii, an input may have ${MAX_MASKED_CHARACTERS} characters. Send less, or add a truncate processor.`;
     throw validationFailed([{ path: '', message }]);
   }
-  const redactor = new Redactor(settings, salt);
-  const value = redactor.leaves(redactor.fields(progress.value));
+  const redactor = new Redactor(settings, salt).limited();
+  const value = redactor.leaves(redactor.fields(progress.value, fieldValues));
   return {
     kind: 'passed',
     progress: { ...progress, value },
@@ -52,18 +56,28 @@ function masked(
 async function walk({ contract, progress, run = NO_FACTS, pii }: Check): Promise<ContractVerdict> {
   const { stage } = progress;
   if (stage === 'input' && progress.next === 0) await requireSchema(contract, progress.value);
+  const limitMs = CHECKS_IN_A_DEADLINE * timeLimitFor(progress.value);
+  let spentMs = 0;
   for (const processor of contract.processors.slice(progress.next)) {
-    if (!progress.isParsed && needsJson(processor, contract)) progress = parsed(progress);
-    if (processor.type === 'custom') return { kind: 'delegated', progress };
+    if (spentMs > limitMs) throw new Error(`The processors take over ${limitMs} ms. Simplify them`);
+    // The process's other work goes on between processors, and its time is not counted.
+    await setImmediate();
+    const start = performance.now();
+    progress = readForProcessor(processor, progress, contract, run);
     if (isAssertion(processor)) {
       const errors = await errorsOf(processor, progress.value, run);
       if (errors.length > 0) return { kind: 'failed', errors };
-    } else progress = transformed(processor, progress);
+    } else {
+      progress = withFieldValues(progress, pii);
+      if (processor.type === 'custom') return { kind: 'delegated', progress };
+      progress = reshaped(processor, progress);
+    }
     progress = { ...progress, next: progress.next + 1 };
+    spentMs += performance.now() - start;
   }
   if (stage === 'input') return pii ? masked(progress, pii) : { kind: 'passed', progress };
 
-  if (contract.schema && !progress.isParsed) progress = parsed(progress);
+  if (contract.schema) progress = readFor(contract.schema, progress, contract);
   await requireSchema(contract, progress.value);
   return { kind: 'passed', progress };
 }

@@ -1,6 +1,6 @@
 import { BelayError, parseJson, type Progress } from '@belay/messages';
 import JSON5 from 'json5';
-import { bracketedParts, insideFence, withoutLeadingThought } from './wrappers.ts';
+import { bracketedParts, insideFence, outsideFence, withoutLeadingThought } from './wrappers.ts';
 
 type Reading = Pick<Progress, 'value' | 'stripped'>;
 
@@ -13,7 +13,7 @@ function refuseInexact(_key: string, value: unknown): unknown {
 }
 
 /** JSON5 mends trailing commas, comments, single quotes and bare keys. It never completes a cut text. */
-function tryParsing(text: string): Reading | undefined {
+export function tryParsing(text: string): Reading | undefined {
   try {
     return { value: parseJson(text), stripped: [] };
   } catch {
@@ -35,15 +35,26 @@ function standsAlone(text: string, { start, end }: { start: number; end: number 
   return /(^|[\n:])[ \t]*$/.test(before) && /^[ \t]*($|[\r\n])/.test(after);
 }
 
-function inProse(text: string, isAnywhere: boolean): Reading | undefined {
+/** The values in prose. One that is no answer, being part of a sentence, may still be the one that is meant. */
+function valuesIn(text: string, isAnywhere: boolean): (Reading & { isAnswer: boolean })[] {
   const parts = bracketedParts(text);
-  const readings = (parts.length > MAX_PARTS ? [] : parts)
-    .filter((part) => isAnywhere || standsAlone(text, part))
-    .map(({ start, end }) => text.slice(start, end))
-    .filter((part) => !/^\[\d+\]$/.test(part))
-    .flatMap((part) => tryParsing(part) ?? []);
-  if (readings.length < 2) return readings[0];
-  throw new BelayError('validation_failed', 'It holds several JSON values. Give one.');
+  return (parts.length > MAX_PARTS ? [] : parts).flatMap((part) => {
+    const json = text.slice(part.start, part.end);
+    const isAnswer = isAnywhere || standsAlone(text, part);
+    const counts = isAnswer ? !/^\[\d+\]$/.test(json) : /^\{\s*[^\s}]/.test(json);
+    const reading = counts && tryParsing(json);
+    return reading ? { ...reading, isAnswer } : [];
+  });
+}
+
+const several = (): BelayError =>
+  new BelayError('validation_failed', 'It holds several JSON values. Give one.');
+
+function inProse(text: string, isAnywhere: boolean): Reading | undefined {
+  const values = valuesIn(text, isAnywhere);
+  if (!values.some(({ isAnswer }) => isAnswer)) return undefined;
+  if (values.length > 1) throw several();
+  return values[0];
 }
 
 /** Unwraps only while the text does not parse, since valid JSON may hold a fence in a string. */
@@ -60,6 +71,7 @@ export function readJson(answer: string, { isAnywhere = false } = {}): Reading {
     const unwrapped = tryParsing(inner);
     // A fence that holds no JSON may itself stand in a string of the JSON.
     if (wrapper === 'fence' && !unwrapped && !/^[{[]/.test(inner)) break;
+    if (wrapper === 'fence' && valuesIn(outsideFence(text), false).length > 0) throw several();
     [text, reading] = [inner, unwrapped];
     stripped.push(wrapper);
   }

@@ -8,7 +8,7 @@ import {
 import { select } from '@belay/rules';
 import type { Assertion } from './assertions.ts';
 import { readJson } from './read-json.ts';
-import { codeBlocksOf, insideFence, withoutThinking } from './wrappers.ts';
+import { codeBlocksOf, insideWholeFence, withoutThinking } from './wrappers.ts';
 
 export type Transform = Exclude<Processor, Assertion | { type: 'custom' }>;
 
@@ -69,9 +69,7 @@ export function transformed(transform: Transform, progress: Progress): Progress 
     case 'strip_think':
       return unwrapped(progress, 'think', withoutThinking);
     case 'strip_fence':
-      return unwrapped(progress, 'fence', (text) =>
-        /^```[^]*```$/.test(text.trim()) ? insideFence(text) : undefined,
-      );
+      return unwrapped(progress, 'fence', insideWholeFence);
     case 'extract_json':
       return typeof value === 'string' ? parsed(progress, { isAnywhere: true }) : progress;
     case 'extract_path':

@@ -30,6 +30,13 @@ export function insideFence(text: string): string | undefined {
   return text.slice(start, end).replace(/^`+([\w+#.-]+(?=[ \t]*\r?\n)|json\w*)?|(?<!`)`+$/gi, '');
 }
 
+export const outsideFence = (text: string): string =>
+  text.slice(0, text.indexOf(FENCE)) + text.slice(text.lastIndexOf(FENCE) + FENCE.length);
+
+/** Only if the fence is around the whole text. */
+export const insideWholeFence = (text: string): string | undefined =>
+  /^```[^]*```$/.test(text.trim()) ? insideFence(text) : undefined;
+
 export function codeBlocksOf(text: string): { language: string; code: string }[] {
   const blocks = [];
   let open: { fence: string; language: string; lines: string[] } | undefined;

@@ -1,13 +1,25 @@
 import { isIP } from 'node:net';
 import type { Pii, PiiKind } from '@belay/messages';
-import type { CountryCode } from 'libphonenumber-js';
-import { cards, ibans, phoneExamples, phones } from './libraries.ts';
+import type { Effort } from './effort.ts';
+import { type ListedKind, SAYS_REFERENCE, SAYS_SSN, SAYS_VERSION } from './labels.ts';
+import { cards, ibans } from './libraries.ts';
+import { internationalPhone, nationalPhone } from './phone-numbers.ts';
+
+export interface Context {
+  /** The words that lead up to the candidate. */
+  before: string;
+  after: string;
+  /** What the key of a list or object around it names. */
+  listedAs?: ListedKind;
+  settings: Pii;
+  effort: Effort;
+}
 
 export interface Detector {
   kind: PiiKind;
   candidates: RegExp;
-  /** The start of the candidate that is real, if any is. `before` is the text that leads up to it. */
-  confirm(candidate: string, before: string, settings: Pii): string | false | undefined;
+  /** The start of the candidate that is real, if any is. */
+  confirm(candidate: string, context: Context): string | false | undefined;
 }
 
 /** Scripts that put spaces between words. With others, an address would swallow the sentence before it. */
@@ -18,55 +30,20 @@ const EMAIL = new RegExp(
   'gu',
 );
 
-const DATE = /^\d{1,2}([./-])\d{1,2}\1\d{2,4}\b/;
-const SAYS_PHONE =
-  /\b(phone|tel|telephone|mobile|cell|fax|call|whatsapp|sms)(_?(number|no))?\W{1,4}((number|no|is|me|us|at|on)\W{1,3}){0,3}$/i;
-const SAYS_REFERENCE =
-  /\b(order|invoice|ticket|tracking|sku|ref|reference|case)(_?(number|no|id))?\W{1,4}((number|no|id|is)\W{1,3}){0,2}$/i;
-
 const digitsOf = (text: string): string => text.replace(/\D/g, '');
 
-/** A number may run on into the next, so its last groups are dropped until it is valid. */
-function longestPhone(candidate: string, regions: (CountryCode | undefined)[]): string | undefined {
-  for (let text = candidate; digitsOf(text).length >= 7; text = text.replace(/\D*\d+$/, '')) {
-    const number = text.replace(/^00/, '+');
-    const isValid = (defaultCountry?: CountryCode): boolean =>
-      phones().parsePhoneNumberFromString(number, { defaultCountry, extract: false })?.isValid() ??
-      false;
-    if (regions.some(isValid)) return text;
-  }
-  return undefined;
-}
-
-/** Without a country code, many a number is valid somewhere. So it must also be written as a phone number is. */
-function nationalPhone(
-  candidate: string,
-  before: string,
-  { regions }: Pii,
-): string | false | undefined {
-  const isLabelled = SAYS_PHONE.test(before);
-  if (!isLabelled && (DATE.test(candidate) || SAYS_REFERENCE.test(before))) return false;
-  const [american] =
-    /^(1[ .-]?)?(\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}(?!\d)/.exec(candidate) ?? [];
-  const isWrittenAsIn = (region: CountryCode): boolean => {
-    const { getCountryCallingCode, getExampleNumber } = phones();
-    if (getCountryCallingCode(region) === '1') return american !== undefined;
-    if (/^\(?0\d{1,5}\D/.test(candidate)) return true;
-    // Where numbers are written with a leading 0, one without it is no phone number.
-    const example = getExampleNumber(region, phoneExamples())?.formatNational() ?? '0';
-    return !/^\(?0/.test(example) && /^\d{2,4}([ -]\d{2,5}){2}/.test(candidate);
-  };
-  const plausible = (regions as CountryCode[]).filter(
-    (region) => isLabelled || isWrittenAsIn(region),
-  );
-  const found = longestPhone(american ?? candidate, plausible);
-  return found && (isLabelled || /\d\D+\d/.test(found)) && found;
-}
+/** One long number in ten passes the Luhn check. */
+const isOrderNumber = (text: string, before: string): boolean =>
+  !/\D/.test(text) && SAYS_REFERENCE.test(before) && !/\bcard (\w+\W+){1,2}$/i.test(before);
 
 const card = (shape: string): Detector => ({
   kind: 'card',
   candidates: new RegExp(`(?<!\\w|\\d\\.)${shape}(?!\\w)`, 'g'),
-  confirm: (text) => cards().number(digitsOf(text), { luhnValidateUnionPay: true }).isValid && text,
+  confirm(text: string, { before, effort }: Context): string | false {
+    const isValid = (): boolean =>
+      cards().number(digitsOf(text), { luhnValidateUnionPay: true }).isValid;
+    return !isOrderNumber(text, before) && effort.lookUp(`card ${text}`, isValid) && text;
+  },
 });
 
 const isSsn = (text: string): string | false =>
@@ -95,13 +72,13 @@ export const DETECTORS: Detector[] = [
   {
     kind: 'ssn',
     candidates: /(?<!\w)\d{9}(?!\w)/g,
-    confirm: (text, before) =>
-      /\b(ssn|social security)\W{1,4}((number|no|is)\W{1,3}){0,2}$/i.test(before) && isSsn(text),
+    confirm: (text, { before, listedAs }) =>
+      (listedAs === 'ssn' || SAYS_SSN.test(before)) && isSsn(text),
   },
   {
     kind: 'ip',
     candidates: /(?<!\w|\w\.)\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)/g,
-    confirm: (text, before) => isIP(text) > 0 && !/version\W{1,4}$/i.test(before) && text,
+    confirm: (text, { before }) => isIP(text) > 0 && !SAYS_VERSION.test(before) && text,
   },
   {
     kind: 'ip',
@@ -114,12 +91,13 @@ export const DETECTORS: Detector[] = [
   {
     kind: 'phone',
     candidates: /(?<!\w)(?:\+|00(?=[1-9]\d{0,2}[ (-]))\d(?:[ ()./-]{0,3}\d){6,17}/g,
-    confirm: (text) => longestPhone(text, [undefined]),
+    confirm: internationalPhone,
   },
   {
     kind: 'phone',
+    // It may end before an extension, and not in the hour of a time.
     candidates:
-      /(?<![\w+#]|\w[./-]|\d{4} \d{4} )(?:\((?=\d{2,5}\)))?\d(?:[ ()./-]{0,3}\d){6,15}(?!\w)/g,
+      /(?<![\w+#]|\d[./-]|\d{4} \d{4} )(?:\((?=\d{2,5}\)))?\d(?:[ ()./-]{0,3}\d){6,15}(?=x\d|ext|\W|$)(?!(?<= \d\d?):\d\d)/gi,
     confirm: nationalPhone,
   },
 ];

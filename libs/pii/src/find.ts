@@ -1,19 +1,33 @@
 import type { Pii } from '@belay/messages';
 import { linearPattern } from '@belay/rules';
 import { type Detector, DETECTORS } from './detectors.ts';
+import type { Effort } from './effort.ts';
+import { type Span, unescaped } from './json-text.ts';
+import { type ListedKind, wordsOf } from './labels.ts';
 
-const CONTEXT = 48;
+/** As in `::1a2`. */
+const SHORTEST_FINDING = 5;
+const [BEFORE, AFTER] = [48, 8];
+const [STEPS_IN_A_CANDIDATE, STEPS_IN_A_SEARCH] = [3, 3];
 
-export interface Finding {
+export interface Finding extends Span {
   kind: Detector['kind'];
-  start: number;
-  end: number;
+  /** Without JSON's escapes. */
+  value: string;
+}
+
+export interface Search {
+  settings: Pii;
+  effort: Effort;
+  /** The key that the text stands under. It may say what the text is, as a word before it would. */
+  key?: string;
+  listedAt(index: number): ListedKind | undefined;
 }
 
 /** Plain digits, spaces and hyphens in place of their other forms and of JSON's escapes. Every index stays. */
 function evened(text: string): string {
   return text
-    .replace(/\\[nrt]/g, '\n\n')
+    .replace(/\\[nrtbf]/g, '\n\n')
     .replace(/[\u00a0\u2007\u2009\u202f]/g, ' ')
     .replace(/[\u2010-\u2013\u2212]/g, '-')
     .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'));
@@ -22,13 +36,22 @@ function evened(text: string): string {
 function* findWith(
   { kind, candidates, confirm }: Detector,
   text: string,
-  settings: Pii,
-): Generator<Finding> {
+  { settings, effort, key, listedAt }: Search,
+): Generator<Omit<Finding, 'value'>> {
   if (kind === 'email' && !text.includes('@')) return;
+  const lead = key ? `${key.slice(-BEFORE)}: ` : '';
   candidates.lastIndex = 0;
   for (let match; (match = candidates.exec(text));) {
-    const start = match.index;
-    const real = confirm(match[0], text.slice(Math.max(0, start - CONTEXT), start), settings);
+    effort.spend(STEPS_IN_A_CANDIDATE);
+    const [start, end] = [match.index, candidates.lastIndex];
+    const before = start < BEFORE ? lead + text.slice(0, start) : text.slice(start - BEFORE, start);
+    const real = confirm(match[0], {
+      before: wordsOf(before),
+      after: text.slice(end, end + AFTER),
+      listedAs: listedAt(start),
+      settings,
+      effort,
+    });
     // A real one may start inside a candidate that is none.
     candidates.lastIndex = start + (real ? real.length : 1);
     if (real) yield { kind, start, end: start + real.length };
@@ -36,21 +59,30 @@ function* findWith(
 }
 
 /** In order, and without overlaps. What `allow` matches whole is left out, with all that lies inside it. */
-export function findPii(text: string, settings: Pii): Finding[] {
+export function findPii(given: string, search: Search): Finding[] {
+  if (given.length < SHORTEST_FINDING) return [];
+  const { text, sourceOf } = unescaped(given);
   const plain = evened(text);
   if (!/[\d@]/.test(plain)) return [];
-  const all = DETECTORS.filter(({ kind }) => settings.kinds.includes(kind))
-    .flatMap((detector) => [...findWith(detector, plain, settings)])
+  search.effort.spend(STEPS_IN_A_SEARCH);
+  const { kinds, allow } = search.settings;
+  const inPlain: Search = { ...search, listedAt: (index) => search.listedAt(sourceOf(index)) };
+  const all = DETECTORS.filter(({ kind }) => kinds.includes(kind))
+    .flatMap((detector) => [...findWith(detector, plain, inPlain)])
     .sort((a, b) => a.start - b.start || b.end - a.end);
 
-  const merged: Finding[] = [];
+  const merged: typeof all = [];
   for (const finding of all) {
     const last = merged.at(-1);
     if (last && finding.start < last.end) last.end = Math.max(last.end, finding.end);
     else merged.push(finding);
   }
-  const allowed = settings.allow.map((source) => linearPattern(`^(?:${source})$`));
-  return merged.filter(
-    ({ start, end }) => !allowed.some((pattern) => pattern.test(text.slice(start, end))),
-  );
+  return merged
+    .map(({ kind, start, end }) => ({
+      kind,
+      start: sourceOf(start),
+      end: sourceOf(end),
+      value: text.slice(start, end),
+    }))
+    .filter(({ value }) => !allow.some((source) => linearPattern(`^(?:${source})$`).test(value)));
 }

@@ -1,4 +1,4 @@
-import { Pii } from '@belay/messages';
+import { asText, Pii } from '@belay/messages';
 import * as fc from 'fast-check';
 import { Redactor, restore, StreamMask } from './index.ts';
 
@@ -17,6 +17,7 @@ const FOUND = [
   ['0049 30 901820', 'PHONE'],
   ['0171/2345678', 'PHONE'],
   ['06 12 34 56 78', 'PHONE'],
+  ['06.12.34.56.78', 'PHONE'],
   ['4111111111111111', 'CARD'],
   ['5555-5555-5555-4444', 'CARD'],
   ['4111\u00a01111\u00a01111\u00a01111', 'CARD'],
@@ -59,6 +60,13 @@ it.each([
   '1,234,567.89 or 1 234 567 euros',
   '999.1.1.1, 1.2.3.4.5, version 1.2.3.4, std::bad_alloc, a::b',
   '550e8400-e29b-41d4-a716-446655440000',
+  'Boston, MA 02115-5000',
+  'Jan 05 2024 10:30, on 05 2024 10:30 and May 05 2024 10 people',
+  'my parcel 011-7881757-7817810, and 011-7881757-7817810',
+  'Order 4111111111111111',
+  '{"orderId":4111111111111111}',
+  'Mozilla/5.0 Chrome/120.0.0.0 Safari/537.36 Edg/120.0.0.0',
+  '{"phones":[],"hotel":{"id":4155552671}}',
   'logo@2x.png, @jane, lodash@4.17.21',
 ])('leaves %s alone', (text) => {
   expect(redactor().text(text)).toBe(text);
@@ -66,6 +74,18 @@ it.each([
 
 it.each([
   ['Call me on 4155552671', 'Call me on [PHONE]'],
+  ['In that case, 415-555-2671 is mine', 'In that case, [PHONE] is mine'],
+  ['About my order. 415-555-2671 is mine', 'About my order. [PHONE] is mine'],
+  ['Tel.020 7946 0958', 'Tel.[PHONE]'],
+  ['415-555-2671x12', '[PHONE]x12'],
+  ['Order 4111 1111 1111 1111', 'Order [CARD]'],
+  ['card reference 4111111111111111', 'card reference [CARD]'],
+  ['GET /hosts/10.0.0.1', 'GET /hosts/[IP]'],
+  ['{"phone": 4155552671, "n": 1}', '{"phone": "[PHONE]", "n": 1}'],
+  ['So: [1, -4111111111111111.5]', 'So: [1, "[CARD]"]'],
+  ['{"a":"\\" [4111111111111111]"}', '{"a":"\\" [[CARD]]"}'],
+  ['"j\\u00fcrgen@example.com \\u00fc a\\u0040b.com"', '"[EMAIL] \\u00fc [EMAIL]"'],
+  ['"0171\\/2345678"', '"[PHONE]"'],
   ['SSN: 536904399', 'SSN: [SSN]'],
   ['4111 1111 1111 1111 123', '[CARD] 123'],
   ['2026 4111 1111 1111 1111', '2026 [CARD]'],
@@ -97,7 +117,7 @@ it('keeps JSON well formed, and reads a key as a label', () => {
 it('restores fields as they were, whatever their names and types', () => {
   const text = '{"it\'s \\"\\\\\\n":{"zip":10115},"__proto__":{"zip":[1]},"none":{"zip":null}}';
   const one = redactor({ mode: 'placeholder', fields: ['$..zip', '$..zip[0]'] });
-  const shown = JSON.stringify(one.fields(text));
+  const shown = one.fields(text);
   expect(shown).not.toMatch(/1/);
   expect(JSON.stringify(restore(JSON.parse(shown), one.vaultOf(shown)))).toBe(text);
 });
@@ -119,15 +139,17 @@ const WORDS = [
   '\\n',
   'x@',
 ];
-const texts = fc
-  .array(
-    fc.tuple(
-      fc.constantFrom(...FOUND.map(([value]) => value), ...WORDS, ...WORDS),
-      fc.constantFrom(' ', ' ', ', ', '\n', ''),
-    ),
-    { maxLength: 14 },
-  )
-  .map((parts) => parts.flat().join(''));
+const JSON_PARTS = ['{"phones":[', '{"a":', '4155552671', '"', ']', '\\u0040'];
+const textsOf = (words) =>
+  fc
+    .array(
+      fc.tuple(
+        fc.constantFrom(...FOUND.map(([value]) => value), ...words, ...words),
+        fc.constantFrom(' ', ' ', ', ', '\n', ''),
+      ),
+      { maxLength: 14 },
+    )
+    .map((parts) => parts.flat().join(''));
 
 it('restores any text that it has masked', () => {
   const restores = (text) => {
@@ -135,7 +157,7 @@ it('restores any text that it has masked', () => {
     const shown = one.text(text);
     expect(restore(shown, one.vaultOf(shown) ?? {})).toBe(text);
   };
-  fc.assert(fc.property(texts, restores), { seed: 1, numRuns: 300 });
+  fc.assert(fc.property(textsOf(WORDS), restores), { seed: 1, numRuns: 300 });
 });
 
 it('streams only the start of the masked text, wherever the pieces end', () => {
@@ -146,7 +168,8 @@ it('streams only the start of the masked text, wherever the pieces end', () => {
       if (!whole.startsWith(said)) throw new Error(`${said} is not the start of ${whole}`);
     }
   };
-  fc.assert(fc.property(texts, streams), { seed: 2, numRuns: 300 });
+  for (const words of [WORDS, [...JSON_PARTS, ...JSON_PARTS, ...WORDS]])
+    fc.assert(fc.property(textsOf(words), streams), { seed: 2, numRuns: 300 });
 });
 
 it('shows no part of a finding at the edge of a range', () => {
@@ -155,4 +178,60 @@ it('shows no part of a finding at the edge of a range', () => {
     { text: 'to [EMAIL]', end: 19 },
     { text: '[EMAIL] now', end: 23 },
   ]);
+});
+
+describe('a record', () => {
+  const record = {
+    name: 'Jane "J" Roe',
+    billedTo: 'Jane "J" Roe',
+    mobilePhone: '4155552671',
+    customer_ssn: '123456789',
+    home_phone: 4155552672,
+    phone1: '4155552673',
+    phoneNumbers: Array(80).fill('4155552674'),
+    phone: { home: '4155552675', work: { desk: '4155552676' } },
+    order_id: 5018000000009,
+    account: '4155559999',
+  };
+
+  it.each([
+    ['as it is', record],
+    ['as JSON text', JSON.stringify(record, null, 2)],
+    ['as JSON text in a field', { content: [{ text: JSON.stringify(record) }] }],
+  ])('is masked %s, whole and in excerpts', (_name, given) => {
+    const one = redactor({ fields: ['$.name'] });
+    const value = one.fields(given);
+    const text = asText(value);
+    let excerpts = '';
+    for (let at = 0; at < text.length;) {
+      const excerpt = one.range(text, at, at + 50);
+      [excerpts, at] = [excerpts + excerpt.text, excerpt.end];
+    }
+    for (const shown of [asText(one.leaves(value)), excerpts]) {
+      expect(shown).not.toMatch(/Jane|Roe|41555526|123456789/);
+      expect(JSON.stringify(JSON.parse(shown))).toMatch(/5018000000009.*4155559999/);
+    }
+  });
+
+  it('comes back from its placeholders, also inside JSON text', () => {
+    const [one, given] = [
+      redactor({ mode: 'placeholder', fields: ['$.name'] }),
+      { text: JSON.stringify(record) },
+    ];
+    const shown = one.leaves(one.fields(given));
+    expect(restore(shown, one.vaultOf(shown.text))).toEqual(given);
+  });
+});
+
+it('gives an address one placeholder, however JSON spells it', () => {
+  const one = redactor({ mode: 'placeholder' });
+  const shown = one.text('j\\u00fcrgen@example.com');
+  expect(one.vaultOf(shown)).toEqual({ [one.text('jürgen@example.com')]: 'jürgen@example.com' });
+});
+
+it('searches a large table of numbers, and gives up on more', () => {
+  const rows = Array.from({ length: 20_000 }, (_, i) => `${i} ${i % 97} ${(i * 7919) % 1000} 12.5`);
+  const table = rows.join('\n');
+  expect(redactor().limited().text(`${table}\n415-555-2671`)).toBe(`${table}\n[PHONE]`);
+  expect(() => redactor().limited().text('0 1 '.repeat(240_000))).toThrow('too many numbers');
 });

@@ -1,7 +1,10 @@
 import { createHmac } from 'node:crypto';
-import { BelayError, isJsonObject, parseJson, type Pii, PiiKind } from '@belay/messages';
-import { select } from '@belay/rules';
+import { asText, BelayError, isJsonObject, type Pii, PiiKind } from '@belay/messages';
+import { Effort, MAX_STEPS } from './effort.ts';
+import { leavesOf, replaceKnown, replaceSelected } from './fields.ts';
 import { findPii } from './find.ts';
+import { bareNumbers, listedKinds, looksLikeJson } from './json-text.ts';
+import { kindListedBy, type ListedKind } from './labels.ts';
 
 /** What each placeholder stands for. */
 export type Vault = Record<string, unknown>;
@@ -10,6 +13,7 @@ const PLACEHOLDER = new RegExp(
   `\\[(?:${PiiKind.options.join('|').toUpperCase()}|FIELD)_[a-z]{10}\\]`,
   'g',
 );
+const QUOTABLE_PLACEHOLDER = new RegExp(`("?)(${PLACEHOLDER.source})\\1`, 'g');
 /** More than the longest finding, with the words before it. */
 const MARGIN = 700;
 
@@ -21,18 +25,19 @@ function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown 
   );
 }
 
-/** A string that holds a JSON object or list has fields too. */
-function structureOf(value: unknown): unknown {
-  try {
-    return typeof value === 'string' && /^\s*[{[]/.test(value) ? parseJson(value, 'quote') : value;
-  } catch {
-    return value;
-  }
+/** Where a value stands in a structure. */
+interface Place {
+  key?: string;
+  listedAs?: ListedKind;
 }
+
+/** A short value may well stand elsewhere by chance. */
+const isTelling = (value: unknown): boolean => typeof value === 'string' && value.length > 2;
 
 /** Replaces personal data. One value always gets one token, so any process can make them. */
 export class Redactor {
   private readonly made: Vault = {};
+  private readonly effort = new Effort();
   /** The values of fields, which are replaced wherever else they stand whole. */
   private readonly fieldValues: Set<unknown>;
 
@@ -43,6 +48,12 @@ export class Redactor {
   ) {
     const fields = Object.entries(known).filter(([token]) => token.startsWith('[FIELD'));
     this.fieldValues = new Set(fields.map(([, value]) => value));
+  }
+
+  /** From here on it throws once its searches have taken about a second's work together. */
+  limited(): this {
+    this.effort.stepsLeft = MAX_STEPS;
+    return this;
   }
 
   /** The placeholders that this redactor made and that `text` shows. */
@@ -58,13 +69,34 @@ export class Redactor {
   }
 
   /** A part of a long text. What an edge cuts through is replaced whole, so `end` may lie past `to`. */
-  range(whole: string, from: number, to: number): { text: string; end: number } {
+  range(
+    whole: string,
+    from: number,
+    to: number,
+    { key, listedAs }: Place = {},
+  ): { text: string; end: number } {
     const offset = Math.max(0, from - MARGIN);
-    const window = whole.slice(offset, to + MARGIN);
+    const upToMargin = whole.slice(0, to + MARGIN);
+    const window = upToMargin.slice(offset);
+    const [listedAt, numberAround] = [listedKinds(upToMargin), bareNumbers(upToMargin)];
+    const findings = findPii(window, {
+      settings: this.settings,
+      effort: this.effort,
+      key,
+      listedAt: (index) => listedAs ?? listedAt(index + offset),
+    });
     let [text, at] = ['', from - offset];
-    for (const { kind, start, end } of findPii(window, this.settings)) {
-      if (end <= at || start >= to - offset) continue;
-      text += window.slice(at, Math.max(at, start)) + this.tokenOf(kind, window.slice(start, end));
+    for (const { kind, value, ...span } of findings) {
+      if (span.end <= at || span.start >= to - offset) continue;
+      // In place of a JSON number, only a string keeps the JSON well formed.
+      const number = numberAround({ start: span.start + offset, end: span.end + offset });
+      const { start, end } = number
+        ? { start: number.start - offset, end: number.end - offset }
+        : span;
+      const token = number
+        ? `"${this.tokenOf(kind, exactly(window.slice(start, end)))}"`
+        : this.tokenOf(kind, value);
+      text += window.slice(at, Math.max(at, start)) + token;
       at = end;
     }
     const cutToken = [...window.matchAll(PLACEHOLDER)].find(
@@ -74,41 +106,56 @@ export class Redactor {
     return { text: text + window.slice(at, end), end: Math.min(end + offset, whole.length) };
   }
 
-  /** Replaces what the field paths select. It throws if one runs out of time. */
-  fields(given: unknown): unknown {
-    const root = this.settings.fields.length > 0 ? structureOf(given) : given;
-    if (typeof root !== 'object' || root === null) return given;
-    const selected = this.settings.fields.flatMap((path) => select(root, path));
-    if (selected.length === 0) return given;
+  /** The strings, numbers and booleans that the field paths select. */
+  selectedIn(value: unknown): unknown[] {
+    const selected: unknown[] = [];
+    if (this.settings.fields.length > 0)
+      replaceSelected(value, this.settings.fields, (found) => (selected.push(found), ''));
+    return leavesOf(selected);
+  }
 
-    const holder = { root: structuredClone(root) };
-    // The deepest first, so that each path still leads somewhere.
-    for (const { path, value } of selected.sort((a, b) => b.path.length - a.path.length)) {
-      const keys = ['root', ...path];
-      const parent = keys.slice(0, -1).reduce((found, key) => found[key] as Vault, holder as Vault);
-      if (value !== null) parent[keys.at(-1) ?? ''] = this.tokenOf('field', value);
+  /**
+   * Replaces what the field paths select, and those values elsewhere. `earlier` is what they selected
+   * before the value was reshaped. It throws if a path runs out of time.
+   */
+  fields(given: unknown, earlier: unknown[] = []): unknown {
+    if (this.settings.fields.length === 0) return given;
+    const tokenOf = (value: unknown): string => this.tokenOf('field', value);
+    const lost = new Set(earlier);
+    const replaced = replaceSelected(given, this.settings.fields, (value) => {
       this.fieldValues.add(value);
-    }
-    return holder.root;
+      for (const leaf of leavesOf(value)) if (lost.delete(leaf)) this.fieldValues.add(leaf);
+      return tokenOf(value);
+    });
+    if (this.fieldValues.size + lost.size === 0) return replaced;
+    const has = (value: unknown): boolean =>
+      lost.has(value) || (isTelling(value) && this.fieldValues.has(value));
+    const hasStart = (text: string): boolean => {
+      this.effort.spend(lost.size / 10);
+      return text !== '' && [...lost].some((value) => String(value).startsWith(text));
+    };
+    return replaceKnown(replaced, { has, hasStart }, tokenOf);
   }
 
   /** Replaces what is found in each key, string and number, so that JSON stays JSON. */
-  leaves(value: unknown, key = ''): unknown {
-    if (Array.isArray(value)) return value.map((item) => this.leaves(item, key));
-    if (isJsonObject(value))
-      return Object.fromEntries(
-        Object.entries(value).map(([name, item]) => [this.text(name), this.leaves(item, name)]),
-      );
-    if (typeof value === 'string' && value.length > 2 && this.fieldValues.has(value))
-      return this.tokenOf('field', value);
-    if (typeof value !== 'string' && typeof value !== 'number') return value;
+  leaves(value: unknown, place: Place = {}): unknown {
+    if (typeof value === 'string') return this.range(value, 0, value.length, place).text;
+    const { settings, effort } = this;
+    if (typeof value === 'number') {
+      const search = { settings, effort, key: place.key, listedAt: () => place.listedAs };
+      const [finding] = findPii(String(value), search);
+      return finding ? this.tokenOf(finding.kind, value) : value;
+    }
+    if (typeof value !== 'object' || value === null) return value;
 
-    // Its key may say what it is, as a word before it would.
-    const lead = `${key.slice(-48).replace(/([a-z])([A-Z])|_/g, '$1 $2')}:\n`;
-    const whole = lead + String(value);
-    if (typeof value === 'string') return this.range(whole, lead.length, whole.length).text;
-    const finding = findPii(whole, this.settings).find(({ start }) => start >= lead.length);
-    return finding ? this.tokenOf(finding.kind, value) : value;
+    const listedAs = place.listedAs ?? kindListedBy(place.key ?? '');
+    if (Array.isArray(value)) return value.map((item) => this.leaves(item, { ...place, listedAs }));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        this.text(key),
+        this.leaves(item, { key, listedAs }),
+      ]),
+    );
   }
 
   private tokenOf(kind: string, value: unknown): string {
@@ -132,6 +179,10 @@ export class Redactor {
   }
 }
 
+/** As a number, unless that would change its digits. */
+const exactly = (text: string): number | string =>
+  String(Number(text)) === text ? Number(text) : text;
+
 function plainSpelling(kind: string, text: string): string {
   return (kind === 'email' || kind === 'ip' ? text : text.replace(/\W/g, '')).toLowerCase();
 }
@@ -148,9 +199,10 @@ export function restore(value: unknown, vault: Vault): unknown {
   return mapLeaves(value, (leaf) => {
     if (typeof leaf !== 'string') return leaf;
     if (leaf.match(PLACEHOLDER)?.[0] === leaf) return real(leaf);
-    return leaf.replace(PLACEHOLDER, (token) => {
+    const isJson = looksLikeJson(leaf);
+    return leaf.replace(QUOTABLE_PLACEHOLDER, (_match, quote: string, token: string) => {
       const found = real(token);
-      return typeof found === 'string' ? found : JSON.stringify(found);
+      return quote && isJson ? JSON.stringify(found) : quote + asText(found) + quote;
     });
   });
 }

@@ -1,4 +1,5 @@
 import {
+  checkPath,
   checkPattern,
   checkSchema,
   linearPattern,
@@ -29,6 +30,18 @@ it('stops nested CEL macros', () => {
 
 it('stops a JSONPath whose pattern backtracks', () => {
   expect(() => select([`${'a'.repeat(60)}!`], "$[?match(@, '(a+)+')]")).toThrow('takes over');
+});
+
+it.each([
+  ['$[?match(@, "(a+)+b")]', 'cannot use match()'],
+  ['$.a[?@.b && !search(@.c, "x")]', 'cannot use search()'],
+  ['$[?foo(@)]', 'no function foo()'],
+  ['$[?length(@, @) > 1]', 'one argument'],
+])('refuses the path %s', (path, words) => {
+  expect([checkPath(path), checkPath('$[?length(@.match) > count(@.*)]')]).toEqual([
+    expect.stringContaining(words),
+    undefined,
+  ]);
 });
 
 it('refuses what would take long to compile', async () => {

@@ -11,6 +11,7 @@ const call = new Script('work()');
 let context: { work?: () => unknown } | undefined;
 let stepsLeft = Infinity;
 let isBounded = false;
+let isTimed = false;
 let cuts = 0;
 
 /** Goes up whenever work is cut off, which may leave its caches half written. */
@@ -36,11 +37,16 @@ export function bounded<Result>(input: unknown, work: () => Result): Result {
   return timed(input, work);
 }
 
-/** For work that cannot count its steps. */
+/** In milliseconds, for work that reads `input`. */
+export const timeLimitFor = (input: unknown): number =>
+  BASE_LIMIT_MS + Math.floor((JSON.stringify(input) ?? '').length / CHARACTERS_IN_A_MS);
+
+/** For work that cannot count its steps. What is timed inside it shares its limit. */
 export function timed<Result>(input: unknown, work: () => Result): Result {
-  const timeout = BASE_LIMIT_MS + Math.floor(JSON.stringify(input).length / CHARACTERS_IN_A_MS);
+  if (isTimed) return work();
+  const timeout = timeLimitFor(input);
   context ??= createContext({});
-  [context.work, isBounded] = [work, true];
+  [context.work, isBounded, isTimed] = [work, true, true];
   try {
     return call.runInContext(context, { timeout }) as Result;
   } catch (error) {
@@ -48,6 +54,6 @@ export function timed<Result>(input: unknown, work: () => Result): Result {
     cuts++;
     throw new Error(`It takes over ${timeout} ms. Simplify it`, { cause: error });
   } finally {
-    [context.work, isBounded] = [undefined, false];
+    [context.work, isBounded, isTimed] = [undefined, false, false];
   }
 }

@@ -1,6 +1,6 @@
 export { checkExpression, keyOf, numberOf, tryCondition } from './cel.ts';
 export { fieldsRead } from './cel-fields.ts';
-export { bounded } from './effort.ts';
+export { bounded, timed, timeLimitFor } from './effort.ts';
 export { findInjection } from './injection.ts';
 export { checkPath, select } from './json-path.ts';
 export { judge, type Verdict } from './gate.ts';

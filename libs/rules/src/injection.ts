@@ -15,15 +15,16 @@ const BUILT_IN: Record<string, RegExp> = {
 };
 
 /** Undoes the cheap disguises: letter case, look-alike forms, invisible characters and JSON's escapes. */
-function plainOf(text: string): string {
+function plainLinesOf(text: string): string {
   return text
     .normalize('NFKC')
     .replace(/[\u{e0020}-\u{e007e}]/gu, (tag) =>
       String.fromCodePoint((tag.codePointAt(0) ?? 0) - 0xe0000),
     )
-    .replace(/\p{Cf}/gu, '')
-    .replace(/\\[nrt]/g, ' ')
-    .replace(/\s+/g, ' ')
+    .replace(/[\p{Cf}\p{Default_Ignorable_Code_Point}]/gu, '')
+    .replace(/(?:\\r)?\\n|\\r|\r\n?|[\v\f\u0085\u2028\u2029]/g, '\n')
+    .replaceAll('\\t', ' ')
+    .replace(/[^\S\n]+/g, ' ')
     .toLowerCase();
 }
 
@@ -32,12 +33,14 @@ export function findInjection(
   text: string,
   { builtIn, patterns }: Processor & { type: 'injection' },
 ): string | undefined {
-  const plain = plainOf(text);
+  const lines = plainLinesOf(text);
+  const plain = lines.replace(/\s+/g, ' ');
   const [known] =
     (builtIn && Object.entries(BUILT_IN).find(([, pattern]) => pattern.test(plain))) || [];
   if (known) return known;
-  const own = bounded(plain, () =>
-    patterns.findIndex((source) => linearPattern(`(?i)${source}`).test(plain)),
+  const forms = [...new Set([plain, lines])];
+  const own = bounded(forms, () =>
+    patterns.findIndex((source) => forms.some((form) => linearPattern(`(?i)${source}`).test(form))),
   );
   return own < 0 ? undefined : `patterns[${own}]`;
 }

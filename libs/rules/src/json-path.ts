@@ -8,9 +8,29 @@ export interface Selected {
   path: (string | number)[];
 }
 
+const FUNCTIONS = ['length', 'count', 'value'];
+
+/** The library takes a call that it cannot make for false, and runs patterns by backtracking. */
+function faultOfCalls(node: unknown): string | undefined {
+  if (typeof node !== 'object' || node === null) return undefined;
+  const {
+    type,
+    name = '',
+    arguments: args,
+  } = node as { type?: string; name?: string; arguments?: unknown[] };
+  if (type === 'FunctionExpr') {
+    if (name === 'match' || name === 'search')
+      return `A path cannot use ${name}(), whose patterns can stall. Compare with ==, or use a regex or assert processor.`;
+    if (!FUNCTIONS.includes(name))
+      return `There is no function ${name}(). Use one of: ${FUNCTIONS.join(', ')}.`;
+    if (args?.length !== 1) return `Give ${name}() one argument.`;
+  }
+  return Object.values(node).map(faultOfCalls).find(Boolean);
+}
+
 export function checkPath(path: string | undefined): string | undefined {
   try {
-    return void (path && parse(path));
+    return path ? faultOfCalls(parse(path)) : undefined;
   } catch (error) {
     return `${messageOf(error)} Write a JSONPath, such as $.order.id.`;
   }

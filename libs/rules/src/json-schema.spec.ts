@@ -76,3 +76,26 @@ it.each([
   expect(await checkSchema(schema)).toMatchObject([{ path }]);
   expect(await validateAgainst(schema, {})).toHaveLength(1);
 });
+
+it.each([
+  [1, 1.0000001, false],
+  [0.01, 19.9900001, false],
+  [0.01, 9976020895.16, true],
+  [0.01, -19.99, true],
+  [1e-8, 0, true],
+  [0.123456789, 1e308, false],
+  [2, 'text', true],
+])('under multipleOf %d, %j is valid: %j', async (multipleOf, value, isValid) => {
+  for (const dialect of [{}, { $schema: 'http://json-schema.org/draft-07/schema#' }])
+    expect(await validateAgainst({ ...dialect, multipleOf }, value)).toHaveLength(isValid ? 0 : 1);
+});
+
+it('offers each $schema that it takes', async () => {
+  const [{ message }] = await checkSchema({ $schema: 'draft-07' });
+  const offered = message.split('one of: ')[1].split(' ');
+  expect(await Promise.all(offered.map(($schema) => checkSchema({ $schema })))).toEqual([
+    [],
+    [],
+    [],
+  ]);
+});

@@ -18,6 +18,11 @@ import { explainFailures } from './schema-errors.ts';
 type Schema = Record<string, unknown>;
 
 const DEFAULT_DIALECT = 'https://json-schema.org/draft/2020-12/schema';
+const DIALECTS = [
+  DEFAULT_DIALECT,
+  'https://json-schema.org/draft/2019-09/schema',
+  'http://json-schema.org/draft-07/schema#',
+];
 const STEPS_IN_A_VISIT = 200;
 const MAX_SCHEMA_CHARACTERS = 256 * 1024;
 setMetaSchemaOutputFormat('BASIC');
@@ -80,7 +85,7 @@ export async function checkSchema(schema: Schema): Promise<FieldError[]> {
     const cause = messageOf(error).replaceAll(/https:\/\/schema\.invalid\/[\w-]*/g, '');
     const limits =
       'A $ref must lead to a part of this schema, patterns are RE2 (no lookaround or ' +
-      'backreference), and $schema may name 2020-12, 2019-09 or draft 7.';
+      `backreference), and $schema may be one of: ${DIALECTS.join(' ')}`;
     return [{ path: '', message: `This schema cannot be used (${cause}). ${limits}` }];
   }
 }

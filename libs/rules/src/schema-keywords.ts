@@ -4,6 +4,7 @@ import '@hyperjump/json-schema/draft-2019-09';
 import '@hyperjump/json-schema/draft-2020-12';
 import { addKeyword, getKeyword, Validation } from '@hyperjump/json-schema/experimental';
 import type { SchemaDocument } from '@hyperjump/json-schema/experimental';
+import * as Instance from '@hyperjump/json-schema/instance/experimental';
 import { type LinearPattern, linearPattern } from './linear-pattern.ts';
 
 // Importing this module makes the validator safe for users' schemas: it fetches no `$ref`, and the
@@ -52,4 +53,23 @@ recompile('additionalProperties', async (schema, ast, parent) => {
   );
   const test = (name: string): boolean => names.has(name) || patterns.some((one) => one.test(name));
   return [{ test }, await Validation.compile(schema, ast, parent)];
+});
+
+/** As it is written: `digits` times ten to the `exponent`. */
+function decimalOf(number: number): { digits: bigint; exponent: number } {
+  const [mantissa = '', exponent] = number.toExponential().split('e');
+  const [whole, fraction = ''] = mantissa.split('.');
+  return { digits: BigInt(whole + fraction), exponent: Number(exponent) - fraction.length };
+}
+
+// The library divides doubles and forgives a small remainder, which is wrong both ways for money.
+addKeyword<number>({
+  ...getKeyword<number>('https://json-schema.org/keyword/multipleOf'),
+  interpret(divisor, instance) {
+    if (Instance.typeOf(instance) !== 'number') return true;
+    const [a, b] = [decimalOf(Instance.value<number>(instance)), decimalOf(divisor)];
+    const scaled = ({ digits, exponent }: typeof a): bigint =>
+      digits * 10n ** BigInt(exponent - Math.min(a.exponent, b.exponent));
+    return scaled(a) % scaled(b) === 0n;
+  },
 });

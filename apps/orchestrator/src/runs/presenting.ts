@@ -55,7 +55,7 @@ function show(
   { ref, offset, changedTo }: Request,
 ): Presentation {
   const { maxCharacters } = run.definition.toolResults;
-  const redactor = redactorOf(run);
+  const redactor = redactorOf(run)?.limited();
   const given = outcome.error ? outcome.error.message : outcome.result;
   const value = redactor ? redactor.fields(given) : given;
   const text = asText(value);
@@ -100,6 +100,8 @@ export function present(run: ActiveRun, outcome: CallResult, request: Request): 
   try {
     return show(run, outcome, request);
   } catch {
-    return withheld('A pattern or a field path ran out of time on it.');
+    return withheld(
+      'A pattern, a field path or the search for personal data ran out of time on it.',
+    );
   }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isJsonObject } from '../json.ts';
 import { Expression, ToolName, YEAR_SECONDS } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
 
@@ -102,11 +103,12 @@ export const Pii = closedObject({
 export type Pii = z.infer<typeof Pii>;
 
 export const PiiSwitch = z
-  .preprocess(
-    (given: boolean | z.input<typeof Pii> | undefined) =>
-      given === true ? {} : given === false ? undefined : given,
-    Pii.optional(),
-  )
+  .preprocess((given: boolean | z.input<typeof Pii> | undefined, context) => {
+    if (given === undefined || isJsonObject(given)) return given;
+    if (typeof given !== 'boolean')
+      context.addIssue('Give true or false, without quotes, or an object of settings.');
+    return given === true ? {} : undefined;
+  }, Pii.optional())
   .describe('Or true, for the defaults.');
 
 /** The tool that a model is offered once a result has reached it as an excerpt. */

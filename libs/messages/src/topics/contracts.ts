@@ -13,6 +13,8 @@ export const Progress = z.object({
   /** False while it is still a model's text. */
   isParsed: z.boolean(),
   stripped: z.array(z.enum(['think', 'fence', 'prose', 'syntax'])),
+  /** What `pii.fields` selected in an input before processors reshaped it. */
+  fieldValues: z.array(z.unknown()).optional(),
 });
 export type Progress = z.infer<typeof Progress>;
 

@@ -1,6 +1,6 @@
 import { asText, type ToolFinished } from '@belay/messages';
 import { present } from '../presenting.ts';
-import { failureOf } from './decide-contract.ts';
+import { failureOf, rulingOn } from './decide-contract.ts';
 import type { RunEvent } from './events.ts';
 import { advance } from './evolve.ts';
 import { askModel, end, fail } from './moves.ts';
@@ -10,12 +10,18 @@ import type { ActiveRun } from './state.ts';
 export function onBlockFinished(run: ActiveRun, reply: ToolFinished, now: number): RunEvent[] {
   const { step, stopping } = run;
   if (step.at !== 'block' || step.id !== reply.id) return [];
-  if (stopping) return [end(stopping)];
+  const ruling = rulingOn(reply.outcome);
+  if (stopping) return [{ ...end(stopping), ruling }];
 
   const { name, from } = step;
   const { outcome, activeMs } = reply;
   if (outcome.kind !== 'succeeded')
-    return [fail('context_failed', `The context block ${name} failed. ${failureOf(run, outcome)}`)];
+    return [
+      {
+        ...fail('context_failed', `The context block ${name} failed. ${failureOf(run, outcome)}`),
+        ruling,
+      },
+    ];
   const { told, vault, isExcerpt } = present(run, { result: outcome.result }, { ref: name });
   if (isExcerpt) {
     const message = `The context block ${name} is too long. Shorten it, or raise toolResults.maxCharacters.`;

@@ -10,12 +10,13 @@ import type {
   ToolOutcome,
 } from '@belay/messages';
 import { redactorOf } from '../presenting.ts';
-import type { RunEvent } from './events.ts';
+import type { RunEvent, Ruling } from './events.ts';
 import { advance } from './evolve.ts';
 import { askModel, end, fail, stop, timedOut } from './moves.ts';
 import { type ActiveRun, customStepOf, isWithWorker } from './state.ts';
 
 const MAX_STEP_MESSAGE = 2000;
+const CUT_OFF = { path: '', message: 'It was cut off at maxOutputTokens. Write less.' };
 
 /** Without `progress`, it starts on the run's input or the model's last answer. */
 export function askValidator(run: ActiveRun, stage: Stage, progress?: Progress): RunEvent {
@@ -34,8 +35,12 @@ export function onContractChecked(
 ): RunEvent[] {
   if (run.step.at !== 'contract' || run.step.id !== id) return [];
   const { stage } = run.step.progress;
-  if (verdict.kind === 'failed') return failed(run, stage, verdict.errors, now);
+  const isCut = stage === 'output' && run.isAnswerCut;
+  if (verdict.kind === 'failed')
+    return failed(run, stage, isCut ? [CUT_OFF, ...verdict.errors] : verdict.errors, now);
   const { progress } = verdict;
+  // What parses may still be a draft, or the first digits of a number.
+  if (isCut && progress.isParsed) return failed(run, stage, [CUT_OFF], now);
   if (verdict.kind === 'delegated')
     return [
       {
@@ -48,7 +53,6 @@ export function onContractChecked(
 
   const passed = { type: 'contract.passed', stage, stripped: progress.stripped } as const;
   if (stage === 'output') {
-    const isCut = run.isAnswerCut && !progress.isParsed;
     return [
       passed,
       end({ status: 'completed', output: progress.value, ...(isCut && { truncated: true }) }),
@@ -61,7 +65,11 @@ export function onContractChecked(
 function failed(run: ActiveRun, stage: Stage, found: FieldError[], now: number): RunEvent[] {
   // A step's or a parser's words may quote what it read.
   const redactor = redactorOf(run);
-  const errors = (redactor?.leaves(found) ?? found) as FieldError[];
+  const masked = (text: string): string => redactor?.range(text, 0, MAX_STEP_MESSAGE).text ?? text;
+  const errors = found.map(({ path, message }) => ({
+    path: masked(path),
+    message: masked(message),
+  }));
   const event = {
     type: 'contract.failed',
     stage,
@@ -94,6 +102,13 @@ export function failureOf(run: ActiveRun, outcome: ToolOutcome): string {
   return redactorOf(run)?.text(message) ?? message;
 }
 
+/** What a tenant rule had against a step, if one stopped it. */
+export function rulingOn(outcome: ToolOutcome): Ruling | undefined {
+  if (outcome.kind === 'refused') return { action: 'deny', rules: [outcome.rule] };
+  if (outcome.kind !== 'needs_approval') return undefined;
+  return { action: 'require_approval', rules: outcome.by.map(({ rule }) => rule) };
+}
+
 /** A step that gives no verdict has not passed the value. */
 function resultOf(run: ActiveRun, { outcome }: ToolFinished): StepResult | string {
   if (outcome.kind !== 'succeeded') return failureOf(run, outcome);
@@ -114,6 +129,7 @@ export function onStepFinished(before: ActiveRun, reply: ToolFinished, now: numb
     tool: step.tool,
     action,
     activeMs: reply.activeMs,
+    ruling: rulingOn(reply.outcome),
   } as const;
   if (stopping) return [returned, end(stopping)];
 

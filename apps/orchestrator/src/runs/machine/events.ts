@@ -152,6 +152,7 @@ export type StepEvent = { vault?: Vault } & (
       tool: string;
       action: StepResult['action'] | 'none';
       activeMs: number;
+      ruling?: Ruling;
     }
   /** `text` is the input as the model gets it. */
   | { type: 'contract.passed'; stage: Stage; stripped: string[]; text?: string }
@@ -162,6 +163,8 @@ export type StepEvent = { vault?: Vault } & (
 export interface RunEnded {
   type: 'run.ended';
   ending: Ending;
+  /** On the context block that a tenant rule stopped. */
+  ruling?: Ruling;
 }
 
 export type RunEvent = RunStarted | RunRefused | StepEvent | RunEnded;

@@ -2,9 +2,9 @@ import { auditOf, type Outgoing } from '@belay/bus';
 import type { Happening } from '@belay/durable';
 import { type Action, type AuditRecord, READ_RESULT } from '@belay/messages';
 import { statusOf, summaryOf } from '../run-view.ts';
-import type { CallEvent, RunEvent } from './events.ts';
+import type { CallEvent, Ruling, RunEvent } from './events.ts';
 import { trailAfter } from './evolve-calls.ts';
-import { type ActiveRun, type Call, callsOf, type RunState } from './state.ts';
+import { type ActiveRun, type Call, callsOf, isWithWorker, type RunState } from './state.ts';
 
 type Entry = Pick<AuditRecord, 'type' | 'actor' | 'data'>;
 
@@ -35,20 +35,40 @@ function entriesOf({
   if (!run || run.ending) return [];
   if ('ending' in event && event.ending.status === 'cancelled' && !run.stopping)
     return [{ type: 'run.cancelled', actor: event.ending.by, data: { agent } }];
+  if (event.type === 'contract.returned' || event.type === 'run.ended')
+    return stepEntries(run, event.ruling);
   if (!('callId' in event) || event.tool === READ_RESULT) return [];
   const call = callsOf(run).find(({ id }) => id === event.callId);
   return call ? callEntries(run, call, event) : [];
 }
 
-function callEntries({ head }: ActiveRun, call: Call, event: CallEvent): Entry[] {
-  const { callId, tool, ruling } = event;
-  const subject = {
+function subjectOf(
+  { head }: ActiveRun,
+  callId: string,
+  tool: string,
+): Pick<Action, 'callId' | 'agent' | 'agentVersion' | 'user' | 'tool'> {
+  return {
     callId,
     agent: head.agent,
     agentVersion: head.agentVersion,
     user: head.user ?? null,
     tool,
   };
+}
+
+/** Of a custom step or a computed context block. */
+function stepEntries(run: ActiveRun, ruling: Ruling | undefined): Entry[] {
+  const { step } = run;
+  if (!ruling || !isWithWorker(step)) return [];
+  const args =
+    step.at === 'custom' ? { stage: step.progress.stage, value: step.progress.value } : {};
+  const data = { ...subjectOf(run, step.id, step.tool), arguments: args, ...ruling };
+  return [{ type: 'policy.decided', data }];
+}
+
+function callEntries(run: ActiveRun, call: Call, event: CallEvent): Entry[] {
+  const { callId, tool, ruling } = event;
+  const subject = subjectOf(run, callId, tool);
   const { proposed, rules, approvers } = trailAfter(call, event);
   const entries: Entry[] = [];
   if (ruling) {
