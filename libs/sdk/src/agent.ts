@@ -47,7 +47,11 @@ export interface Agent<Input = unknown, Output = unknown, Tools extends Tool = T
   readonly toolsType?: Tools;
 }
 
-type AsTool<Given> = Given extends Tool ? Given : Given extends ToolData ? Tool<Given['name']> : never;
+type AsTool<Given> = Given extends Tool
+  ? Given
+  : Given extends ToolData
+    ? Tool<Given['name']>
+    : never;
 
 const isTool = (given: object): given is Tool => 'definition' in given;
 
@@ -83,7 +87,9 @@ export function defineAgent<
   Input extends z.ZodType = z.ZodUnknown,
   Output extends z.ZodType = z.ZodString,
   const Tools extends Tool | ToolData = never,
->(options: AgentOptions<Input, Output, Tools>): Agent<z.input<Input>, z.output<Output>, AsTool<Tools>> {
+>(
+  options: AgentOptions<Input, Output, Tools>,
+): Agent<z.input<Input>, z.output<Output>, AsTool<Tools>> {
   const [input, output] = [
     contractOf('input', options.input),
     contractOf('output', options.output),
@@ -106,5 +112,7 @@ export function defineAgent<
   const schemas = { input: input.schema, output: output.schema };
   return { name: definition.name, definition, tools, ...schemas } as Agent<
     z.input<Input>,
-    z.output<Output>, AsTool<Tools>>;
+    z.output<Output>,
+    AsTool<Tools>
+  >;
 }
