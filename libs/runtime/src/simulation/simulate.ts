@@ -64,17 +64,22 @@ export interface Report {
 }
 
 /** Runs the refund story on the real machines. It throws, naming the seed, if a promise breaks. */
-export async function simulate(scenario: Scenario): Promise<Report> {
+export function simulate(scenario: Scenario): Promise<Report> {
+  return inWorld(scenario, (...args) => play(scenario, ...args));
+}
+
+/** Steps a new world until the story has come to its end. */
+export async function inWorld<Found>(
+  scenario: Scenario,
+  story: (world: World, store: StoreAdapter, fail: (error: unknown) => void) => Promise<Found>,
+): Promise<Found> {
   const { seed, crashPoint, sabotage = (store) => store } = scenario;
   const file = new SqliteFile(':memory:');
   const world = new World(seed, scenario.trouble / 20);
-  let report: Report | undefined;
+  let report: Found | undefined;
   let failure: unknown;
   const fail = (error: unknown): void => void (failure ??= error);
-  play(scenario, world, sabotage(new SqliteStore(file)), fail).then(
-    (found) => (report = found),
-    fail,
-  );
+  story(world, sabotage(new SqliteStore(file)), fail).then((found) => (report = found), fail);
 
   for (let steps = 0; !report && !failure; steps++) {
     if (world.now > START + LIMIT_MS || steps > MAX_STEPS)
