@@ -26,7 +26,7 @@ export interface Connection {
 /** A runtime inside the program starts with the first request. */
 export function connect(options: ConnectionOptions): Connection {
   const { url = process.env.BELAY_URL || undefined, key, tenant, fetch, retrySeconds } = options;
-  if (url !== undefined || 'key' in options) {
+  if (url !== undefined || key !== undefined) {
     const endpoint = checked({
       url: url ?? 'http://127.0.0.1:7420',
       key: key ?? process.env.BELAY_KEY ?? '',
