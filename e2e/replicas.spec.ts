@@ -1,3 +1,5 @@
+import { connect } from 'node:net';
+import { text } from 'node:stream/consumers';
 import { api } from './cases/api.ts';
 import { budgets } from './cases/budgets.ts';
 import { limits } from './cases/limits.ts';
@@ -86,6 +88,16 @@ describe('two replicas', () => {
       await alone.stop();
     },
   );
+
+  test('the gateway serves the next request on a connection whose body was refused', async (t, {
+    url,
+  }) => {
+    const [socket, body] = [connect(new URL(url).port, '127.0.0.1'), 'x'.repeat(30e6)];
+    const head = (line) => `${line} HTTP/1.1\r\nhost: a\r\nauthorization: Bearer ${t.key}\r\n`;
+    socket.write(`${head('POST /v1/runs')}content-length: ${body.length}\r\n\r\n${body}`);
+    socket.write(`${head('GET /healthz')}connection: close\r\n\r\n`);
+    expect(await text(socket)).toMatch(/^HTTP\/1.1 (413|503).*HTTP\/1.1 200/s);
+  });
 
   test.alone('the gateway says which service it cannot reach', async (t, stack) => {
     const gone = await stack.serve(['gateway']);

@@ -62,7 +62,7 @@ it('signs the audit trail with the key of a file, and verifies an export by that
   writeFileSync(keyFile, privateKey.export({ type: 'pkcs8', format: 'pem' }));
   await whileRunning(fresh, async (_text, url) => {
     const headers = { authorization: 'Bearer chosen' };
-    await fetch(`${url}/v1/policy`, { method: 'PUT', headers, body: '{"models": ["a"]}' });
+    await fetch(`${url}/v1/policy`, { method: 'PUT', headers, body: '{"models": ["*"]}' });
     let text = '';
     while (!text.includes('policy.saved'))
       text = await (await fetch(`${url}/v1/audit/export`, { headers })).text();

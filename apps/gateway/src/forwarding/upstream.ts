@@ -32,11 +32,11 @@ export class Upstream {
         } = answer.headers;
         reply.hijack().raw.writeHead(answer.statusCode ?? 502, kept);
         answer.on('error', () => reply.raw.destroy()).pipe(reply.raw);
+        answer.once('end', () => outgoing.writableEnded || outgoing.destroy());
       },
     );
     outgoing.on('error', () => {
       if (reply.sent) return;
-      body.resume();
       sendProblem(
         reply,
         new BelayError(
@@ -48,6 +48,8 @@ export class Upstream {
     // A worker that hangs up must not be dealt a call, so the service has to see it go.
     reply.raw.once('close', () => reply.raw.writableEnded || outgoing.destroy());
     body.pipe(outgoing);
+    // What a service did not read would block the client's next request on this connection.
+    outgoing.once('close', () => body.unpipe().resume());
   }
 
   isReady(): Promise<boolean> {

@@ -45,6 +45,8 @@ export class Sender {
     // Never `idempotent`: in kafkajs that loses messages. Consumers drop duplicates instead.
     this.producer = kafka.producer({
       allowAutoTopicCreation: false,
+      // A topic that was just made may take seconds to get its leaders.
+      retry: { retries: 8 },
       createPartitioner: kafkajs.Partitioners.DefaultPartitioner,
     });
   }
