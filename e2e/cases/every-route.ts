@@ -23,6 +23,7 @@ async function furnish(t) {
   };
   await t.agent(model, { ...definition, maxTurns: 9 });
   const agent = await t.agent(model, definition);
+  await t.agent(model, { name: MARK });
   await t.belay.saveBudget('theirs', { usd: '2', scope: { user: MARK }, thresholds: [1] });
   const run = await t.start(agent, { input: MARK, user: MARK, threadId: 'theirs' });
   const failed = await t.run(await t.agent(model, { budget: { usd: '0' } }), { user: MARK });

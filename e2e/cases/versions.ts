@@ -34,6 +34,30 @@ export function versions(test) {
       });
     });
 
+    test('show in the list of agents, of which a held key sees its own', async (t) => {
+      for (const name of ['c', 'a-2', 'b', 'a-1'])
+        await t.belay.saveAgent(version('one', { name }));
+      await t.belay.saveAgent(version('two', { name: 'b', tools: [REFUND] }), { percent: 10 });
+      const { items } = await t.belay.agents();
+      expect([items.map(({ name }) => name), items[2]]).toMatchObject([
+        ['a-1', 'a-2', 'b', 'c'],
+        {
+          rollout: { version: 1, candidate: { version: 2, percent: 10 } },
+          latestVersion: 2,
+          models: ['echo'],
+          tools: [],
+        },
+      ]);
+      const { belay } = await t.person('held', ['viewer'], { agents: ['a-1', 'c'] });
+      expect([
+        await belay.agents({ limit: 1 }),
+        await belay.agents({ after: 'a-1' }),
+      ]).toMatchObject([
+        { items: [{ name: 'a-1' }], next: 'a-1' },
+        { items: [{ name: 'c' }], next: null },
+      ]);
+    });
+
     test('roll back in one call, which neither a repeat nor a restart undoes', async (t) => {
       await t.belay.saveAgent(version('one'));
       await expect(t.belay.rollBack('helper')).rejects.toMatchObject({ code: 'conflict' });

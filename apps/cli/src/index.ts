@@ -1,2 +1,4 @@
-export { localCommand, type LocalOptions, printReady } from './local-command.ts';
+export { localCommand, type LocalOptions } from './commands/local.ts';
 export { runProgram, untilSignal } from './process.ts';
+export { printReady } from './terminal/ready.ts';
+export type { Terminal } from './terminal/terminal.ts';

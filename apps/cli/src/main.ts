@@ -2,4 +2,4 @@
 import { runProgram } from './process.ts';
 import { belayProgram } from './program.ts';
 
-await runProgram(belayProgram());
+await runProgram(belayProgram);

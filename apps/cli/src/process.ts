@@ -1,5 +1,8 @@
-import { ConfigError } from '@belay/config';
-import type { Command } from 'commander';
+import { type Command, CommanderError } from 'commander';
+import { EXIT, Failure } from './exit.ts';
+import { type Streams, Terminal } from './terminal/terminal.ts';
+
+type ProgramMaker = (terminal: Terminal) => Command;
 
 /** The listeners stay, because one Ctrl-C arrives again from npm and from each parent process. */
 export function untilSignal(): Promise<void> {
@@ -10,15 +13,55 @@ export function untilSignal(): Promise<void> {
   });
 }
 
-/** Runs a command and exits. What the user can fix is printed without a stack. */
-export async function runProgram(program: Command): Promise<never> {
+function attach(command: Command, terminal: Terminal): Command {
+  for (const inner of command.commands) attach(inner, terminal);
+  return command.exitOverride().configureOutput({
+    writeOut: (text) => terminal.write(text),
+    writeErr: (text) => void (terminal.isJson || terminal.note(text.trimEnd())),
+    outputError: () => undefined,
+  });
+}
+
+function usageFailure({ code, message }: CommanderError): Failure {
+  const fault = code === 'commander.help' ? 'Name a command.' : message.replace(/^error: /, '');
+  return new Failure('usage', `${fault}\nAdd --help to see the usage.`);
+}
+
+/** Runs one command line, and gives its exit status. */
+export async function execute(
+  make: ProgramMaker,
+  args: string[],
+  streams: Streams,
+): Promise<number> {
+  // Known before parsing, so that a mistake in the usage is JSON too.
+  const isJson = args
+    .slice(0, args.includes('--') ? args.indexOf('--') : undefined)
+    .includes('--json');
+  const terminal = new Terminal(streams, isJson);
   try {
-    await program.parseAsync();
-    return process.exit(0);
+    await attach(make(terminal), terminal).parseAsync(args, { from: 'user' });
+    return 0;
   } catch (error) {
-    const isFixable =
-      error instanceof ConfigError || (error as NodeJS.ErrnoException).path !== undefined;
-    console.error(isFixable ? (error as Error).message : error);
-    return process.exit(1);
+    if (error instanceof CommanderError && error.exitCode === 0) return 0;
+    const failure =
+      error instanceof CommanderError
+        ? usageFailure(error)
+        : (await import('./failures.ts')).failureOf(error);
+    terminal.report(failure);
+    return EXIT[failure.code];
   }
+}
+
+/** Exits once a pipe has taken all output, even if a user's module has left something open. */
+export async function runProgram(make: ProgramMaker): Promise<never> {
+  const outputs = [process.stdout, process.stderr];
+  let isLost = false;
+  // A reader such as `head` may leave early.
+  for (const output of outputs)
+    output.on('error', ({ code }: NodeJS.ErrnoException) => (isLost ||= code !== 'EPIPE'));
+  const status = await execute(make, process.argv.slice(2), process);
+  await Promise.all(
+    outputs.map((output) => new Promise((done) => output.write('', () => setImmediate(done)))),
+  );
+  return process.exit(status || (isLost ? EXIT.internal : 0));
 }

@@ -1,62 +1,39 @@
-import {
-  adminKeyFromEnvironment,
-  clusterSettings,
-  ConfigError,
-  localAdminKey,
-} from '@belay/config';
-import { type ServiceName, SERVICES, suggest } from '@belay/messages';
 import { Command } from 'commander';
-import { auditCommand } from './audit-command.ts';
-import { demoCommand } from './demo-command.ts';
-import { localCommand, type LocalOptions, printReady } from './local-command.ts';
-import { untilSignal } from './process.ts';
+import { addBuildCommands } from './commands/build.ts';
+import { addConnectionOptions, jsonOption } from './commands/common.ts';
+import { addGovernCommands } from './commands/govern.ts';
+import { addObserveCommands } from './commands/observe.ts';
+import { addOperateCommands } from './commands/operate.ts';
+import { manifestIn, packageRoot } from './package-root.ts';
+import type { Terminal } from './terminal/terminal.ts';
 
-async function dev({ port, data, config }: LocalOptions): Promise<void> {
-  const admin = localAdminKey(data);
-  const { startEmbedded } = await import('@belay/runtime');
-  const runtime = await startEmbedded({
-    dataFolder: data,
-    configFile: config,
-    port,
-    adminKey: admin.key,
-  });
-  const signal = untilSignal();
-  printReady(runtime.url, admin, {
-    Data: data,
-    Config: config ?? 'none, so the one model is "scripted"',
-  });
-  await signal;
-  await runtime.stop();
+/** So that `belay --url URL runs` means `belay runs --url URL`. */
+function passOptionsOn(program: Command, command: Command): void {
+  for (const option of program.options) {
+    const name = option.attributeName();
+    if (program.getOptionValueSource(name) !== 'cli') continue;
+    if (!command.options.some(({ flags }) => flags === option.flags))
+      command.error(`${command.name()} takes no ${option.long} before its name.`);
+    if (command.getOptionValueSource(name) !== 'cli')
+      command.setOptionValue(name, program.getOptionValue(name));
+  }
 }
 
-function servicesNamed(names: string[]): ServiceName[] {
-  const known = [...SERVICES, 'all'];
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined)
-    throw new ConfigError(`There is no service "${unknown}". ${suggest(unknown, known)}`);
-  return SERVICES.filter((service) => names.includes(service) || names.includes('all'));
-}
-
-async function serve(names: string[]): Promise<void> {
-  const services = servicesNamed(names);
-  const settings = { ...clusterSettings(process.env), adminKey: adminKeyFromEnvironment() };
-  const { startOnCluster } = await import('@belay/runtime');
-  const runtime = await startOnCluster(services, settings);
-  const signal = untilSignal();
-  console.log(`Serving ${services.join(', ')} on ${runtime.url}`);
-  await signal;
-  await runtime.stop();
-}
-
-export function belayProgram(): Command {
-  const program = new Command('belay').description('Runs LLM agents safely in production.');
-  program.addCommand(
-    localCommand('dev', dev).description('run every service in one process, on one SQLite file'),
-  );
-  program
-    .command('serve')
-    .description('run services on Kafka and MongoDB, from BELAY_KAFKA_BROKERS and BELAY_MONGO_URL')
-    .argument('<service...>', `all, or some of: ${SERVICES.join(', ')}`)
-    .action(serve);
-  return program.addCommand(demoCommand()).addCommand(auditCommand());
+/** It loads commander alone. Each command imports its action when it runs, so that help is quick. */
+export function belayProgram(terminal: Terminal): Command {
+  const program = new Command('belay')
+    .description('Runs LLM agents safely in production.')
+    .version(manifestIn(packageRoot()).version)
+    .enablePositionalOptions()
+    .helpCommand(false)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
+    .addOption(jsonOption())
+    .hook('preAction', passOptionsOn)
+    .addHelpText('after', '\nNew here? Try "belay demo", then "belay init my-agent".');
+  addConnectionOptions(program);
+  addBuildCommands(program.commandsGroup('Build:'), terminal);
+  addObserveCommands(program.commandsGroup('See and decide:'), terminal);
+  addGovernCommands(program.commandsGroup('Govern:'), terminal);
+  addOperateCommands(program.commandsGroup('Operate:'), terminal);
+  return program;
 }

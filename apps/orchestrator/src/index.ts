@@ -1,3 +1,4 @@
+export { checkAgent } from './agents/agent-checks.ts';
 export { Agents } from './agents/agents.ts';
 export { OrchestratorModule } from './orchestrator.module.ts';
 export { Runs } from './runs/runs.ts';

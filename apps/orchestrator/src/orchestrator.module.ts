@@ -1,7 +1,7 @@
 import { Config, readAgentFiles, refuseFile } from '@belay/config';
 import { BelayError, DEFAULT_TENANT } from '@belay/messages';
 import { Module, type OnModuleInit } from '@nestjs/common';
-import { AgentsController } from './agents/agents.controller.ts';
+import { AgentListController, AgentsController } from './agents/agents.controller.ts';
 import { Agents } from './agents/agents.ts';
 import { DryRunController } from './agents/dry-run.controller.ts';
 import { EventFeed } from './events/event-feed.ts';
@@ -22,6 +22,7 @@ const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'conf
 
 @Module({
   controllers: [
+    AgentListController,
     AgentsController,
     DryRunController,
     RunsController,
@@ -38,8 +39,12 @@ export class OrchestratorModule implements OnModuleInit {
     private readonly agents: Agents,
   ) {}
 
-  async onModuleInit(): Promise<void> {
-    for (const { file, definition } of readAgentFiles(this.config)) {
+  onModuleInit(): Promise<void> {
+    return this.saveAgentFiles(this.config);
+  }
+
+  async saveAgentFiles(config: Config): Promise<void> {
+    for (const { file, definition } of readAgentFiles(config)) {
       await this.agents.save(CONFIG, definition).catch((error: unknown) => {
         throw error instanceof BelayError && error.errors ? refuseFile(file, error.errors) : error;
       });

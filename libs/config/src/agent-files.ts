@@ -1,4 +1,4 @@
-import { AgentDefinition } from '@belay/messages';
+import { AgentDefinition, describeErrors, type FieldError } from '@belay/messages';
 import { globSync } from 'tinyglobby';
 import type { Config } from './config.ts';
 import { ConfigError, readYaml } from './yaml-file.ts';
@@ -8,17 +8,31 @@ export interface AgentFile {
   definition: AgentDefinition;
 }
 
-export function readAgentFiles({ agentFiles: { patterns, folder } }: Config): AgentFile[] {
-  const files = patterns.flatMap((pattern, i) => {
-    const found = globSync(pattern, { cwd: folder, absolute: true, caseSensitiveMatch: false });
-    if (found.length > 0) return found.sort();
-    throw new ConfigError(
-      `agents[${i}]: "${pattern}" matches no file in ${folder}. Fix or remove it.`,
-    );
-  });
+/** The files that `agents` names, and a fault for each pattern that matches none. */
+export function findAgentFiles({ agentFiles: { patterns, folder } }: Config): {
+  files: string[];
+  errors: FieldError[];
+} {
+  const found = patterns.map((pattern) =>
+    globSync(pattern, { cwd: folder, absolute: true, caseSensitiveMatch: false }).sort(),
+  );
+  const errors = patterns.flatMap((pattern, i) =>
+    found[i]?.length
+      ? []
+      : {
+          path: `agents[${i}]`,
+          message: `"${pattern}" matches no file in ${folder}. Fix or remove it.`,
+        },
+  );
+  return { files: [...new Set(found.flat())], errors };
+}
+
+export function readAgentFiles(config: Config): AgentFile[] {
+  const { files, errors } = findAgentFiles(config);
+  if (errors.length > 0) throw new ConfigError(describeErrors(errors));
 
   const byName = new Map<string, AgentFile>();
-  for (const file of new Set(files)) {
+  for (const file of files) {
     const definition = readYaml(file, AgentDefinition);
     const twin = byName.get(definition.name);
     if (twin) {

@@ -79,6 +79,12 @@ export class Config {
     return new Config(parseWith(ConfigFile, data), options);
   }
 
+  /** For a start that must save no agent. */
+  withoutAgentFiles(): Config {
+    const agentFiles = { ...this.agentFiles, patterns: [] };
+    return Object.assign(Object.create(Config.prototype) as Config, this, { agentFiles });
+  }
+
   /** By the name of its entry, or by a reference such as `ollama/llama3.1`. */
   model(name: string): ModelSettings | undefined {
     const declared = this.models.get(name);

@@ -6,9 +6,18 @@ import type { z } from 'zod';
 /** A problem in the operator's files or environment, printed without a stack. */
 export class ConfigError extends Error {}
 
+export class InvalidFile extends ConfigError {
+  constructor(
+    message: string,
+    readonly errors: FieldError[],
+  ) {
+    super(message);
+  }
+}
+
 export function refuseFile(file: string, errors: FieldError[]): ConfigError {
   const lines = errors.map(({ path, message }) => `  ${path ? `${path}: ` : ''}${message}`);
-  return new ConfigError([`${file} is not valid:`, ...lines].join('\n'));
+  return new InvalidFile([`${file} is not valid:`, ...lines].join('\n'), errors);
 }
 
 const PLAIN_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/;

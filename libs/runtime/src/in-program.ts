@@ -6,6 +6,8 @@ import { startEmbedded } from './platforms.ts';
 export interface ProgramRuntime {
   url: string;
   key: string;
+  /** Whether no service has a message left to handle. Absent if another process has the folder. */
+  isIdle?(): boolean;
   stop(): Promise<void>;
 }
 
@@ -16,20 +18,23 @@ export interface ProgramRuntime {
 export async function startInProgram({
   data,
   config,
+  savesAgentFiles,
 }: {
   data: string;
   config?: string | object;
+  savesAgentFiles?: boolean;
 }): Promise<ProgramRuntime> {
   const { key } = localAdminKey(data);
   try {
-    const { url, stop } = await startEmbedded({
+    const { url, bus, stop } = await startEmbedded({
       dataFolder: data,
       configFile: config ?? ['belay.yaml'].find((file) => existsSync(file)),
       port: 0,
       adminKey: key,
       logLevel: process.env.BELAY_LOG_LEVEL ?? 'warn',
+      savesAgentFiles,
     });
-    return { url, key, stop };
+    return { url, key, isIdle: () => bus.isIdle(), stop };
   } catch (error) {
     // The other runtime would not have this program's own config.
     if (

@@ -1,4 +1,6 @@
+export { checkAgent } from './check-agent.ts';
 export { startInProgram } from './in-program.ts';
 export { startEmbedded, startOnCluster } from './platforms.ts';
+export { ReloadingRuntime } from './reloading.ts';
 export type { Runtime } from './runtime.ts';
 export { startForTest } from './testing/test-runtime.ts';

@@ -9,17 +9,43 @@ import { type Runtime, startRuntime } from './runtime.ts';
 
 // The two ways to run. They differ in their store and their bus, and in nothing else.
 
-export async function startEmbedded(options: {
+export interface EmbeddedOptions {
   dataFolder: string;
   /** Or its data. */
   configFile: string | object | undefined;
   port: number;
   adminKey: string;
   logLevel?: string;
-}): Promise<Runtime> {
-  const { dataFolder, configFile, port, adminKey } = options;
-  const config = Config.load(configFile, { allowsEveryVendor: true });
-  const log = createLog('belay', options.logLevel);
+  /** Default: true. */
+  savesAgentFiles?: boolean;
+}
+
+export type EmbeddedRuntime = Runtime & { bus: EmbeddedBus };
+
+export const embeddedConfig = (file: EmbeddedOptions['configFile']): Config =>
+  Config.load(file, { allowsEveryVendor: true });
+
+export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedRuntime> {
+  const config = embeddedConfig(options.configFile);
+  const runtime = await startOnFolder(
+    options.savesAgentFiles === false ? config.withoutAgentFiles() : config,
+    options,
+  );
+  return {
+    ...runtime,
+    stop() {
+      rmSync(addressFileOf(options.dataFolder), { force: true });
+      return runtime.stop();
+    },
+  };
+}
+
+/** It writes the folder's address file, and leaves removing that to its caller. */
+export async function startOnFolder(
+  config: Config,
+  { dataFolder, port, adminKey, logLevel }: Omit<EmbeddedOptions, 'configFile'>,
+): Promise<EmbeddedRuntime> {
+  const log = createLog('belay', logLevel);
   const file = openDataFile(dataFolder);
   const platform = {
     store: new Store(new SqliteStore(file)),
@@ -35,13 +61,7 @@ export async function startEmbedded(options: {
     serviceUrls: {},
   });
   writeFileSync(addressFileOf(dataFolder), `${runtime.url}\n`);
-  return {
-    ...runtime,
-    stop() {
-      rmSync(addressFileOf(dataFolder), { force: true });
-      return runtime.stop();
-    },
-  };
+  return { ...runtime, bus: platform.bus };
 }
 
 export async function startOnCluster(

@@ -33,6 +33,8 @@ export interface Runtime {
   bus: Bus;
   /** All that it answers, such as `GET /v1/runs/:id`. */
   routes: string[];
+  /** Saves the agent files of `config`, as a start does. It needs the orchestrator. */
+  saveAgentFiles(config: Config): Promise<void>;
   /** Takes no new work, finishes what it can, and closes the store and the bus. */
   stop(): Promise<void>;
   /** Tidies up once its store has gone, with no wait for work that can no longer be recorded. */
@@ -104,7 +106,11 @@ export async function startRuntime(
     isConsuming = true;
     const url = placement.port === undefined ? '' : await app.getUrl();
     const kill = (): Promise<void> => durable.stop().then(stop);
-    return { url, server: app.getHttpServer(), bus, routes, stop, kill };
+    const saveAgentFiles = async (files: Config): Promise<void> => {
+      const { OrchestratorModule } = await import('@belay/orchestrator');
+      await app?.get(OrchestratorModule).saveAgentFiles(files);
+    };
+    return { url, server: app.getHttpServer(), bus, routes, saveAgentFiles, stop, kill };
   } catch (error) {
     await stop();
     throw error;

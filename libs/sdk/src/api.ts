@@ -41,6 +41,11 @@ export abstract class Api {
     return this.transport.send('PUT', agentPath(agent.name), { body, query });
   }
 
+  /** By name. */
+  agents(query: Partial<ListQuery> = {}): Promise<Page<api.ListedAgent>> {
+    return this.transport.send('GET', '/v1/agents', { query });
+  }
+
   /** The live version, unless one is named. */
   agent(name: string, query: { version?: number } = {}): Promise<api.SavedAgent> {
     return this.transport.send('GET', agentPath(name), { query });

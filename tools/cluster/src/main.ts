@@ -1,9 +1,11 @@
-import { localCommand, type LocalOptions, printReady, runProgram, untilSignal } from '@belay/cli';
-import { Config, ConfigError, localAdminKey } from '@belay/config';
+import { rmSync, writeFileSync } from 'node:fs';
+import { localCommand, type LocalOptions, printReady, runProgram } from '@belay/cli';
+import { type Terminal, untilSignal } from '@belay/cli';
+import { addressFileOf, Config, ConfigError, localAdminKey } from '@belay/config';
 import { ServerError, startServers } from '@belay/servers';
 import { Services } from './services.ts';
 
-async function cluster({ port, data, config }: LocalOptions): Promise<void> {
+async function cluster(terminal: Terminal, { port, data, config }: LocalOptions): Promise<void> {
   const loaded = Config.load(config);
   const secrets = {
     'llm-router': loaded.keyVariables(),
@@ -19,17 +21,20 @@ async function cluster({ port, data, config }: LocalOptions): Promise<void> {
   const services = new Services({ servers, config, adminKey: admin.key, secrets });
   try {
     const url = await Promise.race([services.start(port), signal]);
-    if (url)
-      printReady(url, admin, { Data: data, Kafka: servers.kafkaBroker, MongoDB: servers.mongoUrl });
+    if (!url) return;
+    writeFileSync(addressFileOf(data), `${url}\n`);
+    const facts = { Data: data, Kafka: servers.kafkaBroker, MongoDB: servers.mongoUrl };
+    printReady(terminal, url, admin, facts);
     await signal;
+    rmSync(addressFileOf(data), { force: true });
   } finally {
     await services.stop();
     await servers.stop();
   }
 }
 
-await runProgram(
-  localCommand('cluster', cluster).description(
+await runProgram((terminal) =>
+  localCommand('cluster', terminal, cluster).description(
     'run a process for each service, on Kafka and MongoDB',
   ),
 );

@@ -1,11 +1,12 @@
 import { CallerOf } from '@belay/access';
 import { idOf, parsed } from '@belay/http';
 import { AgentDefinition, AgentQuery, DiffQuery, Rollback, Rollout } from '@belay/messages';
-import { SaveAgentQuery, validationFailed, VersionsQuery } from '@belay/messages';
+import { ListQuery, SaveAgentQuery, validationFailed, VersionsQuery } from '@belay/messages';
 import type {
   AgentDiff,
   AgentVersion,
   Caller,
+  ListedAgent,
   ListedVersion,
   Page,
   SavedAgent,
@@ -15,6 +16,19 @@ import { Agents } from './agents.ts';
 import { changesBetween, listVersions } from './versions.ts';
 
 const Name = (): ParameterDecorator => Param('name', idOf('agent'));
+
+@Controller('v1/agents')
+export class AgentListController {
+  constructor(private readonly agents: Agents) {}
+
+  @Get()
+  list(
+    @CallerOf() caller: Caller,
+    @Query(parsed(ListQuery)) query: ListQuery,
+  ): Promise<Page<ListedAgent>> {
+    return this.agents.list(caller, query);
+  }
+}
 
 @Controller('v1/agents/:name')
 export class AgentsController {

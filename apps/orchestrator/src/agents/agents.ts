@@ -1,12 +1,15 @@
-import { requireAgent, TenantSettings } from '@belay/access';
+import { requireAgent, seesAgent, TenantSettings } from '@belay/access';
 import { Config } from '@belay/config';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
 import { BelayError, validationFailed } from '@belay/messages';
 import type { AgentDefinition, AgentVersion, Caller, Rollout, SavedAgent } from '@belay/messages';
+import { type ListedAgent, type ListQuery, type Page, toPage } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { checkAgent, checkModelsAllowed } from './agent-checks.ts';
 import { type Agent, type AgentEvent, type AgentInput, agentMachine } from './agent-machine.ts';
 import { describeMissing, versionOf } from './agent-machine.ts';
+import { AgentNames } from './agent-names.ts';
+import { listAgent } from './versions.ts';
 
 export type Asker = Pick<Caller, 'tenant' | 'actor' | 'agents'>;
 
@@ -22,6 +25,7 @@ export function savedAs(
 @Injectable()
 export class Agents {
   private readonly host: Host<Agent, AgentInput, AgentEvent>;
+  private readonly names: AgentNames;
 
   constructor(
     private readonly durable: Durable,
@@ -29,6 +33,7 @@ export class Agents {
     private readonly settings: TenantSettings,
   ) {
     this.host = durable.host(agentMachine, new JournalStorage(durable.store, agentMachine));
+    this.names = new AgentNames(durable.store);
   }
 
   /** With a `percent` it becomes the candidate, and otherwise the live version. */
@@ -44,6 +49,8 @@ export class Agents {
     const errors = [...(await checkAgent(definition, this.config)), ...unlisted];
     if (errors.length > 0) throw validationFailed(errors);
 
+    // The name goes first, so that a crash leaves no agent unlisted.
+    await this.names.add(asker.tenant, name);
     const salt = this.durable.clock.token();
     const agent = await this.submit(asker, name, {
       type: 'save',
@@ -67,6 +74,15 @@ export class Agents {
   async rollBack(asker: Asker, name: string, version?: number): Promise<Rollout> {
     return (await this.submit(asker, name, { type: 'roll_back', version, by: asker.actor }))
       .rollout;
+  }
+
+  async list(asker: Asker, { after, limit }: ListQuery): Promise<Page<ListedAgent>> {
+    const found: ListedAgent[] = [];
+    for await (const name of this.names.after(asker.tenant, after)) {
+      const agent = seesAgent(asker, name) && (await this.find(asker.tenant, name));
+      if (agent && found.push(listAgent(name, agent)) > limit) break;
+    }
+    return toPage(found, limit, ({ name }) => name);
   }
 
   find(tenant: string, name: string): Promise<Agent | undefined> {

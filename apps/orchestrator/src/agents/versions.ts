@@ -2,6 +2,7 @@ import {
   type AgentDefinition,
   type AgentDiff,
   formatPath,
+  type ListedAgent,
   type ListedVersion,
 } from '@belay/messages';
 import { type Page, type Rollout, toPage, type VersionsQuery } from '@belay/messages';
@@ -14,6 +15,18 @@ export function drawVersion({ version, candidate }: Rollout, subject: string): n
   if (!candidate) return version;
   const draw = Number.parseInt(digest(`${candidate.version} ${subject}`).slice(0, 8), 16) / 2 ** 32;
   return draw * 100 < candidate.percent ? candidate.version : version;
+}
+
+export function listAgent(name: string, { versions, rollout }: Agent): ListedAgent {
+  const { models = [], tools = [] } = versions[rollout.version - 1]?.definition ?? {};
+  return {
+    name,
+    rollout,
+    latestVersion: versions.length,
+    savedAt: new Date(versions.at(-1)?.savedAt ?? 0).toISOString(),
+    models,
+    tools: tools.map((tool) => tool.name),
+  };
 }
 
 /** Newest first. */

@@ -16,6 +16,7 @@ export class EmbeddedBus extends Bus {
   private readonly parcels: Parcels;
   private readonly inboxes = new Map<Topic, (parcel: Parcel) => void>();
   private readonly listeners = new Set<{ channel: Channel; listener(text: string): void }>();
+  private unhandled = 0;
   private readonly pruning: NodeJS.Timeout;
 
   constructor(
@@ -41,11 +42,13 @@ export class EmbeddedBus extends Bus {
   async consume(topic: Topic, handler: BatchHandler): Promise<Consumer> {
     if (this.inboxes.has(topic)) throw new Error(`The topic ${topic} has a consumer already.`);
     const queue = this.parcels.backlog(topic);
+    this.unhandled += queue.length;
     const stopping = new AbortController();
     const { signal } = stopping;
     let resume: (() => void) | undefined;
     this.inboxes.set(topic, (parcel) => {
       queue.push(parcel);
+      this.unhandled++;
       resume?.();
     });
 
@@ -58,6 +61,7 @@ export class EmbeddedBus extends Bus {
           await handler(parcels.flatMap(deliveriesOf));
           this.parcels.remove(parcels);
         });
+        this.unhandled -= parcels.length;
       }
     };
     // It rejects only when it is stopped, and the batch then waits in the file.
@@ -81,6 +85,11 @@ export class EmbeddedBus extends Bus {
     const entry = { channel, listener };
     this.listeners.add(entry);
     return { stop: async () => void this.listeners.delete(entry) };
+  }
+
+  /** Whether the consumers have handled all that was sent to them. */
+  isIdle(): boolean {
+    return this.unhandled === 0;
   }
 
   isHealthy(): boolean {

@@ -15,6 +15,7 @@ import { RunsQuery, RunSummary } from './run-lists.ts';
 import { EventsQuery, Run, RunEvent, RunRequest, WaitQuery } from './runs.ts';
 import { Thread } from './threads.ts';
 import { AgentDiff, AgentQuery, AgentVersion, DiffQuery, ListedVersion } from './versions.ts';
+import { ListedAgent } from './versions.ts';
 import { Rollback, Rollout, SaveAgentQuery, SavedAgent, VersionsQuery } from './versions.ts';
 import { DeliveriesQuery, WebhookDelivery } from './webhooks.ts';
 import { Claim, ClaimedCall, Heartbeat, Leases, Settle } from './workers.ts';
@@ -72,6 +73,7 @@ export const ROUTES: Record<string, Route> = {
     'DELETE /v1/pauses/:id': { ...PAUSES, answer: Pause },
   }),
   ...of('orchestrator', {
+    'GET /v1/agents': { ...READS_AGENTS, query: ListQuery, answer: pageSchema(ListedAgent) },
     'PUT /v1/agents/:name': {
       ...WRITES_AGENTS,
       query: SaveAgentQuery,

@@ -46,6 +46,16 @@ export const Rollout = closedObject({
 });
 export type Rollout = z.infer<typeof Rollout>;
 
+export const ListedAgent = z.object({
+  name: z.string(),
+  rollout: Rollout,
+  latestVersion: version,
+  savedAt: z.string().describe('Of the latest version.'),
+  models: z.array(z.string()).describe('Of the live version.'),
+  tools: z.array(z.string()).describe('Of the live version.'),
+});
+export type ListedAgent = z.infer<typeof ListedAgent>;
+
 export const Rollback = closedObject({ version: version.optional() });
 export type Rollback = z.infer<typeof Rollback>;
 

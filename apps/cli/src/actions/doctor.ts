@@ -1,0 +1,35 @@
+import { configFileOf } from '../config-file.ts';
+import { type ConnectionOptions, withBelay } from '../connection.ts';
+import { check } from '../doctor/check.ts';
+import { checkFiles, checkNode } from '../doctor/machine.ts';
+import { checkServer } from '../doctor/server.ts';
+import { Failure } from '../exit.ts';
+import { failureOf } from '../failures.ts';
+import { counted, status } from '../terminal/formats.ts';
+import type { Terminal } from '../terminal/terminal.ts';
+import { oneLine } from '../terminal/text.ts';
+
+export async function doctor(terminal: Terminal, options: ConnectionOptions): Promise<void> {
+  const ofFiles = await terminal.during('Checking the files', () =>
+    checkFiles(configFileOf(options), Boolean(options.url)),
+  );
+  const ofServer = await withBelay(terminal, options, (connection) =>
+    terminal.during('Checking the server', () => checkServer(connection)),
+  ).catch((error: unknown) => {
+    const { code, message } = failureOf(error);
+    // A new project has no server yet, and needs none.
+    return [check('Server', code === 'unavailable' && !options.url ? 'skip' : 'fail', message)];
+  });
+  const checks = [checkNode(process.versions.node), ...ofFiles, ...ofServer];
+  terminal.answer({ checks }, () => {
+    for (const one of checks)
+      terminal.print(
+        status(one.status),
+        ' '.repeat(6 - one.status.length),
+        one.name.padEnd(9),
+        oneLine(one.detail),
+      );
+  });
+  const failed = checks.filter((one) => one.status === 'fail').length;
+  if (failed > 0) throw new Failure('invalid', `${counted(failed, 'check')} failed.`);
+}

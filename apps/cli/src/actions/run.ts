@@ -1,0 +1,147 @@
+import { buffer } from 'node:stream/consumers';
+import { type RunRequest, suggest } from '@belay/messages';
+import { isAgentFile, ofAgent, readAgentFile, requireValid } from '../agents/files.ts';
+import { explainMissing } from '../agents/missing.ts';
+import type { Exported } from '../agents/modules.ts';
+import { type Connection, type ConnectionOptions, withBelay } from '../connection.ts';
+import { Failure } from '../exit.ts';
+import { refusalOf } from '../failures.ts';
+import { followRun } from '../following/follow.ts';
+import { whileServing } from '../following/serving.ts';
+import { jsonIn, objectIn } from '../json-values.ts';
+import type { Terminal } from '../terminal/terminal.ts';
+
+/** Long enough for a restart of the server. */
+const RETRY_SECONDS = 30;
+
+type FollowOptions = ConnectionOptions & { timeout?: number };
+
+type RunOptions = FollowOptions &
+  Pick<RunRequest, 'id' | 'user' | 'maxTurns' | 'agentVersion' | 'whenBusy'> & {
+    agent?: string;
+    inputJson?: boolean;
+    thread?: string;
+    label?: Record<string, string>;
+    context?: string;
+    budget?: string;
+    budgetTokens?: number;
+  };
+
+async function readInput(
+  { streams: { stdin } }: Terminal,
+  given: string | undefined,
+): Promise<string> {
+  if (given !== undefined && given !== '-') return given;
+  const bytes = given === undefined && stdin.isTTY ? undefined : await buffer(stdin);
+  let text: string;
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r?\n$/, '');
+  } catch {
+    throw new Failure('invalid', 'Standard input is not UTF-8. Save the text as UTF-8.');
+  }
+  if (text) return text;
+  throw new Failure('usage', "Give the input after the agent's name, or pipe it in.");
+}
+
+async function agentIn(file: string, name: string | undefined): Promise<Exported> {
+  const { exported, errors } = await readAgentFile(file);
+  requireValid([{ file, errors }]);
+  const names = exported.map(({ agents }) => agents[0].name);
+  const chosen = exported.find(({ agents, isDefault }) =>
+    name ? agents.some((agent) => agent.name === name) : isDefault || exported.length === 1,
+  );
+  if (chosen) return chosen;
+  throw new Failure(
+    'usage',
+    name
+      ? `${file} has no agent "${name}". ${suggest(name, names)}`
+      : `${file} exports ${names.join(', ')}. Choose one with --agent.`,
+  );
+}
+
+/** Gives the version of `name`, which need not be the live one after a rollback. */
+async function save(
+  { belay }: Connection,
+  file: string,
+  { agents }: Exported,
+  name: string,
+): Promise<number | undefined> {
+  const saved = await Promise.all(
+    agents.map((agent) =>
+      belay.saveAgent(agent.definition).catch((error: unknown) => {
+        requireValid([{ file, errors: ofAgent(file, agent.name, refusalOf(error)?.errors ?? []) }]);
+        throw error;
+      }),
+    ),
+  );
+  return saved.find((one) => one.name === name)?.version;
+}
+
+function requestOf(options: RunOptions, text: string): Omit<RunRequest, 'agent'> {
+  const { id, user, maxTurns, whenBusy, context, budget: usd, budgetTokens: tokens } = options;
+  return {
+    ...{ id, user, maxTurns, whenBusy, threadId: options.thread, labels: options.label },
+    input: options.inputJson ? jsonIn('The input', text) : text,
+    context: context === undefined ? undefined : objectIn('--context', context),
+    budget: (usd ?? tokens) === undefined ? undefined : { usd, tokens },
+  };
+}
+
+export async function run(
+  terminal: Terminal,
+  options: RunOptions,
+  target: string,
+  input?: string,
+): Promise<void> {
+  const request = requestOf(options, await readInput(terminal, input));
+  const isFile = isAgentFile(target) || /[/\\]/.test(target);
+  if (isFile ? options.agentVersion : options.agent)
+    throw new Failure('usage', '--agent is for a module, and --agent-version for a saved agent.');
+  const own = isFile ? await agentIn(target, options.agent) : undefined;
+  const agent = options.agent ?? own?.agents[0].name ?? target;
+
+  const startAndFollow = async (connection: Connection): Promise<void> => {
+    const agentVersion = own ? await save(connection, target, own, agent) : options.agentVersion;
+    await whileServing(terminal, connection, own, async (signal) => {
+      const { id } = await connection.belay
+        .start({ ...request, agent, agentVersion })
+        .catch(explainMissing(connection, agent));
+      try {
+        await followRun(terminal, connection, id, { signal, timeoutSeconds: options.timeout });
+      } catch (error) {
+        if (!signal.aborted || (error !== signal.reason && !(error instanceof Failure)))
+          throw error;
+        // Ctrl-C may have come before the run was followed.
+        await connection.belay.cancel(id);
+        throw new Failure('interrupted', `Cancelled the run ${id}.`, { runId: id });
+      }
+    });
+  };
+  await withBelay(terminal, options, startAndFollow, {
+    makesFolder: true,
+    retrySeconds: RETRY_SECONDS,
+    Client: own?.Client,
+  });
+}
+
+/** Ctrl-C leaves the run open, since this command did not start it. */
+export async function follow(
+  terminal: Terminal,
+  options: FollowOptions,
+  id: string,
+  file?: string,
+): Promise<void> {
+  const { exported = [], errors = [] } = file ? await readAgentFile(file) : {};
+  requireValid([{ file: file ?? '', errors }]);
+  const followIt = async (connection: Connection): Promise<void> => {
+    const { agent } = await connection.belay.get(id);
+    const own = file ? await agentIn(file, agent) : undefined;
+    await whileServing(terminal, connection, own, (leave) =>
+      followRun(terminal, connection, id, { leave, timeoutSeconds: options.timeout }),
+    );
+  };
+  await withBelay(terminal, options, followIt, {
+    retrySeconds: RETRY_SECONDS,
+    Client: exported.find(({ Client }) => Client)?.Client,
+  });
+}

@@ -1,0 +1,22 @@
+import { Config } from '@belay/config';
+import { anyModel, checkAgentFiles, type CheckedFile, errorsOf, listedFiles } from './files.ts';
+
+/** Checks belay.yaml, if there is one, and these agent files or else those that it lists. */
+export async function checkProject(
+  configFile: string | undefined,
+  files: string[],
+  { cluster = false } = {},
+): Promise<{ config: Config | undefined; checked: CheckedFile[] }> {
+  const own: CheckedFile = { file: configFile ?? 'The environment', exported: [], errors: [] };
+  let config: Config | undefined;
+  try {
+    config = Config.load(configFile, { allowsEveryVendor: !cluster });
+    const listed = listedFiles(config);
+    own.errors = listed.errors;
+    if (files.length === 0) files = listed.files;
+  } catch (error) {
+    own.errors = errorsOf(error, own.file);
+  }
+  const agents = files.length > 0 ? await checkAgentFiles(files, config ?? anyModel()) : [];
+  return { config, checked: configFile || own.errors.length > 0 ? [own, ...agents] : agents };
+}

@@ -1,0 +1,95 @@
+import { type Command, Option } from 'commander';
+import type { Terminal } from '../terminal/terminal.ts';
+import { commandsOf, group, paged, withRunFilter } from './common.ts';
+import { seconds } from './values.ts';
+
+function addRuns(program: Command, terminal: Terminal): void {
+  const runs = group(program, 'runs', 'list, show, follow, cancel and resume runs');
+  const { connected } = commandsOf(runs, terminal, () => import('../actions/runs.ts'));
+  withRunFilter(paged(connected('list', 'list runs, newest first', 'list'), 20))
+    .addOption(
+      new Option('--status <status>', 'only with this status').choices([
+        'running',
+        'waiting',
+        'completed',
+        'failed',
+        'cancelled',
+      ]),
+    )
+    .option('--error-code <code>', 'only those that failed with this code');
+  connected('show [id]', 'show a run and its tool calls (default: the newest)', 'show');
+  commandsOf(runs, terminal, () => import('../actions/run.ts'))
+    .connected(
+      'follow <id> [module]',
+      "stream a run until it ends, and serve a module's tools",
+      'follow',
+    )
+    .option('--timeout <seconds>', 'stop waiting after this long', seconds);
+  withRunFilter(
+    connected('cancel [id]', 'cancel a run, or all open ones that match', 'cancel'),
+  ).option('--all', 'every open run');
+  withRunFilter(connected('resume [id]', 'go on where a run failed, or all that match', 'resume'))
+    .option('--error-code <code>', 'only those that failed with this code')
+    .option('--all', 'every failed run');
+}
+
+function addApprovals(program: Command, terminal: Terminal): void {
+  const approvals = group(
+    program,
+    'approvals',
+    'list, show and decide the calls that wait for a person',
+  );
+  const { connected } = commandsOf(approvals, terminal, () => import('../actions/approvals.ts'));
+  const deciding = (...args: Parameters<typeof connected>): Command =>
+    connected(...args).option(
+      '--digest <digest>',
+      'of the arguments that you saw. Needed once somebody has changed them',
+    );
+
+  paged(connected('list', 'list approvals', 'list'))
+    .addOption(
+      new Option('--status <status>', 'only with this status')
+        .choices(['pending', 'decided', 'expired', 'withdrawn', 'all'])
+        .default('pending'),
+    )
+    .option('--run <id>', 'only of this run');
+  connected('show <id>', 'show a call, its rules and its votes', 'show');
+  deciding('approve <id>', 'let the call run', 'approve').option('--reason <text>', 'why');
+  deciding('reject <id>', 'refuse the call', 'reject').requiredOption(
+    '--reason <text>',
+    'why, which the model is told',
+  );
+  deciding('modify <id>', 'let the call run with other arguments', 'modify')
+    .requiredOption('--arguments <json>', 'they replace all arguments')
+    .option('--reason <text>', 'why');
+  deciding('resolve <id>', 'say what became of a call whose result was lost', 'resolve')
+    .addOption(
+      new Option('--succeeded <result>', 'it took effect, with this result as JSON').conflicts([
+        'failed',
+        'retry',
+      ]),
+    )
+    .addOption(new Option('--failed <reason>', 'it took no effect').conflicts('retry'))
+    .option('--retry', 'run it again');
+}
+
+export function addObserveCommands(program: Command, terminal: Terminal): void {
+  addRuns(program, terminal);
+  addApprovals(program, terminal);
+  commandsOf(program, terminal, () => import('../actions/trace.ts')).connected(
+    'trace [run]',
+    "show a run's steps with times and cost (default: the newest)",
+    'trace',
+  );
+  paged(
+    commandsOf(program, terminal, () => import('../actions/spend.ts')).connected(
+      'spend',
+      'show tokens and dollars spent',
+      'spend',
+    ),
+  )
+    .option('--by <group>', 'agent, model, user, day or label:NAME', 'agent')
+    .option('--from <time>', 'since, such as 2026-12-25')
+    .option('--to <time>', 'until just before')
+    .option('--time-zone <zone>', 'of days and dates', 'UTC');
+}

@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import type { Terminal } from '../terminal/terminal.ts';
+import { commandsOf, group } from './common.ts';
+import { auditEnd, publicKeys } from './values.ts';
+
+export function addOperateCommands(program: Command, terminal: Terminal): void {
+  commandsOf(program, terminal, () => import('../actions/doctor.ts')).connected(
+    'doctor',
+    'check Node, the config, keys, the server, models and workers',
+    'doctor',
+  );
+
+  commandsOf(program, terminal, () => import('../actions/serve.ts'))
+    .local('serve', 'run services on your Kafka and MongoDB', 'serve')
+    .argument('<service...>', 'all, or some such as gateway and orchestrator')
+    .addHelpText('after', '\nIt needs BELAY_KAFKA_BROKERS and BELAY_MONGO_URL.');
+
+  const audit = group(program, 'audit', 'check an export of the audit trail');
+  commandsOf(audit, terminal, () => import('../actions/audit.ts'))
+    .local('verify', 'check offline that no record was edited, removed or reordered', 'verify')
+    .argument('<file>', 'the answer of GET /v1/audit/export')
+    .option('--key <public key>', 'one that may have signed it (repeatable)', publicKeys)
+    .option('--after <seq:hash>', 'the end of an earlier export, which it must continue', auditEnd);
+}
