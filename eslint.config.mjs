@@ -68,7 +68,7 @@ export default defineConfig(
   },
   // These import the package as users do.
   {
-    files: ['examples/tutorial/**', 'e2e/package/**', 'apps/cli/assets/**'],
+    files: ['examples/{nest,tutorial}/**', 'e2e/package/**', 'apps/cli/assets/**'],
     rules: { '@nx/enforce-module-boundaries': 'off' },
   },
   { files: ['**/*.spec.ts', 'e2e/**'], languageOptions: { globals: globals.jest } },
