@@ -8,8 +8,8 @@ export const CLI = `${ROOT}dist/esm/apps/cli/src/main.js`;
 export const CLUSTER = `${ROOT}tools/cluster/dist/main.js`;
 
 /** Starts a built program, and gathers what it prints. */
-export function launch(args, { env, cwd } = {}) {
-  const child = spawn(process.execPath, args.map(String), { cwd, env: { ...process.env, ...env } });
+export function launch(args, { env, cwd, command = process.execPath } = {}) {
+  const child = spawn(command, args.map(String), { cwd, env: { ...process.env, ...env } });
   const program = {
     child,
     output: '',

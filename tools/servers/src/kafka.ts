@@ -66,6 +66,11 @@ async function downloadKafka(folder: string): Promise<void> {
   await runProgram('mvn', ['-q', '-B', '-f', pom, ...copy], 'Maven and Java 17 or later');
 }
 
+/** The folder of Kafka's jars and of those that it needs. */
+export async function kafkaJars(): Promise<string> {
+  return join(await cached(`kafka-${KAFKA_VERSION}`, downloadKafka), 'libs');
+}
+
 export async function startKafkaProcess(
   folder: string,
   port: number,
@@ -73,7 +78,7 @@ export async function startKafkaProcess(
 ): Promise<Server> {
   const java = 'Java 17 or later';
   await runProgram('java', ['-version'], java);
-  const home = await cached(`kafka-${KAFKA_VERSION}`, downloadKafka);
+  const jars = await kafkaJars();
 
   const data = join(folder, 'data');
   const controllerPort = await freePort();
@@ -84,7 +89,7 @@ export async function startKafkaProcess(
 
   // The two -XX flags halve the broker's CPU on a small machine.
   const jvm = ['-Xmx512m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-Dlog4j2.level=WARN'];
-  jvm.push('-cp', join(home, 'libs/*'));
+  jvm.push('-cp', join(jars, '*'));
   if (!existsSync(join(data, 'meta.properties'))) {
     const format = ['kafka.tools.StorageTool', 'format', '-t', CLUSTER_ID, '-c', properties];
     await runProgram('java', [...jvm, ...format, ...(extras.formatFlags ?? [])], java);
