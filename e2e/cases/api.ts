@@ -31,9 +31,7 @@ export function api(test) {
         ),
       );
       expect(answers.map(({ status }) => status)).toEqual([200, 200, 200]);
-      const { schema } =
-        answers[2].body.paths['/v1/runs'].post.requestBody.content['application/json'];
-      expect(schema.required).toEqual(['agent', 'input']);
+      expect(answers[2].body.components.schemas.RunRequest.required).toEqual(['agent', 'input']);
     });
 
     test('lets the admin alone make a tenant, once', async (t, stack) => {

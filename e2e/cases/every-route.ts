@@ -1,5 +1,6 @@
 import { OPEN_ROUTES, ROLES, ROUTES } from '@belay/messages';
 import { callsThenDone } from '../support/provider.ts';
+import { answerFaults } from '../support/specs.ts';
 import { newTenant, OVER_500, REFUND, request } from '../support/tenant.ts';
 import { until } from '../support/waiting.ts';
 
@@ -71,13 +72,16 @@ async function furnish(t) {
     'POST /v1/tool-calls/settle': { items: [{ ...lease, result: 'forged' }] },
     'POST /v1/audit/erase': { runId: run.id },
   };
-  const send = (url, credential, name) => {
+  const send = async (url, credential, name) => {
     const [method, pattern] = name.split(' ');
     const id = name.endsWith(':id/resume') ? failed.id : ids[pattern.split('/')[2]];
     if (pattern.includes(':') && !id) throw new Error(`Give ${name} an id to reach for.`);
     if (ROUTES[name].body && !bodies[name]) throw new Error(`Give ${name} a body.`);
     const query = name === 'GET /v1/spend' ? '?groupBy=user' : '';
-    return request(url, credential, method, pattern.replace(/:\w+/, id) + query, bodies[name]);
+    const path = pattern.replace(/:\w+/, id) + query;
+    const answer = await request(url, credential, method, path, bodies[name]);
+    expect([name, answerFaults(name, answer)]).toEqual([name, []]);
+    return answer;
   };
   const secrets = [
     MARK,

@@ -5,8 +5,9 @@ import { format, resolveConfig } from 'prettier';
 import { root, write } from '../package/layout.mjs';
 import { exportsReport } from './exports-report.mjs';
 import { pagesWithSnippets } from './snippets.mjs';
+import { specifications } from './specifications.mjs';
 
-const files = { ...exportsReport(), ...pagesWithSnippets() };
+const files = { ...exportsReport(), ...specifications(), ...pagesWithSnippets() };
 
 for (const [file, content] of Object.entries(files)) {
   const filepath = join(root, file);

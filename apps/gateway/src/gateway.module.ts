@@ -3,6 +3,7 @@ import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
 import { AccessController } from './access/access.controller.ts';
 import { Keys } from './access/keys.ts';
 import { Tenants } from './access/tenants.ts';
+import { DocsController } from './docs.controller.ts';
 import { Forwarding } from './forwarding/forwarding.ts';
 import { GatewaySettings } from './gateway-settings.ts';
 import { OpenApiController } from './openapi.controller.ts';
@@ -10,7 +11,7 @@ import { SettingsWriter } from './settings/settings-writer.ts';
 import { SettingsController } from './settings/settings.controller.ts';
 
 @Module({
-  controllers: [AccessController, SettingsController, OpenApiController],
+  controllers: [AccessController, SettingsController, OpenApiController, DocsController],
   providers: [Forwarding, Keys, Tenants, SettingsWriter],
 })
 export class GatewayModule implements OnModuleInit {

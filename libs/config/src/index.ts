@@ -8,3 +8,4 @@ export { PriceList } from './price-list.ts';
 export type { ScriptedModel, Traffic } from './schema.ts';
 export { type Vendor, VENDORS } from './vendors.ts';
 export { ConfigError, InvalidFile, readYaml, refuseFile } from './yaml-file.ts';
+export { WrittenConfig } from './written-config.ts';

@@ -4,3 +4,4 @@ export { openApiDocument } from './openapi.ts';
 export { disconnectSignal, idOf, parsed } from './params.ts';
 export { ProblemFilter, sendProblem } from './problems.ts';
 export { Readiness } from './readiness.ts';
+export { SharedSchemas } from './shared-schemas.ts';

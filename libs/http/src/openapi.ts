@@ -1,22 +1,42 @@
 import { type Route, ROUTES, STATUS_OF_ERROR } from '@belay/messages';
 import { z } from 'zod';
+import { type HeaderName, type MediaType, OPERATIONS } from './operations.ts';
+import { SharedSchemas } from './shared-schemas.ts';
 
 const Problem = z.object({
+  type: z.string(),
+  title: z.string(),
   status: z.int(),
   code: z.enum(Object.keys(STATUS_OF_ERROR)),
   detail: z.string(),
   errors: z.array(z.object({ path: z.string(), message: z.string() })).optional(),
 });
+const Health = z.object({ status: z.literal('ok') });
 
-function schemaOf(schema: z.ZodType, io: 'input' | 'output'): object {
-  const { $schema, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: 'any' });
-  return rest;
-}
+type Described = Partial<Route> & Pick<Route, 'answer'>;
 
-function operationOf(
-  path: string,
-  { service, roles, query, body, answer, creates }: Route,
-): object {
+const KEYLESS: Record<string, Described> = {
+  'GET /healthz': { answer: Health },
+  'GET /readyz': { answer: Health },
+  'GET /openapi.json': { answer: z.looseObject({}) },
+  'GET /docs': { answer: z.string() },
+};
+
+const HEADERS: Record<HeaderName | 'Belay-Tenant', string> = {
+  'Belay-Tenant': "For the operator's key: the tenant to act in.",
+  traceparent: 'The W3C trace context that the run continues.',
+  'Last-Event-ID': 'The seq after which a live stream resumes.',
+};
+
+const TEXTS: Record<MediaType, string> = {
+  'text/event-stream':
+    'Server-sent events until the run ends. The data of each is a RunEvent as JSON, with its seq as the id, or a model.delta, which has neither.',
+  'text/csv': 'With format=csv, or this type in Accept. A header, then a row for each item.',
+  'application/x-ndjson': 'JSON Lines, which `belay audit verify` checks.',
+  'text/html': 'A page for a browser.',
+};
+
+function parametersOf(path: string, { query }: Described, schemas: SharedSchemas): object[] {
   const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
     name,
     in: 'path',
@@ -26,16 +46,37 @@ function operationOf(
   const inQuery = Object.entries<z.ZodType>(query?.shape ?? {}).map(([name, schema]) => ({
     name,
     in: 'query',
-    schema: schemaOf(schema, 'output'),
+    required: schema.safeParse(undefined).success ? undefined : true,
+    schema: schemas.of(schema, 'output'),
   }));
-  const content = { 'application/json': { schema: schemaOf(answer, 'output') } };
+  return [...inPath, ...inQuery];
+}
+
+function operationOf(name: string, route: Described, schemas: SharedSchemas): object {
+  const operation = OPERATIONS[name];
+  if (!operation) throw new Error(`${name} has no id and summary. Add it to operations.ts.`);
+  const [operationId, summary, { header, only, also } = {}] = operation;
+  const { service, roles, body, answer, creates } = route;
+  const text = only ?? also;
+  const content = {
+    ...(!only && { 'application/json': { schema: schemas.of(answer, 'output') } }),
+    ...(text && { [text]: { schema: { type: 'string', description: TEXTS[text] } } }),
+  };
+  const headers = [header ?? [], roles ? 'Belay-Tenant' : []].flat();
   return {
-    tags: [service],
+    operationId,
+    summary,
+    description: roles && `Roles: ${roles.join(', ')}.`,
+    tags: [service ?? 'open'],
     'x-roles': roles,
-    parameters: [...inPath, ...inQuery],
+    security: roles ? undefined : [],
+    parameters: [
+      ...parametersOf(name, route, schemas),
+      ...headers.map((one) => ({ $ref: `#/components/parameters/${one}` })),
+    ],
     requestBody: body && {
       required: !body.safeParse(undefined).success,
-      content: { 'application/json': { schema: schemaOf(body, 'input') } },
+      content: { 'application/json': { schema: schemas.of(body, 'input') } },
     },
     responses: {
       200: { description: 'Success.', content },
@@ -46,23 +87,32 @@ function operationOf(
 }
 
 export function openApiDocument(): object {
+  const shared = new SharedSchemas('draft-2020-12', { Problem, Health });
   const paths: Record<string, Record<string, object>> = {};
-  for (const [name, route] of Object.entries(ROUTES)) {
-    const [method = '', path = ''] = name.split(' ');
-    (paths[path.replace(/:(\w+)/g, '{$1}')] ??= {})[method.toLowerCase()] = operationOf(
-      path,
-      route,
-    );
+  for (const [name, route] of Object.entries({ ...ROUTES, ...KEYLESS })) {
+    const [method = '', path = ''] = name.replace(/:(\w+)/g, '{$1}').split(' ');
+    (paths[path] ??= {})[method.toLowerCase()] = operationOf(name, route, shared);
   }
-  const problem = { 'application/problem+json': { schema: schemaOf(Problem, 'input') } };
-  return {
+  const problem = { 'application/problem+json': { schema: shared.of(Problem, 'output') } };
+  const parameters = Object.entries(HEADERS).map(([name, description]) => [
+    name,
+    { name, in: 'header', description, schema: { type: 'string' } },
+  ]);
+  return shared.finish('#/components/schemas', (schemas) => ({
     openapi: '3.1.0',
-    info: { title: 'Belay', version: '1' },
+    info: {
+      title: 'Belay',
+      version: '1',
+      description: 'The REST API, by the service that answers. The gateway serves all of it.',
+    },
+    servers: [{ url: '/' }],
     security: [{ key: [] }],
     paths,
     components: {
       securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
+      parameters: Object.fromEntries(parameters),
       responses: { Problem: { description: 'An RFC 9457 problem.', content: problem } },
+      schemas,
     },
-  };
+  }));
 }

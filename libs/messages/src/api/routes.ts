@@ -55,8 +55,14 @@ const of = (
 ): Record<string, Route> =>
   Object.fromEntries(Object.entries(routes).map(([name, route]) => [name, { ...route, service }]));
 
-/** These need no key, and every process answers them for itself. */
-export const OPEN_ROUTES = ['GET /healthz', 'GET /readyz', 'GET /openapi.json'];
+/** These need no key. Every process answers the first two for itself, and the gateway the rest. */
+export const OPEN_ROUTES = [
+  'GET /healthz',
+  'GET /readyz',
+  'GET /openapi.json',
+  'GET /docs',
+  'GET /docs/:file',
+];
 
 /** The REST API. Access is checked by this table, the gateway forwards by it, and OpenAPI is made from it. */
 export const ROUTES: Record<string, Route> = {
