@@ -1,0 +1,121 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdtempSync, readFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { launch, ROOT } from './support/processes.ts';
+
+// The tarball, installed in a folder that sees nothing of the checkout.
+const folder = mkdtempSync(join(tmpdir(), 'belay-package-'));
+const [copy, app] = [join(folder, 'copy'), join(folder, 'app')];
+const tarball = join(
+  folder,
+  `belay-${JSON.parse(readFileSync(`${ROOT}package.json`)).version}.tgz`,
+);
+const BELAY = join(app, 'node_modules/.bin/belay');
+
+const CLEAN = {
+  ...Object.fromEntries(
+    Object.keys(process.env)
+      .filter((name) => /^(BELAY_|JEST_|npm_(package|lifecycle|config_local))|_API_KEY$/.test(name))
+      .map((name) => [name, undefined]),
+  ),
+  FORCE_COLOR: undefined,
+  NO_COLOR: '1',
+};
+
+const bin = (name) =>
+  ['e2e/', ''].map((project) => `${ROOT}${project}node_modules/.bin/${name}`).find(existsSync);
+
+/** What a program prints. It throws that if the program fails. */
+async function run(args, { cwd = app, command } = {}) {
+  const program = launch(args, { cwd, command, env: CLEAN });
+  if ((await program.exited) !== 0) throw new Error(`${args.join(' ')}:\n${program.output}`);
+  return program.output;
+}
+
+/** Packing rebuilds dist/, which other tests are using. */
+function copyCheckout() {
+  const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
+  for (const file of execFileSync('git', listing, { cwd: ROOT, encoding: 'utf8' }).split('\0'))
+    if (file && existsSync(ROOT + file)) cpSync(ROOT + file, join(copy, file));
+  symlinkSync(`${ROOT}node_modules`, join(copy, 'node_modules'));
+}
+
+function writeApp() {
+  cpSync(`${ROOT}e2e/package`, app, { recursive: true });
+  for (const file of ['01-first-agent.ts', '06-testing.ts', 'belay.yaml'])
+    cpSync(`${ROOT}examples/tutorial/${file}`, join(app, file));
+  cpSync(`${ROOT}examples/nest/app.ts`, join(app, 'nest.ts'));
+  cpSync(join(app, 'inference.ts'), join(app, 'inference.cts'));
+  const required = readFileSync(join(app, 'refund.test.mjs'), 'utf8').replace(
+    /^import (.*) from (.*);/gm,
+    'const $1 = require($2);',
+  );
+  writeFileSync(join(app, 'refund.test.cjs'), required);
+  writeFileSync(join(app, 'package.json'), '{"private": true, "type": "module"}');
+}
+
+beforeAll(async () => {
+  copyCheckout();
+  await run(['pack', '--pack-destination', folder], { command: 'npm', cwd: copy });
+  writeApp();
+  const flags = ['--prefer-offline', '--no-audit', '--no-fund'];
+  await run(['install', ...flags, tarball, '@types/node@20'], { command: 'npm' });
+}, 600_000);
+
+afterAll(() => rmSync(folder, { recursive: true }));
+
+it('passes publint and attw', async () => {
+  expect(await run([bin('publint'), 'run', '--strict', tarball])).toContain('All good');
+  expect(await run([bin('attw'), tarball])).toContain('No problems found');
+});
+
+it("infers types under a user's strict tsc, which builds a Nest application that runs", async () => {
+  await run([bin('tsc'), '-p', 'tsconfig.user.json']);
+  expect(await run(['built/nest.js'])).toBe('Your refund is on its way.\n');
+});
+
+it("runs the tutorial's first agent", async () => {
+  expect(await run(['01-first-agent.ts'])).toMatch(/^Your refund is on its way. \(\$0.\d+\)\n$/);
+});
+
+it.each([
+  ['Jest', [bin('jest'), 'refund.test.cjs'], /Tests: +1 passed/],
+  [
+    'Jest with ESM',
+    ['--experimental-vm-modules', bin('jest'), 'refund.test.mjs'],
+    /Tests: +1 passed/,
+  ],
+  ['Vitest', [bin('vitest'), 'run', '--globals', 'refund.test.mjs'], /Tests +1 passed/],
+  ['node:test', ['--test', '06-testing.ts'], /pass 1\n.*fail 0/],
+])('has a testing kit that works under %s', async (_runner, args, passed) => {
+  expect(await run(args)).toMatch(passed);
+});
+
+it('serves the API and its page with `belay dev`', async () => {
+  const server = launch([BELAY, 'dev', '--port', 0], { cwd: app, env: CLEAN });
+  try {
+    const url = await server.printed(/ready on (\S+)/);
+    for (const path of ['/readyz', '/docs', '/docs/start.js', '/docs/swagger-ui-bundle.js']) {
+      const answer = await fetch(url + path);
+      expect([path, answer.status, (await answer.text()) !== '']).toEqual([path, 200, true]);
+    }
+  } finally {
+    await server.stop();
+  }
+});
+
+it('loads no Nest, Kafka or MongoDB code for a client and a worker', async () => {
+  const packages = JSON.parse(await run(['loaded.mjs']))
+    .filter((url) => url.startsWith('file:'))
+    .map((url) => /.*\/node_modules\/(belay\/dist\/\w+\/\w+\/[^/]+|[^/]+)/.exec(url)?.[1] ?? url);
+  expect([...new Set(packages)].sort()).toEqual([
+    'belay/dist/cjs/libs/messages',
+    'belay/dist/cjs/libs/sdk',
+    'belay/dist/esm/libs/messages',
+    'belay/dist/esm/libs/sdk',
+    'eventsource-parser',
+    'zod',
+  ]);
+});
