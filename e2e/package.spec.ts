@@ -66,21 +66,27 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(folder, { recursive: true }));
 
-it('passes publint and attw', async () => {
+it.concurrent('passes publint and attw', async () => {
   expect(await run([bin('publint'), 'run', '--strict', tarball])).toContain('All good');
   expect(await run([bin('attw'), tarball])).toContain('No problems found');
 });
 
-it("infers types under a user's strict tsc, which builds a Nest application that runs", async () => {
-  await run([bin('tsc'), '-p', 'tsconfig.user.json']);
-  expect(await run(['built/nest.js'])).toBe('Your refund is on its way.\n');
-});
+it.concurrent(
+  "infers types under a user's strict tsc, which builds a Nest application that runs",
+  async () => {
+    await run([bin('tsc'), '-p', 'tsconfig.user.json']);
+    cpSync(join(app, 'belay.yaml'), join(app, 'built/belay.yaml'));
+    expect(await run(['nest.js'], { cwd: join(app, 'built') })).toBe(
+      'Your refund is on its way.\n',
+    );
+  },
+);
 
-it("runs the tutorial's first agent", async () => {
+it.concurrent("runs the tutorial's first agent", async () => {
   expect(await run(['01-first-agent.ts'])).toMatch(/^Your refund is on its way. \(\$0.\d+\)\n$/);
 });
 
-it.each([
+it.concurrent.each([
   ['Jest', [bin('jest'), 'refund.test.cjs'], /Tests: +1 passed/],
   [
     'Jest with ESM',
@@ -93,8 +99,8 @@ it.each([
   expect(await run(args)).toMatch(passed);
 });
 
-it('serves the API and its page with `belay dev`', async () => {
-  const server = launch([BELAY, 'dev', '--port', 0], { cwd: app, env: CLEAN });
+it.concurrent('serves the API and its page with `belay dev`', async () => {
+  const server = launch([BELAY, 'dev', '--port', 0, '--data', 'dev'], { cwd: app, env: CLEAN });
   try {
     const url = await server.printed(/ready on (\S+)/);
     for (const path of ['/readyz', '/docs', '/docs/start.js', '/docs/swagger-ui-bundle.js']) {
@@ -106,7 +112,7 @@ it('serves the API and its page with `belay dev`', async () => {
   }
 });
 
-it('loads no Nest, Kafka or MongoDB code for a client and a worker', async () => {
+it.concurrent('loads no Nest, Kafka or MongoDB code for a client and a worker', async () => {
   const packages = JSON.parse(await run(['loaded.mjs']))
     .filter((url) => url.startsWith('file:'))
     .map((url) => /.*\/node_modules\/(belay\/dist\/\w+\/\w+\/[^/]+|[^/]+)/.exec(url)?.[1] ?? url);

@@ -6,6 +6,15 @@ type Io = 'input' | 'output';
 
 const NAMED_TYPES = ['object', 'union', 'enum', 'string'];
 
+/** Without one, a viewer makes up noise that fits the pattern. */
+const EXAMPLES: Record<string, string[]> = {
+  Id: ['support'],
+  ModelName: ['primary'],
+  NamePattern: ['refund*'],
+  ToolName: ['issue_refund'],
+  Usd: ['2.50'],
+};
+
 function tidy(json: Json, io: Io): void {
   if (json.minimum === Number.MIN_SAFE_INTEGER) delete json.minimum;
   if (json.maximum === Number.MAX_SAFE_INTEGER) delete json.maximum;
@@ -73,7 +82,10 @@ export class SharedSchemas {
     };
     const schemas = Object.entries(this.found)
       .flatMap(([io, all]) =>
-        Object.entries(all).map(([name, json]) => [nameOf(`${io}/${name}`), json] as const),
+        Object.entries(all).map(
+          ([name, json]) =>
+            [nameOf(`${io}/${name}`), { ...json, examples: EXAMPLES[name] }] as const,
+        ),
       )
       .sort(([a], [b]) => a.localeCompare(b, 'en'));
     return withRefs(build(Object.fromEntries(schemas)), (ref) =>
