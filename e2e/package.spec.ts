@@ -112,6 +112,14 @@ it.concurrent('serves the API and its page with `belay dev`', async () => {
   }
 });
 
+it.concurrent('makes a project with `belay init` that installs, tests and starts', async () => {
+  const cwd = join(folder, 'made');
+  await run([BELAY, 'init', cwd, '--no-install']);
+  await run(['install', '--prefer-offline', '--no-audit', '--no-fund'], { command: 'npm', cwd });
+  expect(await run(['test'], { command: 'npm', cwd })).toMatch(/pass [1-9].*\n.*fail 0/);
+  expect(await run(['start'], { command: 'npm', cwd })).toMatch(/refund/i);
+});
+
 it.concurrent('loads no Nest, Kafka or MongoDB code for a client and a worker', async () => {
   const packages = JSON.parse(await run(['loaded.mjs']))
     .filter((url) => url.startsWith('file:'))

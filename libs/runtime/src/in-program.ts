@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { addressFileOf, localAdminKey } from '@belay/config';
-import { FileInUse } from '@belay/store';
 import { startEmbedded } from './platforms.ts';
 
 export interface ProgramRuntime {
@@ -13,7 +12,7 @@ export interface ProgramRuntime {
 
 /**
  * The embedded runtime for a user's program, on a free port that the CLI finds in the data folder.
- * If `belay dev` has that folder, the program uses it instead.
+ * If `belay dev` or the local cluster has that folder, the program uses it instead.
  */
 export async function startInProgram({
   data,
@@ -25,28 +24,32 @@ export async function startInProgram({
   savesAgentFiles?: boolean;
 }): Promise<ProgramRuntime> {
   const { key } = localAdminKey(data);
-  try {
-    const { url, bus, stop } = await startEmbedded({
-      dataFolder: data,
-      configFile: config ?? ['belay.yaml'].find((file) => existsSync(file)),
-      port: 0,
-      adminKey: key,
-      logLevel: process.env.BELAY_LOG_LEVEL ?? 'warn',
-      savesAgentFiles,
-    });
-    return { url, key, isIdle: () => bus.isIdle(), stop };
-  } catch (error) {
-    // The other runtime would not have this program's own config.
-    if (
-      !((error as Error).cause instanceof FileInUse) ||
-      config ||
-      !existsSync(addressFileOf(data))
-    )
-      throw error;
-    return {
-      url: readFileSync(addressFileOf(data), 'utf8').trim(),
-      key,
-      stop: async () => undefined,
-    };
-  }
+  // Another runtime would not have this program's own config.
+  const other = config ? undefined : await addressInUse(data, key);
+  if (other) return { url: other, key, stop: async () => undefined };
+
+  const { url, bus, stop } = await startEmbedded({
+    dataFolder: data,
+    configFile: config ?? ['belay.yaml'].find((file) => existsSync(file)),
+    port: 0,
+    adminKey: key,
+    logLevel: process.env.BELAY_LOG_LEVEL ?? 'warn',
+    savesAgentFiles,
+  });
+  return { url, key, isIdle: () => bus.isIdle(), stop };
+}
+
+/** A runtime that was killed leaves its address behind, and another may have the port by now. */
+async function addressInUse(data: string, key: string): Promise<string | undefined> {
+  if (!existsSync(addressFileOf(data))) return undefined;
+  const url = readFileSync(addressFileOf(data), 'utf8').trim();
+  const request = {
+    method: 'HEAD',
+    headers: { authorization: `Bearer ${key}` },
+    signal: AbortSignal.timeout(10_000),
+  };
+  return fetch(`${url}/v1/me`, request).then(
+    ({ ok }) => (ok ? url : undefined),
+    () => undefined,
+  );
 }

@@ -1,6 +1,6 @@
 export { Batcher } from './batcher.ts';
 export { digest } from './digest.ts';
-export { FileInUse, SqliteFile } from './sqlite/sqlite-file.ts';
+export { SqliteFile } from './sqlite/sqlite-file.ts';
 export { SqliteStore } from './sqlite/sqlite-store.ts';
 export { Store } from './store.ts';
 export * from './types.ts';

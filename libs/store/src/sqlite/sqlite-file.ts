@@ -10,8 +10,6 @@ interface Write {
   reject?(error: unknown): void;
 }
 
-export class FileInUse extends Error {}
-
 /** The embedded runtime's one file. All writes of a turn of the event loop share one commit. */
 export class SqliteFile {
   private readonly database: Database.Database;
@@ -105,11 +103,8 @@ function takeLock(path: string): Database.Database {
   } catch (error) {
     lock.close();
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
-    throw new FileInUse(
-      `Another Belay is using ${path}. Stop it, or choose another --data folder.`,
-      {
-        cause: error,
-      },
-    );
+    throw new Error(`Another Belay is using ${path}. Stop it, or choose another --data folder.`, {
+      cause: error,
+    });
   }
 }
