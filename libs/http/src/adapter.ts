@@ -14,12 +14,20 @@ const LONG_INTEGERS: Record<string, LongIntegers> = {
   '/v1/agents/:name': 'round',
 };
 
+/** zod checks every request, so Fastify need not load the 300 modules of its own compilers. */
+function noSchemas(): never {
+  throw new Error('Give this route no Fastify schema.');
+}
+
 export function createHttpAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     bodyLimit: MAX_REQUEST_BYTES,
     // An id has up to 128 characters, and a client may percent-encode each.
     routerOptions: { maxParamLength: 384 },
     forceCloseConnections: true,
+    schemaController: {
+      compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas },
+    },
     frameworkErrors: (error: Error, _request: FastifyRequest, reply: FastifyReply) =>
       sendProblem(reply, error),
   });

@@ -1,29 +1,42 @@
-import type { Server } from 'node:http';
-import type { Socket } from 'node:net';
-import { duplexPair } from 'node:stream';
-import { Agent, fetch as send } from 'undici';
+import { request, type Server } from 'node:http';
+import { type Duplex, duplexPair, Readable } from 'node:stream';
 
-/** Real HTTP to a server that has no port. */
+interface Init {
+  method: string;
+  headers: Record<string, string>;
+  body?: string;
+  signal?: AbortSignal;
+}
+
+/** Real HTTP to a server that has no port, for as much of `fetch` as the SDK uses. */
 export class MemoryNetwork {
-  private readonly dispatcher: Agent;
+  private readonly connections = new Set<Duplex>();
+  private isCut = false;
 
-  constructor(server: Server) {
-    this.dispatcher = new Agent({
-      connect(_address, connected) {
-        const [near, far] = duplexPair();
-        near.once('close', () => far.destroy());
-        far.once('close', () => near.destroy());
-        server.emit('connection', far);
-        const socket = Object.assign(near, { ref: () => near, unref: () => near });
-        queueMicrotask(() => connected(null, socket as unknown as Socket));
-      },
-    });
+  constructor(private readonly server: Server) {}
+
+  readonly fetch = ((url: string, { body, ...init }: Init) =>
+    new Promise<Response>((resolve, reject) => {
+      if (this.isCut) throw new Error('The runtime is down.');
+      request(url, { ...init, createConnection: () => this.connect() }, (answer) => {
+        const [status, headers] = [answer.statusCode, answer.headers as Init['headers']];
+        resolve(new Response(Readable.toWeb(answer) as ReadableStream, { status, headers }));
+      })
+        .on('error', reject)
+        .end(body);
+    })) as typeof fetch;
+
+  cut(): void {
+    this.isCut = true;
+    for (const connection of this.connections) connection.destroy();
   }
 
-  readonly fetch = ((url: string, init: object) =>
-    send(url, { ...init, dispatcher: this.dispatcher })) as unknown as typeof fetch;
-
-  cut(): Promise<void> {
-    return this.dispatcher.destroy();
+  private connect(): Duplex {
+    const [near, far] = duplexPair();
+    this.connections.add(near);
+    near.once('close', () => (this.connections.delete(near), far.destroy()));
+    far.once('close', () => near.push(null));
+    this.server.emit('connection', far);
+    return near;
   }
 }

@@ -61,7 +61,7 @@ async function live(
       file.abandon();
       death.abort();
       models.crash();
-      await network.cut();
+      network.cut();
       await runtime.kill();
     },
   };
