@@ -66,27 +66,22 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(folder, { recursive: true }));
 
-it.concurrent('passes publint and attw', async () => {
+it('passes publint and attw', async () => {
   expect(await run([bin('publint'), 'run', '--strict', tarball])).toContain('All good');
   expect(await run([bin('attw'), tarball])).toContain('No problems found');
 });
 
-it.concurrent(
-  "infers types under a user's strict tsc, which builds a Nest application that runs",
-  async () => {
-    await run([bin('tsc'), '-p', 'tsconfig.user.json']);
-    cpSync(join(app, 'belay.yaml'), join(app, 'built/belay.yaml'));
-    expect(await run(['nest.js'], { cwd: join(app, 'built') })).toBe(
-      'Your refund is on its way.\n',
-    );
-  },
-);
+it("infers types under a user's strict tsc, which builds a Nest application that runs", async () => {
+  await run([bin('tsc'), '-p', 'tsconfig.user.json']);
+  cpSync(join(app, 'belay.yaml'), join(app, 'built/belay.yaml'));
+  expect(await run(['nest.js'], { cwd: join(app, 'built') })).toBe('Your refund is on its way.\n');
+});
 
-it.concurrent("runs the tutorial's first agent", async () => {
+it("runs the tutorial's first agent", async () => {
   expect(await run(['01-first-agent.ts'])).toMatch(/^Your refund is on its way. \(\$0.\d+\)\n$/);
 });
 
-it.concurrent.each([
+it.each([
   ['Jest', [bin('jest'), 'refund.test.cjs'], /Tests: +1 passed/],
   [
     'Jest with ESM',
@@ -99,7 +94,7 @@ it.concurrent.each([
   expect(await run(args)).toMatch(passed);
 });
 
-it.concurrent('serves the API and its page with `belay dev`', async () => {
+it('serves the API and its page with `belay dev`', async () => {
   const server = launch([BELAY, 'dev', '--port', 0, '--data', 'dev'], { cwd: app, env: CLEAN });
   try {
     const url = await server.printed(/ready on (\S+)/);
@@ -112,7 +107,7 @@ it.concurrent('serves the API and its page with `belay dev`', async () => {
   }
 });
 
-it.concurrent('makes a project with `belay init` that installs, tests and starts', async () => {
+it('makes a project with `belay init` that installs, tests and starts', async () => {
   const cwd = join(folder, 'made');
   await run([BELAY, 'init', cwd, '--no-install']);
   await run(['install', '--prefer-offline', '--no-audit', '--no-fund'], { command: 'npm', cwd });
@@ -120,7 +115,7 @@ it.concurrent('makes a project with `belay init` that installs, tests and starts
   expect(await run(['start'], { command: 'npm', cwd })).toMatch(/refund/i);
 });
 
-it.concurrent('loads no Nest, Kafka or MongoDB code for a client and a worker', async () => {
+it('loads no Nest, Kafka or MongoDB code for a client and a worker', async () => {
   const packages = JSON.parse(await run(['loaded.mjs']))
     .filter((url) => url.startsWith('file:'))
     .map((url) => /.*\/node_modules\/(belay\/dist\/\w+\/\w+\/[^/]+|[^/]+)/.exec(url)?.[1] ?? url);

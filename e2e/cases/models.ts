@@ -91,7 +91,7 @@ export function models(test) {
       const chain = [
         t.model(hangs, 'impatient'),
         t.model(() => ({ cut: true }), 'impatient'),
-        t.model(says('hello'), 'impatient'),
+        t.model(says('hello'), 'whole-plain'),
       ];
       const run = await t.run(await t.agent(chain));
       const { spans } = await t.trace(run, (found) => found.length === 7);
