@@ -80,10 +80,9 @@ it('moves the clock past an expiry, and through a slow answer without losing it'
 
 it('keeps a waiting approval through a crash', async () => {
   const { agent, paid } = await start([pay(600), 'Done.']);
-  const result = belay.run(agent, 'go', { id: 'one' });
-  await new Promise((resolve) =>
-    belay.run(agent, 'go', { id: 'one', onApproval: () => resolve() }),
-  );
+  const asked = Promise.withResolvers();
+  const result = belay.run(agent, 'go', { id: 'one', onApproval: () => asked.resolve() });
+  await asked.promise;
   await belay.crash();
   await belay.approve('one');
   expect([(await result).output, paid]).toEqual(['Done.', [600]]);
