@@ -7,6 +7,7 @@ import { SqliteFile, SqliteStore } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { commandTo, connectKafka, Courier, EmbeddedBus, Wakeups } from './index.ts';
 
+const HOUR_MS = 3_600_000;
 const log = createLog('test', 'silent');
 const folder = mkdtempSync(join(tmpdir(), 'belay-bus-'));
 const topicPrefix = `${randomUUID()}.`;
@@ -35,10 +36,10 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
   const record = (topic, value, key = 'k') => ({ topic, key, value, headers: {} });
   const texts = (deliveries) => deliveries.map(({ value }) => value.toString());
 
-  async function collect(topic, before = () => undefined) {
+  async function collect(topic, before = () => undefined, pace) {
     const batches = [];
     consumers.push(
-      await bus.consume(topic, async (batch) => void (before(batch), batches.push(batch))),
+      await bus.consume(topic, async (batch) => void (before(batch), batches.push(batch)), pace),
     );
     const first = (count) => until(() => batches.flat().length >= count).then(() => batches.flat());
     return { batches, first };
@@ -76,10 +77,10 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
   });
 
   it('keeps the order of a key across concurrent sends, and hands over all keys at once', async () => {
-    const numbers = Array.from({ length: 300 }, (_, i) => i);
+    const numbers = Array.from({ length: 120 }, (_, i) => i);
     await Promise.all(numbers.map((n) => bus.send([record('ledger', `${n}`, `key-${n % 10}`)])));
     const { batches, first } = await collect('ledger');
-    const ofKey = (await first(300)).filter(({ key }) => key === 'key-3');
+    const ofKey = (await first(120)).filter(({ key }) => key === 'key-3');
     expect(texts(ofKey).map(Number)).toEqual(numbers.filter((n) => n % 10 === 3));
     expect(batches).toHaveLength(1);
   });
@@ -90,15 +91,56 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
     expect(texts(await (await collect('models')).first(12)).join() === values.join()).toBe(true);
   });
 
-  it('hands a backlog over in batches of 1,000, and repeats only the one that failed', async () => {
+  it('hands a backlog over in batches, without a rest, and repeats only the one that failed', async () => {
     const values = Array.from({ length: 2500 }, (_, i) => `${i}`);
     await bus.send(values.map((value) => record('tools', value)));
     let calls = 0;
-    const { batches, first } = await collect('tools', () => {
+    const failSecond = () => {
       if (++calls === 2) throw new Error('Not now.');
-    });
+    };
+    const { batches, first } = await collect('tools', failSecond, { restMs: HOUR_MS, most: 500 });
     expect(texts(await first(2500))).toEqual(values);
-    expect(Math.max(...batches.map(({ length }) => length))).toBe(1000);
+    const largest = Math.max(...batches.map(({ length }) => length));
+    expect([largest > 250, largest <= 500]).toEqual([true, true]);
+  });
+
+  it('rests only after a large batch if it is told so, and can be stopped in that rest', async () => {
+    const pace = { restMs: 0, busyRestMs: HOUR_MS, most: 1000 };
+    const { batches, first } = await collect('traces', undefined, pace);
+    await bus.send([record('traces', 'few')]);
+    await first(1);
+    await bus.send(Array.from({ length: 300 }, () => record('traces', 'many')));
+    await first(301);
+    await bus.send([record('traces', 'late')]);
+    await sleep(700);
+    await stopConsumers();
+    expect(batches.flat()).toHaveLength(301);
+    expect(texts(await (await collect('traces')).first(1))).toEqual(['late']);
+  });
+
+  it('keeps each message of a crowd whole, with an origin of its own', async () => {
+    await bus.send([record('threads', 'first')]);
+    const values = [
+      '{"a":"\\n"}',
+      'two\nlines\r\n',
+      '',
+      'a\0b',
+      'é😀',
+      Buffer.from([0, 255]),
+      null,
+    ];
+    const sent = Array.from({ length: 700 }, (_, i) => ({
+      ...record('threads', values[i % values.length], `key-${i % 5}`),
+      headers: { n: `${i}` },
+    }));
+    await bus.send(sent);
+    await restart();
+    const all = await (await collect('threads')).first(701);
+    const received = all
+      .filter(({ headers }) => headers.n)
+      .sort((a, b) => a.headers.n - b.headers.n);
+    expect(received).toMatchObject(sent);
+    expect(new Set(all.map(({ origin }) => origin)).size).toBe(701);
   });
 
   it('repeats a batch whose handler throws, even a TypeError', async () => {

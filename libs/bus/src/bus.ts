@@ -1,4 +1,5 @@
 import type { Bodies } from '@belay/messages';
+import type { Pace } from './pace.ts';
 
 export type Topic = keyof Bodies | 'dead-letters';
 
@@ -28,7 +29,7 @@ export abstract class Bus {
   /** At least once, and in order for each key. */
   abstract send(records: BusRecord[]): Promise<void>;
   /** Replicas that consume a topic share its keys. */
-  abstract consume(topic: Topic, handler: BatchHandler): Promise<Consumer>;
+  abstract consume(topic: Topic, handler: BatchHandler, pace?: Pace): Promise<Consumer>;
   /** To every replica that listens now. It may be lost. */
   abstract broadcast(channel: Channel, text: string): void;
   abstract listen(channel: Channel, listener: (text: string) => void): Promise<Consumer>;
@@ -40,6 +41,3 @@ export abstract class Bus {
   /** Stop the consumers first. */
   abstract close(): Promise<void>;
 }
-
-/** A backlog comes in many batches, so that no handler holds it all or works for long. */
-export const MAX_BATCH = 1000;

@@ -19,6 +19,7 @@ import { idsOfRun, type Log, type Metrics } from '@belay/telemetry';
 import type { Bus, BusRecord, Consumer, Delivery } from './bus.ts';
 import { type DeadLetters, REPLAY_OF } from './dead-letters.ts';
 import type { Incoming, Outgoing, Refusal } from './message.ts';
+import type { Pace } from './pace.ts';
 
 /** In characters. At three bytes each, this stays under Kafka's usual limit of 1 MB. */
 const MAX_INLINE_BODY = 300_000;
@@ -62,12 +63,20 @@ export class Courier {
     await this.bus.send(records);
   }
 
-  consume<Name extends Consumable>(topic: Name, handler: MessageHandler<Name>): Promise<Consumer> {
-    return this.bus.consume(topic, async (batch) => {
-      this.handlingSince.set(topic, Date.now());
-      await this.handle(topic, batch, handler).finally(() => this.handlingSince.delete(topic));
-      this.forOperators?.metrics.count('belay_messages_total', { topic }, batch.length);
-    });
+  consume<Name extends Consumable>(
+    topic: Name,
+    handler: MessageHandler<Name>,
+    pace?: Pace,
+  ): Promise<Consumer> {
+    return this.bus.consume(
+      topic,
+      async (batch) => {
+        this.handlingSince.set(topic, Date.now());
+        await this.handle(topic, batch, handler).finally(() => this.handlingSince.delete(topic));
+        this.forOperators?.metrics.count('belay_messages_total', { topic }, batch.length);
+      },
+      pace,
+    );
   }
 
   /** The topics whose handler has neither finished nor failed in so long. */

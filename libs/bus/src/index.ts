@@ -5,6 +5,7 @@ export { EmbeddedBus } from './embedded/embedded-bus.ts';
 export { connectKafka, type KafkaSettings } from './kafka/connect.ts';
 export {
   auditOf,
+  auditOfEvent,
   commandTo,
   erasedReply,
   type Incoming,

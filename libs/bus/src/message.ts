@@ -7,7 +7,7 @@ import type {
   Notice,
   Span,
 } from '@belay/messages';
-import { type Blob, digest } from '@belay/store';
+import { type Blob, digest, timedDigest } from '@belay/store';
 
 interface Sender {
   tenant: string;
@@ -74,7 +74,20 @@ export function auditOf(
   source: string | number,
   record: Untimed<AuditRecord>,
 ): Outgoing {
-  const body = identified(tenant, source, record);
+  return toAudit(tenant, identified(tenant, source, record));
+}
+
+/** For an event of a journal, whose time is the same at every repeat and so can be part of the id. */
+export function auditOfEvent(
+  tenant: string,
+  source: string,
+  { type, actor, data, at, runId }: Untimed<AuditRecord>,
+): Outgoing {
+  const id = timedDigest(at, `${tenant} ${type} ${source}`);
+  return toAudit(tenant, { id, type, actor, data, at: new Date(at).toISOString(), runId });
+}
+
+function toAudit(tenant: string, body: AuditRecord): Outgoing {
   return { topic: 'audit', key: tenant, id: `audit/${body.id}`, tenant, body };
 }
 

@@ -1,13 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { applyDecorators, Catch, type RpcExceptionFilter, UseFilters } from '@nestjs/common';
 import { type CustomTransportStrategy, EventPattern, Server } from '@nestjs/microservices';
 import { lastValueFrom, type Observable, throwError } from 'rxjs';
 import type { Consumer } from './bus.ts';
 import type { Consumable, Courier } from './courier.ts';
 import type { Refusal } from './message.ts';
-
-/** A batch this large means that more is waiting. */
-const BACKLOG_BATCH = 1000;
+import type { Pace } from './pace.ts';
 
 /** Nest would replace the error with a generic one, and the log would not say what failed. */
 @Catch()
@@ -19,11 +16,11 @@ class KeepError implements RpcExceptionFilter {
 
 /**
  * Marks a controller's method as the handler of a topic. It takes a batch of messages, and
- * answers with those that it refuses. `restMs` trades delay for larger batches.
+ * answers with those that it refuses.
  */
-export function Consume(topic: Consumable, options: { restMs?: number } = {}): MethodDecorator {
+export function Consume(topic: Consumable, pace?: Pace): MethodDecorator {
   return applyDecorators(
-    EventPattern(topic, options) as MethodDecorator,
+    EventPattern(topic, { pace }) as MethodDecorator,
     UseFilters(new KeepError()),
   );
 }
@@ -39,13 +36,14 @@ export class BusServer extends Server implements CustomTransportStrategy {
 
   async listen(done: (error?: unknown) => void): Promise<void> {
     const starts = [...this.getHandlers()].map(([topic, handler]) =>
-      this.courier.consume(topic as Consumable, async (batch) => {
-        const answer = this.transformToObservable(await handler(batch));
-        const refusals = (await lastValueFrom(answer, { defaultValue: [] })) as Refusal[];
-        const { restMs } = handler.extras as { restMs?: number };
-        if (restMs && batch.length < BACKLOG_BATCH) await sleep(restMs);
-        return refusals;
-      }),
+      this.courier.consume(
+        topic as Consumable,
+        async (batch) => {
+          const answer = this.transformToObservable(await handler(batch));
+          return (await lastValueFrom(answer, { defaultValue: [] })) as Refusal[];
+        },
+        (handler.extras as { pace?: Pace }).pace,
+      ),
     );
     await Promise.all(starts).then((consumers) => {
       this.consumers = consumers;

@@ -1,5 +1,5 @@
 export { Batcher } from './batcher.ts';
-export { digest } from './digest.ts';
+export { digest, timedDigest } from './digest.ts';
 export { load } from './loading.ts';
 export type { MongoStore } from './mongo/mongo-store.ts';
 export { openMongo } from './mongo/open-mongo.ts';

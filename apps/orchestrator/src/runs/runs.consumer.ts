@@ -27,7 +27,7 @@ export class RunsConsumer {
   }
 
   // No run waits for this, and a short run's start and end then make one write.
-  @Consume('listings', { restMs: 300 })
+  @Consume('listings', { restMs: 300, most: 1000 })
   async onListings(batch: Incoming<Bodies['listings']>[]): Promise<Refusal[]> {
     // In this order, so that a run that is listed as failed can be resumed by a filter.
     await this.failed.note(batch);

@@ -12,7 +12,7 @@ export class AuditConsumer {
   ) {}
 
   // No run waits for this, and a larger batch needs fewer signatures.
-  @Consume('audit', { restMs: 300 })
+  @Consume('audit', { restMs: 300, most: 1000 })
   onRecords(batch: Incoming<Bodies['audit']>[]): Promise<Refusal[]> {
     return serveAndErase<AuditRecord>(
       this.durable,

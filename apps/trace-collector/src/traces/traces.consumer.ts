@@ -12,7 +12,7 @@ export class TracesConsumer {
   ) {}
 
   // No run waits for this, and a larger batch puts more of a run's spans into one row.
-  @Consume('traces', { restMs: 300 })
+  @Consume('traces', { restMs: 300, busyRestMs: 2000, most: 10_000 })
   onSpans(batch: Incoming<Bodies['traces']>[]): Promise<Refusal[]> {
     return serveAndErase<SpanReport>(
       this.durable,

@@ -1,7 +1,7 @@
 import type { Incoming } from '@belay/bus';
 import { type Order, readStored } from '@belay/durable';
 import type { Span, SpanContent, SpanReport } from '@belay/messages';
-import { digest, type Key, type Row, Store, type Table } from '@belay/store';
+import { digest, type Key, type Row, Store, type Table, timedDigest } from '@belay/store';
 import { ATTRIBUTE } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
 import { Exporters } from '../exporters/exporters.ts';
@@ -128,14 +128,9 @@ export class Traces {
   private async put(given: (OfRun & { name?: string; body: Body })[]): Promise<boolean[]> {
     const rows = given.map(({ tenant, runId, name, body: content }) => {
       const body = JSON.stringify({ v: SPANS.format, ...content });
-      const position = positionOf(name ?? body);
-      return {
-        tenant,
-        id: `${runId}/${position}`,
-        version: 1,
-        body,
-        listing: { position, keys: { run: runId } },
-      };
+      const position = name ? positionOf(name) : timedDigest(latestOf(content.spans), runId + body);
+      const id = name ? `${runId}/${position}` : position;
+      return { tenant, id, version: 1, body, listing: { position, keys: { run: runId } } };
     });
     const isNew = await this.table.put(rows);
     const isErased = await this.table.get(given.map(tombstoneOf));
@@ -157,3 +152,6 @@ export class Traces {
 function supersedes(span: Span, known: Span | undefined): boolean {
   return !known || (span.end !== null && (known.end === null || span.start < known.start));
 }
+
+const latestOf = (spans: Span[]): number =>
+  spans.reduce((latest, { start, end }) => Math.max(latest, end ?? start), 0);

@@ -1,15 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqliteFile } from '@belay/store';
 import type { Log } from '@belay/telemetry';
-import { type BatchHandler, Bus, type BusRecord, type Channel, MAX_BATCH } from '../bus.ts';
+import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
 import type { Consumer, Topic } from '../bus.ts';
+import { type Pace, restAfter } from '../pace.ts';
 import { persist } from '../persist.ts';
 import { deliveriesOf, type Parcel, Parcels } from './parcels.ts';
 
 const PRUNE_EVERY_MS = 3_600_000;
+/** With larger ones a crowd of runs moves as one wave, and the main thread idles while that is written. */
+const MOST_IN_A_BATCH = 128;
 
-function takeBatch(queue: Parcel[]): Parcel[] {
+const sizeOf = (parcels: Parcel[]): number =>
+  parcels.reduce((sum, { records }) => sum + records.length, 0);
+
+function takeBatch(queue: Parcel[], most: number): Parcel[] {
   let records = 0;
-  const end = queue.findIndex((parcel) => (records += parcel.records.length) > MAX_BATCH);
+  const end = queue.findIndex((parcel) => (records += parcel.records.length) > most);
   return queue.splice(0, end < 0 ? queue.length : Math.max(end, 1));
 }
 
@@ -38,18 +45,17 @@ export class EmbeddedBus extends Bus {
     for (const topic of new Set(records.map((record) => record.topic))) {
       const left = records.filter((record) => record.topic === topic);
       while (left.length > 0) {
-        const parcel = this.parcels.add(topic, left.splice(0, MAX_BATCH));
+        const parcel = this.parcels.add(topic, left.splice(0, MOST_IN_A_BATCH));
         this.inboxes.get(topic)?.(parcel);
       }
     }
   }
 
-  async consume(topic: Topic, handler: BatchHandler): Promise<Consumer> {
+  async consume(topic: Topic, handler: BatchHandler, pace?: Pace): Promise<Consumer> {
     if (this.inboxes.has(topic)) throw new Error(`The topic ${topic} has a consumer already.`);
     const queue = this.parcels.backlog(topic);
     const count = (parcels: Parcel[], sign: 1 | -1): void => {
-      const records = parcels.reduce((sum, parcel) => sum + parcel.records.length, 0);
-      this.unhandled.set(topic, (this.unhandled.get(topic) ?? 0) + sign * records);
+      this.unhandled.set(topic, (this.unhandled.get(topic) ?? 0) + sign * sizeOf(parcels));
     };
     this.unhandled.delete(topic);
     count(queue, 1);
@@ -65,13 +71,15 @@ export class EmbeddedBus extends Bus {
     const serve = async (): Promise<void> => {
       while (!signal.aborted) {
         if (queue.length === 0) await new Promise<void>((resolve) => (resume = resolve));
-        const parcels = takeBatch(queue);
+        const parcels = takeBatch(queue, pace?.most ?? MOST_IN_A_BATCH);
         if (parcels.length === 0) continue;
+        const isBehind = queue.length > 0;
         await persist({ doing: `Handling ${topic}`, log: this.log, signal }, async () => {
           await handler(parcels.flatMap(deliveriesOf));
           this.parcels.remove(parcels);
         });
         count(parcels, -1);
+        if (pace && !isBehind) await sleep(restAfter(sizeOf(parcels), pace), undefined, { signal });
       }
     };
     // It rejects only when it is stopped, and the batch then waits in the file.

@@ -1,5 +1,6 @@
 import type { SqliteFile } from '@belay/store';
-import type { BusRecord, Delivery, Topic } from '../bus.ts';
+import type { Delivery, Topic } from '../bus.ts';
+import { pack, type Packable, unpack } from '../packing.ts';
 
 /** As long as Kafka keeps a message by default. */
 const UNREAD_RETENTION_MS = 7 * 24 * 3_600_000;
@@ -7,43 +8,19 @@ const UNREAD_RETENTION_MS = 7 * 24 * 3_600_000;
 /** The records of one send to one topic. They are stored, and acknowledged, as one row. */
 export interface Parcel {
   id: number;
+  topic: Topic;
   sentAt: number;
-  records: BusRecord[];
+  records: Packable[];
 }
 
-export function deliveriesOf({ id, sentAt, records }: Parcel): Delivery[] {
-  return records.map(({ topic, key, headers, value }, i) => ({
+export function deliveriesOf({ id, topic, sentAt, records }: Parcel): Delivery[] {
+  return records.map(({ key, headers, value }, i) => ({
     topic,
     key,
     headers,
-    // Bytes come back from the file as JSON made them.
-    value: value === null || typeof value === 'string' ? value : Buffer.from(value),
+    value,
     origin: `${topic}/${id}/${i}/${sentAt}`,
   }));
-}
-
-const fitsOnALine = (value: BusRecord['value']): value is string =>
-  typeof value === 'string' &&
-  !value.includes('\n') &&
-  !value.includes('\0') &&
-  value.isWellFormed();
-
-/** The records as JSON, and then a line for each value that they leave out, which spares escaping it again. */
-function textOf(records: BusRecord[]): string {
-  const lines: string[] = [];
-  const heads = records.map(({ topic, key, headers, value }) =>
-    fitsOnALine(value) && lines.push(value)
-      ? { topic, key, headers }
-      : { topic, key, headers, value },
-  );
-  return [JSON.stringify(heads), ...lines].join('\n');
-}
-
-function recordsIn(text: string): BusRecord[] {
-  const [heads = '', ...lines] = text.split('\n');
-  return (JSON.parse(heads) as BusRecord[]).map((head) =>
-    'value' in head ? head : { ...(head as BusRecord), value: lines.shift() ?? null },
-  );
 }
 
 export class Parcels {
@@ -68,9 +45,9 @@ export class Parcels {
     this.lastId = last.id ?? 0;
   }
 
-  add(topic: Topic, records: BusRecord[]): Parcel {
-    const parcel = { id: ++this.lastId, sentAt: Date.now(), records };
-    const text = textOf(records);
+  add(topic: Topic, records: Packable[]): Parcel {
+    const parcel = { id: ++this.lastId, topic, sentAt: Date.now(), records };
+    const text = pack(records);
     this.file.writeLazily(this.statements.insert(parcel.id, topic, parcel.sentAt, text));
     return parcel;
   }
@@ -84,8 +61,9 @@ export class Parcels {
     }[];
     return rows.map((row) => ({
       id: row.id,
+      topic,
       sentAt: row.sent_at,
-      records: recordsIn(row.records),
+      records: unpack(row.records),
     }));
   }
 

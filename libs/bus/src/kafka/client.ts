@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import type { KafkaSecurity } from '@belay/config';
+import { lz4Decompress, snappyDecompress } from '@platformatic/wasm-utils';
 import kafkajs, { type Kafka, type Mechanism, type SASLOptions } from 'kafkajs';
 
 const XERIAL_MAGIC = Buffer.from([0x82, ...Buffer.from('SNAPPY'), 0]);
@@ -35,13 +36,11 @@ function snappyBlocks(bytes: Buffer): Buffer[] {
 const { CompressionCodecs, CompressionTypes } = kafkajs;
 CompressionCodecs[CompressionTypes.Snappy] = () => ({
   async decompress(bytes: Buffer) {
-    const { snappyDecompress } = await import('@platformatic/wasm-utils');
     return Buffer.concat(snappyBlocks(bytes).map((block) => Buffer.from(snappyDecompress(block))));
   },
 });
 CompressionCodecs[CompressionTypes.LZ4] = () => ({
   async decompress(bytes: Buffer) {
-    const { lz4Decompress } = await import('@platformatic/wasm-utils');
     return Buffer.from(lz4Decompress(bytes));
   },
 });

@@ -5,6 +5,7 @@ import pTimeout from 'p-timeout';
 import { persist } from '../persist.ts';
 
 const SESSION_MS = 8000;
+const FETCH_BYTES = 2 * 2 ** 20;
 const REBUILD_PAUSE_MS = 500;
 const DISCONNECT_LIMIT_MS = 3000;
 /** A new broker names no group coordinator until it has made its topic of offsets. */
@@ -66,8 +67,8 @@ export class GroupMember {
       rebalanceTimeout: 15_000,
       heartbeatInterval: 1000,
       maxWaitTimeInMs: 300,
-      maxBytesPerPartition: 512 * 1024,
-      maxBytes: 2 * 2 ** 20,
+      maxBytesPerPartition: FETCH_BYTES,
+      maxBytes: FETCH_BYTES,
       allowAutoTopicCreation: false,
       retry: { retries: 3, restartOnFailure: async () => false },
     });

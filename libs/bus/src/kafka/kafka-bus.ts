@@ -3,6 +3,7 @@ import type { Log } from '@belay/telemetry';
 import type { Admin, Kafka } from 'kafkajs';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
 import type { Consumer, Topic } from '../bus.ts';
+import type { Pace } from '../pace.ts';
 import { persist } from '../persist.ts';
 import { createKafka } from './client.ts';
 import type { KafkaSettings } from './connect.ts';
@@ -67,10 +68,10 @@ export class KafkaBus extends Bus {
     });
   }
 
-  async consume(topic: Topic, handler: BatchHandler): Promise<Consumer> {
+  async consume(topic: Topic, handler: BatchHandler, pace?: Pace): Promise<Consumer> {
     const name = this.settings.topicPrefix + topic;
     const attempt: BatchHandler = (batch) => (member.noteEffort(), handler(batch));
-    const reader = new TopicReader(topic, attempt, this.log);
+    const reader = new TopicReader(topic, attempt, this.log, pace);
     // A group for each topic, so that its members never differ in what they subscribe to.
     const member = this.memberOf(name, name, {
       onJoin: () => reader.forgetOffsets(),

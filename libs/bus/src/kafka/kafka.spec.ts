@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createLog } from '@belay/telemetry';
 import { lz4Compress, snappyCompress } from '@platformatic/wasm-utils';
@@ -12,14 +12,15 @@ const settings = {
   partitions: 2,
 };
 
-let bus, producer;
+let bus, producer, admin;
 beforeAll(async () => {
   bus = await connectKafka(settings, createLog('test', 'silent'));
   const kafka = new kafkajs.Kafka({ ...settings, logLevel: kafkajs.logLevel.NOTHING });
   producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
-  await producer.connect();
+  admin = kafka.admin();
+  await Promise.all([producer.connect(), admin.connect()]);
 });
-afterAll(() => Promise.all([bus.close(), producer.disconnect()]));
+afterAll(() => Promise.all([bus.close(), producer.disconnect(), admin.disconnect()]));
 
 async function read(topic, count, handle = async () => undefined) {
   const values = [];
@@ -65,4 +66,46 @@ it('keeps its place in the group while a handler outlasts the session', async ()
   let batches = 0;
   const slowAtFirst = async () => batches++ === 0 && (await sleep(10_000), await send('next'));
   expect(await read('models', 2, slowAtFirst)).toEqual(['slow', 'next']);
+});
+
+describe('a crowd of messages', () => {
+  async function recordsAfterSending(topic, values) {
+    const send = (some) => bus.send(some.map((value) => ({ topic, key: 'k', value, headers: {} })));
+    await send(values.slice(0, 1));
+    await send(values.slice(1));
+    const ends = await admin.fetchTopicOffsets(settings.topicPrefix + topic);
+    return ends.reduce((sum, { high }) => sum + Number(high), 0);
+  }
+  const numbers = Array.from({ length: 251 }, (_, i) => `${i}`);
+
+  it('travels in bundles of 100 on a private topic', async () => {
+    expect(await recordsAfterSending('ledger', numbers)).toBe(1 + 3);
+    expect(await read('ledger', 251)).toEqual(numbers);
+  });
+
+  it('stays a record each on a public one', async () => {
+    expect(await recordsAfterSending('results', numbers)).toBe(251);
+  });
+
+  it('comes whole at any size', async () => {
+    const values = Array.from({ length: 400 }, (_, i) =>
+      createHash('shake256', { outputLength: (i * i * 7) % 40_000 })
+        .update(`${i}`)
+        .digest('base64'),
+    );
+    expect(await recordsAfterSending('tools', values)).toBeLessThan(100);
+    expect((await read('tools', 400)).join() === values.join()).toBe(true);
+  });
+
+  it.each([
+    ['approvals', '1'],
+    ['notices', '2'],
+  ])(
+    'is one unreadable message on %s if its bundle of format %s cannot be opened',
+    async (topic, format) => {
+      const messages = [{ value: 'no bundle', headers: { 'belay-bundle': format } }];
+      await producer.send({ topic: settings.topicPrefix + topic, messages });
+      expect(await read(topic, 1)).toEqual(['no bundle']);
+    },
+  );
 });

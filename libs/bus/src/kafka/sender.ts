@@ -1,23 +1,28 @@
+import { crc32 } from 'node:zlib';
+import { INBOXES } from '@belay/messages';
 import { Batcher } from '@belay/store';
-import kafkajs, { type ICustomPartitioner, type Kafka, type Message, type Producer } from 'kafkajs';
+import kafkajs, { type ICustomPartitioner, type Kafka, type Producer } from 'kafkajs';
 import pTimeout from 'p-timeout';
-import type { BusRecord } from '../bus.ts';
+import type { Packable } from '../packing.ts';
+import { bundled } from './bundles.ts';
 
 /** kafkajs neither splits nor retries a batch that is over the broker's limit. */
 const MAX_SEND_BYTES = 900_000;
 const RECORD_OVERHEAD_BYTES = 100;
 const SEND_LIMIT_MS = 30_000;
 
-type Addressed = Omit<BusRecord, 'topic'> & { topic: string };
+type Addressed = Packable & { topic: string };
 
 function sizeOf({ key, value, headers }: Addressed): number {
-  const texts = [key ?? '', value ?? '', ...Object.entries(headers).flat()];
-  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), RECORD_OVERHEAD_BYTES);
+  let bytes = RECORD_OVERHEAD_BYTES + Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
+  for (const name in headers)
+    bytes += Buffer.byteLength(name) + Buffer.byteLength(headers[name] ?? '');
+  return bytes;
 }
 
-function splitBySize(records: Addressed[]): Map<string, Message[]>[] {
-  const sends: Map<string, Message[]>[] = [];
-  let current = new Map<string, Message[]>();
+function splitBySize(records: Addressed[]): Map<string, Packable[]>[] {
+  const sends: Map<string, Packable[]>[] = [];
+  let current = new Map<string, Packable[]>();
   let bytes = Infinity;
   for (const record of records) {
     const size = sizeOf(record);
@@ -26,22 +31,20 @@ function splitBySize(records: Addressed[]): Map<string, Message[]>[] {
       bytes = 0;
     }
     bytes += size;
-    const messages = current.get(record.topic) ?? [];
-    messages.push(record);
-    current.set(record.topic, messages);
+    if (!current.get(record.topic)?.push(record)) current.set(record.topic, [record]);
   }
   return sends;
 }
 
-/** As Java's, which spares the hash, slow in kafkajs, where there is no choice. */
-const partitioner: ICustomPartitioner = () => {
-  const byKey = kafkajs.Partitioners.DefaultPartitioner();
-  return (record) => (record.partitionMetadata.length === 1 ? 0 : byKey(record));
-};
+/** On a private topic. Java's hash is slow in kafkajs. */
+const partitionOf = (key: string | null, count: number): number =>
+  count === 1 ? 0 : crc32(key ?? '') % count;
 
 /** Sends one batch at a time, since concurrent sends overtake each other. */
 export class Sender {
   private readonly producer: Producer;
+  /** Of the private topics, as the last send found them. */
+  private readonly partitionCounts = new Map<string, number>();
   private readonly batcher = new Batcher<Addressed[]>((lists) => this.produce(lists.flat()));
 
   constructor(
@@ -53,7 +56,7 @@ export class Sender {
       allowAutoTopicCreation: false,
       // A topic that was just made may take seconds to get its leaders.
       retry: { retries: 8 },
-      createPartitioner: partitioner,
+      createPartitioner: () => this.partitioner(),
     });
   }
 
@@ -70,11 +73,31 @@ export class Sender {
     await pTimeout(this.producer.disconnect(), { milliseconds: 2000 });
   }
 
+  /** On a public topic it is Java's, as other programs expect. */
+  private partitioner(): ReturnType<ICustomPartitioner> {
+    const asJava = kafkajs.Partitioners.DefaultPartitioner();
+    return (record) => {
+      const count = record.partitionMetadata.length;
+      const topic = record.topic.slice(this.topicPrefix.length);
+      if (!(topic in INBOXES)) return count === 1 ? 0 : asJava(record);
+      this.partitionCounts.set(topic, count);
+      return partitionOf(record.message.key as string | null, count);
+    };
+  }
+
+  private bundledByPartition(topic: string, records: Packable[]): Packable[] {
+    const count = this.partitionCounts.get(topic);
+    if (count === undefined) return records;
+    const byPartition = Array.from({ length: count }, (): Packable[] => []);
+    for (const record of records) byPartition[partitionOf(record.key, count)]?.push(record);
+    return byPartition.flatMap(bundled);
+  }
+
   private async produce(records: Addressed[]): Promise<undefined> {
     for (const send of splitBySize(records)) {
       const topicMessages = [...send].map(([topic, messages]) => ({
         topic: this.topicPrefix + topic,
-        messages,
+        messages: this.bundledByPartition(topic, messages),
       }));
       await pTimeout(this.producer.sendBatch({ topicMessages, acks: -1 }), {
         milliseconds: SEND_LIMIT_MS,

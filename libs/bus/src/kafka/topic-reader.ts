@@ -1,40 +1,58 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { INBOXES } from '@belay/messages';
 import { Batcher } from '@belay/store';
 import type { Log } from '@belay/telemetry';
-import type { Batch, EachBatchPayload, IHeaders, KafkaMessage } from 'kafkajs';
+import type { Batch, EachBatchPayload, KafkaMessage } from 'kafkajs';
 import pTimeout from 'p-timeout';
-import { type BatchHandler, type Delivery, MAX_BATCH, type Topic } from '../bus.ts';
+import type { BatchHandler, Delivery, Topic } from '../bus.ts';
+import { type Pace, restAfter } from '../pace.ts';
 import { persist } from '../persist.ts';
+import { plain, unbundled } from './bundles.ts';
 
 const UPKEEP_MS = 1000;
 const STOP_LIMIT_MS = 5000;
+/** A backlog comes in many batches, so that no handler holds it all or works for long. */
+const MOST_IN_A_BATCH = 1000;
 const BUSY_FROM = 2.5;
 const REST_MS_A_MESSAGE = 2;
 const LONGEST_REST_MS = 40;
 
-function readHeaders(headers: IHeaders = {}): Record<string, string> {
-  const texts: Record<string, string> = {};
-  for (const [name, value] of Object.entries(headers)) {
-    const last = Array.isArray(value) ? value.at(-1) : value;
-    if (last) texts[name] = last.toString();
-  }
-  return texts;
-}
-
-interface Fetched {
-  batch: Batch;
-  message: KafkaMessage;
-}
-
-function deliveryOf(topic: Topic, { batch, message }: Fetched): Delivery {
-  const { key, value, headers, offset, timestamp } = message;
-  return {
+function deliveriesOf(topic: Topic, batch: Batch, message: KafkaMessage): Delivery[] {
+  const origin = `${batch.topic}/${batch.partition}/${message.offset}/${message.timestamp}`;
+  const record = plain(message);
+  const held = topic in INBOXES ? unbundled(record) : undefined;
+  return (held ?? [record]).map(({ key, value, headers }, i) => ({
     topic,
-    key: key?.toString() ?? null,
+    key,
     value,
-    headers: readHeaders(headers),
-    origin: `${batch.topic}/${batch.partition}/${offset}/${timestamp}`,
-  };
+    headers,
+    origin: held ? `${origin}/${i}` : origin,
+  }));
+}
+
+/** Whole records, with the last offset that they have in each partition. */
+interface Share {
+  deliveries: Delivery[];
+  offsets: Map<number, string>;
+}
+
+/** Each is opened only when its turn comes, so a backlog stays as small as it was fetched. */
+function* sharesOf(topic: Topic, batches: Batch[], most: number): Generator<Share> {
+  let share: Share = { deliveries: [], offsets: new Map() };
+  for (const batch of batches) {
+    for (const message of batch.messages) {
+      const deliveries = deliveriesOf(topic, batch, message);
+      if (share.deliveries.length + deliveries.length > most) {
+        yield share;
+        share = { deliveries: [], offsets: new Map() };
+      }
+      for (const delivery of deliveries) share.deliveries.push(delivery);
+      share.offsets.set(batch.partition, message.offset);
+    }
+    // A transaction's markers may follow the last message.
+    share.offsets.set(batch.partition, batch.lastOffset());
+  }
+  yield share;
 }
 
 /**
@@ -54,6 +72,7 @@ export class TopicReader {
     private readonly topic: Topic,
     private readonly handler: BatchHandler,
     private readonly log: Log,
+    private readonly pace?: Pace,
   ) {}
 
   take(payload: EachBatchPayload): Promise<void> {
@@ -74,37 +93,40 @@ export class TopicReader {
   }
 
   private async handle(batches: Batch[]): Promise<undefined> {
-    this.handling = this.handleInTurn(batches);
     // It rejects only when it is stopped, and the batch then stays uncommitted.
-    await this.handling.catch(() => undefined);
+    const handled = await (this.handling = this.handleInTurn(batches).catch(() => 0));
     this.handling = undefined;
-    await this.rest(batches.reduce((sum, { messages }) => sum + messages.length, 0));
+    const restMs = this.restMsAfter(
+      handled,
+      batches.some((batch) => batch.offsetLag() !== '0'),
+    );
+    if (restMs > 0)
+      await sleep(restMs, undefined, { signal: this.stopping.signal }).catch(() => undefined);
   }
 
   /** A fetch, a write and a send cost much the same for any batch, so a busy topic lets one gather. */
-  private async rest(handled: number): Promise<void> {
+  private restMsAfter(handled: number, isBehind: boolean): number {
     this.usualBatch += (handled - this.usualBatch) / 4;
-    if (this.usualBatch > BUSY_FROM && handled < MAX_BATCH / 4)
-      await sleep(Math.min(this.usualBatch * REST_MS_A_MESSAGE, LONGEST_REST_MS));
+    if (isBehind) return 0;
+    if (this.pace) return restAfter(handled, this.pace);
+    const isWorthIt = this.usualBatch > BUSY_FROM && handled < MOST_IN_A_BATCH / 4;
+    return isWorthIt ? Math.min(this.usualBatch * REST_MS_A_MESSAGE, LONGEST_REST_MS) : 0;
   }
 
-  private async handleInTurn(batches: Batch[]): Promise<void> {
+  /** Gives the number of messages. */
+  private async handleInTurn(batches: Batch[]): Promise<number> {
     const { signal } = this.stopping;
-    const left = batches.flatMap((batch) => batch.messages.map((message) => ({ batch, message })));
-    while (left.length > 0) {
+    const most = this.pace?.most ?? MOST_IN_A_BATCH;
+    let count = 0;
+    for (const { deliveries, offsets } of sharesOf(this.topic, batches, most)) {
       signal.throwIfAborted();
-      const some = left.splice(0, MAX_BATCH);
-      await persist({ doing: `Handling ${this.topic}`, log: this.log, signal }, () =>
-        this.handler(some.map((one) => deliveryOf(this.topic, one))),
-      );
-      for (const { batch, message } of some) this.noteHandled(batch, message.offset);
+      const effort = { doing: `Handling ${this.topic}`, log: this.log, signal };
+      if (deliveries.length > 0) await persist(effort, () => this.handler(deliveries));
+      for (const [partition, offset] of offsets)
+        this.handled.set(partition, String(BigInt(offset) + 1n));
+      count += deliveries.length;
     }
-    // A transaction's markers may follow the last message.
-    for (const batch of batches) this.noteHandled(batch, batch.lastOffset());
-  }
-
-  private noteHandled({ partition }: Batch, offset: string): void {
-    this.handled.set(partition, String(BigInt(offset) + 1n));
+    return count;
   }
 
   /** A failure here means a rebalance or an outage, which the fetch loop notices by itself. */

@@ -7,6 +7,8 @@ export type Statement = Database.Statement;
 const LAZY_WRITE_MS = 50;
 /** A smaller commit is over before another thread would have woken. */
 const WORTH_A_THREAD = 24;
+/** After a commit this large the main thread has other work, and for so long leaves small ones to the thread too. */
+const [BUSY_FROM, BUSY_FOR_MS] = [100, 200];
 
 interface Write {
   steps: Step[];
@@ -28,6 +30,7 @@ export class SqliteFile {
   private writes: Write[] = [];
   private immediate: NodeJS.Immediate | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private busyUntil = 0;
   private isClosed = false;
 
   /** A file that `isDisposable` outlives its process, but not its machine. */
@@ -111,7 +114,9 @@ export class SqliteFile {
 
     const writes = this.writes.splice(0);
     const steps = writes.flatMap((write) => write.steps);
-    if (this.mayUseThread && !blocks && steps.length >= WORTH_A_THREAD) {
+    if (steps.length >= BUSY_FROM) this.busyUntil = performance.now() + BUSY_FOR_MS;
+    const isWorthIt = steps.length >= WORTH_A_THREAD || performance.now() < this.busyUntil;
+    if (this.mayUseThread && !blocks && isWorthIt) {
       this.thread ??= new WriterThread(this.path);
       if (this.thread.isFree)
         return this.thread.commit(this.statements, steps, (result) => {

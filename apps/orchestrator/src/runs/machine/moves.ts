@@ -1,5 +1,6 @@
 import { deriveId } from '@belay/durable';
 import type { RunError } from '@belay/messages';
+import { timedDigest } from '@belay/store';
 import { compactionDue } from './compaction.ts';
 import type { Next } from './course.ts';
 import type { RunEnded } from './events.ts';
@@ -52,7 +53,7 @@ export function askModel(run: ActiveRun, from = 0): Next {
   }
   return {
     type: 'model.requested',
-    id: deriveId('model', run.tenant, run.id, run.modelCalls),
+    id: `model_${timedDigest(run.createdAt, `${run.tenant} ${run.id} ${run.modelCalls}`)}`,
     from,
   };
 }

@@ -1,4 +1,4 @@
-import { auditOf, noticeOf, type Outgoing } from '@belay/bus';
+import { auditOfEvent, noticeOf, type Outgoing } from '@belay/bus';
 import type { Happening } from '@belay/durable';
 import { canonicalJson } from '@belay/messages';
 import { outsideWaitsOf, statusOf, summaryOf } from '../run-view.ts';
@@ -14,8 +14,8 @@ const LAST_REVISION = 2 ** 31;
 export function tell(happening: Happening<RunState, RunEvent>): Outgoing[] {
   const { tenant, id: runId, seq, now, before, after } = happening;
   if (isErased(after)) return [];
-  const told = auditEntriesOf(happening).map((entry) =>
-    auditOf(tenant, `${runId} ${seq}`, { ...entry, at: now, runId }),
+  const told = auditEntriesOf(happening).map(({ type, actor, data }) =>
+    auditOfEvent(tenant, `${runId} ${seq}`, { type, actor, data, at: now, runId }),
   );
   const isListed = !before || statusOf(before) !== statusOf(after);
   return [
