@@ -21,13 +21,15 @@ export function applyEvents<State, Event>(
   events: Event[],
   at: Moment,
 ): { state: State | undefined; news: Outgoing[] } {
-  let before = state;
-  const news = events.flatMap((event, i) => {
+  const { tenant, id, now } = at;
+  const news: Outgoing[] = [];
+  let [before, seq] = [state, eventCount];
+  for (const event of events) {
     const after = machine.evolve(before, event, at);
-    const told = machine.tell?.({ ...at, seq: eventCount + i + 1, event, before, after });
+    const told = machine.tell?.({ tenant, id, now, seq: ++seq, event, before, after });
+    if (told) for (const message of told) news.push(message);
     before = after;
-    return told ?? [];
-  });
+  }
   return { state: before, news };
 }
 
@@ -44,8 +46,11 @@ export function decideAll<State, Input, Event, Facts>(
   const verdicts = inputs.map((input) => {
     try {
       const events = machine.decide(state, input, at, facts);
-      const next = applyEvents(machine, { state, eventCount }, events, at);
-      replies.push(...(machine.reply?.(next.state, input, at) ?? []));
+      const reached = machine.reached?.(events);
+      const next = reached
+        ? { state: reached, news: [] }
+        : applyEvents(machine, { state, eventCount }, events, at);
+      for (const reply of machine.reply?.(next.state, input, at) ?? []) replies.push(reply);
       news.push(...next.news);
       state = next.state;
       eventCount += events.length;

@@ -6,6 +6,7 @@ import type { Clock } from './clock.ts';
 import { type Decision, decideAll } from './decision.ts';
 import { type Cached, MachineCache, nameOf } from './machine-cache.ts';
 import type { Machine, Tick } from './machine.ts';
+import { Sending } from './sending.ts';
 import type { Change, Storage, Stored } from './storage.ts';
 import { Sweeper } from './sweeper.ts';
 
@@ -14,6 +15,7 @@ const SEND_GRACE_MS = 5000;
 const INSIST_PAUSE_MS = 500;
 /** With this many messages untold, a write of its own records that they have left. */
 const RECEIPT_FROM = 16;
+const NOTHING_TO_SEND = Promise.resolve();
 
 export interface Surroundings {
   clock: Clock;
@@ -54,13 +56,17 @@ interface Plan<State, Input, Event> extends Turn<State, Input, Event> {
   dueAt: number | null;
   /** Whether the store will hold an alarm that has no use once the messages have left. */
   leavesAlarm: boolean;
+  /** Once its decision stands. */
+  stored?: Stored<State>;
 }
+
+type Standing<State, Input, Event> = Plan<State, Input, Event> & { stored: Stored<State> };
 
 /** Runs all machines of one kind: decide, commit, send, one batch at a time. */
 export class Host<State, Input, Event, Facts = undefined> {
   readonly sweeper: Sweeper;
   private readonly cache: MachineCache<State, Event>;
-  private readonly batcher: Batcher<Submission<State, Input, Event>>;
+  private readonly batcher: Batcher<Submission<State, Input, Event>[]>;
   private readonly watchers: ((state: State, before: State | undefined) => void)[] = [];
   private lastFailure: unknown;
 
@@ -72,7 +78,7 @@ export class Host<State, Input, Event, Facts = undefined> {
   ) {
     this.cache = new MachineCache(storage, around.clock, machine.isOver);
     this.batcher = new Batcher(
-      (submissions) => this.serve(submissions),
+      (lists) => this.serve(lists.flat()),
       (task) => around.clock.soon(task),
     );
     this.sweeper = new Sweeper(storage.alarms, around.clock, {
@@ -106,22 +112,31 @@ export class Host<State, Input, Event, Facts = undefined> {
     onCommitted?: (state: State | undefined, message: Message) => void,
   ): Promise<Refusal[]> {
     const refusals: Refusal[] = [];
-    const serve = async (message: Message, index: number): Promise<void> => {
-      const { id, input } = route(message, index);
-      try {
-        const { state, sent } = await this.enqueue(
-          { tenant: message.tenant, id },
-          input,
-          'message',
-        );
-        onCommitted?.(state, message);
-        await sent;
-      } catch (error) {
-        if (!(error instanceof BelayError) || isOutage(error)) throw error;
-        refusals.push({ message, reason: error.message });
-      }
-    };
-    await Promise.all(batch.map(serve));
+    const sendings = new Set<Promise<void>>();
+    await new Promise<void>((finish, fail) => {
+      let left = batch.length;
+      if (left === 0) return finish();
+      const submissions = batch.map((message, index): Submission<State, Input, Event> => {
+        const { id, input } = route(message, index);
+        const reject = (error: unknown): void => {
+          if (!(error instanceof BelayError) || isOutage(error)) return fail(error);
+          refusals.push({ message, reason: error.message });
+          if (--left === 0) finish();
+        };
+        const resolve = ({ state, sent }: Outcome<State, Event>): void => {
+          sendings.add(sent);
+          try {
+            onCommitted?.(state, message);
+          } catch (error) {
+            return reject(error);
+          }
+          if (--left === 0) finish();
+        };
+        return { key: { tenant: message.tenant, id }, input, source: 'message', resolve, reject };
+      });
+      void this.batcher.add(submissions);
+    });
+    await Promise.all(sendings);
     return refusals;
   }
 
@@ -143,7 +158,7 @@ export class Host<State, Input, Event, Facts = undefined> {
 
   private enqueue(key: Key, input: Input | Tick, source: Source): Promise<Outcome<State, Event>> {
     return new Promise((resolve, reject) => {
-      void this.batcher.add({ key, input, source, resolve, reject });
+      void this.batcher.add([{ key, input, source, resolve, reject }]);
     });
   }
 
@@ -151,9 +166,9 @@ export class Host<State, Input, Event, Facts = undefined> {
     const byKey = new Map<string, Turn<State, Input, Event>>();
     for (const submission of submissions) {
       const { key } = submission;
-      const turn = byKey.get(nameOf(key)) ?? { key, submissions: [] };
-      turn.submissions.push(submission);
-      byKey.set(nameOf(key), turn);
+      const name = nameOf(key);
+      if (!byKey.get(name)?.submissions.push(submission))
+        byKey.set(name, { key, submissions: [submission] });
     }
     let turns = [...byKey.values()];
     try {
@@ -171,23 +186,36 @@ export class Host<State, Input, Event, Facts = undefined> {
     turns: Turn<State, Input, Event>[],
     isFresh: boolean,
   ): Promise<Turn<State, Input, Event>[]> {
-    const { factsOf } = this;
-    const facts = factsOf ? await Promise.all(turns.map(({ key }) => factsOf(key.tenant))) : [];
+    const facts = await this.factsFor(turns);
     const bases = isFresh ? await this.cache.refresh(turns.map(({ key }) => key)) : [];
     const now = this.around.clock.now();
     const plans = turns.map((turn, i) =>
-      this.plan(turn, bases[i] ?? this.cache.guess(turn.key), now, facts[i] as Facts),
+      this.plan(
+        turn,
+        bases[i] ?? this.cache.guess(turn.key),
+        now,
+        facts.get(turn.key.tenant) as Facts,
+      ),
     );
     const changes = plans.flatMap(({ change }) => change ?? []);
     const committed = changes.length > 0 ? await this.storage.commit(changes) : [];
-    const results = new Map(changes.map((change, i) => [change, committed[i]]));
-
-    return plans.filter((plan) => {
+    let written = 0;
+    for (const plan of plans) {
       // A write proves that its base was the latest. A decision without one has no such proof.
-      const stored = plan.change ? results.get(plan.change) : isFresh && plan.base.stored;
-      if (stored) this.carryOut(plan, stored);
-      return !stored;
-    });
+      if (plan.change) plan.stored = committed[written++];
+      else if (isFresh) plan.stored = plan.base.stored;
+    }
+    this.carryOut(plans.filter((plan): plan is Standing<State, Input, Event> => !!plan.stored));
+    return plans.filter(({ stored }) => !stored);
+  }
+
+  private async factsFor(turns: Turn<State, Input, Event>[]): Promise<Map<string, Facts>> {
+    const { factsOf } = this;
+    if (!factsOf) return new Map();
+    const tenants = [...new Set(turns.map(({ key }) => key.tenant))];
+    return new Map(
+      await Promise.all(tenants.map(async (tenant) => [tenant, await factsOf(tenant)] as const)),
+    );
   }
 
   private plan(
@@ -199,11 +227,12 @@ export class Host<State, Input, Event, Facts = undefined> {
     const { key, submissions } = turn;
     const before = base.stored.state;
     const inputs = submissions.map(({ input }) => input);
-    const decided = decideAll(this.machine, base.stored, inputs, { ...key, now }, facts);
+    const at = { tenant: key.tenant, id: key.id, now };
+    const decision = decideAll(this.machine, base.stored, inputs, at, facts);
     const { untold: earlier = [] } = base.stored;
-    const carried = base.sent?.hasLeft ? [] : earlier;
-    const untold = [...carried, ...decided.news];
-    const decision = { ...decided, owed: [...decided.owed, ...untold] };
+    const carried = base.sent?.by.status === 'left' ? [] : earlier;
+    const untold = carried.concat(decision.news);
+    decision.owed = decision.owed.concat(untold);
     const { state, events, owed } = decision;
     const isReceipt = hasSource(turn, 'receipt') && carried.length < earlier.length;
 
@@ -227,27 +256,35 @@ export class Host<State, Input, Event, Facts = undefined> {
     const cameToRest = this.storage.keepsOldAlarms && dueAt === null && wasDueAt !== null;
     const leavesAlarm =
       hasSource(turn, 'alarm') || (change !== undefined && needsGrace) || cameToRest;
-    return { key, submissions, base, decision, change, dueAt, leavesAlarm };
+    return { key, submissions, base, decision, change, dueAt, leavesAlarm, stored: undefined };
   }
 
-  private carryOut(plan: Plan<State, Input, Event>, stored: Stored<State>): void {
-    const { key, submissions, base, decision, change } = plan;
-    // A request that changed nothing has no sending of its own, and no lost one to make up for.
-    const isIdle = !change && submissions.every(({ source }) => source === 'caller');
-    const sent = isIdle ? Promise.resolve() : this.send(plan, stored);
-    if (change) this.sweeper.expect(change.dueAt);
+  private carryOut(plans: Standing<State, Input, Event>[]): void {
+    const busy = plans.filter((plan) => !isIdle(plan));
+    const sent = this.send(busy);
+    for (const { change } of plans) if (change) this.sweeper.expect(change.dueAt);
+    const now = this.around.clock.now();
+    sent.then(
+      () => busy.forEach((plan) => this.tidyUp(plan, now)),
+      () => undefined,
+    );
+    for (const plan of plans) this.answer(plan, isIdle(plan) ? NOTHING_TO_SEND : sent);
+  }
+
+  /** Once the messages have left. */
+  private tidyUp(plan: Standing<State, Input, Event>, committedAt: number): void {
+    const { key, change, stored, dueAt } = plan;
     if (plan.leavesAlarm) {
-      const alarm: Alarm = { ...key, version: stored.version, dueAt: plan.dueAt };
+      const alarm: Alarm = { tenant: key.tenant, id: key.id, version: stored.version, dueAt };
       const waitMs = hasSource(plan, 'alarm') ? 0 : SEND_GRACE_MS / 2;
-      const by = this.around.clock.now() + waitMs;
-      sent.then(
-        () => this.sweeper.reschedule(alarm, by),
-        () => undefined,
-      );
+      this.sweeper.reschedule(alarm, committedAt + waitMs);
     }
     if (change?.carriesOver && change.untold.length >= RECEIPT_FROM)
-      sent.then(() => this.enqueue(key, { type: 'tick' }, 'receipt')).catch(() => undefined);
+      this.enqueue(key, { type: 'tick' }, 'receipt').catch(() => undefined);
+  }
 
+  private answer(plan: Standing<State, Input, Event>, sent: Promise<void>): void {
+    const { key, submissions, base, decision, change, stored } = plan;
     if (change) for (const watcher of this.watchers) watcher(change.state, base.stored.state);
     submissions.forEach(({ resolve, reject }, i) => {
       const verdict = decision.verdicts[i] ?? [];
@@ -267,32 +304,34 @@ export class Host<State, Input, Event, Facts = undefined> {
    * Sends what is owed and that this process has not sent. Sending everything on each repeat
    * would make two machines answer each other's repeats for ever.
    */
-  private send(plan: Plan<State, Input, Event>, stored: Stored<State>): Promise<void> {
-    const { key, decision } = plan;
-    const earlier = hasSource(plan, 'alarm') ? undefined : plan.base.sent;
-    const unsent = decision.owed.filter(({ id }) => !earlier?.owedIds.has(id));
-    const messages = new Map(
-      [...unsent, ...decision.replies].map((message) => [message.id, message]),
-    );
-    const done: Promise<void> = Promise.all([
-      earlier?.done,
-      this.around.send([...messages.values()]),
-    ]).then(() => void (sent.hasLeft = true));
-
-    const sent = { owedIds: new Set(decision.owed.map(({ id }) => id)), done, hasLeft: false };
-    const cached: Cached<State> = { stored, sent };
-    if (stored.version > 0) this.cache.keep(key, cached);
-    done.catch((err: unknown) => {
-      cached.sent = undefined;
-      // All the machines of a batch fail with one error, which is worth one line.
+  private send(plans: Standing<State, Input, Event>[]): Promise<void> {
+    const [first] = plans;
+    if (!first) return NOTHING_TO_SEND;
+    const messages: Outgoing[] = [];
+    const earlierSendings = new Set<Sending>();
+    for (const plan of plans) {
+      const { sent } = plan.base;
+      const earlier = hasSource(plan, 'alarm') || sent?.by.status === 'failed' ? undefined : sent;
+      if (earlier?.by.status === 'open') earlierSendings.add(earlier.by);
+      const unsent = new Map<string, Outgoing>();
+      for (const one of plan.decision.owed)
+        if (!earlier?.owedIds.has(one.id)) unsent.set(one.id, one);
+      for (const one of plan.decision.replies) unsent.set(one.id, one);
+      for (const one of unsent.values()) messages.push(one);
+    }
+    const by = new Sending(this.around.send(messages), earlierSendings);
+    for (const { key, stored, decision } of plans) {
+      const owedIds = new Set(decision.owed.map(({ id }) => id));
+      if (stored.version > 0) this.cache.keep(key, { stored, sent: { owedIds, by } });
+    }
+    const ids = this.idsOf(first.key, first.stored);
+    by.done.catch((err: unknown) => {
+      // Sends that share a batch on the bus fail with one error, which is worth one line.
       if (err === this.lastFailure) return;
       this.lastFailure = err;
-      this.around.log.warn(
-        { err, ...this.idsOf(key, stored) },
-        'a send failed, and will be made again',
-      );
+      this.around.log.warn({ err, ...ids }, 'a send failed, and will be made again');
     });
-    return done;
+    return by.done;
   }
 
   private idsOf(key: Key, { state }: Stored<State>): object {
@@ -312,6 +351,11 @@ function hasSource(
   wanted: Source,
 ): boolean {
   return submissions.some(({ source }) => source === wanted);
+}
+
+/** A request that changed nothing has no sending of its own, and no lost one to make up for. */
+function isIdle(plan: { change: unknown; submissions: { source: Source }[] }): boolean {
+  return !plan.change && plan.submissions.every(({ source }) => source === 'caller');
 }
 
 function isOutage(error: unknown): boolean {

@@ -21,6 +21,8 @@ type Evolving<State, Event> = Pick<Machine<State, never, Event>, keyof Format | 
 /** Keeps a machine as its history: one entry for each decision. */
 export class JournalStorage<State, Event> implements Storage<State, Event> {
   readonly keepsOldAlarms = true;
+  /** Hears of each entry that this process has appended. */
+  onRecorded?: (key: Key, entry: Recorded<Event>) => void;
   private readonly journal: Journal;
   private readonly snapshots: Snapshots<State> | undefined;
 
@@ -69,7 +71,8 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
   async commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]> {
     const { format: v } = this.machine;
     const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm, carriesOver }) => ({
-      ...key,
+      tenant: key.tenant,
+      id: key.id,
       version: base.version + 1,
       body: JSON.stringify({
         v,
@@ -81,7 +84,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
       dueAt: needsAlarm ? dueAt : null,
     }));
     const landed = await this.journal.append(entries);
-    return changes.map(({ key, base, events, state, untold }, i) => {
+    return changes.map(({ key, base, events, state, now, untold }, i) => {
       if (!landed[i]) return undefined;
       const stored = {
         version: base.version + 1,
@@ -91,6 +94,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
         weight: Math.max(base.weight, entries[i]?.body.length ?? 0),
       };
       this.snapshots?.offer(key, stored);
+      this.onRecorded?.(key, { version: stored.version, at: now, before: base.eventCount, events });
       return stored;
     });
   }

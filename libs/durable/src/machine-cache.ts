@@ -1,6 +1,7 @@
 import { Batcher, type Key } from '@belay/store';
 import { LRUCache } from 'lru-cache';
 import type { Clock } from './clock.ts';
+import type { Sending } from './sending.ts';
 import { NOTHING_STORED, type Storage, type Stored } from './storage.ts';
 
 const KEPT_MS = 30_000;
@@ -12,7 +13,7 @@ const LEAST_WEIGHT = Math.ceil(MAX_WEIGHT / 20_000);
 export interface Cached<State> {
   stored: Stored<State>;
   /** What this process has sent, or is sending. Absent when it cannot know what was sent. */
-  sent?: { owedIds: Set<string>; done: Promise<void>; hasLeft: boolean };
+  sent?: { owedIds: Set<string>; by: Sending };
 }
 
 export const nameOf = ({ tenant, id }: Key): string => `${tenant}/${id}`;

@@ -29,6 +29,8 @@ export interface Machine<State, Input, Event, Facts = undefined> extends Format 
   /** Records nothing for a repeat, and throws a BelayError to refuse. */
   decide(state: State | undefined, input: Input | Tick, at: Moment, facts: Facts): Event[];
   evolve(state: State | undefined, event: Event, at: Moment): State;
+  /** Spares `evolve` and `tell`: the state that `decide` reached with this very list, if its events tell nothing. */
+  reached?(events: Event[]): State | undefined;
   /** Every message that this state still needs delivered. The host may send each many times. */
   owed(state: State, key: Key): Outgoing[];
   /** For a journal: the messages that report an event. They are owed until known to have left. */
@@ -46,7 +48,7 @@ export interface Machine<State, Input, Event, Facts = undefined> extends Format 
 /** A machine that keeps no history: its only event is its next state. */
 export type RowMachine<State, Input, Facts = undefined> = Omit<
   Machine<State, Input, State, Facts>,
-  'evolve' | 'tell'
+  'evolve' | 'reached' | 'tell'
 >;
 
 const SOONEST_REMINDER_MS = 30_000;

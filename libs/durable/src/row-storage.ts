@@ -123,10 +123,9 @@ export class RowStorage<State, Index extends string = never> implements Storage<
   }
 
   async commit(changes: Change<State, State>[]): Promise<(Stored<State> | undefined)[]> {
-    const rows = changes.map(({ key, base, state, dueAt }) => ({
-      ...this.rowOf(key, base.version + 1, state),
-      dueAt,
-    }));
+    const rows = changes.map(({ key, base, state, dueAt }) =>
+      this.rowOf(key, base.version + 1, state, dueAt),
+    );
     const landed = await this.table.put(rows);
     return rows.map(({ version, body }, i) =>
       landed[i]
@@ -135,9 +134,14 @@ export class RowStorage<State, Index extends string = never> implements Storage<
     );
   }
 
-  private rowOf(key: Key, version: number, state: State): RowWrite<Index> {
+  private rowOf(
+    { tenant, id }: Key,
+    version: number,
+    state: State,
+    dueAt: number | null = null,
+  ): RowWrite<Index> {
     const body = JSON.stringify({ v: this.machine.format, state });
-    return { ...key, version, body, listing: this.options?.listing(state) };
+    return { tenant, id, version, body, dueAt, listing: this.options?.listing(state) };
   }
 
   private read(body: string): State {

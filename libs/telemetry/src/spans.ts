@@ -66,11 +66,11 @@ export function traceparentOf({ traceId, spanId }: SpanPlace): string {
 }
 
 export function spanAt(
-  place: SpanPlace,
+  { traceId, spanId, parentSpanId }: SpanPlace,
   service: ServiceName,
-  work: Pick<Span, 'name' | 'start' | 'end' | 'attributes'>,
+  { name, start, end, attributes }: Pick<Span, 'name' | 'start' | 'end' | 'attributes'>,
 ): Span {
-  return { ...place, service, ...work };
+  return { traceId, spanId, parentSpanId, service, name, start, end, attributes };
 }
 
 /** What ties a line of the log to a run. */
