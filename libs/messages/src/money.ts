@@ -40,8 +40,9 @@ export interface TokenUsage {
 }
 
 export function toNanos(usd: string): bigint {
-  const [whole = '0', fraction = ''] = usd.split('.');
-  return BigInt(whole + fraction.padEnd(9, '0'));
+  const point = usd.indexOf('.');
+  if (point < 0) return BigInt(usd) * NANOS_PER_USD;
+  return BigInt(usd.slice(0, point) + usd.slice(point + 1).padEnd(9, '0'));
 }
 
 /** With at least two decimal places, and as many more as the amount needs. */

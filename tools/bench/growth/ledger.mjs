@@ -3,8 +3,9 @@ import { deepEqual, ok } from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { connectKafka } from '@belay/bus';
 import { freePort, startChild, startServers } from '@belay/servers';
-import kafkajs from 'kafkajs';
+import { createLog } from '@belay/telemetry';
 import { CLI } from '../contenders/embedded.mjs';
 import { clientOf, untilItWorks } from '../contenders/shared/http.mjs';
 import { inputOf, INSTRUCTIONS, OUTPUT, TOOLS } from '../refund.mjs';
@@ -13,6 +14,7 @@ import { cpuMs } from '../usage.mjs';
 const [HOLDS, WARM_UP_HOLDS, OPEN_AT_ONCE, HOLDS_IN_A_SEND] = [300_000, 60_000, 1000, 250];
 const BUDGET = { usd: '1000000', period: 'day', timeZone: 'Europe/Berlin' };
 const CHARGE = { inputTokens: 200, outputTokens: 20, nanos: '900000', model: 'model' };
+const TOKENS_OF_A_CALL = CHARGE.inputTokens + CHARGE.outputTokens;
 const tools = TOOLS.map(({ run, idempotent, ...offered }) => offered);
 
 const refOf = (n) => ({ id: `model_${String(n).padStart(32, '0')}`, runId: `run-${n}` });
@@ -54,29 +56,30 @@ const closeOf = (n) => ({
 });
 
 const recordOf = (body) => ({
+  topic: 'ledger',
   key: 'default/',
   value: JSON.stringify({ v: 1, id: `${body.type}/${body.id}/`, tenant: 'default', body }),
   headers: { traceparent: `00-${randomUUID().replaceAll('-', '')}-00f067aa0ba902b7-01` },
 });
 
-async function fillTopic(kafka) {
-  const producer = kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
-  await producer.connect();
+async function fillTopic(broker) {
+  const settings = { brokers: [broker], topicPrefix: 'belay.', partitions: 1 };
+  const bus = await connectKafka(settings, createLog('bench', 'error'));
   for (let first = 0; first < HOLDS + OPEN_AT_ONCE; first += HOLDS_IN_A_SEND) {
     const bodies = Array.from({ length: HOLDS_IN_A_SEND }, (_, i) => first + i).flatMap((n) => [
       ...(n < HOLDS ? [requestOf(n)] : []),
       ...(n >= OPEN_AT_ONCE ? [closeOf(n - OPEN_AT_ONCE)] : []),
     ]);
-    await producer.send({ topic: 'belay.ledger', messages: bodies.map(recordOf) });
+    await bus.send(bodies.map(recordOf));
   }
-  await producer.disconnect();
+  await bus.close();
 }
 
-async function whenGranted(admin, atLeast, pid) {
+async function whenSettled({ send, pid }, atLeast) {
   let holds;
   await untilItWorks(async () => {
-    holds = Number((await admin.fetchTopicOffsets('belay.models'))[0].high);
-    ok(holds >= atLeast, `Only ${holds} holds were granted.`);
+    holds = (await send('GET', '/v1/budgets/all')).spentTokens / TOKENS_OF_A_CALL;
+    ok(holds >= atLeast, `Only ${holds} holds were settled.`);
   });
   return { holds, at: performance.now(), cpu: cpuMs({ of: pid }) };
 }
@@ -105,25 +108,19 @@ async function startLedger(servers, folder) {
 
 export async function measureLedger(folder) {
   const servers = await startServers(folder);
-  const kafka = new kafkajs.Kafka({
-    brokers: [servers.kafkaBroker],
-    logLevel: kafkajs.logLevel.NOTHING,
-  });
-  const admin = kafka.admin();
   let ledger;
   try {
     ledger = await startLedger(servers, folder);
     await ledger.send('PUT', '/v1/budgets/all', BUDGET);
     await ledger.stop();
-    await fillTopic(kafka);
-    await admin.connect();
+    await fillTopic(servers.kafkaBroker);
 
     ledger = await startLedger(servers, folder);
-    const from = await whenGranted(admin, WARM_UP_HOLDS, ledger.pid);
-    const to = await whenGranted(admin, HOLDS, ledger.pid);
+    const from = await whenSettled(ledger, WARM_UP_HOLDS);
+    const to = await whenSettled(ledger, HOLDS);
     await untilItWorks(async () => {
       const { spentTokens, heldTokens } = await ledger.send('GET', '/v1/budgets/all');
-      deepEqual([spentTokens, heldTokens], [HOLDS * (CHARGE.inputTokens + CHARGE.outputTokens), 0]);
+      deepEqual([spentTokens, heldTokens], [HOLDS * TOKENS_OF_A_CALL, 0]);
     });
     const holds = to.holds - from.holds;
     return {
@@ -131,7 +128,6 @@ export async function measureLedger(folder) {
       cpuMsPerHold: Number(((to.cpu - from.cpu) / holds).toFixed(3)),
     };
   } finally {
-    await admin.disconnect();
     await ledger?.stop();
     await servers.stop();
   }

@@ -13,8 +13,9 @@ export function thresholdsPassed(
   runId: string,
 ): BudgetEvent[] {
   const budget = part && draft.books.budgets.get(part.name);
-  const cap = budget && counterOf(budget, part) === key ? capOf(budget, part) : undefined;
-  if (!part || !budget || !cap) return [];
+  if (!budget?.thresholds.length || !part || counterOf(budget, part) !== key) return [];
+  const cap = capOf(budget, part);
+  if (!cap) return [];
 
   const after = draft.counter(key);
   const reaches = ({ spent }: Counter, percent: number): boolean =>

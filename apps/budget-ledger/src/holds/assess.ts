@@ -8,14 +8,7 @@ import {
   toUsd,
 } from '@belay/messages';
 import { periodOf } from '@belay/rules';
-import {
-  amountIn,
-  type Claim,
-  claimsOf,
-  type PricedRequest,
-  type Request,
-  worstCaseOf,
-} from './claims.ts';
+import { amountIn, type Claim, claimsOf, type PricedRequest, type Request } from './claims.ts';
 import { counterIn, fitOf, rolledTo, type Unshelved } from './counters.ts';
 import type { Books, BudgetPart, Counter } from './state.ts';
 
@@ -29,11 +22,9 @@ export function standingsOf(
 ): Standing[] {
   return claimsOf(books, request).map((claim) => {
     const count = rolledTo(now, claim, counterIn(books, request.unshelved, claim.counter));
-    return {
-      ...claim,
-      count,
-      fit: claim.max === undefined ? 'fits' : fitOf(count, claim.amount, claim.max),
-    };
+    const { counter, amount, max, period, timeZone, budget, team } = claim;
+    const fit = max === undefined ? 'fits' : fitOf(count, amount, max);
+    return { counter, amount, max, period, timeZone, budget, team, count, fit };
   });
 }
 
@@ -87,7 +78,7 @@ export function modelDenial(request: PricedRequest, standings: Standing[]): RunE
       const amounts = {
         max,
         spent: amountIn(unit, one.spent),
-        asked: amountIn(unit, worstCaseOf(request)),
+        asked: amountIn(unit, request.worstCase),
       };
       if (amounts.spent + amounts.asked > max) return exceeded(`${one.whose}'s cap`, unit, amounts);
     }

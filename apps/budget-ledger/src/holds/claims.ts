@@ -17,6 +17,7 @@ export interface PricedRequest extends HoldRequest {
   /** One for each model of the call. */
   prices: (Price | null)[];
   undeclared: string[];
+  worstCase: Amount;
 }
 
 export type Request = PricedRequest | LimitRequest;
@@ -31,10 +32,14 @@ export interface Claim extends Period {
 }
 
 /** The whole input and the whole output, at the dearest rate of the dearest model. */
-export function worstCaseOf({ inputTokenBound: inputTokens, call, prices }: PricedRequest): Amount {
+export function worstCaseOf(
+  { inputTokenBound: inputTokens, call }: HoldRequest,
+  prices: (Price | null)[],
+): Amount {
   const bound = { inputTokens, outputTokens: call.maxOutputTokens };
   const costs = prices.map((price) => (price ? worstCostOf(bound, price) : 0n));
-  return { ...bound, nanos: String(costs.reduce(larger, 0n)) };
+  const nanos = String(costs.reduce(larger, 0n));
+  return { inputTokens, outputTokens: bound.outputTokens, nanos };
 }
 
 export function amountIn(
@@ -64,7 +69,7 @@ export function capOf(budget: SavedBudget, { unit, user }: BudgetPart): bigint |
 function budgetClaims({ budgets }: Books, request: PricedRequest): Claim[] {
   const covering = budgetsCovering(budgets, request);
   if (covering.length === 0) return [];
-  const worstCase = worstCaseOf(request);
+  const { worstCase } = request;
   return covering.flatMap(([name, budget]) => {
     const users = budget.scope.user === EACH_USER ? [undefined, request.user ?? ''] : [undefined];
     const parts = users.flatMap((user): BudgetPart[] => [
@@ -90,7 +95,7 @@ function teamClaims(request: PricedRequest): Claim[] {
       if (given === undefined) return [];
       const claim = {
         counter: `team.${unit}.${digest(runId).slice(0, 32)}`,
-        amount: amountIn(unit, worstCaseOf(request)),
+        amount: amountIn(unit, request.worstCase),
         max: typeof given === 'string' ? toNanos(given) : BigInt(given),
         team: { runId, unit },
       };

@@ -28,11 +28,11 @@ export function counterIn(books: Books, unshelved: Unshelved, key: string): Coun
 
 /** It never rolls back, so a replica whose clock is behind cannot spend a period twice. */
 export function rolledTo(now: number, period: Period, counter: Counter): Counter {
-  const usedAt = Math.max(now, counter.usedAt);
-  const isSamePeriod = periodOf(usedAt, period) === periodOf(counter.usedAt, period);
+  if (now <= counter.usedAt) return counter;
+  const isSamePeriod = periodOf(now, period) === periodOf(counter.usedAt, period);
   return isSamePeriod
-    ? { ...counter, usedAt }
-    : { ...counter, usedAt, spent: '0', held: '0', round: counter.round + 1 };
+    ? { ...counter, usedAt: now }
+    : { ...counter, usedAt: now, spent: '0', held: '0', round: counter.round + 1 };
 }
 
 /** `exceeds` is for good, within the period. `blocked` may pass when other holds settle. */

@@ -2,7 +2,7 @@ import type { Bodies, Charge } from '@belay/messages';
 import { periodOf } from '@belay/rules';
 import { thresholdsPassed } from '../budgets/thresholds.ts';
 import { modelDenial, type Standing, standingsOf, toolDenial } from './assess.ts';
-import { amountIn, type Request, worstCaseOf } from './claims.ts';
+import { amountIn, type Request } from './claims.ts';
 import type { Unshelved } from './counters.ts';
 import type { Draft } from './draft.ts';
 import type { Asker, Hold, Share } from './state.ts';
@@ -49,7 +49,8 @@ function grant(draft: Draft, request: Request, asker: Asker, standings: Standing
   const countedAt = request.type === 'limit.request' ? request.countedAt : undefined;
   const shares = [...distinct.values()].map((standing): Share => {
     const { counter, count, amount, budget, team } = standing;
-    if (countedAt === undefined) return { ...draft.take(counter, count, amount), budget, team };
+    if (countedAt === undefined)
+      return Object.assign(draft.take(counter, count, amount), { budget, team });
     const isStillCounted =
       periodOf(countedAt, standing) === periodOf(count.usedAt, standing) &&
       amount <= BigInt(count.spent);
@@ -57,20 +58,31 @@ function grant(draft: Draft, request: Request, asker: Asker, standings: Standing
   });
   const number = draft.nextNumber;
   const grantedAt = draft.now;
-  const held = { ...asker, grantedAt, shares };
   if (request.type === 'limit.request') {
     const isInherited = countedAt !== undefined;
     return draft.record({
       type: 'hold.set',
       id: request.id,
-      hold: { ...held, kind: 'tool', grant: { number }, isKept: isInherited, isInherited },
+      hold: {
+        ...asker,
+        grantedAt,
+        shares,
+        kind: 'tool',
+        grant: { number },
+        isKept: isInherited,
+        isInherited,
+      },
     });
   }
-  const { id, runId, call, user, labels, prices, undeclared } = request;
+  const { id, runId, call, user, labels, prices, undeclared, worstCase } = request;
   const hold: Hold = {
-    ...held,
+    runId,
+    traceparent: asker.traceparent,
+    askedAt: asker.askedAt,
+    grantedAt,
+    shares,
     kind: 'model',
-    grant: { number, worstCase: worstCaseOf(request), prices, undeclared },
+    grant: { number, worstCase, prices, undeclared },
     account: { runId, agent: call.agent, user, labels, grantedAt },
   };
   draft.record({ type: 'hold.set', id, hold });

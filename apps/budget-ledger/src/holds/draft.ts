@@ -11,6 +11,8 @@ import {
 /** One decision as it is worked out. Each event applies at once, so the next step sees it. */
 export class Draft {
   readonly events: LedgerEvent[] = [];
+  /** Where each counter's event lies. Only its last value is worth storing. */
+  private readonly places = new Map<string, number>();
 
   constructor(
     public books: Books,
@@ -33,12 +35,13 @@ export class Draft {
     return counter;
   }
 
-  set(key: string, counter: Counter): void {
-    this.record({
-      type: 'counter.set',
-      key,
-      counter: { ...counter, changes: counter.changes + 1 },
-    });
+  set(key: string, { spent, held, holders, round, usedAt, changes }: Counter): void {
+    const counter = { spent, held, holders, round, usedAt, changes: changes + 1 };
+    const event = { type: 'counter.set', key, counter } as const;
+    const place = this.places.get(key) ?? this.events.length;
+    this.places.set(key, place);
+    this.events[place] = event;
+    this.books = evolve(this.books, event);
   }
 
   take(key: string, counter: Counter, amount: bigint): Share {

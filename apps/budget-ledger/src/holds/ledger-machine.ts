@@ -25,13 +25,17 @@ const CHECK_EVERY_MS = 30_000;
 /** They all stay in memory. A cap for every user is one budget. */
 const MAX_BUDGETS = 1000;
 
+export type PreparedMessage =
+  PreparedRequest | Exclude<Bodies['ledger'], HoldRequest | LimitRequest>;
+
 export type LedgerInput =
-  | PreparedRequest
-  | Exclude<Bodies['ledger'], HoldRequest | LimitRequest>
+  | { type: 'messages'; messages: PreparedMessage[] }
   | { type: 'budget.save'; name: string; definition: BudgetDefinition; by: Actor }
   | { type: 'budget.delete'; name: string; by: Actor }
   /** These counters are on the shelf, each as it was after so many changes. */
   | { type: 'shelve'; changes: [key: string, changes: number][] };
+
+const booksAfter = new WeakMap<LedgerEvent[], Books>();
 
 export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   name: 'ledgers',
@@ -39,9 +43,12 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   decide(books = EMPTY_BOOKS, input, { now }) {
     const draft = new Draft(books, now);
     decideInto(draft, input);
+    if (input.type === 'messages' && draft.events.length > 0)
+      booksAfter.set(draft.events, draft.books);
     return draft.events;
   },
   evolve,
+  reached: (events) => booksAfter.get(events),
   owed: (books, { tenant }) => owed(books, tenant),
   tell({ tenant, seq, now, event }) {
     if (event.type !== 'budget.saved' && event.type !== 'budget.deleted') return [];
@@ -50,14 +57,17 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   },
   reply(books = EMPTY_BOOKS, input, at) {
     if (input.type === 'tick') return inquiries(books, at);
-    return 'unshelved' in input ? passOn(books, input, at) : [];
+    if (input.type !== 'messages') return [];
+    return input.messages.flatMap((one) => ('unshelved' in one ? passOn(books, one, at) : []));
   },
   dueAt: ({ open, callbacks, notices }, now) =>
     open.size + callbacks.size + notices.size === 0 ? null : now + CHECK_EVERY_MS,
 };
 
-function decideInto(draft: Draft, input: LedgerInput | Tick): void {
+function decideInto(draft: Draft, input: LedgerInput | PreparedMessage | Tick): void {
   switch (input.type) {
+    case 'messages':
+      return input.messages.forEach((message) => decideInto(draft, message));
     case 'hold.request':
     case 'limit.request':
       return onRequest(draft, input);

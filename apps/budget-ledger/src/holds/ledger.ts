@@ -1,12 +1,12 @@
-import type { Incoming, Refusal } from '@belay/bus';
+import type { Refusal } from '@belay/bus';
 import { Config, PriceList } from '@belay/config';
 import { Durable, type Host, JournalStorage, type Recorded } from '@belay/durable';
-import type { Bodies } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import { claimsOf, type Request } from './claims.ts';
-import { StaleShelf } from './counters.ts';
-import { type LedgerInput, ledgerMachine } from './ledger-machine.ts';
+import { claimsOf, worstCaseOf } from './claims.ts';
+import { StaleShelf, type Unshelved } from './counters.ts';
+import { type Group, groupsOf, type Message } from './groups.ts';
+import { type LedgerInput, ledgerMachine, type PreparedMessage } from './ledger-machine.ts';
 import { Shelf } from './shelf.ts';
 import { type Books, EMPTY_BOOKS, type LedgerEvent, reviveBooks } from './state.ts';
 
@@ -23,7 +23,7 @@ export class Ledger {
   hotCounters = 500;
   private readonly journal: JournalStorage<Books, LedgerEvent>;
   private readonly host: Host<Books, LedgerInput, LedgerEvent>;
-  private readonly active = new Set<string>();
+  private served = new Map<string, Recorded<LedgerEvent>[]>();
   private readonly crowded = new Set<string>();
 
   constructor(
@@ -36,28 +36,27 @@ export class Ledger {
       everyVersions: 200,
       revive: reviveBooks,
     });
+    this.journal.onRecorded = ({ tenant }, decision) => {
+      const events = decision.events.filter(({ type }) => type === 'hold.closed');
+      this.servedFor(tenant).push({ ...decision, events });
+    };
     this.host = durable.host(ledgerMachine, this.journal);
     durable.every(SHELVE_EVERY_MS, 'shelving counters', async () => {
       for (const tenant of [...this.crowded]) await this.shelve(tenant);
     });
   }
 
-  async onMessages(batch: Incoming<Bodies['ledger']>[]): Promise<Refusal[]> {
-    for (;;) {
-      const inputs = await Promise.all(batch.map((message) => this.prepare(message)));
-      try {
-        return await this.host.consume(
-          batch,
-          ({ tenant }, i) => ({ id: keyOf(tenant).id, input: inputs[i] as LedgerInput }),
-          (books, { tenant }) => {
-            this.active.add(tenant);
-            if (books && books.counters.size > this.hotCounters) this.crowded.add(tenant);
-          },
-        );
-      } catch (error) {
-        if (!(error instanceof StaleShelf)) throw error;
-      }
-    }
+  /** A group that is refused is decided again message by message, so that only the bad one goes aside. */
+  async onMessages(batch: Message[]): Promise<Refusal[]> {
+    const refused = await this.decide(groupsOf(batch));
+    if (refused.length === 0) return [];
+    const singles = refused.flatMap(({ message }) =>
+      (message as Group).body.map((one) => ({ ...one, body: [one] })),
+    );
+    return (await this.decide(singles)).map(({ message, reason }) => ({
+      message: (message as Group).body[0] as Message,
+      reason,
+    }));
   }
 
   async booksOf(tenant: string): Promise<Books> {
@@ -68,11 +67,11 @@ export class Ledger {
     return (await this.host.submit(keyOf(tenant), input)).state ?? EMPTY_BOOKS;
   }
 
-  /** The tenants whose ledgers this process has served since it was last asked. */
-  takeActiveTenants(): string[] {
-    const tenants = [...this.active];
-    this.active.clear();
-    return tenants;
+  /** The tenants that this process has served since it was last asked, with the closes of its own decisions. */
+  takeServed(): Map<string, Recorded<LedgerEvent>[]> {
+    const { served } = this;
+    this.served = new Map();
+    return served;
   }
 
   /** The decisions after a version, a page at a time. */
@@ -84,26 +83,51 @@ export class Ledger {
     }
   }
 
+  private servedFor(tenant: string): Recorded<LedgerEvent>[] {
+    const decisions = this.served.get(tenant) ?? [];
+    this.served.set(tenant, decisions);
+    return decisions;
+  }
+
+  private async decide(groups: Group[]): Promise<Refusal[]> {
+    for (;;) {
+      const inputs = await Promise.all(groups.map((group) => this.prepare(group)));
+      try {
+        return await this.host.consume(
+          groups,
+          ({ tenant }, i) => ({ id: keyOf(tenant).id, input: inputs[i] as LedgerInput }),
+          (books, { tenant }) => {
+            this.servedFor(tenant);
+            if (books && books.counters.size > this.hotCounters) this.crowded.add(tenant);
+          },
+        );
+      } catch (error) {
+        if (!(error instanceof StaleShelf)) throw error;
+      }
+    }
+  }
+
   /** Adds what a pure decision cannot look up: prices, and counters from the shelf. */
-  private async prepare({
-    tenant,
-    traceparent,
-    body,
-  }: Incoming<Bodies['ledger']>): Promise<LedgerInput> {
-    if (body.type !== 'hold.request' && body.type !== 'limit.request') return body;
-    const now = this.durable.clock.now();
-    const request: Request =
-      body.type === 'limit.request'
-        ? body
-        : {
-            ...body,
-            prices: body.call.models.map((model) => this.prices.priceOf(model, now)),
-            undeclared: body.call.models.filter((model) => !this.config.model(model)),
-          };
+  private async prepare({ tenant, body: group }: Group): Promise<LedgerInput> {
     const books = this.host.peek(keyOf(tenant)) ?? EMPTY_BOOKS;
-    const keys =
-      books.shelvings === 0 ? [] : claimsOf(books, request).map(({ counter }) => counter);
-    return { ...request, traceparent, unshelved: await this.shelf.read(tenant, books, keys) };
+    const unshelved: Unshelved = { shelvings: books.shelvings, counters: {} };
+    const messages = group.map((message) => this.priced(message, unshelved));
+    if (books.shelvings > 0) {
+      const claims = messages.flatMap((one) => ('unshelved' in one ? claimsOf(books, one) : []));
+      const keys = new Set(claims.map(({ counter }) => counter));
+      Object.assign(unshelved, await this.shelf.read(tenant, books, [...keys]));
+    }
+    return { type: 'messages', messages };
+  }
+
+  private priced({ traceparent, body }: Message, unshelved: Unshelved): PreparedMessage {
+    if (body.type === 'limit.request') return { traceparent, unshelved, ...body };
+    if (body.type !== 'hold.request') return body;
+    const now = this.durable.clock.now();
+    const prices = body.call.models.map((model) => this.prices.priceOf(model, now));
+    const undeclared = body.call.models.filter((model) => !this.config.model(model));
+    const worstCase = worstCaseOf(body, prices);
+    return { traceparent, unshelved, prices, undeclared, worstCase, ...body };
   }
 
   /** A counter leaves the books only once the shelf has it, and only if it has not changed since. */

@@ -1,7 +1,9 @@
-import { deriveId, Durable, positionAt, RowStorage } from '@belay/durable';
+import { deriveId, Durable, positionAt, type Recorded, RowStorage } from '@belay/durable';
 import { canonicalJson } from '@belay/messages';
+import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { Ledger } from '../holds/ledger.ts';
+import type { LedgerEvent } from '../holds/state.ts';
 import {
   type Bucket,
   bucketMachine,
@@ -17,6 +19,8 @@ const BUCKETS_IN_A_READ = 1000;
 
 const bucketIdOf = ({ at, agent, model, user, labels }: Line): string =>
   deriveId('spend', hourOf(at), agent, model, user ?? '', canonicalJson(labels));
+
+const checkpointOf = (tenant: string): Key => ({ tenant, id: 'checkpoint' });
 
 /** Sums the ledger into hourly buckets, off the path of any run. */
 @Injectable()
@@ -43,29 +47,19 @@ export class SpendProjection {
     );
     // A report catches up for itself. This only keeps that quick.
     durable.every(CATCH_UP_EVERY_MS, 'summing spend', () =>
-      Promise.all(ledger.takeActiveTenants().map((tenant) => this.catchUp(tenant))),
+      Promise.all([...ledger.takeServed()].map(([tenant, known]) => this.catchUp(tenant, known))),
     );
   }
 
-  async catchUp(tenant: string): Promise<void> {
-    const key = { tenant, id: 'checkpoint' };
-    const { through } = (await this.checkpoints.read(key)) ?? { through: 0 };
-    for await (const decisions of this.ledger.history(tenant, through)) {
-      const byBucket = new Map<string, Entry[]>();
-      for (const entry of chargesIn(decisions)) {
-        const id = bucketIdOf(entry);
-        if (!byBucket.get(id)?.push(entry)) byBucket.set(id, [entry]);
-      }
-      await Promise.all(
-        [...byBucket].map(([id, entries]) =>
-          this.buckets.submit({ tenant, id }, { type: 'add', entries }),
-        ),
-      );
-      await this.checkpoints.submit(key, {
-        type: 'reach',
-        through: decisions.at(-1)?.version ?? 0,
-      });
-    }
+  /** Decisions that are `known` need not be read back, as far as they follow on without a gap. */
+  async catchUp(tenant: string, known: Recorded<LedgerEvent>[] = []): Promise<void> {
+    const { through } = (await this.checkpoints.read(checkpointOf(tenant))) ?? { through: 0 };
+    const next = known
+      .filter(({ version }) => version > through)
+      .filter(({ version }, i) => version === through + i + 1);
+    if (next.length > 0) await this.add(tenant, next);
+    for await (const decisions of this.ledger.history(tenant, through + next.length))
+      await this.add(tenant, decisions);
   }
 
   /** The buckets of every hour that overlaps the span, in order. */
@@ -84,5 +78,20 @@ export class SpendProjection {
       }
       after = rows[BUCKETS_IN_A_READ - 1]?.position;
     }
+  }
+
+  private async add(tenant: string, decisions: Recorded<LedgerEvent>[]): Promise<void> {
+    const byBucket = new Map<string, Entry[]>();
+    for (const entry of chargesIn(decisions)) {
+      const id = bucketIdOf(entry);
+      if (!byBucket.get(id)?.push(entry)) byBucket.set(id, [entry]);
+    }
+    await Promise.all(
+      [...byBucket].map(([id, entries]) =>
+        this.buckets.submit({ tenant, id }, { type: 'add', entries }),
+      ),
+    );
+    const through = decisions.at(-1)?.version ?? 0;
+    await this.checkpoints.submit(checkpointOf(tenant), { type: 'reach', through });
   }
 }
