@@ -1,6 +1,6 @@
 export const SCENARIOS = {
   throughput: { modelMs: 0, inFlight: 200, seconds: 15 },
-  latency: { modelMs: 0, inFlight: 1, seconds: 10 },
+  latency: { modelMs: 0, inFlight: 1, warmUpInFlight: 20, seconds: 10 },
   slow: { modelMs: 1000, inFlight: 2000, seconds: 30 },
   soak: { modelMs: 0, inFlight: 200, seconds: 1200 },
 };

@@ -9,12 +9,12 @@ import { SCENARIOS, WARM_UP_SECONDS } from './scenarios.mjs';
 import { cpuMs, megabytes } from './usage.mjs';
 
 const [name, scenario, folder] = process.argv.slice(2);
-const { modelMs, inFlight, seconds } = SCENARIOS[scenario];
+const { modelMs, inFlight, warmUpInFlight = inFlight, seconds } = SCENARIOS[scenario];
 
-async function timesOfRuns(contender, forSeconds) {
+async function timesOfRuns(contender, atOnce, forSeconds) {
   const stopAt = performance.now() + 1000 * forSeconds;
   const times = await keepInFlight(
-    inFlight,
+    atOnce,
     () => performance.now() < stopAt,
     async () => {
       const id = randomUUID();
@@ -26,13 +26,15 @@ async function timesOfRuns(contender, forSeconds) {
 
 async function figuresOf(contender, model) {
   const counted = { without: model.pid };
-  const warmRuns = (await timesOfRuns(contender, WARM_UP_SECONDS)).length;
+  const warmRuns = (await timesOfRuns(contender, warmUpInFlight, WARM_UP_SECONDS)).length;
   const [start, cpuAtStart, peaks] = [performance.now(), cpuMs(counted), []];
   const sampling = setInterval(() => {
     const minute = Math.floor((performance.now() - start) / 60_000);
     peaks[minute] = Math.round(Math.max(peaks[minute] ?? 0, megabytes(counted)));
   }, 2000);
-  const times = await timesOfRuns(contender, seconds).finally(() => clearInterval(sampling));
+  const times = await timesOfRuns(contender, inFlight, seconds).finally(() =>
+    clearInterval(sampling),
+  );
   const elapsedMs = performance.now() - start;
   await contender.caughtUp?.(await model.calls());
   const figures = {

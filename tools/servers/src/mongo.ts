@@ -18,7 +18,7 @@ export async function mongoCommand(
     '--nounixsocket',
     '--quiet',
     '--slowms=5000',
-    '--wiredTigerCacheSizeGB=0.5',
+    '--wiredTigerCacheSizeGB=2',
     '--setParameter=diagnosticDataCollectionEnabled=false',
   ];
   return [join(home, 'bin/mongod'), [...flags, ...extraFlags]];

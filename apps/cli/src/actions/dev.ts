@@ -37,7 +37,7 @@ async function reload(
 
 export async function dev(terminal: Terminal, { port, data, config }: LocalOptions): Promise<void> {
   // Where memory is plenty, V8 lets garbage grow to three times what is live.
-  setFlagsFromString('--heap-growing-percent=60');
+  setFlagsFromString('--heap-growing-percent=120');
   const admin = localAdminKey(data);
   let serving = snapshotOf(config);
   const runtime = await ReloadingRuntime.start({
