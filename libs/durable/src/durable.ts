@@ -14,6 +14,7 @@ export interface Outside {
   metrics?: Metrics;
   send(messages: Outgoing[]): Promise<void>;
   sweepEveryMs?: number;
+  shareAlarmsFrom?: number;
 }
 
 /** A service's whole view of the outside, and the maker of its hosts. There is one to a process. */
@@ -22,6 +23,7 @@ export class Durable implements Surroundings {
   readonly clock: Clock;
   readonly log: Log;
   readonly metrics: Metrics;
+  readonly shareAlarmsFrom: number;
   private readonly sweepers: Sweeper[] = [];
   private readonly timers = new Set<() => void>();
   private hasStopped = false;
@@ -29,6 +31,7 @@ export class Durable implements Surroundings {
   constructor(private readonly outside: Outside) {
     ({ store: this.store, clock: this.clock, log: this.log } = outside);
     this.metrics = outside.metrics ?? NO_METRICS;
+    this.shareAlarmsFrom = outside.shareAlarmsFrom ?? 12;
   }
 
   host<State, Input, Event, Facts = undefined>(
@@ -37,10 +40,12 @@ export class Durable implements Surroundings {
     factsOf?: (tenant: string) => Promise<Facts>,
   ): Host<State, Input, Event, Facts> {
     const host = new Host(machine, storage, this, factsOf);
-    this.sweepers.push(host.sweeper);
-    this.every(this.outside.sweepEveryMs ?? 500, `sweeping ${machine.name}`, () =>
-      host.sweeper.sweep(),
-    );
+    for (const sweeper of host.sweepers) {
+      this.sweepers.push(sweeper);
+      this.every(this.outside.sweepEveryMs ?? 500, `sweeping ${machine.name}`, () =>
+        sweeper.sweep(),
+      );
+    }
     return host;
   }
 

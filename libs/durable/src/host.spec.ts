@@ -126,6 +126,49 @@ it("leaves a request's unsent message to any replica's sweeper, which sends it o
   expect(other.bus.sent).toEqual(['total 5']);
 });
 
+describe('a large commit of requests', () => {
+  const machine = { ...counter, sharesAlarms: true };
+  const amounts = Array.from({ length: 12 }, (_, i) => i + 1);
+  const totals = amounts.map((amount) => `total ${amount}`);
+  const submitAll = ({ host }) =>
+    Promise.all(amounts.map((amount) => host.submit({ ...key, id: `c${amount}` }, add(amount))));
+  const alarmsOf = async (table) => (await table.due(Number.MAX_SAFE_INTEGER, 99)).length;
+  async function sweepAt(time, { host }) {
+    now = time;
+    for (const sweeper of [...host.sweepers, ...host.sweepers]) await sweeper.sweep();
+  }
+
+  it('has one alarm, which goes once its messages have left', async () => {
+    const one = replica({ machine });
+    await Promise.all((await submitAll(one)).map(({ sent }) => sent));
+    const tables = [store.journal('counters'), store.table('counters_unsent')];
+    expect(await Promise.all(tables.map(alarmsOf))).toEqual([0, 1]);
+    await sweepAt(5000, one);
+    expect([await Promise.all(tables.map(alarmsOf)), one.bus.sent]).toEqual([[0, 0], totals]);
+  });
+
+  it("is sent by another replica's sweeper if its own could not", async () => {
+    const [dying, other] = [replica({ machine }), replica({ machine })];
+    dying.bus.isDown = true;
+    await submitAll(dying);
+    await sweepAt(4999, other);
+    expect(other.bus.sent).toEqual([]);
+    await sweepAt(5000, other);
+    expect(other.bus.sent).toEqual(totals);
+  });
+
+  it('is sent even if it lands after its alarm has rung', async () => {
+    const [dying, other] = [replica({ machine }), replica({ machine })];
+    dying.bus.isDown = true;
+    const commit = dying.journal.commit.bind(dying.journal);
+    dying.journal.commit = (changes) => sweepAt(5000, other).then(() => commit(changes));
+    await submitAll(dying);
+    expect(other.bus.sent).toEqual([]);
+    await sweepAt(120_000, other);
+    expect([other.bus.sent, await alarmsOf(store.table('counters_unsent'))]).toEqual([totals, 0]);
+  });
+});
+
 describe('a sweeper that found no alarm near', () => {
   const ringsAt300 = {
     ...counter,

@@ -1,13 +1,25 @@
 import type { Incoming, Outgoing, Refusal } from '@belay/bus';
 import { BelayError } from '@belay/messages';
-import { type Alarm, Batcher, type Key } from '@belay/store';
+import { type Alarm, Batcher, type Key, type Store } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import type { Clock } from './clock.ts';
-import { type Decision, decideAll } from './decision.ts';
-import { type Cached, MachineCache, nameOf } from './machine-cache.ts';
+import { MachineCache, nameOf } from './machine-cache.ts';
 import type { Machine, Tick } from './machine.ts';
+import {
+  hasSource,
+  isExposed,
+  isIdle,
+  type Outcome,
+  type Plan,
+  planOf,
+  type Source,
+  type Standing,
+  type Submission,
+  type Turn,
+} from './plan.ts';
 import { Sending } from './sending.ts';
-import type { Change, Storage, Stored } from './storage.ts';
+import { SharedAlarms } from './shared-alarms.ts';
+import type { Storage, Stored } from './storage.ts';
 import { Sweeper } from './sweeper.ts';
 
 /** How long a sweeper leaves the sending of a write to the process that made it. */
@@ -20,51 +32,17 @@ const NOTHING_TO_SEND = Promise.resolve();
 export interface Surroundings {
   clock: Clock;
   log: Log;
+  store: Store;
+  /** The fewest machines in a commit that share an alarm. */
+  shareAlarmsFrom: number;
   send(messages: Outgoing[]): Promise<void>;
   isStopped(): boolean;
 }
 
-export interface Outcome<State, Event> {
-  /** Committed, with the rest of the batch applied. */
-  state: State | undefined;
-  /** What this input recorded. */
-  events: Event[];
-  /** Resolves once all that the state owes has reached the bus. */
-  sent: Promise<void>;
-}
-
-/** A message comes again until it is handled. A caller does not, so its write carries an alarm. */
-type Source = 'message' | 'caller' | 'alarm' | 'receipt';
-
-interface Submission<State, Input, Event> {
-  key: Key;
-  input: Input | Tick;
-  source: Source;
-  resolve(outcome: Outcome<State, Event>): void;
-  reject(error: unknown): void;
-}
-
-interface Turn<State, Input, Event> {
-  key: Key;
-  submissions: Submission<State, Input, Event>[];
-}
-
-interface Plan<State, Input, Event> extends Turn<State, Input, Event> {
-  base: Cached<State>;
-  decision: Decision<State, Event>;
-  change: Change<State, Event> | undefined;
-  dueAt: number | null;
-  /** Whether the store will hold an alarm that has no use once the messages have left. */
-  leavesAlarm: boolean;
-  /** Once its decision stands. */
-  stored?: Stored<State>;
-}
-
-type Standing<State, Input, Event> = Plan<State, Input, Event> & { stored: Stored<State> };
-
 /** Runs all machines of one kind: decide, commit, send, one batch at a time. */
 export class Host<State, Input, Event, Facts = undefined> {
   readonly sweeper: Sweeper;
+  private readonly shared: SharedAlarms | undefined;
   private readonly cache: MachineCache<State, Event>;
   private readonly batcher: Batcher<Submission<State, Input, Event>[]>;
   private readonly watchers: ((state: State, before: State | undefined) => void)[] = [];
@@ -81,11 +59,18 @@ export class Host<State, Input, Event, Facts = undefined> {
       (lists) => this.serve(lists.flat()),
       (task) => around.clock.soon(task),
     );
-    this.sweeper = new Sweeper(storage.alarms, around.clock, {
-      tick: (key) => this.enqueue(key, { type: 'tick' }, 'alarm').then(({ sent }) => sent),
+    const swept = {
+      tick: (key: Key) => this.enqueue(key, { type: 'tick' }, 'alarm').then(({ sent }) => sent),
       tidy: () => this.cache.dropExpired(),
       isStopped: () => around.isStopped(),
-    });
+    };
+    this.sweeper = new Sweeper(storage.alarms, around.clock, swept);
+    this.shared =
+      machine.sharesAlarms && new SharedAlarms(around.store, machine.name, around.clock, swept);
+  }
+
+  get sweepers(): Sweeper[] {
+    return this.shared ? [this.sweeper, this.shared.sweeper] : [this.sweeper];
   }
 
   /** For a request. Resolves at the commit, and throws `unavailable` when the store is down. */
@@ -190,13 +175,16 @@ export class Host<State, Input, Event, Facts = undefined> {
     const bases = isFresh ? await this.cache.refresh(turns.map(({ key }) => key)) : [];
     const now = this.around.clock.now();
     const plans = turns.map((turn, i) =>
-      this.plan(
+      planOf(
+        this.machine,
+        this.storage,
         turn,
         bases[i] ?? this.cache.guess(turn.key),
         now,
         facts.get(turn.key.tenant) as Facts,
       ),
     );
+    const clearAlarm = await this.guard(plans, now + SEND_GRACE_MS);
     const changes = plans.flatMap(({ change }) => change ?? []);
     const committed = changes.length > 0 ? await this.storage.commit(changes) : [];
     let written = 0;
@@ -205,8 +193,27 @@ export class Host<State, Input, Event, Facts = undefined> {
       if (plan.change) plan.stored = committed[written++];
       else if (isFresh) plan.stored = plan.base.stored;
     }
-    this.carryOut(plans.filter((plan): plan is Standing<State, Input, Event> => !!plan.stored));
+    const standing = plans.filter((plan): plan is Standing<State, Input, Event> => !!plan.stored);
+    this.carryOut(standing).then(clearAlarm, () => undefined);
     return plans.filter(({ stored }) => !stored);
+  }
+
+  /** Gives an alarm to the writes that no message will repeat. If they share one, it gives what clears that. */
+  private async guard(
+    plans: Plan<State, Input, Event>[],
+    dueAt: number,
+  ): Promise<(() => void) | undefined> {
+    const exposed = plans.filter(isExposed);
+    if (this.shared && exposed.length >= this.around.shareAlarmsFrom)
+      return this.shared.set(
+        exposed.map(({ key: { tenant, id } }) => ({ tenant, id })),
+        dueAt,
+      );
+    for (const plan of exposed) {
+      plan.change.dueAt = Math.min(plan.dueAt ?? Infinity, dueAt);
+      plan.change.needsAlarm = plan.leavesAlarm = true;
+    }
+    return undefined;
   }
 
   private async factsFor(turns: Turn<State, Input, Event>[]): Promise<Map<string, Facts>> {
@@ -218,48 +225,7 @@ export class Host<State, Input, Event, Facts = undefined> {
     );
   }
 
-  private plan(
-    turn: Turn<State, Input, Event>,
-    base: Cached<State>,
-    now: number,
-    facts: Facts,
-  ): Plan<State, Input, Event> {
-    const { key, submissions } = turn;
-    const before = base.stored.state;
-    const inputs = submissions.map(({ input }) => input);
-    const at = { tenant: key.tenant, id: key.id, now };
-    const decision = decideAll(this.machine, base.stored, inputs, at, facts);
-    const { untold: earlier = [] } = base.stored;
-    const carried = base.sent?.by.status === 'left' ? [] : earlier;
-    const untold = carried.concat(decision.news);
-    decision.owed = decision.owed.concat(untold);
-    const { state, events, owed } = decision;
-    const isReceipt = hasSource(turn, 'receipt') && carried.length < earlier.length;
-
-    const dueAt = state ? this.machine.dueAt(state, now) : null;
-    const wasDueAt = before ? this.machine.dueAt(before, now) : null;
-    const needsGrace = owed.length > 0 && submissions.some(({ source }) => source !== 'message');
-    const change =
-      state && (events.length > 0 || isReceipt)
-        ? {
-            key,
-            base: base.stored,
-            events,
-            state,
-            now,
-            dueAt: needsGrace ? Math.min(dueAt ?? Infinity, now + SEND_GRACE_MS) : dueAt,
-            needsAlarm: needsGrace || (dueAt ?? Infinity) < (wasDueAt ?? Infinity),
-            untold,
-            carriesOver: carried.length > 0,
-          }
-        : undefined;
-    const cameToRest = this.storage.keepsOldAlarms && dueAt === null && wasDueAt !== null;
-    const leavesAlarm =
-      hasSource(turn, 'alarm') || (change !== undefined && needsGrace) || cameToRest;
-    return { key, submissions, base, decision, change, dueAt, leavesAlarm, stored: undefined };
-  }
-
-  private carryOut(plans: Standing<State, Input, Event>[]): void {
+  private carryOut(plans: Standing<State, Input, Event>[]): Promise<void> {
     const busy = plans.filter((plan) => !isIdle(plan));
     const sent = this.send(busy);
     for (const { change } of plans) if (change) this.sweeper.expect(change.dueAt);
@@ -269,6 +235,7 @@ export class Host<State, Input, Event, Facts = undefined> {
       () => undefined,
     );
     for (const plan of plans) this.answer(plan, isIdle(plan) ? NOTHING_TO_SEND : sent);
+    return sent;
   }
 
   /** Once the messages have left. */
@@ -344,18 +311,6 @@ export class Host<State, Input, Event, Facts = undefined> {
       this.around.log.error({ err }, `the store failed for ${this.machine.name}`);
     return new BelayError('unavailable', 'The store did not answer. Send the same request again.');
   }
-}
-
-function hasSource(
-  { submissions }: { submissions: { source: Source }[] },
-  wanted: Source,
-): boolean {
-  return submissions.some(({ source }) => source === wanted);
-}
-
-/** A request that changed nothing has no sending of its own, and no lost one to make up for. */
-function isIdle(plan: { change: unknown; submissions: { source: Source }[] }): boolean {
-  return !plan.change && plan.submissions.every(({ source }) => source === 'caller');
 }
 
 function isOutage(error: unknown): boolean {

@@ -1,7 +1,8 @@
 export { type Clock, systemClock } from './clock.ts';
 export { Durable } from './durable.ts';
 export { type Erase, eraseRows, type Order, serveAndErase } from './erasing.ts';
-export { Host, type Outcome } from './host.ts';
+export { Host } from './host.ts';
+export type { Outcome } from './plan.ts';
 export { deriveId, newestFirstAt, positionAt } from './ids.ts';
 export { JournalStorage, type Recorded } from './journal-storage.ts';
 export {

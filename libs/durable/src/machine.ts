@@ -41,6 +41,8 @@ export interface Machine<State, Input, Event, Facts = undefined> extends Format 
   reply?(state: State | undefined, input: Input | Tick, at: Moment): Outgoing[];
   /** Whether only repeats can still come, so that it need not stay in memory. */
   isOver?(state: State): boolean;
+  /** Whether requests write so many of its kind that a large commit should share one alarm. */
+  sharesAlarms?: true;
   /** The run that it works for, for the log. */
   about?(state: State): RunIds;
 }

@@ -6,6 +6,12 @@ const ALARMS_IN_A_SWEEP = 500;
 /** An alarm is late, by this at most, only if it was set at shorter notice and its writer died or heard no answer. */
 const LOOK_AHEAD_MS = 2000;
 
+export interface Swept {
+  tick(key: Key): Promise<void>;
+  tidy(): void;
+  isStopped(): boolean;
+}
+
 /** Ticks the machines whose alarm has rung, whichever replica set it, and tidies spent alarms. */
 export class Sweeper {
   private readonly spent = new Map<string, { alarm: Alarm; by: number }>();
@@ -15,7 +21,7 @@ export class Sweeper {
   constructor(
     private readonly alarms: Alarms,
     private readonly clock: Clock,
-    private readonly host: { tick(key: Key): Promise<void>; tidy(): void; isStopped(): boolean },
+    private readonly host: Swept,
   ) {}
 
   /** For an alarm that this process has just stored. */

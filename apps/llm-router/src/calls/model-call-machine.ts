@@ -50,6 +50,7 @@ export const modelCallMachine: RowMachine<CallRow, CallInput> = {
   },
 
   isOver: (row) => row.result !== undefined,
+  sharesAlarms: true,
   about: idsOfRun,
   owed,
   reply: (row, input) =>

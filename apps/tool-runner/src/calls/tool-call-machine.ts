@@ -59,6 +59,7 @@ export const toolCallMachine = (
     return [next.job.child ? delegated(next, settings, now) : next];
   },
   isOver: (call) => call.outcome !== undefined,
+  sharesAlarms: true,
   about: idsOfRun,
   owed,
   reply(call, input) {

@@ -51,6 +51,7 @@ import { Life, type World } from './world.ts';
 const RESTART_MS = 1000;
 /** How long a caller waits for an answer. */
 const PATIENCE_MS = 5000;
+const SHARING_ALARMS = 0.25;
 const SWEEP_EVERY_MS = 2000;
 
 export interface Ground extends Connections {
@@ -212,6 +213,8 @@ export class Fleet {
       clock: world.clockOf(life),
       send: (messages) => courier.send(messages),
       sweepEveryMs: SWEEP_EVERY_MS,
+      // A story has too few runs for a commit that is large enough.
+      shareAlarmsFrom: world.random() < SHARING_ALARMS ? 1 : undefined,
     });
     if (sabotage) tamperWith(durable, sabotage);
     const process: Process = {

@@ -44,6 +44,7 @@ export class WatchedStore implements Pick<StoreAdapter, 'blobs' | 'journal' | 't
       ...table,
       put: async (rows) => this.tell(name, table, rows, await table.put(rows)),
       reschedule: (alarms) => table.reschedule(alarms).then(() => this.tellAlarms(name, table)),
+      remove: (keys) => table.remove(keys).then(() => this.tellAlarms(name, table)),
     };
   }
 

@@ -60,6 +60,7 @@ export const runMachine = (
   owed,
   tell,
   isOver: (run) => run.ending !== undefined,
+  sharesAlarms: true,
   about: idsOf,
   reply(run, input, { tenant }) {
     if (input.type === 'run.inquire' && run && !isErased(run)) return [listingOf(run)];
