@@ -32,7 +32,7 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: '{{ $value }} messages wait on {{ $labels.topic }}.'
+          summary: '{{ $value }} records wait on {{ $labels.topic }}.'
           description: Check MongoDB. If it is well, add replicas of the topic's service.
 
       # A counter appears with its first count, which increase() does not see.
