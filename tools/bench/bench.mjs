@@ -61,12 +61,12 @@ for (const scenario of scenarios) {
   const rows = {};
   for (const name of only) {
     console.error(`${scenario}: ${name}`);
-    const { peakMbByMinute = [], ...figures } = await trial(name, scenario);
+    const { nodeMbByMinute = [], ...figures } = await trial(name, scenario);
     rows[name] = Object.fromEntries(
       Object.entries(figures).map(([key, value]) => [key, Number(value.toFixed(1))]),
     );
-    if (peakMbByMinute.length > 2)
-      console.log(`${name}, peak MB by minute: ${peakMbByMinute.join(' ')}`);
+    if (nodeMbByMinute.length > 2)
+      console.log(`${name}, peak MB of Node by minute: ${nodeMbByMinute.join(' ')}`);
   }
   console.log(`\n${scenario}: ${JSON.stringify(SCENARIOS[scenario])}`);
   console.table(rows);

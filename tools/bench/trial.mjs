@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { keepInFlight, startModel } from './load.mjs';
 import { CALLS_OF_THE_MODEL, outputOf } from './refund.mjs';
 import { SCENARIOS, WARM_UP_SECONDS } from './scenarios.mjs';
-import { cpuMs, megabytes } from './usage.mjs';
+import { cpuMs, megabytes, privateMegabytesOfNode } from './usage.mjs';
 
 const [name, scenario, folder] = process.argv.slice(2);
 const { modelMs, inFlight, warmUpInFlight = inFlight, seconds } = SCENARIOS[scenario];
@@ -27,10 +27,12 @@ async function timesOfRuns(contender, atOnce, forSeconds) {
 async function figuresOf(contender, model) {
   const counted = { without: model.pid };
   const warmRuns = (await timesOfRuns(contender, warmUpInFlight, WARM_UP_SECONDS)).length;
-  const [start, cpuAtStart, peaks] = [performance.now(), cpuMs(counted), []];
+  const [start, cpuAtStart] = [performance.now(), cpuMs(counted)];
+  const [sizes, nodeMbByMinute] = [[], []];
   const sampling = setInterval(() => {
     const minute = Math.floor((performance.now() - start) / 60_000);
-    peaks[minute] = Math.round(Math.max(peaks[minute] ?? 0, megabytes(counted)));
+    sizes.push(megabytes(counted));
+    (nodeMbByMinute[minute] ??= []).push(Math.round(privateMegabytesOfNode(counted)));
   }, 2000);
   const times = await timesOfRuns(contender, inFlight, seconds).finally(() =>
     clearInterval(sampling),
@@ -42,8 +44,8 @@ async function figuresOf(contender, model) {
     p50Ms: times[Math.floor(0.5 * times.length)],
     p99Ms: times[Math.floor(0.99 * times.length)],
     cpuMsPerRun: (cpuMs(counted) - cpuAtStart) / times.length,
-    peakMb: Math.max(...peaks),
-    peakMbByMinute: peaks,
+    peakMb: Math.max(...sizes),
+    nodeMbByMinute: nodeMbByMinute.map((samples) => Math.max(...samples)),
   };
   equal(
     await model.calls(),

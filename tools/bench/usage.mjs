@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
 const TICK_MS = 10;
+const [NAME_OF_NODE] = readFileSync('/proc/self/status', 'utf8').split('\n');
 
 function orNone(read) {
   try {
@@ -36,3 +37,9 @@ export const cpuMs = (whose) =>
 /** As PSS, which shares a common page out among its users. */
 export const megabytes = (whose) =>
   totalOver(whose, 'smaps_rollup', (lines) => /^Pss:\s+(\d+)/m.exec(lines).slice(1)) / 1024;
+
+/** Without files, whose share moves as other programs map them, and without the servers, which fill their caches. */
+export const privateMegabytesOfNode = (whose) =>
+  totalOver(whose, 'status', (lines) =>
+    lines.startsWith(NAME_OF_NODE) ? /^RssAnon:\s+(\d+)/m.exec(lines).slice(1) : [],
+  ) / 1024;
