@@ -4,7 +4,7 @@ import { ANSWERS } from './invariants/waits.ts';
 import { ADMIN } from './refund-story.ts';
 import type { Stage } from './stage.ts';
 
-/** Those who answer a run's questions, send it events and cancel its children. They hear of each at once. */
+/** Those who answer a run's questions, send it events and cancel parts of its team. They hear of each at once. */
 export function outsidersOf(stage: Stage): Witness {
   const { world, fleet, history } = stage;
   const { trouble, plot } = stage.scenario;
@@ -67,9 +67,12 @@ export function outsidersOf(stage: Stage): Witness {
       event.notice.kind === 'outcome_unknown' &&
       history.runs.get(runId)?.parent
     )
-      maybeCancel(runId, 5 * trouble, [0]);
+      maybeCancel(runId, 15 * trouble, [0]);
     if (event.type !== 'run.started') return;
-    if (event.head.parent) maybeCancel(runId, trouble, [0, 1000, 4000]);
-    else onStart(runId);
+    const parent = history.parentOf(event);
+    if (!parent) return onStart(runId);
+    maybeCancel(runId, trouble, [0, 1000, 4000]);
+    // A cancel at a random time seldom finds a child at work.
+    maybeCancel(parent.runId, trouble, [0, 1000]);
   };
 }
