@@ -1,4 +1,5 @@
 import { BelayError } from '@belay/messages';
+import { jest } from '@jest/globals';
 import { SqliteFile, SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { Durable, JournalStorage, systemClock } from './index.ts';
@@ -94,6 +95,20 @@ it('reads afresh before it trusts a decision that writes nothing', async () => {
   await a.host.submit(key, add(1));
   await b.host.submit(key, add(1));
   expect(await a.host.submit(key, add(0))).toMatchObject({ state: 2, events: [] });
+});
+
+it('writes at the first try on a state that it has learnt, and keeps a later one', async () => {
+  const [a, b] = [replica(), replica()];
+  await a.host.submit(key, add(10));
+  const [stored] = await a.journal.refresh([
+    { key, base: { version: 0, eventCount: 0, weight: 0 } },
+  ]);
+  const [commit, refresh] = ['commit', 'refresh'].map((name) => jest.spyOn(b.journal, name));
+  b.host.learn(key, stored);
+  await b.host.submit(key, add(1));
+  b.host.learn(key, stored);
+  expect((await b.host.submit(key, add(1))).state).toBe(12);
+  expect([commit.mock.calls.length, refresh.mock.calls.length]).toEqual([2, 0]);
 });
 
 it('refuses the input that breaks a machine, and serves the rest of the batch', async () => {

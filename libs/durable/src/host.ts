@@ -136,6 +136,11 @@ export class Host<State, Input, Event, Facts = undefined> {
     return this.cache.guess(key).stored.state;
   }
 
+  /** Takes a state that a query has read, which spares the next input a read of its own. */
+  learn(key: Key, stored: Stored<State>): void {
+    this.cache.learn(key, stored);
+  }
+
   /** Calls `watcher` after each commit that this process makes. */
   watch(watcher: (state: State, before: State | undefined) => void): void {
     this.watchers.push(watcher);

@@ -59,15 +59,15 @@ export class MachineCache<State, Event> {
       unique.map((key) => ({ key, base: this.guess(key).stored })),
     );
     const latest = new Map(
-      unique.map((key, i) => {
-        const [cached, stored = NOTHING_STORED] = [this.guess(key), found[i]];
-        return [
-          nameOf(key),
-          stored.version > cached.stored.version ? this.keep(key, { stored }) : cached,
-        ];
-      }),
+      unique.map((key, i) => [nameOf(key), this.learn(key, found[i] ?? NOTHING_STORED)]),
     );
     return keys.map((key) => latest.get(nameOf(key)) as Cached<State>);
+  }
+
+  /** Gives the later of what was read and what is kept. */
+  learn(key: Key, stored: Stored<State>): Cached<State> {
+    const cached = this.guess(key);
+    return stored.version > cached.stored.version ? this.keep(key, { stored }) : cached;
   }
 
   keep(key: Key, cached: Cached<State>): Cached<State> {

@@ -9,6 +9,7 @@ import type {
   Store,
   Stretch,
   Table,
+  Versioned,
 } from '@belay/store';
 import { type Change, NOTHING_STORED, readStored, type Storage, type Stored } from './storage.ts';
 
@@ -41,6 +42,13 @@ export class RowStorage<State, Index extends string = never> implements Storage<
   async find(query: RowQuery<Index>): Promise<{ position: string; state: State }[]> {
     const rows = await this.table.find(query);
     return rows.map(({ position, body }) => ({ position, state: this.read(body) }));
+  }
+
+  /** For rows that are about to change: `Host.learn` takes them. */
+  async findStored(query: RowQuery<Index>): Promise<{ key: Key; stored: Stored<State> }[]> {
+    const rows = await this.table.find(query);
+    const { tenant } = query;
+    return rows.map((row) => ({ key: { tenant, id: row.id }, stored: this.storedOf(row) }));
   }
 
   /**
@@ -111,9 +119,7 @@ export class RowStorage<State, Index extends string = never> implements Storage<
     const rows = await this.table.get(known.map(({ key }) => key));
     return known.map(({ base }, i) => {
       const row = rows[i];
-      if (!row || row.version <= base.version) return base;
-      const { version, body } = row;
-      return { version, state: this.read(body), eventCount: 0, weight: body.length };
+      return !row || row.version <= base.version ? base : this.storedOf(row);
     });
   }
 
@@ -142,6 +148,10 @@ export class RowStorage<State, Index extends string = never> implements Storage<
   ): RowWrite<Index> {
     const body = JSON.stringify({ v: this.machine.format, state });
     return { tenant, id, version, body, dueAt, listing: this.options?.listing(state) };
+  }
+
+  private storedOf({ version, body }: Versioned): Stored<State> {
+    return { version, state: this.read(body), eventCount: 0, weight: body.length };
   }
 
   private read(body: string): State {

@@ -11,6 +11,8 @@ import { CALLS_OF_THE_MODEL, inputOf } from '../refund.mjs';
 /** By the middle of the rounds that count. */
 const STORED_BY_MEASURING = 5800;
 
+const RUNS_OF_A_WARM_UP = 3300;
+
 const repeat = (times, work) => keepInFlight(200, (started) => started < times, work);
 
 async function refundsOf({ admin, stopped }) {
@@ -98,6 +100,11 @@ export const DIMENSIONS = {
     sizes: [1, 4],
     inFlight: 800,
     command: [fileURLToPath(new URL('replicas.mjs', import.meta.url))],
-    prepare: refundsOf,
+    // Each process compiles its code for itself, so each gets as many runs to warm up as a single one.
+    async prepare(belay, replicas) {
+      const run = await refundsOf(belay);
+      await repeat((replicas - 1) * RUNS_OF_A_WARM_UP, () => run(randomUUID()));
+      return run;
+    },
   },
 };

@@ -11,7 +11,7 @@ import {
 } from '@belay/durable';
 import { Files, hasFiles } from '@belay/files';
 import type { Bodies, Heartbeat, Leases, Settle, Settlement, ToolCommand } from '@belay/messages';
-import type { Key, Listing } from '@belay/store';
+import type { Key, Listing, RowQuery } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { residenceOf } from '../residents/resident.ts';
 import { isClaimedWith, type ToolCall } from './state.ts';
@@ -83,6 +83,13 @@ export class ToolCalls {
       ),
     );
     return served;
+  }
+
+  /** The ids of calls to claim. Other replicas wrote most, so the host learns them, and a claim needs no read of its own. */
+  async queued(query: RowQuery<Index>): Promise<string[]> {
+    const found = await this.rows.findStored(query);
+    for (const { key, stored } of found) this.host.learn(key, stored);
+    return found.map(({ key }) => key.id);
   }
 
   async heartbeat(tenant: string, { items }: Heartbeat): Promise<Leases> {

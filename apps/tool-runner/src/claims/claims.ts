@@ -141,7 +141,7 @@ export class Claims {
       MAX_WORKER_BATCH,
     );
     if (limit === 0) return;
-    const queued = await this.calls.rows.find({ tenant, index: 'queue', anyOf: tools, limit });
+    const queued = await this.calls.queued({ tenant, index: 'queue', anyOf: tools, limit });
 
     const claims: Promise<void>[] = [];
     let takers: Asker[] = askers.filter(({ signal }) => !signal?.aborted);
@@ -149,7 +149,7 @@ export class Claims {
       takers = takers.filter(({ max }) => max >= round);
       for (const asker of takers) {
         const next = queued.shift();
-        if (next) claims.push(this.claim(asker, next.state.id));
+        if (next) claims.push(this.claim(asker, next));
       }
     }
     for (const result of await Promise.allSettled(claims))

@@ -94,13 +94,13 @@ export class ResidentWorker implements OnModuleInit {
         const limit = queue.resident.maxConcurrent - queue.running;
         if (limit === 0 || this.isStopping) break;
         queue.tenants.delete(tenant);
-        const found = await this.calls.rows.find({
+        const found = await this.calls.queued({
           tenant,
           index: 'residence',
           anyOf: [queue.name],
           limit,
         });
-        await Promise.all(found.map(({ state }) => this.claim(queue, tenant, state.id)));
+        await Promise.all(found.map((id) => this.claim(queue, tenant, id)));
         if (found.length === limit) queue.tenants.add(tenant);
       }
     } catch (err) {
