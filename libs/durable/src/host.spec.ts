@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { BelayError } from '@belay/messages';
 import { jest } from '@jest/globals';
 import { SqliteFile, SqliteStore, Store } from '@belay/store';
@@ -36,7 +37,7 @@ function replica({ machine = counter, snapshots, log = createLog('test', 'silent
   const bus = { sent: [], isDown: false };
   const outage = new Error('down');
   async function send(messages) {
-    if (bus.isDown) throw outage;
+    if (bus.isDown || messages.some(({ id }) => id === bus.refuses)) throw outage;
     bus.sent.push(...messages.map(({ id }) => id));
   }
   const clock = { ...systemClock, now: () => now };
@@ -172,15 +173,37 @@ describe('a large commit of requests', () => {
     expect(other.bus.sent).toEqual(totals);
   });
 
-  it('is sent even if it lands after its alarm has rung', async () => {
+  it.each([
+    [[5000], 120_000],
+    [[5000, 120_000], 3_600_000],
+    [[5000, 120_000, 3_600_000], 3_603_000],
+  ])('is sent even if it lands after its alarm has rung at %j', async (rings, next) => {
     const [dying, other] = [replica({ machine }), replica({ machine })];
     dying.bus.isDown = true;
     const commit = dying.journal.commit.bind(dying.journal);
-    dying.journal.commit = (changes) => sweepAt(5000, other).then(() => commit(changes));
-    await submitAll(dying);
+    dying.journal.commit = async (changes) => {
+      for (const time of rings) await sweepAt(time, other);
+      return commit(changes);
+    };
+    await Promise.allSettled((await submitAll(dying)).map(({ sent }) => sent));
+    while ((await alarmsOf(store.table('counters_unsent'))) === 0) await setImmediate();
     expect(other.bus.sent).toEqual([]);
-    await sweepAt(120_000, other);
-    expect([other.bus.sent, await alarmsOf(store.table('counters_unsent'))]).toEqual([totals, 0]);
+    await sweepAt(next, other);
+    expect(other.bus.sent).toEqual(totals);
+    await sweepAt(next + 3_600_000, other);
+    expect(await alarmsOf(store.table('counters_unsent'))).toBe(0);
+  });
+
+  it('sends the others once while one of its messages cannot leave, and that one when it can', async () => {
+    const one = replica({ machine });
+    one.bus.refuses = 'total 1';
+    await submitAll(one);
+    for (const time of [5000, 8000, 11_000]) await sweepAt(time, one);
+    expect(one.bus.sent).toEqual(totals.slice(1));
+    expect(await alarmsOf(store.table('counters_unsent'))).toBe(2);
+    one.bus.refuses = undefined;
+    await sweepAt(14_000, one);
+    expect(one.bus.sent).toEqual([...totals.slice(1), 'total 1']);
   });
 });
 

@@ -18,7 +18,7 @@ import {
   type Turn,
 } from './plan.ts';
 import { Sending } from './sending.ts';
-import { SharedAlarms } from './shared-alarms.ts';
+import { type SharedAlarm, SharedAlarms } from './shared-alarms.ts';
 import type { Storage, Stored } from './storage.ts';
 import { Sweeper } from './sweeper.ts';
 
@@ -189,7 +189,7 @@ export class Host<State, Input, Event, Facts = undefined> {
         facts.get(turn.key.tenant) as Facts,
       ),
     );
-    const clearAlarm = await this.guard(plans, now + SEND_GRACE_MS);
+    const alarm = await this.guard(plans, now + SEND_GRACE_MS);
     const changes = plans.flatMap(({ change }) => change ?? []);
     const committed = changes.length > 0 ? await this.storage.commit(changes) : [];
     let written = 0;
@@ -199,15 +199,18 @@ export class Host<State, Input, Event, Facts = undefined> {
       else if (isFresh) plan.stored = plan.base.stored;
     }
     const standing = plans.filter((plan): plan is Standing<State, Input, Event> => !!plan.stored);
-    this.carryOut(standing).then(clearAlarm, () => undefined);
+    Promise.all(bySend(standing).map((some) => this.carryOut(some))).then(
+      () => alarm?.clear(),
+      () => alarm?.keep(),
+    );
     return plans.filter(({ stored }) => !stored);
   }
 
-  /** Gives an alarm to the writes that no message will repeat. If they share one, it gives what clears that. */
+  /** Gives an alarm to the writes that no message will repeat. If they share one, it gives that. */
   private async guard(
     plans: Plan<State, Input, Event>[],
     dueAt: number,
-  ): Promise<(() => void) | undefined> {
+  ): Promise<SharedAlarm | undefined> {
     const exposed = plans.filter(isExposed);
     if (this.shared && exposed.length >= this.around.shareAlarmsFrom)
       return this.shared.set(
@@ -316,6 +319,14 @@ export class Host<State, Input, Event, Facts = undefined> {
       this.around.log.error({ err }, `the store failed for ${this.machine.name}`);
     return new BelayError('unavailable', 'The store did not answer. Send the same request again.');
   }
+}
+
+/** A commit sends once, but each alarm by itself, so that a message that can never leave holds up no other for good. */
+function bySend<State, Input, Event>(
+  plans: Standing<State, Input, Event>[],
+): Standing<State, Input, Event>[][] {
+  const rung = plans.filter((plan) => hasSource(plan, 'alarm'));
+  return [plans.filter((plan) => !hasSource(plan, 'alarm')), ...rung.map((plan) => [plan])];
 }
 
 function isOutage(error: unknown): boolean {

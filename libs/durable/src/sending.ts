@@ -1,4 +1,4 @@
-/** One send, for all the machines of a commit. */
+/** One send, which the machines of a commit share. */
 export class Sending {
   /** Resolves once its messages have reached the bus, and those of the earlier sends that it builds on. */
   readonly done: Promise<void>;

@@ -4,8 +4,15 @@ import { readStored } from './storage.ts';
 import { type Swept, Sweeper } from './sweeper.ts';
 
 const FORMAT = { name: 'A shared alarm', format: 1 };
-/** The commit that it covers may land after the first ring. No write is open for this long. */
-const LAST_RING_MS = 120_000;
+/** After the first ring, since the commit that it covers may land later. */
+const [SECOND_RING_MS, LAST_RING_MS] = [120_000, 3_600_000];
+
+export interface SharedAlarm {
+  /** Once the messages have left. */
+  clear(): void;
+  /** Once their send has failed. A process that was frozen may have outslept every ring. */
+  keep(): void;
+}
 
 interface Body {
   at: number;
@@ -37,22 +44,33 @@ export class SharedAlarms {
     );
   }
 
-  /** Before the commit. Gives what clears it, for when the messages have left. */
-  async set(keys: Key[], dueAt: number): Promise<() => void> {
-    const key = { tenant: NO_TENANT, id: this.clock.token() };
-    const body = JSON.stringify({ v: FORMAT.format, at: this.clock.now(), keys });
+  /** Before the commit. */
+  async set(keys: Key[], dueAt: number): Promise<SharedAlarm> {
+    const [key, at] = [{ tenant: NO_TENANT, id: this.clock.token() }, this.clock.now()];
+    const body = JSON.stringify({ v: FORMAT.format, at, keys });
     await this.table.put([{ ...key, version: 1, body, dueAt }]);
     this.sweeper.expect(dueAt);
-    return () => this.move(key, null);
+    return {
+      clear: () => this.move(key, null),
+      keep: () => {
+        const now = this.clock.now();
+        if (now >= at + LAST_RING_MS) this.set(keys, now).catch(() => undefined);
+      },
+    };
   }
 
   private async ring(key: Key): Promise<void> {
     const [row] = await this.table.get([key]);
     if (!row) return;
     const { at, keys } = readStored<Body>(FORMAT, row.body);
-    const isLast = this.clock.now() >= at + LAST_RING_MS;
-    await Promise.all(keys.map((one) => this.host.tick(one)));
-    this.move(key, isLast ? null : at + LAST_RING_MS);
+    const now = this.clock.now();
+    const ticks = keys.map((one) => this.host.tick(one));
+    const results = await Promise.allSettled(ticks);
+    const failed = keys.filter((_key, i) => results[i]?.status === 'rejected');
+    // Those that fail ring on by themselves. If all do, this alarm stays for them.
+    if (failed.length === keys.length) await Promise.all(ticks);
+    if (failed.length > 0) await this.set(failed, now);
+    this.move(key, [at + SECOND_RING_MS, at + LAST_RING_MS].find((next) => next > now) ?? null);
   }
 
   private move(key: Key, dueAt: number | null): void {

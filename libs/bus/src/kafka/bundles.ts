@@ -12,7 +12,8 @@ const MOST = 100;
 
 /** For the records of one partition. kafkajs is slow for each record, and its checksum for each byte. */
 export function bundled(records: Packable[]): Packable[] {
-  if (records.length < FEWEST) return records;
+  // A dead letter that is sent again may be a bundle, and readers open only the outermost.
+  if (records.length < FEWEST || records.some(({ headers }) => BUNDLE in headers)) return records;
   return Array.from({ length: Math.ceil(records.length / MOST) }, (_, i) => {
     const some = records.slice(i * MOST, (i + 1) * MOST);
     const value = snappyCompress(Buffer.from(pack(some)));

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createLog } from '@belay/telemetry';
 import { lz4Compress, snappyCompress } from '@platformatic/wasm-utils';
 import kafkajs from 'kafkajs';
+import { bundled } from './bundles.ts';
 import { connectKafka } from './connect.ts';
 
 const { CompressionCodecs, CompressionTypes } = kafkajs;
@@ -97,15 +98,18 @@ describe('a crowd of messages', () => {
     expect((await read('tools', 400)).join() === values.join()).toBe(true);
   });
 
+  const [bundle] = bundled(numbers.slice(0, 8).map((value) => ({ key: 'k', value, headers: {} })));
+
   it.each([
-    ['approvals', '1'],
-    ['notices', '2'],
-  ])(
-    'is one unreadable message on %s if its bundle of format %s cannot be opened',
-    async (topic, format) => {
-      const messages = [{ value: 'no bundle', headers: { 'belay-bundle': format } }];
-      await producer.send({ topic: settings.topicPrefix + topic, messages });
-      expect(await read(topic, 1)).toEqual(['no bundle']);
-    },
-  );
+    ['cannot be opened', 'approvals', { ...bundle, value: 'no bundle' }],
+    ['is of a later format', 'notices', { ...bundle, headers: { 'belay-bundle': '2' } }],
+  ])('is one unreadable message if its bundle %s', async (_why, topic, record) => {
+    await producer.send({ topic: settings.topicPrefix + topic, messages: [record] });
+    expect(await read(topic, 1)).toEqual([record.value.toString()]);
+  });
+
+  it('is not bundled with a bundle', () => {
+    const records = [bundle, ...numbers.map((value) => ({ key: 'k', value, headers: {} }))];
+    expect(bundled(records)).toEqual(records);
+  });
 });
