@@ -175,8 +175,8 @@ describe('a large commit of requests', () => {
 
   it.each([
     [[5000], 120_000],
-    [[5000, 120_000], 3_600_000],
-    [[5000, 120_000, 3_600_000], 3_603_000],
+    [[5000, 120_000], 360_000],
+    [[5000, 120_000, 360_000], 363_000],
   ])('is sent even if it lands after its alarm has rung at %j', async (rings, next) => {
     const [dying, other] = [replica({ machine }), replica({ machine })];
     dying.bus.isDown = true;
@@ -190,7 +190,7 @@ describe('a large commit of requests', () => {
     expect(other.bus.sent).toEqual([]);
     await sweepAt(next, other);
     expect(other.bus.sent).toEqual(totals);
-    await sweepAt(next + 3_600_000, other);
+    await sweepAt(next + 360_000, other);
     expect(await alarmsOf(store.table('counters_unsent'))).toBe(0);
   });
 

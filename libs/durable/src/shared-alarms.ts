@@ -4,8 +4,8 @@ import { readStored } from './storage.ts';
 import { type Swept, Sweeper } from './sweeper.ts';
 
 const FORMAT = { name: 'A shared alarm', format: 1 };
-/** After the first ring, since the commit that it covers may land later. */
-const [SECOND_RING_MS, LAST_RING_MS] = [120_000, 3_600_000];
+/** The commit that it covers may land late. The store's timeouts end two writes, each tried twice, before the last ring. */
+const [SECOND_RING_MS, LAST_RING_MS] = [120_000, 360_000];
 
 export interface SharedAlarm {
   /** Once the messages have left. */
