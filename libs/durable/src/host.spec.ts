@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { BelayError } from '@belay/messages';
 import { jest } from '@jest/globals';
@@ -285,5 +288,72 @@ describe('what events tell', () => {
       await journal.locate(key, 16),
       await journal.locate(key, 17),
     ]).toEqual([16, 15, 17]);
+  });
+});
+
+describe('on a file, which gives a write its place before it is on disk', () => {
+  const machine = {
+    ...counter,
+    owed: (total) => ['ledger', 'results'].map((topic) => ({ topic, id: `${topic} ${total}` })),
+    sendsAhead: ['ledger'],
+  };
+  let folder, file;
+  beforeEach(() => {
+    folder = mkdtempSync(join(tmpdir(), 'belay-host-'));
+    store = new Store(new SqliteStore((file = new SqliteFile(join(folder, 'belay.db')))));
+  });
+  afterEach(async () => {
+    await Promise.all(durables.splice(0).map((durable) => durable.stop()));
+    file.close();
+    rmSync(folder, { recursive: true });
+  });
+
+  it('sends to the named topics at once, and tells all others only of what is on disk', async () => {
+    const { host, journal, bus } = replica({ machine });
+    const heard = [];
+    host.watch(() => heard.push('watcher'));
+    const submitted = host.submit(key, add(1)).then(({ sent }) => (heard.push('caller'), sent));
+    while (bus.sent.length === 0) await setImmediate();
+    const read = host.read(key);
+    expect([bus.sent, heard, host.peek(key), await journal.history(key, 0)]).toEqual([
+      ['ledger 1'],
+      [],
+      undefined,
+      [],
+    ]);
+    await submitted;
+    expect([bus.sent, heard, await read]).toEqual([
+      ['ledger 1', 'results 1'],
+      ['watcher', 'caller'],
+      1,
+    ]);
+  });
+
+  it('sends nothing for a decision on a stale state', async () => {
+    await replica({ machine }).host.submit(key, add(1));
+    const { host, bus } = replica({ machine });
+    await consume(host, 2);
+    expect(bus.sent).toEqual(['ledger 3', 'results 3']);
+  });
+
+  it('sends nothing ahead for a batch with a decision that no write proves', async () => {
+    const { host, bus } = replica({ machine });
+    const other = { ...key, id: 'other' };
+    await Promise.all([host.submit(key, add(1)), host.submit(other, add(10))]);
+    await replica({ machine }).host.submit(other, add(10));
+    bus.sent.length = 0;
+    const reply = (total) => [{ topic: 'ledger', id: `reply ${total}` }];
+    host.machine = { ...machine, reply };
+    await host.consume([key, other], ({ id }) => ({ id, input: add(id === key.id ? 1 : 0) }));
+    expect(bus.sent.filter((id) => id.startsWith('reply'))).toEqual(['reply 2', 'reply 20']);
+  });
+
+  it('fails the handler if what went ahead could not be sent, and sends it on the repeat', async () => {
+    const { host, bus } = replica({ machine });
+    bus.refuses = 'ledger 1';
+    await expect(consume(host, 1)).rejects.toThrow('down');
+    bus.refuses = undefined;
+    await consume(host, 0);
+    expect(bus.sent).toContain('ledger 1');
   });
 });

@@ -21,6 +21,7 @@ import { Sending } from './sending.ts';
 import { type SharedAlarm, SharedAlarms } from './shared-alarms.ts';
 import type { Storage, Stored } from './storage.ts';
 import { Sweeper } from './sweeper.ts';
+import { type Ahead, bySend, mayGoAhead, openSendingsOf, unsentOf } from './unsent.ts';
 
 /** How long a sweeper leaves the sending of a write to the process that made it. */
 const SEND_GRACE_MS = 5000;
@@ -47,6 +48,8 @@ export class Host<State, Input, Event, Facts = undefined> {
   private readonly batcher: Batcher<Submission<State, Input, Event>[]>;
   private readonly watchers: ((state: State, before: State | undefined) => void)[] = [];
   private lastFailure: unknown;
+  /** Ends with the last commit whose messages went ahead. */
+  private placed: Promise<unknown> | undefined;
 
   constructor(
     private readonly machine: Machine<State, Input, Event, Facts>,
@@ -127,6 +130,8 @@ export class Host<State, Input, Event, Facts = undefined> {
 
   /** The latest committed state. */
   async read(key: Key): Promise<State | undefined> {
+    // The answer to such a message may ask for the state that sent it.
+    await this.placed;
     return (await this.cache.read(key).catch((error) => Promise.reject(this.outage(error)))).stored
       .state;
   }
@@ -190,8 +195,7 @@ export class Host<State, Input, Event, Facts = undefined> {
       ),
     );
     const alarm = await this.guard(plans, now + SEND_GRACE_MS);
-    const changes = plans.flatMap(({ change }) => change ?? []);
-    const committed = changes.length > 0 ? await this.storage.commit(changes) : [];
+    const { committed, ahead } = await this.commit(plans);
     let written = 0;
     for (const plan of plans) {
       // A write proves that its base was the latest. A decision without one has no such proof.
@@ -199,11 +203,31 @@ export class Host<State, Input, Event, Facts = undefined> {
       else if (isFresh) plan.stored = plan.base.stored;
     }
     const standing = plans.filter((plan): plan is Standing<State, Input, Event> => !!plan.stored);
-    Promise.all(bySend(standing).map((some) => this.carryOut(some))).then(
+    Promise.all(bySend(standing).map((some) => this.carryOut(some, ahead))).then(
       () => alarm?.clear(),
       () => alarm?.keep(),
     );
     return plans.filter(({ stored }) => !stored);
+  }
+
+  /** If the store places the write before it is on disk, the next services can share its commit. */
+  private async commit(
+    plans: Plan<State, Input, Event>[],
+  ): Promise<{ committed: (Stored<State> | undefined)[]; ahead?: Ahead }> {
+    const changes = plans.flatMap(({ change }) => change ?? []);
+    if (changes.length === 0) return { committed: [] };
+    const { sendsAhead: topics } = this.machine;
+    if (!topics || !mayGoAhead(plans, topics))
+      return { committed: await this.storage.commit(changes) };
+    let ahead: Ahead | undefined;
+    const committing = this.storage.commit(changes, () => {
+      const sent = this.around.send(unsentOf(plans).filter(({ topic }) => topics.includes(topic)));
+      // It is awaited only if the commit succeeds.
+      sent.catch(() => undefined);
+      ahead = { topics, sent };
+      this.placed = committing.catch(() => undefined);
+    });
+    return { committed: await committing, ahead };
   }
 
   /** Gives an alarm to the writes that no message will repeat. If they share one, it gives that. */
@@ -233,9 +257,9 @@ export class Host<State, Input, Event, Facts = undefined> {
     );
   }
 
-  private carryOut(plans: Standing<State, Input, Event>[]): Promise<void> {
+  private carryOut(plans: Standing<State, Input, Event>[], ahead?: Ahead): Promise<void> {
     const busy = plans.filter((plan) => !isIdle(plan));
-    const sent = this.send(busy);
+    const sent = this.send(busy, ahead);
     for (const { change } of plans) if (change) this.sweeper.expect(change.dueAt);
     const now = this.around.clock.now();
     sent.then(
@@ -275,26 +299,12 @@ export class Host<State, Input, Event, Facts = undefined> {
     });
   }
 
-  /**
-   * Sends what is owed and that this process has not sent. Sending everything on each repeat
-   * would make two machines answer each other's repeats for ever.
-   */
-  private send(plans: Standing<State, Input, Event>[]): Promise<void> {
+  private send(plans: Standing<State, Input, Event>[], ahead?: Ahead): Promise<void> {
     const [first] = plans;
     if (!first) return NOTHING_TO_SEND;
-    const messages: Outgoing[] = [];
-    const earlierSendings = new Set<Sending>();
-    for (const plan of plans) {
-      const { sent } = plan.base;
-      const earlier = hasSource(plan, 'alarm') || sent?.by.status === 'failed' ? undefined : sent;
-      if (earlier?.by.status === 'open') earlierSendings.add(earlier.by);
-      const unsent = new Map<string, Outgoing>();
-      for (const one of plan.decision.owed)
-        if (!earlier?.owedIds.has(one.id)) unsent.set(one.id, one);
-      for (const one of plan.decision.replies) unsent.set(one.id, one);
-      for (const one of unsent.values()) messages.push(one);
-    }
-    const by = new Sending(this.around.send(messages), earlierSendings);
+    const messages = unsentOf(plans);
+    const sent = ahead ? this.sendRest(messages, ahead) : this.around.send(messages);
+    const by = new Sending([sent, ahead?.sent], openSendingsOf(plans));
     for (const { key, stored, decision } of plans) {
       const owedIds = new Set(decision.owed.map(({ id }) => id));
       if (stored.version > 0) this.cache.keep(key, { stored, sent: { owedIds, by } });
@@ -309,6 +319,12 @@ export class Host<State, Input, Event, Facts = undefined> {
     return by.done;
   }
 
+  /** What waited for the commit goes first, such as a model call, and this is done while that is under way. */
+  private async sendRest(messages: Outgoing[], { topics }: Ahead): Promise<void> {
+    await new Promise<void>((resume) => this.around.clock.soon(resume));
+    await this.around.send(messages.filter(({ topic }) => !topics.includes(topic)));
+  }
+
   private idsOf(key: Key, { state }: Stored<State>): object {
     return { ...key, ...(state && this.machine.about?.(state)) };
   }
@@ -319,14 +335,6 @@ export class Host<State, Input, Event, Facts = undefined> {
       this.around.log.error({ err }, `the store failed for ${this.machine.name}`);
     return new BelayError('unavailable', 'The store did not answer. Send the same request again.');
   }
-}
-
-/** A commit sends once, but each alarm by itself, so that a message that can never leave holds up no other for good. */
-function bySend<State, Input, Event>(
-  plans: Standing<State, Input, Event>[],
-): Standing<State, Input, Event>[][] {
-  const rung = plans.filter((plan) => hasSource(plan, 'alarm'));
-  return [plans.filter((plan) => !hasSource(plan, 'alarm')), ...rung.map((plan) => [plan])];
 }
 
 function isOutage(error: unknown): boolean {

@@ -1,5 +1,5 @@
 import type { Format } from '@belay/messages';
-import type { Journal, Key, Store, Versioned } from '@belay/store';
+import type { Journal, Key, OnPlaced, Store, Versioned } from '@belay/store';
 import { applyEvents } from './decision.ts';
 import type { Machine } from './machine.ts';
 import { type SnapshotCodec, Snapshots } from './snapshots.ts';
@@ -68,7 +68,10 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
     );
   }
 
-  async commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]> {
+  async commit(
+    changes: Change<State, Event>[],
+    onPlaced?: OnPlaced,
+  ): Promise<(Stored<State> | undefined)[]> {
     const { format: v } = this.machine;
     const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm, carriesOver }) => ({
       tenant: key.tenant,
@@ -83,7 +86,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
       }),
       dueAt: needsAlarm ? dueAt : null,
     }));
-    const landed = await this.journal.append(entries);
+    const landed = await this.journal.append(entries, onPlaced);
     return changes.map(({ key, base, events, state, now, untold }, i) => {
       if (!landed[i]) return undefined;
       const stored = {

@@ -43,6 +43,11 @@ export interface Machine<State, Input, Event, Facts = undefined> extends Format 
   isOver?(state: State): boolean;
   /** Whether requests write so many of its kind that a large commit should share one alarm. */
   sharesAlarms?: true;
+  /**
+   * The topics that may hear of a write once it has its place, before it is on disk. Their handlers must
+   * be another service's, and do nothing outside Belay until a write of their own has landed.
+   */
+  sendsAhead?: readonly Outgoing['topic'][];
   /** The run that it works for, for the log. */
   about?(state: State): RunIds;
 }

@@ -4,8 +4,8 @@ export class Sending {
   readonly done: Promise<void>;
   status: 'open' | 'left' | 'failed' = 'open';
 
-  constructor(sent: Promise<void>, earlier: Set<Sending>) {
-    this.done = Promise.all([sent, ...[...earlier].map(({ done }) => done)]).then(
+  constructor(sent: (Promise<void> | undefined)[], earlier: Set<Sending>) {
+    this.done = Promise.all([...sent, ...[...earlier].map(({ done }) => done)]).then(
       () => void (this.status = 'left'),
       (error: unknown) => {
         this.status = 'failed';

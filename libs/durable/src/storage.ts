@@ -1,6 +1,6 @@
 import type { Outgoing } from '@belay/bus';
 import { type Format, upgraded } from '@belay/messages';
-import type { Alarms, Key } from '@belay/store';
+import type { Alarms, Key, OnPlaced } from '@belay/store';
 
 /** A machine as the store had it at one version. */
 export interface Stored<State> {
@@ -42,7 +42,10 @@ export interface Storage<State, Event> {
   /** Brings each up to date. One that has not changed comes back as it is. */
   refresh(known: { key: Key; base: Stored<State> }[]): Promise<Stored<State>[]>;
   /** Gives undefined for a change whose base is no longer the latest. */
-  commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]>;
+  commit(
+    changes: Change<State, Event>[],
+    onPlaced?: OnPlaced,
+  ): Promise<(Stored<State> | undefined)[]>;
 }
 
 export function readStored<Body>(format: Format, text: string): Body {

@@ -19,7 +19,7 @@ export class Store {
     const large = new LargeBodies(this.blobs, name);
     return {
       ...alarmsOf(journal),
-      append: async (entries) => journal.append(await large.spill(entries)),
+      append: async (entries, onPlaced) => journal.append(await large.spill(entries), onPlaced),
       read: async (ranges) => {
         const found = await journal.read(ranges);
         for (const [i, range] of ranges.entries()) {
@@ -43,9 +43,9 @@ export class Store {
     const large = new LargeBodies(this.blobs, name);
     return {
       ...alarmsOf(table),
-      put: async (rows) => {
+      put: async (rows, onPlaced) => {
         const small = await large.spill(rows);
-        const landed = await table.put(small);
+        const landed = await table.put(small, onPlaced);
         const spilled = small.filter((row, i) => landed[i] && isSpilled(row));
         // The write has landed, whatever becomes of this. The next large version tidies up.
         if (spilled.length > 0) await large.removeEarlier(spilled).catch(() => undefined);

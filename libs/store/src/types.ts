@@ -26,6 +26,12 @@ export interface Alarms {
   reschedule(alarms: Alarm[]): Promise<void>;
 }
 
+/**
+ * May be called before a write is on disk, if every part of it has won its version. No later write
+ * then lands without it. Only the embedded store can know this, since it has one writer.
+ */
+export type OnPlaced = () => void;
+
 interface JournalEntry extends Key, Versioned {
   dueAt?: number | null;
 }
@@ -38,7 +44,7 @@ export interface JournalRange extends Key {
 /** Streams of entries that change only when they are erased. */
 export interface Journal extends Alarms {
   /** For each entry: true once it is on disk, or false if its version was taken. */
-  append(entries: JournalEntry[]): Promise<boolean[]>;
+  append(entries: JournalEntry[], onPlaced?: OnPlaced): Promise<boolean[]>;
   read(ranges: JournalRange[]): Promise<Versioned[][]>;
   /**
    * Gives each entry of a range the body, or removes it if that is null, range after range. Its alarm
@@ -89,7 +95,7 @@ export interface Stretch {
 /** Rows that are replaced whole. */
 export interface Table<Index extends string = never> extends Alarms {
   /** For each row: true once it is on disk, or false if it is no longer at the version before. */
-  put(rows: RowWrite<Index>[]): Promise<boolean[]>;
+  put(rows: RowWrite<Index>[], onPlaced?: OnPlaced): Promise<boolean[]>;
   get(keys: Key[]): Promise<(Row | undefined)[]>;
   /** In order of position. */
   find(query: RowQuery<Index>): Promise<Row[]>;

@@ -50,6 +50,7 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   evolve,
   reached: (events) => booksAfter.get(events),
   owed: (books, { tenant }) => owed(books, tenant),
+  sendsAhead: ['models', 'tools'],
   tell({ tenant, seq, now, event }) {
     if (event.type !== 'budget.saved' && event.type !== 'budget.deleted') return [];
     const data = { name: event.name, ...('budget' in event && event.budget), number: undefined };

@@ -51,6 +51,7 @@ export const modelCallMachine: RowMachine<CallRow, CallInput> = {
 
   isOver: (row) => row.result !== undefined,
   sharesAlarms: true,
+  sendsAhead: ['runs', 'ledger'],
   about: idsOfRun,
   owed,
   reply: (row, input) =>

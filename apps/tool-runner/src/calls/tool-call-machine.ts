@@ -60,6 +60,7 @@ export const toolCallMachine = (
   },
   isOver: (call) => call.outcome !== undefined,
   sharesAlarms: true,
+  sendsAhead: ['runs', 'ledger'],
   about: idsOfRun,
   owed,
   reply(call, input) {

@@ -11,6 +11,8 @@ export interface Parcel {
   topic: Topic;
   sentAt: number;
   records: Packable[];
+  /** Says whether that spared its row. */
+  withdraw?(): boolean;
 }
 
 export function deliveriesOf({ id, topic, sentAt, records }: Parcel): Delivery[] {
@@ -46,9 +48,11 @@ export class Parcels {
   }
 
   add(topic: Topic, records: Packable[]): Parcel {
-    const parcel = { id: ++this.lastId, topic, sentAt: Date.now(), records };
+    const parcel: Parcel = { id: ++this.lastId, topic, sentAt: Date.now(), records };
     const text = pack(records);
-    this.file.writeLazily(this.statements.insert(parcel.id, topic, parcel.sentAt, text));
+    parcel.withdraw = this.file.writeLazily(
+      this.statements.insert(parcel.id, topic, parcel.sentAt, text),
+    );
     return parcel;
   }
 
@@ -68,8 +72,8 @@ export class Parcels {
   }
 
   remove(parcels: Parcel[]): void {
-    const ids = JSON.stringify(parcels.map(({ id }) => id));
-    this.file.writeLazily(this.statements.remove(ids));
+    const ids = parcels.filter((parcel) => !parcel.withdraw?.()).map(({ id }) => id);
+    if (ids.length > 0) this.file.writeLazily(this.statements.remove(JSON.stringify(ids)));
   }
 
   /** Drops old messages of the topics that no service consumes. */

@@ -26,11 +26,12 @@ export function sqliteJournal(file: SqliteFile, name: string): Journal {
   const remove = file.prepareStep(`DELETE FROM ${name} ${inRange}`);
 
   return {
-    append: (entries) =>
+    append: (entries, onPlaced) =>
       file.write(
         entries.map(({ tenant, id, version, dueAt, body }) =>
           insert(tenant, id, version, dueAt ?? null, body),
         ),
+        onPlaced,
       ),
     read: async (ranges) =>
       ranges.map(

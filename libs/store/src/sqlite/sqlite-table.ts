@@ -48,13 +48,14 @@ export function sqliteTable<Index extends string>(
   const counting = new Map<Index, Statement>();
 
   return {
-    put: (rows) =>
+    put: (rows, onPlaced) =>
       file.write(
         rows.map(({ tenant, id, version, dueAt, listing, body }) => {
           const keys = indexes.map((index) => listing?.keys[index] ?? null);
           const values = [tenant, id, version, dueAt ?? null, listing?.position ?? '', body];
           return upsert(...values, ...keys);
         }),
+        onPlaced,
       ),
     async get(keys) {
       if (keys.length < WORTH_ONE_QUERY)

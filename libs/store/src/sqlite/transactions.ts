@@ -10,6 +10,8 @@ export interface Transaction {
   /** Those that this connection has not been given yet. */
   statements: string[];
   steps: Step[];
+  /** Whether the next steps will join these. A fault then undoes them all. */
+  staysOpen?: boolean;
 }
 
 /** For each step, whether it changed a row. */
@@ -33,12 +35,12 @@ export function transactionsOn(database: Database.Database): (one: Transaction) 
   const prepared = [] as Database.Statement[];
   const statementAt = (i: number): Database.Statement =>
     (prepared[i] ??= database.prepare(texts[i] ?? ''));
-  return ({ statements, steps }) => {
+  return ({ statements, steps, staysOpen }) => {
     texts.push(...statements);
     try {
-      database.exec('BEGIN IMMEDIATE');
+      if (!database.inTransaction) database.exec('BEGIN IMMEDIATE');
       const changed = steps.map(([i, values]) => statementAt(i).run(values).changes > 0);
-      database.exec('COMMIT');
+      if (!staysOpen) database.exec('COMMIT');
       return { changed };
     } catch (error) {
       if (database.inTransaction) database.exec('ROLLBACK');

@@ -61,6 +61,7 @@ export const runMachine = (
   tell,
   isOver: (run) => run.ending !== undefined,
   sharesAlarms: true,
+  sendsAhead: ['ledger', 'tools'],
   about: idsOf,
   reply(run, input, { tenant }) {
     if (input.type === 'run.inquire' && run && !isErased(run)) return [listingOf(run)];
