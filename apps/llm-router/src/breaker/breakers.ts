@@ -11,14 +11,20 @@ import {
 } from './breaker-machine.ts';
 
 const MAX_LISTED = 1000;
+/** A call whose claim took longer reads its breaker again. */
+const READ_AHEAD_MS = 100;
 
 const keyOf = (model: string): Key => ({ tenant: NO_TENANT, id: deriveId('breaker', model) });
 
-/** Each call reads its model's breaker afresh, in a shared batch, so no replica acts on old news. */
+/** Each call reads its model's breaker after it has arrived, in a shared batch, so no replica acts on old news. */
 @Injectable()
 export class Breakers {
   private readonly rows: RowStorage<Breaker, 'all'>;
   private readonly host: Host<Breaker, BreakerInput, Breaker>;
+  private readonly readsAhead = new Map<
+    string,
+    { at: number; done: Promise<Breaker | undefined> }
+  >();
 
   constructor(private readonly durable: Durable) {
     this.rows = new RowStorage<Breaker, 'all'>(durable.store, breakerMachine, {
@@ -34,17 +40,26 @@ export class Breakers {
     );
   }
 
+  /** For a call that has arrived, so that its read and the write of its claim take their time together. */
+  readAhead(model: string): void {
+    this.readsAhead.set(model, { at: this.durable.clock.now(), done: this.read(model) });
+  }
+
   /** Undefined when the call must skip this model. */
   async admit(model: string, settings: Admission['settings']): Promise<Admission | undefined> {
-    const stance = await this.stanceOf(model);
+    const { clock } = this.durable;
+    const ahead = this.readsAhead.get(model);
+    const isRecent = ahead && Math.abs(clock.now() - ahead.at) < READ_AHEAD_MS;
+    const read = await (isRecent ? ahead.done : this.read(model));
+    // The cache may know a later state, or may have dropped this one.
+    const stance = stanceOf(this.lastKnown(model) ?? read, clock.now());
     const isProbe = stance === 'due' && (await this.record(model, { type: 'probe', settings }));
     if (stance !== 'closed' && !isProbe) return undefined;
-    return { model, settings, at: this.durable.clock.now(), isProbe };
+    return { model, settings, at: clock.now(), isProbe };
   }
 
   async stanceOf(model: string): Promise<ReturnType<typeof stanceOf>> {
-    const breaker = await this.host.read(keyOf(model)).catch(() => this.lastKnown(model));
-    return stanceOf(breaker, this.durable.clock.now());
+    return stanceOf(await this.read(model), this.durable.clock.now());
   }
 
   lastKnown(model: string): Breaker | undefined {
@@ -71,6 +86,10 @@ export class Breakers {
       limit: MAX_LISTED,
     });
     return rows.map(({ state }) => state);
+  }
+
+  private read(model: string): Promise<Breaker | undefined> {
+    return this.host.read(keyOf(model)).catch(() => this.lastKnown(model));
   }
 
   /** Says whether it changed anything. A store that is down must not cost a call its answer. */

@@ -55,7 +55,7 @@ export class ModelCalls {
   }
 
   private async serve(batch: Incoming<ModelCommand>[]): Promise<Refusal[]> {
-    const refusals = await this.host.consume(
+    const claiming = this.host.consume(
       batch,
       ({ body, traceparent }) => ({
         id: body.id,
@@ -68,6 +68,12 @@ export class ModelCalls {
         if (isMine && body.type === 'model.call') this.launch(row, body);
       },
     );
+    this.chain.expect(
+      new Set(
+        batch.flatMap(({ body }) => (body.type === 'model.call' && body.call.models[0]) || []),
+      ),
+    );
+    const refusals = await claiming;
     const forgotten = batch.flatMap(({ tenant, body: { type, id } }) =>
       type === 'model.forget' ? { tenant, id } : [],
     );

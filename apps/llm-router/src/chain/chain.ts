@@ -60,6 +60,11 @@ export class Chain {
     return hasLimits(this.config.model(model) ?? {});
   }
 
+  /** Of the first models of calls that are being claimed. */
+  expect(models: Set<string>): void {
+    for (const model of models) if (this.config.model(model)) this.breakers.readAhead(model);
+  }
+
   async call(errand: Errand): Promise<CallResult> {
     const { models } = errand.call;
     const attempts: TimedAttempt[] = [];
