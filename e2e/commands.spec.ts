@@ -37,7 +37,7 @@ it('npm run demo tells the story', async () => {
     'Nobody answers: completed, paid nothing',
     'the run is still waiting',
     'failed with budget_exceeded, paid nothing, after 0 model calls',
-    'one trace over 6 services',
+    'one trace over 5 services',
   ]) {
     expect(demo.output).toContain(line);
   }

@@ -77,3 +77,26 @@ it('answers 503 on every list while MongoDB fails', async () => {
   const all = (status) => Object.fromEntries(lists.map((list) => [list, status]));
   expect([before, during]).toEqual([all(200), all(503)]);
 });
+
+it('names the id that it made for a start whose write may have landed', async () => {
+  const runtime = await CLUSTER.start({ mongoUrl }, { adminKey: 'key', port: 0 });
+  const send = (method, path, body) => request(runtime.url, 'key', method, `/v1/${path}`, body);
+  const leaveInsertsInDoubt = (mode) =>
+    client.db('admin').command({
+      configureFailPoint: 'failCommand',
+      mode,
+      data: { failCommands: ['insert'], writeConcernError: { code: 64, errmsg: 'timed out' } },
+    });
+  await send('PUT', 'agents/a', { name: 'a', models: ['scripted'] });
+  const start = { agent: 'a', input: 'go' };
+
+  await leaveInsertsInDoubt('alwaysOn');
+  const first = await send('POST', 'runs', start);
+  await leaveInsertsInDoubt('off');
+  const [, id] = /"id": "(.+?)"/.exec(first.body.detail) ?? [];
+  const again = await send('POST', 'runs', { ...start, id });
+  await runtime.topics.close();
+  await runtime.stop();
+
+  expect([first.status, again.status, again.body.id]).toEqual([503, 200, id]);
+});

@@ -78,6 +78,53 @@ export function contracts(test) {
   });
 
   describe('an output contract', () => {
+    test('judges an answer alike, whether or not it takes contract-validator to do so', async (t) => {
+      const schema = { type: 'object', required: ['n'], properties: { n: { type: 'number' } } };
+      const answers = [
+        '{"n":1}\n',
+        '{"n":"1"}',
+        '{n:1}',
+        ' {"n":1}',
+        '{"n":1e400}',
+        '{"n":1} {"n":2}',
+      ];
+      const runsWith = (processors) =>
+        Promise.all(
+          answers.map(async (text) =>
+            t.run(
+              await t.agent(t.model(says(text)), {
+                output: { schema, processors, repairAttempts: 0 },
+              }),
+            ),
+          ),
+        );
+      const [bare, asserted] = await Promise.all(
+        [[], [{ type: 'assert', that: 'true' }]].map(runsWith),
+      );
+      const verdictOf = ({ output, error }) => output ?? error.code;
+      expect(bare.map(verdictOf)).toEqual(asserted.map(verdictOf));
+      expect(bare.slice(0, 2).map(verdictOf)).toEqual([{ n: 1 }, 'contract_violated']);
+
+      const isCheck = ({ name }) => name === 'check_output';
+      const checkers = [bare[0], bare[1], asserted[0]].map(async (run) => {
+        const { spans } = await t.trace(run, (all) => all.some(isCheck));
+        return spans.find(isCheck).service;
+      });
+      expect(await Promise.all(checkers)).toEqual([
+        'orchestrator',
+        'contract-validator',
+        'contract-validator',
+      ]);
+    });
+
+    test('gives bare JSON only as it was masked', async (t) => {
+      const model = t.model(says('{"to":"ana@example.com"}'));
+      const run = await t.run(
+        await t.agent(model, { pii: true, output: { schema: { type: 'object' } } }),
+      );
+      expect(run.output.to).toMatch(/EMAIL/);
+    });
+
     test('mends without a model what it can, and asks for the rest', async (t) => {
       const answers = [
         "<think>{a}</think>Here it is:\n{total: 9, 'items': [4, 4],}",

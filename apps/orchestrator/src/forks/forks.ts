@@ -10,6 +10,7 @@ import { MAX_HANDED_ON } from '../runs/machine/effects.ts';
 import type { RunStarted } from '../runs/machine/events.ts';
 import { started } from '../runs/machine/evolve.ts';
 import type { RunState } from '../runs/machine/state.ts';
+import { namingTheId } from '../runs/naming-the-id.ts';
 import { Runs, type Started } from '../runs/runs.ts';
 import { changedAgent } from '../trials/changed-agents.ts';
 import { Families, familyOf, type Kin } from './families.ts';
@@ -131,7 +132,9 @@ export class Forks {
     const start = { ...first, state, inherited: { ...inherited, carried } };
     const run = started(start, { ...key, now: 0 });
     const outside = await this.runs.outsideOf(key.tenant);
-    return this.runs.begin(key, start, answer && (await judgeCalls(run, answer, outside)));
+    return this.runs
+      .begin(key, start, answer && (await judgeCalls(run, answer, outside)))
+      .catch(namingTheId(key.id));
   }
 
   private async pin(

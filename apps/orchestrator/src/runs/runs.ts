@@ -14,6 +14,8 @@ import type { RunEvent } from './machine/events.ts';
 import type { CallVerdict, RunInput } from './machine/inputs.ts';
 import { runMachine } from './machine/run-machine.ts';
 import { type ActiveRun, callsOf, isErased, type RunState } from './machine/state.ts';
+import { namingTheId } from './naming-the-id.ts';
+import { plainOutput } from './plain-output.ts';
 
 export const runOfTask = ({ tenant, id, body }: Incoming<Task>): Key => ({
   tenant,
@@ -52,7 +54,7 @@ export class Runs {
     const key = { tenant: asker.tenant, id: request.id ?? `run-${this.durable.clock.token()}` };
     const agent = await this.agents.read(asker, request.agent);
     const first = await this.firstEvents.of(key, request, agent, { traceparent, by: asker.actor });
-    return this.begin(key, first);
+    return this.begin(key, first).catch(namingTheId(key.id));
   }
 
   async begin(key: Key, first: FirstEvent, verdicts?: CallVerdict[]): Promise<Started> {
@@ -144,8 +146,16 @@ export class Runs {
     }
     if (body.type !== 'model.finished') return body;
     const { outcome } = body;
-    if (outcome.kind !== 'answered' || outcome.answer.calls.length === 0)
-      return { ...body, verdicts: [] };
+    if (outcome.kind !== 'answered') return { ...body, verdicts: [] };
+    if (outcome.answer.calls.length === 0) {
+      // Not worth a read: without it, the validator is asked.
+      const cached = this.host.peek(key);
+      const plain =
+        cached && !cached.ending
+          ? await plainOutput(cached.definition, outcome.answer.text)
+          : undefined;
+      return { ...body, verdicts: [], plain };
+    }
     const run = await this.activeRun(key, ({ step }) => step.at === 'model' && step.id === body.id);
     return {
       ...body,

@@ -11,6 +11,7 @@ import type {
 } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { Agents, type Asker } from '../agents/agents.ts';
+import { namingTheId } from '../runs/naming-the-id.ts';
 import { Runs } from '../runs/runs.ts';
 import { type Request, visibleTo } from './decide-changes.ts';
 import { checkAgainst, requireValid } from './schedule-checks.ts';
@@ -80,9 +81,9 @@ export class Schedules {
     if (run) return { at: isoOf(run.createdAt), trigger: id, status: 'started', runId };
 
     const request = { type: 'trigger', id, overlap, by: starterOf(asker) } as const;
-    const { events, state } = await this.driver.host.submit(key, request);
+    const { events, state } = await this.driver.host.submit(key, request).catch(namingTheId(id));
     const joined = tickIn((events[0] ?? state)?.live) as ScheduleTick;
-    return tickIn(await this.driver.advance(key)) ?? joined;
+    return tickIn(await this.driver.advance(key).catch(namingTheId(id))) ?? joined;
   }
 
   async remove(asker: Asker, name: string): Promise<Schedule> {

@@ -2,6 +2,7 @@ import { Durable } from '@belay/durable';
 import type { TrialRequest } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { Agents, type Asker } from '../agents/agents.ts';
+import { namingTheId } from '../runs/naming-the-id.ts';
 import { Runs, type Started } from '../runs/runs.ts';
 import { changedAgent } from './changed-agents.ts';
 
@@ -23,6 +24,6 @@ export class Trials {
       by: asker.actor,
     });
     const head = { ...first.head, trial: { stubs, liveTools, experiment } };
-    return this.runs.begin(key, { ...first, head });
+    return this.runs.begin(key, { ...first, head }).catch(namingTheId(id));
   }
 }

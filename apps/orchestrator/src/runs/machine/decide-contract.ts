@@ -13,6 +13,7 @@ import { redactorOf } from '../presenting.ts';
 import type { Next } from './course.ts';
 import type { Ruling } from './events.ts';
 import { advance } from './evolve-steps.ts';
+import type { PlainOutput } from './inputs.ts';
 import { end, fail, stop, timedOut } from './moves.ts';
 import { type ActiveRun, customStepOf, isWithWorker } from './state.ts';
 
@@ -58,6 +59,20 @@ export function onContractChecked(run: ActiveRun, { id, verdict }: ContractCheck
   const { value } = progress;
   return [
     { ...passed, text: asText(value), isJson: typeof value !== 'string', vault: verdict.vault },
+  ];
+}
+
+/** Only for the very text that was checked: masking or a strategy may have made another the output. */
+export function onPlainOutput(
+  { step, isAnswerCut }: ActiveRun,
+  { text, value }: PlainOutput,
+): Next[] {
+  if (step.at !== 'contract' || isAnswerCut) return [];
+  const { stage, isParsed, value: given } = step.progress;
+  if (stage !== 'output' || isParsed || given !== text) return [];
+  return [
+    { type: 'contract.passed', stage, stripped: [], isPlain: true },
+    end({ status: 'completed', output: value }),
   ];
 }
 

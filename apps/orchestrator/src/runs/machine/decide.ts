@@ -11,7 +11,12 @@ import {
   openCalls,
 } from './decide-calls.ts';
 import { onCodeStopped } from './decide-code.ts';
-import { onContractChecked, onStepFinished, onStepNotice } from './decide-contract.ts';
+import {
+  onContractChecked,
+  onPlainOutput,
+  onStepFinished,
+  onStepNotice,
+} from './decide-contract.ts';
 import { onBlockFinished } from './decide-context.ts';
 import { onModelFinished, onOpinionRead } from './decide-model.ts';
 import { onThreadReply } from './decide-thread.ts';
@@ -43,6 +48,8 @@ export const decideWith =
     if (first && input.type === 'start') begin(course, input);
     else take(course, input);
     proceed(course, strategies);
+    if (input.type === 'model.finished' && input.plain && !course.hasEnded)
+      course.add(...onPlainOutput(course.run, input.plain));
     return [...(first ? [first] : []), ...withinPolicy(before, course, settings)];
   };
 

@@ -251,8 +251,15 @@ export type StepEvent = { vault?: Vault } & (
       activeMs: number;
       ruling?: Ruling;
     }
-  /** `text` is the input as the model gets it. With `isJson`, it is not the input's own form. */
-  | { type: 'contract.passed'; stage: Stage; stripped: string[]; text?: string; isJson?: boolean }
+  /** `text` is the input as the model gets it. With `isJson`, it is not the input's own form. With `isPlain`, no validator was asked. */
+  | {
+      type: 'contract.passed';
+      stage: Stage;
+      stripped: string[];
+      text?: string;
+      isJson?: boolean;
+      isPlain?: true;
+    }
   | { type: 'contract.failed'; stage: Stage; errors: FieldError[] }
   | { type: 'run.stopping'; ending: Ending }
 );

@@ -17,8 +17,14 @@ export type CallVerdict =
   | { action: 'read'; page: Presentation }
   | { action: 'reopen'; terms: Omit<Order, 'commandId' | 'asks'> };
 
-/** Schemas compile asynchronously, so the calls of an answer are judged before the decision. */
-export type JudgedAnswer = ModelFinished & { verdicts: CallVerdict[] };
+/** A text that is known to meet the run's output contract, and what it holds. */
+export interface PlainOutput {
+  text: string;
+  value: unknown;
+}
+
+/** Schemas compile asynchronously, so an answer is judged before the decision. */
+export type JudgedAnswer = ModelFinished & { verdicts: CallVerdict[]; plain?: PlainOutput };
 
 /** By the ids of calls that no model made. */
 export interface CallsJudged {

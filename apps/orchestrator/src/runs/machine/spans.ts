@@ -55,6 +55,17 @@ function turnSpans({ before, after, now }: Happening<RunState, RunEvent>): Span[
   return [...(last ? [spanOf(last, now)] : []), ...(next ? [spanOf(next, null)] : [])];
 }
 
+/** In place of the one that contract-validator would have sent. */
+function checkSpans({ event, before, now }: Happening<RunState, RunEvent>): Span[] {
+  if (event.type !== 'contract.passed' || !event.isPlain) return [];
+  const run = before as ActiveRun & { step: { id: string } };
+  const attributes = { [ATTRIBUTE.outcome]: 'passed' };
+  const place = placeSpan(traceparentIn(run), run.step.id);
+  return [
+    spanAt(place, 'orchestrator', { name: 'check_output', start: now, end: now, attributes }),
+  ];
+}
+
 const seedOf = (run: ActiveRun, call: Call): string =>
   call.phase === 'tool' ? call.commandId : `${run.id} ${call.id}`;
 
@@ -94,7 +105,7 @@ export function spansOf(happening: Happening<RunState, RunEvent>): Outgoing[] {
       : undefined;
   const spans = call
     ? callSpans(run, call, now, event.type === 'tool.finished' ? event : undefined)
-    : turnSpans(happening);
+    : turnSpans(happening).concat(checkSpans(happening));
   const contents = after.head.capturesContent
     ? contentsOf(happening, call && { call, seed: seedOf(run, call) })
     : [];
