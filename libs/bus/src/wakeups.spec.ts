@@ -36,3 +36,23 @@ it('lets waiters take turns, if their reads are limited', async () => {
 it('leaves none asleep for over 20 s', async () => {
   expect(await readsBySecond(4000, 50)).toEqual([...Array(19).fill(50), 3050]);
 });
+
+it('broadcasts what can wait after 200 ms, or along with what cannot', async () => {
+  const sent = [];
+  const broadcast = (_channel, text) =>
+    sent.push([Date.now() - start, ...text.split('\n').slice(2)]);
+  const wakeups = new Wakeups({ ...silentBus, broadcast }, 'runs');
+  await wakeups.start();
+  const start = Date.now();
+  wakeups.wake('a', { canWait: true });
+  await jest.advanceTimersByTimeAsync(300);
+  wakeups.wake('b', { canWait: true });
+  wakeups.wake('c');
+  wakeups.wake('d', { canWait: true });
+  await jest.advanceTimersByTimeAsync(600);
+  await wakeups.stop();
+  expect(sent).toEqual([
+    [200, 'a'],
+    [325, 'b', 'c', 'd'],
+  ]);
+});

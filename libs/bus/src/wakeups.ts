@@ -31,6 +31,7 @@ export class Wakeups {
   private listener: Consumer | undefined;
   private othersHeardAt = Date.now();
   private gatherMs = GATHER_MS;
+  private gathering: { until: number; timer: NodeJS.Timeout } | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -61,11 +62,17 @@ export class Wakeups {
     await this.listener?.stop();
   }
 
-  wake(key: string): void {
+  /** With `canWait`, other replicas hear of it with the next broadcast, or after the longest gathering. */
+  wake(key: string, { canWait = false } = {}): void {
     this.wakeHere(key);
-    if (Date.now() - this.othersHeardAt > ALONE_AFTER_MS) return;
-    if (this.unsent.size === 0) setTimeout(() => this.broadcast(), this.gatherMs).unref();
+    const now = Date.now();
+    if (now - this.othersHeardAt > ALONE_AFTER_MS) return;
     this.unsent.add(key);
+    const gatherMs = canWait ? LONGEST_GATHER_MS : this.gatherMs;
+    if (this.gathering && this.gathering.until <= now + gatherMs) return;
+    clearTimeout(this.gathering?.timer);
+    const timer = setTimeout(() => this.broadcast(), gatherMs).unref();
+    this.gathering = { until: now + gatherMs, timer };
   }
 
   /** Subscribe before the first read, so that no change falls between the two. */
@@ -129,5 +136,7 @@ export class Wakeups {
     const wanted = this.unsent.size * GATHER_MS_A_KEY;
     this.gatherMs = Math.min(Math.max(wanted, GATHER_MS), LONGEST_GATHER_MS);
     this.unsent.clear();
+    clearTimeout(this.gathering?.timer);
+    this.gathering = undefined;
   }
 }

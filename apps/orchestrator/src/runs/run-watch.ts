@@ -21,7 +21,7 @@ export class RunWatch implements OnModuleInit, OnModuleDestroy {
   ) {
     this.wakeups = new Wakeups(bus, 'runs', REREADS_A_SECOND);
     runs.host.watch((run) => {
-      this.wakeups.wake(changed(run));
+      this.wakeups.wake(changed(run), { canWait: true });
       if (run.ending) this.wakeups.wake(ended(run));
     });
   }

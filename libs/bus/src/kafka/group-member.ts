@@ -10,8 +10,6 @@ const REBUILD_PAUSE_MS = 500;
 const DISCONNECT_LIMIT_MS = 3000;
 /** A new broker names no group coordinator until it has made its topic of offsets. */
 const TRIES_ON_A_NEW_BROKER = 3;
-/** kafkajs merges nothing across partitions unless it may work on all of them at once. */
-const PARTITIONS_AT_ONCE = 64;
 
 /** Stays in a consumer group. kafkajs can stop a consumer for good, so each crash builds a new one. */
 export class GroupMember {
@@ -22,7 +20,13 @@ export class GroupMember {
 
   constructor(
     private readonly kafka: Kafka,
-    readonly group: { groupId: string; topic: string; log: Log; mendTopics(): Promise<void> },
+    readonly group: {
+      groupId: string;
+      topic: string;
+      log: Log;
+      countPartitions(): Promise<number>;
+      mendTopics(): Promise<void>;
+    },
     readonly hooks: { onJoin(consumer: Consumer): void; eachBatch: EachBatchHandler },
   ) {}
 
@@ -66,7 +70,7 @@ export class GroupMember {
       sessionTimeout: SESSION_MS,
       rebalanceTimeout: 15_000,
       heartbeatInterval: 1000,
-      maxWaitTimeInMs: 300,
+      maxWaitTimeInMs: 500,
       maxBytesPerPartition: FETCH_BYTES,
       maxBytes: FETCH_BYTES,
       allowAutoTopicCreation: false,
@@ -88,9 +92,11 @@ export class GroupMember {
 
     await consumer.connect();
     await consumer.subscribe({ topic, fromBeginning: true });
+    const partitions = await this.group.countPartitions();
     const running = consumer.run({
       autoCommit: false,
-      partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
+      // It merges nothing across partitions unless it may work on all at once, and wakes every worker for each fetch.
+      partitionsConsumedConcurrently: partitions,
       eachBatch: this.hooks.eachBatch,
     });
     // `run` resolves even when the consumer crashed while it joined.

@@ -11,7 +11,7 @@ import { GroupMember } from './group-member.ts';
 import { refusalBehind } from './refusal.ts';
 import { Sender } from './sender.ts';
 import { TopicReader } from './topic-reader.ts';
-import { channelTopic, createMissingTopics, lagOf } from './topics.ts';
+import { channelTopic, createMissingTopics, lagOf, partitionsOf } from './topics.ts';
 
 /** A topic that was just created has no leader for a moment. */
 const TRIES_FOR_A_NEW_TOPIC = 4;
@@ -149,7 +149,13 @@ export class KafkaBus extends Bus {
   }
 
   private memberOf(groupId: string, topic: string, hooks: GroupMember['hooks']): GroupMember {
-    const group = { groupId, topic, log: this.log, mendTopics: () => this.mendTopics() };
+    const group = {
+      groupId,
+      topic,
+      log: this.log,
+      countPartitions: () => partitionsOf(this.admin, topic),
+      mendTopics: () => this.mendTopics(),
+    };
     return new GroupMember(this.kafka, group, hooks);
   }
 

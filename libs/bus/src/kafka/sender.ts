@@ -36,6 +36,15 @@ function splitBySize(records: Addressed[]): Map<string, Packable[]>[] {
   return sends;
 }
 
+/** p-timeout takes two stack traces for each call, and a send is too frequent for that. */
+function inTime(sending: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(new Error('Kafka did not acknowledge a send in time.'));
+    const timer = setTimeout(giveUp, SEND_LIMIT_MS);
+    void sending.then(resolve, reject).then(() => clearTimeout(timer));
+  });
+}
+
 /** On a private topic. Java's hash is slow in kafkajs. */
 const partitionOf = (key: string | null, count: number): number =>
   count === 1 ? 0 : crc32(key ?? '') % count;
@@ -99,10 +108,7 @@ export class Sender {
         topic: this.topicPrefix + topic,
         messages: this.bundledByPartition(topic, messages),
       }));
-      await pTimeout(this.producer.sendBatch({ topicMessages, acks: -1 }), {
-        milliseconds: SEND_LIMIT_MS,
-        message: 'Kafka did not acknowledge a send in time.',
-      });
+      await inTime(this.producer.sendBatch({ topicMessages, acks: -1 }));
     }
   }
 }

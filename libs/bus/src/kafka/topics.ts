@@ -39,6 +39,11 @@ export async function createMissingTopics(admin: Admin, settings: KafkaSettings)
   if (topics.length > 0) await admin.createTopics({ topics, waitForLeaders: false });
 }
 
+export async function partitionsOf(admin: Admin, topic: string): Promise<number> {
+  const { topics } = await admin.fetchTopicMetadata({ topics: [topic] });
+  return topics[0]?.partitions.length || 1;
+}
+
 /** Of the group that has the topic's name. */
 export async function lagOf(admin: Admin, topic: string): Promise<number> {
   const [ends, [group]] = await Promise.all([

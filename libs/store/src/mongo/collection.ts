@@ -50,7 +50,7 @@ export async function eachWritten(
   count: number,
   write: () => Promise<unknown>,
 ): Promise<boolean[]> {
-  const written = Array<boolean>(count).fill(true);
+  const landed = Array<boolean>(count).fill(true);
   try {
     if (count > 0) await write();
   } catch (error) {
@@ -59,9 +59,23 @@ export async function eachWritten(
     const areRaces = [error, ...refusals].every(({ code }) => LOST_RACE.includes(code));
     // A broken connection or an unmet write concern comes in the same class, with no known result.
     if (!areRaces || error.result.getWriteConcernError()) throw error;
-    for (const { index } of refusals) written[index] = false;
+    for (const { index } of refusals) landed[index] = false;
   }
-  return written;
+  return landed;
+}
+
+/** Says whether a single write won its race. The driver spends less on it than on a bulk of one. */
+export async function written(write: Promise<unknown>): Promise<[boolean]> {
+  try {
+    await write;
+    return [true];
+  } catch (error) {
+    const { MongoServerError, MongoWriteConcernError } = mongoose.mongo;
+    const isRefusal =
+      error instanceof MongoServerError && !(error instanceof MongoWriteConcernError);
+    if (isRefusal && LOST_RACE.includes(error.code)) return [false];
+    throw error;
+  }
 }
 
 export function mongoDue<Document extends Alarmed>(open: Collection<Document>): Alarms['due'] {

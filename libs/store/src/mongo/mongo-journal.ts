@@ -8,6 +8,7 @@ import {
   eachWritten,
   HAS_ALARM,
   mongoDue,
+  written,
 } from './collection.ts';
 
 type Entry = Alarmed & Versioned;
@@ -67,6 +68,7 @@ export function mongoJournal(connection: Connection, name: string): Journal {
         const document = { _id: idOf(entry, version), tenant, id, version, body };
         return typeof dueAt === 'number' ? { ...document, dueAt } : document;
       });
+      if (documents.length === 1) return written(collection.insertOne(documents[0] as Entry));
       return eachWritten(entries.length, () =>
         collection.insertMany(documents, { ordered: false }),
       );

@@ -8,6 +8,7 @@ import {
   eachWritten,
   HAS_ALARM,
   mongoDue,
+  written,
 } from './collection.ts';
 
 export type Document = Alarmed & Row & { by?: Record<string, string | undefined> };
@@ -66,6 +67,19 @@ export function mongoTable<Index extends string>(
         const filter = { _id: document._id };
         return { updateOne: { filter, update: replacingItsPredecessor(document), upsert: true } };
       });
+      const [only] = operations;
+      if (only && operations.length === 1) {
+        const { insertOne, updateOne } = only;
+        const options = { ignoreUndefined: true };
+        return written(
+          insertOne
+            ? collection.insertOne(insertOne.document, options)
+            : collection.updateOne(updateOne.filter, updateOne.update, {
+                ...options,
+                upsert: true,
+              }),
+        );
+      }
       const options = { ordered: false, ignoreUndefined: true };
       return eachWritten(rows.length, () => collection.bulkWrite(operations, options));
     },
