@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { localAdminKey, processSettings } from '@belay/config';
 import { ReloadingRuntime } from '@belay/runtime';
 import type { LocalOptions } from '../commands/local.ts';
@@ -9,6 +8,7 @@ import { untilSignal } from '../process.ts';
 import { printReady } from '../terminal/ready.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { changedFiles, changesSince, type Snapshot, snapshotOf } from '../watching.ts';
+import { tuneV8 } from './tune-v8.ts';
 
 /** Gives whether the runtime took the edit. */
 async function reload(
@@ -36,8 +36,7 @@ async function reload(
 }
 
 export async function dev(terminal: Terminal, { port, data, config }: LocalOptions): Promise<void> {
-  // Where memory is plenty, V8 lets garbage grow to three times what is live.
-  setFlagsFromString('--heap-growing-percent=120');
+  tuneV8();
   const admin = localAdminKey(data);
   let serving = snapshotOf(config);
   const runtime = await ReloadingRuntime.start({
