@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export async function startModel(delayMs) {
   const model = fork(new URL('model.mjs', import.meta.url), [String(delayMs)]);
@@ -27,4 +28,13 @@ export async function keepInFlight(inFlight, goesOn, work) {
   }
   await Promise.all(Array.from({ length: inFlight }, caller));
   return times;
+}
+
+/** Starts so many of `work` at an even rate, however long each takes. */
+export async function keepRate(perSecond, times, work) {
+  const turns = Array.from({ length: times }, async (_, n) => {
+    await sleep((n * 1000) / perSecond);
+    await work(n);
+  });
+  await Promise.all(turns);
 }

@@ -30,6 +30,17 @@ async function pendingApprovals(send) {
   return count;
 }
 
+const REPLICAS = {
+  sizes: [1, 4],
+  command: [fileURLToPath(new URL('replicas.mjs', import.meta.url))],
+  // Each process compiles its code for itself, so each gets as many runs to warm up as a single one.
+  async prepare(belay, replicas) {
+    const run = await refundsOf(belay);
+    await repeat(replicas * RUNS_OF_A_WARM_UP, () => run(randomUUID()));
+    return run;
+  },
+};
+
 export const DIMENSIONS = {
   turns: {
     sizes: [10, 100],
@@ -96,15 +107,6 @@ export const DIMENSIONS = {
     },
   },
 
-  replicas: {
-    sizes: [1, 4],
-    inFlight: 800,
-    command: [fileURLToPath(new URL('replicas.mjs', import.meta.url))],
-    // Each process compiles its code for itself, so each gets as many runs to warm up as a single one.
-    async prepare(belay, replicas) {
-      const run = await refundsOf(belay);
-      await repeat((replicas - 1) * RUNS_OF_A_WARM_UP, () => run(randomUUID()));
-      return run;
-    },
-  },
+  replicas: { ...REPLICAS, perSecond: 20 },
+  'replicas-saturated': { ...REPLICAS, inFlight: 800 },
 };

@@ -13,7 +13,7 @@ const PARTS = [...Object.keys(DIMENSIONS), 'ledger'];
 const options = new Command('npm run bench-growth --')
   .addOption(new Option('--only <names...>').choices(PARTS).default(PARTS))
   .addOption(
-    new Option('--runtime <name>', '`replicas` and `ledger` always use Kafka and MongoDB')
+    new Option('--runtime <name>', 'replicas and the ledger always use Kafka and MongoDB')
       .choices(['embedded', 'cluster'])
       .default('embedded'),
   )
