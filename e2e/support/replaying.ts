@@ -1,9 +1,5 @@
 import { replay } from '@belay/sdk/testing';
 
-/** A workflow that has computed for long takes a break, so where it does depends on the machine's speed. */
-const isABreak = ({ recorded, replayed }) =>
-  [recorded, replayed].includes('calls belay_sleep {"seconds":0}');
-
 /** Adds the cases, and a last test that each run they made replays as it was, under its own definition. */
 export function withReplays(test, allCases) {
   const recordings = [];
@@ -26,7 +22,7 @@ export function withReplays(test, allCases) {
       const differing = [];
       for (const { name, exported, definition } of recordings) {
         const { difference, promptChanges } = await replay(exported, definition, { config });
-        if ((difference && !isABreak(difference)) || promptChanges.length > 0)
+        if (difference || promptChanges.length > 0)
           differing.push({ name, difference, promptChanges });
       }
       expect([recordings.length > 0, differing]).toEqual([true, []]);

@@ -1,4 +1,5 @@
 import { asText, canonicalJson, describeErrors } from '@belay/messages';
+import { BUILT_IN } from '../runs/built-in-tools.ts';
 import type { CallEvent, CallFinished, RunEvent } from '../runs/machine/events.ts';
 import type { Timed } from './run-export.ts';
 
@@ -23,7 +24,9 @@ function endOf(event: CallFinished): Told {
   if (repeats) return [`is given the earlier result of ${tool}`];
   if (event.error)
     return [`${tool} ends as ${event.error.code}: ${event.error.message}`, event.error.code];
-  return [`${tool} gives ${told ?? asText(shown ?? event.result ?? null)}`];
+  const text = `${tool} gives ${told ?? asText(shown ?? event.result ?? null)}`;
+  // It gives the time, and a replay spends none between two answers.
+  return tool === BUILT_IN.sleep ? [text, 'slept'] : [text];
 }
 
 function ofCall(event: CallEvent): Told | undefined {

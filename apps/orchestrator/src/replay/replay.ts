@@ -14,6 +14,7 @@ import type { CallResult, RunEvent } from '../runs/machine/events.ts';
 import { runMachine } from '../runs/machine/run-machine.ts';
 import type { ActiveRun, RunState } from '../runs/machine/state.ts';
 import type { Strategies } from '../strategies/strategies.ts';
+import { recordedBreaks } from '../workflows/breaks.ts';
 import { Account } from './account.ts';
 import { type Answer, Recording } from './recording.ts';
 import { promptChangesOf, repinned } from './repinning.ts';
@@ -74,7 +75,10 @@ export async function replay(
 ): Promise<Replay> {
   const { first: original, opening, recorded } = readExport(exported);
   const first = { ...original, definition: repinned(original, agent, offline.strategies) };
-  const machine = runMachine(offline.strategies);
+  const keys = recorded.flatMap(({ event }) =>
+    event.type === 'strategy.moved' ? (event.calls ?? []).map(({ key }) => key) : [],
+  );
+  const machine = runMachine(offline.strategies.withBreaks(recordedBreaks(new Set(keys))));
   const recording = new Recording(recorded);
   const account = new Account();
   const at = { tenant: exported.tenant, id: exported.run.id, now: recorded[0]?.at ?? 0 };

@@ -1,7 +1,8 @@
 import type { AgentDefinition, OWN_STRATEGIES, Strategy } from '@belay/messages';
 import { CODE_TOOL } from '../runs/built-in-tools.ts';
 import type { Pinned } from '../runs/machine/state.ts';
-import { workflow } from '../workflows/workflow.ts';
+import { type Breaks, timedBreaks } from '../workflows/breaks.ts';
+import { workflowWith } from '../workflows/workflow.ts';
 import { codeAct } from './code-act.ts';
 import { planExecute } from './plan-execute.ts';
 import { react } from './react.ts';
@@ -18,14 +19,20 @@ const OWN: Record<(typeof OWN_STRATEGIES)[number], Strategy> = {
 /** Belay's own, and those that the operator has loaded. */
 export class Strategies {
   private readonly byName: Map<string, Strategy>;
+  private readonly workflow: Strategy;
 
-  constructor(loaded: Record<string, Strategy> = {}) {
+  constructor(loaded: Record<string, Strategy> = {}, breaks = timedBreaks) {
     this.byName = new Map(Object.entries({ ...loaded, ...OWN }));
+    this.workflow = workflowWith(breaks);
+  }
+
+  withBreaks(breaks: Breaks): Strategies {
+    return new Strategies(Object.fromEntries(this.byName), breaks);
   }
 
   /** Throws for one that has left `belay.yaml`. */
   of({ strategy: name, steps }: AgentDefinition): Strategy {
-    const strategy = steps ? workflow : this.byName.get(name);
+    const strategy = steps ? this.workflow : this.byName.get(name);
     if (!strategy) throw new Error('belay.yaml does not load it. Add it under strategies.');
     return strategy;
   }

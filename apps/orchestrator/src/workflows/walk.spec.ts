@@ -1,5 +1,8 @@
 import { jest } from '@jest/globals';
-import { workflow } from './workflow.ts';
+import { timedBreaks } from './breaks.ts';
+import { workflowWith } from './workflow.ts';
+
+const workflow = workflowWith(timedBreaks);
 
 it('takes breaks in long work, and goes on where it left off', () => {
   let now = 0;

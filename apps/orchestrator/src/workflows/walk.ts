@@ -2,6 +2,7 @@ import { kindOf, messageOf } from '@belay/messages';
 import type { Cue, Move, StrategyRun, WorkflowStep } from '@belay/messages';
 import { evaluateStep, fillTemplate } from '@belay/rules';
 import { BUILT_IN } from '../runs/built-in-tools.ts';
+import type { Breaks } from './breaks.ts';
 import { type Failure, type Fan, Notes } from './notes.ts';
 import {
   FALLBACK,
@@ -23,8 +24,6 @@ const MAX_STEPS = 10_000;
 /** Of all that its steps compute and pass on, which the journal holds. */
 const MAX_CHARACTERS = 64_000_000;
 const DEFAULT_CONCURRENCY = 10;
-/** After this long it lets other runs have the process, by a sleep of no time. */
-const MAX_STRETCH_MS = 250;
 const MIN_STRETCH = 2;
 const BREAK = 'break ';
 
@@ -39,7 +38,10 @@ export class Walk {
   private readonly toEnter: Place[] = [];
   private ending: Move | undefined;
 
-  constructor(private readonly run: StrategyRun) {
+  constructor(
+    private readonly run: StrategyRun,
+    private readonly breaks: Breaks,
+  ) {
     this.notes = new Notes(run);
   }
 
@@ -56,11 +58,11 @@ export class Walk {
   }
 
   private enterAll(): void {
-    const breakAt = performance.now() + MAX_STRETCH_MS;
+    const isTimeFor = this.breaks();
     for (const [i, place] of this.toEnter.entries()) {
-      if (i >= MIN_STRETCH && performance.now() > breakAt) {
+      const key = BREAK + keyOf(place);
+      if (i >= MIN_STRETCH && isTimeFor(key)) {
         this.notes.set('left', place, this.toEnter.slice(i));
-        const key = BREAK + keyOf(place);
         return void this.calls.push({ key, tool: BUILT_IN.sleep, arguments: { seconds: 0 } });
       }
       this.enter(place);

@@ -1,5 +1,8 @@
 import type { Strategy } from '@belay/messages';
+import type { Breaks } from './breaks.ts';
 import { Walk } from './walk.ts';
 
 /** A workflow is a strategy that makes its own calls, and never takes a turn with a model. */
-export const workflow: Strategy = { next: (cue, run) => new Walk(run).from(cue) };
+export const workflowWith = (breaks: Breaks): Strategy => ({
+  next: (cue, run) => new Walk(run, breaks).from(cue),
+});

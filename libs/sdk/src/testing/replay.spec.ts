@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { jest } from '@jest/globals';
 import { z } from 'zod';
-import { defineAgent, tool } from '../index.ts';
+import { defineAgent, defineWorkflow, tool } from '../index.ts';
 import { assertReplays, replay, startTestBelay } from './index.ts';
 
 const paid = [];
@@ -78,4 +79,27 @@ it('says what is wrong with something that is no export', async () => {
   writeFileSync(join(folder, 'bad.json'), '{');
   await expect(replay(join(folder, 'bad.json'), agentWith({}))).rejects.toThrow(/runs export/);
   await expect(replay({ v: 1 }, agentWith({}))).rejects.toThrow(/journal/);
+});
+
+it.each([
+  ['faster', 300, 0],
+  ['slower', 0, 300],
+])("takes a workflow's recorded breaks on a %s machine", async (_how, msThen, msNow) => {
+  const workflow = defineWorkflow({ name: 'copies' }, (flow) =>
+    flow.map([1, 2, 3], (item) => ({ item })),
+  );
+  let [now, msInAStep] = [performance.now(), msThen];
+  const belay = await startTestBelay({ model: [] });
+  const clock = jest.spyOn(performance, 'now').mockImplementation(() => (now += msInAStep));
+  try {
+    const run = await belay.start(workflow, 'Go.');
+    await belay.wait(run);
+    const exported = await belay.exportRun(run);
+    expect(JSON.stringify(exported).includes('"key":"break ')).toBe(msThen > 0);
+    msInAStep = msNow;
+    expect((await replay(exported, workflow)).difference).toBeNull();
+  } finally {
+    clock.mockRestore();
+    await belay.close();
+  }
 });
