@@ -1,6 +1,7 @@
 import { Durable, systemClock } from '@belay/durable';
 import { SqliteFile, SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
+import { jest } from '@jest/globals';
 import { Breakers } from './breakers.ts';
 
 const settings = { failures: 1, cooldownSeconds: 300, noCreditCooldownSeconds: 300 };
@@ -12,7 +13,10 @@ beforeEach(() => {
 afterEach(() => Promise.all(durables.map((durable) => durable.stop())));
 
 function replica() {
-  const clock = { ...systemClock, now: () => now };
+  // Short timers take no real time.
+  const after = (ms, task) =>
+    ms > 1000 ? () => undefined : systemClock.after(0, () => ((now += ms), task()));
+  const clock = { ...systemClock, now: () => now, after };
   const log = createLog('test', 'silent');
   durables.push(new Durable({ store, clock, log, send: async () => undefined, sweepEveryMs: 1e6 }));
   return new Breakers(durables.at(-1));
@@ -29,7 +33,7 @@ async function readAhead(breakers) {
 it('keeps a call out though the cached breaker expires between its read and its admission', async () => {
   const breakers = replica();
   await open(breakers);
-  now += 29_995;
+  now += 29_995 - 250;
   await readAhead(breakers);
   now += 10;
   expect([breakers.lastKnown('m'), await breakers.admit('m', settings)]).toEqual([
@@ -45,10 +49,37 @@ it('heeds what its own replica has learnt since that read', async () => {
   expect(await breakers.admit('m', settings)).toBeUndefined();
 });
 
-it('reads again after a slow claim, and so hears from other replicas', async () => {
+it('lets one read answer for 250 ms while a model is healthy', async () => {
   const breakers = replica();
-  await readAhead(breakers);
-  await open(replica());
-  now += 100;
-  expect(await breakers.admit('m', settings)).toBeUndefined();
+  const reads = jest.spyOn(breakers.rows, 'refresh');
+  for (let i = 0; i < 10; i++, now += 50) {
+    breakers.readAhead('m');
+    await breakers.admit('m', settings);
+  }
+  expect(reads).toHaveBeenCalledTimes(2);
+});
+
+it.each([
+  ['opened it', { detail: '503' }, 1],
+  ['paused it', { detail: '429', retryAfterMs: 5000 }, 9],
+])(
+  'keeps out the call that follows one that has %s on another replica',
+  async (_how, failure, failures) => {
+    const [here, there] = [replica(), replica()];
+    expect(await here.admit('m', settings)).toBeDefined();
+    await there.failed(await there.admit('m', { ...settings, failures }), failure);
+    expect(await here.admit('m', settings)).toBeUndefined();
+  },
+);
+
+it('reads for each call once a model has failed, and again after a slow claim', async () => {
+  const [breakers, patient] = [replica(), { ...settings, failures: 3 }];
+  await breakers.failed(await breakers.admit('m', patient), { detail: '503' });
+  const reads = jest.spyOn(breakers.rows, 'refresh');
+  for (const claimMs of [0, 0, 100]) {
+    await readAhead(breakers);
+    now += claimMs;
+    await breakers.admit('m', patient);
+  }
+  expect(reads).toHaveBeenCalledTimes(4);
 });

@@ -13,18 +13,17 @@ import {
 const MAX_LISTED = 1000;
 /** A call whose claim took longer reads its breaker again. */
 const READ_AHEAD_MS = 100;
+/** For so long, one read answers for all calls to a model that had no failure. */
+const HEALTHY_MS = 250;
 
 const keyOf = (model: string): Key => ({ tenant: NO_TENANT, id: deriveId('breaker', model) });
 
-/** Each call reads its model's breaker after it has arrived, in a shared batch, so no replica acts on old news. */
+/** The call that shuts a model out waits until every replica's reading is too old, so no call that follows it acts on old news. */
 @Injectable()
 export class Breakers {
   private readonly rows: RowStorage<Breaker, 'all'>;
   private readonly host: Host<Breaker, BreakerInput, Breaker>;
-  private readonly readsAhead = new Map<
-    string,
-    { at: number; done: Promise<Breaker | undefined> }
-  >();
+  private readonly readings = new Map<string, { at: number; done: Promise<Breaker | undefined> }>();
 
   constructor(private readonly durable: Durable) {
     this.rows = new RowStorage<Breaker, 'all'>(durable.store, breakerMachine, {
@@ -42,15 +41,13 @@ export class Breakers {
 
   /** For a call that has arrived, so that its read and the write of its claim take their time together. */
   readAhead(model: string): void {
-    this.readsAhead.set(model, { at: this.durable.clock.now(), done: this.read(model) });
+    void this.readingOf(model, 0);
   }
 
   /** Undefined when the call must skip this model. */
   async admit(model: string, settings: Admission['settings']): Promise<Admission | undefined> {
     const { clock } = this.durable;
-    const ahead = this.readsAhead.get(model);
-    const isRecent = ahead && Math.abs(clock.now() - ahead.at) < READ_AHEAD_MS;
-    const read = await (isRecent ? ahead.done : this.read(model));
+    const read = await this.readingOf(model, READ_AHEAD_MS);
     // The cache may know a later state, or may have dropped this one.
     const stance = stanceOf(this.lastKnown(model) ?? read, clock.now());
     const isProbe = stance === 'due' && (await this.record(model, { type: 'probe', settings }));
@@ -73,9 +70,12 @@ export class Breakers {
 
   async failed(call: Admission, failure: Failure): Promise<void> {
     const { model } = call;
+    const seemedClosed = this.seemsClosed(model);
     const isNews = await this.record(model, { type: 'failed', call, failure });
     if (isNews && failure.isOutOfCredit)
       this.durable.log.error({ model }, 'a model is out of credit, and is skipped');
+    if (seemedClosed && !this.seemsClosed(model))
+      await new Promise<void>((resume) => this.durable.clock.after(HEALTHY_MS, resume));
   }
 
   async list(): Promise<Breaker[]> {
@@ -86,6 +86,20 @@ export class Breakers {
       limit: MAX_LISTED,
     });
     return rows.map(({ state }) => state);
+  }
+
+  /** The last one while it is good, which for a model with failures is `ailingMs`. */
+  private readingOf(model: string, ailingMs: number): Promise<Breaker | undefined> {
+    const [last, now] = [this.readings.get(model), this.durable.clock.now()];
+    const goodMs = this.lastKnown(model)?.failures ? ailingMs : HEALTHY_MS;
+    if (last && Math.abs(now - last.at) < goodMs) return last.done;
+    const done = this.read(model);
+    this.readings.set(model, { at: now, done });
+    return done;
+  }
+
+  private seemsClosed(model: string): boolean {
+    return stanceOf(this.lastKnown(model), this.durable.clock.now()) === 'closed';
   }
 
   private read(model: string): Promise<Breaker | undefined> {
