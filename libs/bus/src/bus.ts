@@ -11,6 +11,7 @@ export interface BusRecord {
   key: string | null;
   value: string | Buffer | null;
   headers: Record<string, string>;
+  canWait?: boolean;
 }
 
 export interface Delivery extends BusRecord {

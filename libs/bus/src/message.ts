@@ -26,6 +26,8 @@ export type Outgoing = {
     key: string;
     /** What the body refers to. It is stored before the message leaves. */
     blobs?: Blob[];
+    /** No run is likely to wait for it, so the bus may keep it a moment, to go with others. */
+    canWait?: boolean;
   };
 }[Exclude<keyof Bodies, 'tasks'>];
 

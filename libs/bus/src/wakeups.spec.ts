@@ -56,3 +56,16 @@ it('broadcasts what can wait after 200 ms, or along with what cannot', async () 
     [325, 'b', 'c', 'd'],
   ]);
 });
+
+it('tells other replicas every other second that it is there', async () => {
+  const times = [];
+  const wakeups = new Wakeups(
+    { ...silentBus, broadcast: () => times.push(Date.now() - start) },
+    'runs',
+  );
+  await wakeups.start();
+  const start = Date.now();
+  await jest.advanceTimersByTimeAsync(6000);
+  await wakeups.stop();
+  expect(times).toEqual([1000, 3000, 5000]);
+});

@@ -5,8 +5,8 @@ const REREAD_MS = 1000;
 const LONGEST_SLEEP_MS = 20_000;
 /** Every replica fetches each broadcast, so a busy one gathers for longer. */
 const [GATHER_MS, GATHER_MS_A_KEY, LONGEST_GATHER_MS] = [25, 12, 200];
-/** Each replica broadcasts every second. With none heard for so long, nobody needs waking. */
-const ALONE_AFTER_MS = 5000;
+/** Each replica broadcasts every other second at least. With none heard for so long, nobody needs waking. */
+const ALONE_AFTER_MS = 7000;
 
 export interface Subscription {
   /** Resolves when it is time to look again: true, or false once the wait is over. */
@@ -25,11 +25,14 @@ interface Waiter {
  * also woken by a timer, together, which lets their reads share a batch.
  */
 export class Wakeups {
+  /** Hears every key that is woken, here or on another replica. */
+  onWake: (key: string) => void = () => undefined;
   private readonly self = randomUUID();
   private readonly waiters = new Map<string, Set<Waiter>>();
   private readonly unsent = new Set<string>();
   private listener: Consumer | undefined;
   private othersHeardAt = Date.now();
+  private broadcastAt = 0;
   private gatherMs = GATHER_MS;
   private gathering: { until: number; timer: NodeJS.Timeout } | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -44,7 +47,7 @@ export class Wakeups {
   async start(): Promise<void> {
     this.timer = setInterval(() => {
       for (const waiter of this.longestAsleep()) waiter.wake();
-      this.broadcast();
+      if (Math.abs(Date.now() - this.broadcastAt) > 1.5 * REREAD_MS) this.broadcast();
     }, REREAD_MS);
     this.listener = await this.bus.listen(this.channel, (text) => {
       const [format, sender, ...keys] = text.split('\n');
@@ -128,11 +131,13 @@ export class Wakeups {
   }
 
   private wakeHere(key: string): void {
+    this.onWake(key);
     for (const waiter of this.waiters.get(key) ?? []) waiter.wake();
   }
 
   private broadcast(): void {
     if (this.timer) this.bus.broadcast(this.channel, ['v1', this.self, ...this.unsent].join('\n'));
+    this.broadcastAt = Date.now();
     const wanted = this.unsent.size * GATHER_MS_A_KEY;
     this.gatherMs = Math.min(Math.max(wanted, GATHER_MS), LONGEST_GATHER_MS);
     this.unsent.clear();

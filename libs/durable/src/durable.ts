@@ -26,11 +26,13 @@ export class Durable implements Surroundings {
   readonly shareAlarmsFrom: number;
   private readonly sweepers: Sweeper[] = [];
   private readonly timers = new Set<() => void>();
+  private readonly madeAt: number;
   private hasStopped = false;
 
   constructor(private readonly outside: Outside) {
     ({ store: this.store, clock: this.clock, log: this.log } = outside);
     this.metrics = outside.metrics ?? NO_METRICS;
+    this.madeAt = this.clock.now();
     this.shareAlarmsFrom = outside.shareAlarmsFrom ?? 12;
   }
 
@@ -61,14 +63,17 @@ export class Durable implements Surroundings {
     return this.outside.send(messages);
   }
 
-  /** Repeats a chore until the process stops, with `pauseMs` between its end and its next start. */
-  every(pauseMs: number, doing: string, chore: () => Promise<unknown>): void {
+  /** Repeats a chore until the process stops. All chores keep one beat, so that an idle process wakes once for them. */
+  every(periodMs: number, doing: string, chore: () => Promise<unknown>): void {
     if (this.hasStopped) return;
-    const cancel = this.clock.after(pauseMs, () => {
+    // A timer may fire a little before its beat, which must not count as the next one.
+    const leastMs = periodMs / 50;
+    const pastTheBeat = Math.abs(this.clock.now() + leastMs - this.madeAt) % periodMs;
+    const cancel = this.clock.after(Math.round(leastMs + periodMs - pastTheBeat), () => {
       this.timers.delete(cancel);
       void chore()
         .catch((err: unknown) => this.hasStopped || this.log.warn({ err }, `${doing} failed`))
-        .then(() => this.every(pauseMs, doing, chore));
+        .then(() => this.every(periodMs, doing, chore));
     });
     this.timers.add(cancel);
   }

@@ -86,6 +86,18 @@ describe('the log', () => {
   });
 });
 
+it("lets a request's message wait, but never one that a handler waits for", async () => {
+  const machine = { ...counter, owed: (total) => [{ id: `total ${total}`, canWait: true }] };
+  const { host } = replica({ machine });
+  const send = jest.spyOn(durables[0], 'send');
+  await host.submit(key, add(1));
+  await Promise.all([host.submit({ ...key, id: 'other' }, add(5)), consume(host, 1)]);
+  expect(send.mock.calls.map(([messages]) => messages.map(({ canWait }) => canWait))).toEqual([
+    [true],
+    [false, false],
+  ]);
+});
+
 it('decides again when another replica wrote first', async () => {
   const [a, b] = [replica(), replica()];
   await a.host.submit(key, add(10));
@@ -179,7 +191,7 @@ describe('a large commit of requests', () => {
   it.each([
     [[5000], 120_000],
     [[5000, 120_000], 360_000],
-    [[5000, 120_000, 360_000], 363_000],
+    [[5000, 120_000, 360_000], 364_000],
   ])('is sent even if it lands after its alarm has rung at %j', async (rings, next) => {
     const [dying, other] = [replica({ machine }), replica({ machine })];
     dying.bus.isDown = true;
@@ -229,9 +241,16 @@ describe('a sweeper that found no alarm near', () => {
     expect(await firstRingOf(own, own)).toBe(300);
   });
 
-  it("finds a dead replica's when it next asks the store, after 2 s", async () => {
+  it("finds a dead replica's when it next asks the store, after 4 s", async () => {
     const [living, dying] = [1, 2].map(() => replica({ machine: ringsAt300 }));
-    expect(await firstRingOf(living, dying)).toBe(2000);
+    expect(await firstRingOf(living, dying)).toBe(4000);
+  });
+
+  it("rings on time a dead replica's that it has seen ahead", async () => {
+    const [living, dying] = [1, 2].map(() => replica({ machine: ringsAt300 }));
+    await consume(dying.host, 1);
+    const due = jest.spyOn(living.journal.alarms, 'due');
+    expect([await firstRingOf(living, dying), due.mock.calls.length]).toEqual([300, 3]);
   });
 });
 
@@ -356,4 +375,19 @@ describe('on a file, which gives a write its place before it is on disk', () => 
     await consume(host, 0);
     expect(bus.sent).toContain('ledger 1');
   });
+});
+
+it('runs chores on one beat, however long each takes', async () => {
+  jest.useFakeTimers({ now: 0 });
+  const durable = new Durable({ store, clock: { ...systemClock, now: () => Date.now() } });
+  const starts = { 3: [], 170: [], 600: [] };
+  for (const ms in starts)
+    durable.every(500, 'a chore', () => {
+      starts[ms].push(Date.now());
+      return new Promise((finish) => setTimeout(finish, Number(ms)));
+    });
+  await jest.advanceTimersByTimeAsync(1600);
+  await durable.stop();
+  jest.useRealTimers();
+  expect(starts).toEqual({ 3: [500, 1000, 1500], 170: [500, 1000, 1500], 600: [500, 1500] });
 });

@@ -4,7 +4,7 @@ import { nameOf } from './machine-cache.ts';
 
 const ALARMS_IN_A_SWEEP = 500;
 /** An alarm is late, by this at most, only if it was set at shorter notice and its writer died or heard no answer. */
-const LOOK_AHEAD_MS = 2000;
+const LOOK_AHEAD_MS = 4000;
 
 export interface Swept {
   tick(key: Key): Promise<void>;
@@ -71,12 +71,13 @@ export class Sweeper {
     if (now < this.quietUntil && this.quietUntil <= now + LOOK_AHEAD_MS) return true;
     // It is set first, so that an alarm that is stored during the query can bring it forward.
     this.quietUntil = now + LOOK_AHEAD_MS;
-    let isQuiet = false;
     try {
-      isQuiet = (await this.alarms.due(this.quietUntil, 1)).length === 0;
-    } finally {
-      if (!isQuiet) this.quietUntil = 0;
+      const [next] = await this.alarms.due(this.quietUntil, 1);
+      this.expect(next?.dueAt ?? null);
+      return !next || next.dueAt > this.clock.now();
+    } catch (error) {
+      this.quietUntil = 0;
+      throw error;
     }
-    return isQuiet;
   }
 }

@@ -31,7 +31,10 @@ export function unsentOf<State, Input, Event>(plans: Plan<State, Input, Event>[]
     for (const one of plan.decision.replies) unsent.set(one.id, one);
     for (const one of unsent.values()) messages.push(one);
   }
-  return messages;
+  // A handler waits for its send, and its topic for the handler.
+  if (!plans.some((plan) => hasSource(plan, 'message') || hasSource(plan, 'alarm')))
+    return messages;
+  return messages.map((one) => (one.canWait ? { ...one, canWait: false } : one));
 }
 
 /** Those that `unsentOf` counts on, and that may yet fail. */

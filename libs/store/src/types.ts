@@ -18,10 +18,14 @@ export interface Alarm extends Key {
   dueAt: number | null;
 }
 
+export interface Due extends Key {
+  dueAt: number;
+}
+
 /** The sweeper's view. Like a count it crosses tenants, and gives no content. */
 export interface Alarms {
   /** The keys with an alarm at or before `now`, earliest first. A key may repeat. */
-  due(now: number, limit: number): Promise<Key[]>;
+  due(now: number, limit: number): Promise<Due[]>;
   /** Replaces the alarms that were set up to `version`. Those of later versions stay. */
   reschedule(alarms: Alarm[]): Promise<void>;
 }

@@ -12,6 +12,8 @@ export function owed(row: CallRow): Outgoing[] {
     result,
     detail,
   }));
+  const billed = charge && grant !== null ? { grant, charge } : null;
+  const close = commandTo('ledger', row, { type: 'hold.close', id, runId, billed });
   const spans = spansOf(row, row.result);
   return [
     commandTo(askerOf(id), row, {
@@ -23,12 +25,8 @@ export function owed(row: CallRow): Outgoing[] {
       charge,
       activeMs,
     }),
-    commandTo('ledger', row, {
-      type: 'hold.close',
-      id,
-      runId,
-      billed: charge && grant !== null ? { grant, charge } : null,
-    }),
+    // After a run's last call, its caller may ask what it has spent.
+    { ...close, canWait: outcome.kind === 'answered' && outcome.answer.calls.length > 0 },
     ...(spans.length > 0 ? [spansTo(row, spans)] : []),
   ];
 }

@@ -1,7 +1,13 @@
 import { createRequire } from 'node:module';
+import type { Socket } from 'node:net';
 import type { KafkaSecurity } from '@belay/config';
 import { lz4Decompress, snappyDecompress } from '@platformatic/wasm-utils';
-import kafkajs, { type Kafka, type Mechanism, type SASLOptions } from 'kafkajs';
+import kafkajs, {
+  type ISocketFactory,
+  type Kafka,
+  type Mechanism,
+  type SASLOptions,
+} from 'kafkajs';
 
 const XERIAL_MAGIC = Buffer.from([0x82, ...Buffer.from('SNAPPY'), 0]);
 const XERIAL_HEADER_BYTES = 16;
@@ -11,8 +17,11 @@ interface RequestQueue {
   scheduleCheckPendingRequests(): void;
 }
 
+const internal = createRequire(import.meta.url);
+const openSocket = (internal('kafkajs/src/network/socketFactory') as () => ISocketFactory)();
+
 // With nothing pending, kafkajs re-arms a negative timer forever: thousands of wake-ups a second.
-const { prototype } = createRequire(import.meta.url)('kafkajs/src/network/requestQueue') as {
+const { prototype } = internal('kafkajs/src/network/requestQueue') as {
   prototype: RequestQueue;
 };
 const scheduleCheck = prototype.scheduleCheckPendingRequests;
@@ -55,7 +64,8 @@ export interface Connection {
   sasl?: KafkaSecurity['sasl'] | Mechanism;
 }
 
-export function createKafka({ brokers, tls, sasl }: Connection): Kafka {
+/** Keeps its open connections in `sockets`. */
+export function createKafka({ brokers, tls, sasl }: Connection, sockets?: Set<Socket>): Kafka {
   return new kafkajs.Kafka({
     clientId: 'belay',
     brokers,
@@ -63,6 +73,11 @@ export function createKafka({ brokers, tls, sasl }: Connection): Kafka {
     ssl: tls && { ...tls, rejectUnauthorized: true },
     // A copy, since kafkajs writes to it.
     sasl: sasl && ({ ...sasl } as SASLOptions | Mechanism),
+    socketFactory(target) {
+      const socket = openSocket(target);
+      sockets?.add(socket.once('close', () => sockets.delete(socket)));
+      return socket;
+    },
     connectionTimeout: 5000,
     // Longer than a rebalance, which a join request must sit out.
     requestTimeout: 25_000,

@@ -1,10 +1,14 @@
+import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '@belay/telemetry';
-import type { Consumer, EachBatchHandler, Kafka } from 'kafkajs';
+import type { Consumer, EachBatchHandler } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import { persist } from '../persist.ts';
+import { type Connection, createKafka } from './client.ts';
 
 const SESSION_MS = 8000;
+/** A message ends the wait at once. Heartbeats go between fetches, so an idle member hears of a rebalance this late. */
+const IDLE_FETCH_MS = 2000;
 const FETCH_BYTES = 2 * 2 ** 20;
 const REBUILD_PAUSE_MS = 500;
 const DISCONNECT_LIMIT_MS = 3000;
@@ -14,12 +18,13 @@ const TRIES_ON_A_NEW_BROKER = 3;
 /** Stays in a consumer group. kafkajs can stop a consumer for good, so each crash builds a new one. */
 export class GroupMember {
   private readonly stopping = new AbortController();
+  private readonly sockets = new Set<Socket>();
   private consumer: Consumer | undefined;
   private lastSignOfLife = 0;
   private lastEffort = Date.now();
 
   constructor(
-    private readonly kafka: Kafka,
+    private readonly connection: Connection,
     readonly group: {
       groupId: string;
       topic: string;
@@ -65,12 +70,12 @@ export class GroupMember {
 
   private async join(): Promise<void> {
     const { groupId, topic } = this.group;
-    const consumer = this.kafka.consumer({
+    const consumer = createKafka(this.connection, this.sockets).consumer({
       groupId,
       sessionTimeout: SESSION_MS,
       rebalanceTimeout: 15_000,
       heartbeatInterval: 1000,
-      maxWaitTimeInMs: 500,
+      maxWaitTimeInMs: IDLE_FETCH_MS,
       maxBytesPerPartition: FETCH_BYTES,
       maxBytes: FETCH_BYTES,
       allowAutoTopicCreation: false,
@@ -118,8 +123,9 @@ export class GroupMember {
     const { consumer } = this;
     this.consumer = undefined;
     if (!consumer) return;
-    await pTimeout(consumer.disconnect(), { milliseconds: DISCONNECT_LIMIT_MS }).catch(
-      () => undefined,
-    );
+    const leaving = consumer.disconnect();
+    // kafkajs would sit out its open fetch. It connects again to leave the group.
+    for (const socket of this.sockets) socket.destroy(new Error('The consumer is stopping.'));
+    await pTimeout(leaving, { milliseconds: DISCONNECT_LIMIT_MS }).catch(() => undefined);
   }
 }

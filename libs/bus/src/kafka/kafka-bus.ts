@@ -156,7 +156,7 @@ export class KafkaBus extends Bus {
       countPartitions: () => partitionsOf(this.admin, topic),
       mendTopics: () => this.mendTopics(),
     };
-    return new GroupMember(this.kafka, group, hooks);
+    return new GroupMember(this.settings, group, hooks);
   }
 
   private async join(member: GroupMember): Promise<Consumer> {

@@ -69,6 +69,25 @@ it('keeps its place in the group while a handler outlasts the session', async ()
   expect(await read('models', 2, slowAtFirst)).toEqual(['slow', 'next']);
 });
 
+it('leaves its group when it stops in the middle of a fetch', async () => {
+  const groupId = `${settings.topicPrefix}threads`;
+  const members = async () => (await admin.describeGroups([groupId])).groups[0].members.length;
+  const consumer = await bus.consume('threads', async () => undefined);
+  await sleep(200);
+  const before = await members();
+  await consumer.stop();
+  expect([before, await members()]).toEqual([1, 0]);
+});
+
+it('sends what lingers when it closes', async () => {
+  const closing = await connectKafka(settings, createLog('test', 'silent'));
+  const sent = closing.send([
+    { topic: 'code', key: 'k', value: 'late', headers: {}, canWait: true },
+  ]);
+  await Promise.all([closing.close(), sent]);
+  expect(await read('code', 1)).toEqual(['late']);
+});
+
 describe('a crowd of messages', () => {
   async function recordsAfterSending(topic, values) {
     const send = (some) => bus.send(some.map((value) => ({ topic, key: 'k', value, headers: {} })));

@@ -5,13 +5,14 @@ import kafkajs, { type ICustomPartitioner, type Kafka, type Producer } from 'kaf
 import pTimeout from 'p-timeout';
 import type { Packable } from '../packing.ts';
 import { bundled } from './bundles.ts';
+import { Lingering } from './lingering.ts';
 
 /** kafkajs neither splits nor retries a batch that is over the broker's limit. */
 const MAX_SEND_BYTES = 900_000;
 const RECORD_OVERHEAD_BYTES = 100;
 const SEND_LIMIT_MS = 30_000;
 
-type Addressed = Packable & { topic: string };
+type Addressed = Packable & { topic: string; canWait?: boolean };
 
 function sizeOf({ key, value, headers }: Addressed): number {
   let bytes = RECORD_OVERHEAD_BYTES + Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
@@ -55,6 +56,7 @@ export class Sender {
   /** Of the private topics, as the last send found them. */
   private readonly partitionCounts = new Map<string, number>();
   private readonly batcher = new Batcher<Addressed[]>((lists) => this.produce(lists.flat()));
+  private readonly lingering = new Lingering<Addressed>((records) => this.batcher.add(records));
 
   constructor(
     kafka: Kafka,
@@ -74,10 +76,11 @@ export class Sender {
   }
 
   send(records: Addressed[]): Promise<void> {
-    return this.batcher.add(records);
+    return this.lingering.send(records);
   }
 
   async close(): Promise<void> {
+    this.lingering.release();
     await pTimeout(this.send([]), { milliseconds: 2000 }).catch(() => undefined);
     await pTimeout(this.producer.disconnect(), { milliseconds: 2000 });
   }

@@ -1,5 +1,5 @@
 import mongoose, { type Connection, type Schema } from 'mongoose';
-import type { Alarms, Key } from '../types.ts';
+import type { Alarms, Due, Key } from '../types.ts';
 
 /** A duplicate key, and a change of `_id`. */
 const LOST_RACE: unknown[] = [11000, 66];
@@ -82,7 +82,7 @@ export function mongoDue<Document extends Alarmed>(open: Collection<Document>): 
   return async (now, limit) =>
     (await (open as unknown as Collection<Alarmed>)())
       .find({ dueAt: { $lte: now } }, { sort: { dueAt: 1 }, limit })
-      .project<Key>({ _id: 0, tenant: 1, id: 1 })
+      .project<Due>({ _id: 0, tenant: 1, id: 1, dueAt: 1 })
       .toArray();
 }
 

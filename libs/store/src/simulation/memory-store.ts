@@ -68,7 +68,7 @@ class AlarmList {
       .filter(({ dueAt }) => dueAt <= now)
       .sort((a, b) => a.dueAt - b.dueAt)
       .slice(0, limit)
-      .map(({ tenant, id }) => ({ tenant, id }));
+      .map(({ tenant, id, dueAt }) => ({ tenant, id, dueAt }));
 
   add({ tenant, id, version, dueAt = null }: Key & Partial<Alarm> & { version: number }): void {
     if (dueAt !== null) this.alarms.push({ tenant, id, version, dueAt });
