@@ -6,11 +6,13 @@ import { Injectable } from '@nestjs/common';
 import { spanPlaceOf } from '../calls/owed.ts';
 import { isClaimedWith, type OpenCall } from '../calls/state.ts';
 import { type Arrival, ToolCalls } from '../calls/tool-calls.ts';
+import { EmptyQueues } from './empty-queues.ts';
 
 interface Asker {
   tenant: string;
   tools: string[];
   max: number;
+  waitSeconds: number;
   claimId: string | undefined;
   signal: AbortSignal | undefined;
   got: OpenCall[];
@@ -22,10 +24,11 @@ interface Bystander extends Asker {
   onDealt(): void;
 }
 
-function askerOf(tenant: string, { tools, max, claimId }: Claim, signal?: AbortSignal): Asker {
+function askerOf(tenant: string, claim: Claim, signal?: AbortSignal): Asker {
+  const { tools, max, waitSeconds, claimId } = claim;
   // With the tools in it, an id cannot fetch the leases of a worker that serves others.
   const id = claimId && digest(JSON.stringify([claimId, [...tools].sort()]));
-  return { tenant, tools, max, claimId: id, signal, got: [] };
+  return { tenant, tools, max, waitSeconds, claimId: id, signal, got: [] };
 }
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
@@ -38,6 +41,7 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...
 /** Deals queued calls out to workers. Those who ask together share a query, and do not race. */
 @Injectable()
 export class Claims {
+  readonly empty: EmptyQueues;
   private readonly batcher: Batcher<Asker>;
   /** By tenant, and then by claim id if there is one. */
   private readonly bystanders = new Map<string, Map<unknown, Bystander>>();
@@ -46,6 +50,7 @@ export class Claims {
     private readonly durable: Durable,
     private readonly calls: ToolCalls,
   ) {
+    this.empty = new EmptyQueues(durable.clock);
     this.batcher = new Batcher(
       (askers) => this.serve(askers),
       (task) => durable.clock.soon(task),
@@ -141,7 +146,10 @@ export class Claims {
       MAX_WORKER_BATCH,
     );
     if (limit === 0) return;
-    const queued = await this.calls.queued({ tenant, index: 'queue', anyOf: tools, limit });
+    if (askers.every(({ waitSeconds }) => waitSeconds > 0) && this.empty.has(tenant, tools)) return;
+    const queued = await this.empty.look(tenant, tools, () =>
+      this.calls.queued({ tenant, index: 'queue', anyOf: tools, limit }),
+    );
 
     const claims: Promise<void>[] = [];
     let takers: Asker[] = askers.filter(({ signal }) => !signal?.aborted);
