@@ -10,14 +10,14 @@ import {
   validateAgainst,
 } from '@belay/rules';
 
-export type Assertion = Processor & {
-  type: 'injection' | 'length' | 'regex' | 'field' | 'assert' | 'schema';
-};
+const ASSERTIONS = ['injection', 'length', 'regex', 'field', 'assert', 'schema'] as const;
+
+export type Assertion = Processor & { type: (typeof ASSERTIONS)[number] };
 
 const MAX_ERRORS = 20;
 
 export const isAssertion = (processor: Processor): processor is Assertion =>
-  ['injection', 'length', 'regex', 'field', 'assert', 'schema'].includes(processor.type);
+  ASSERTIONS.some((type) => type === processor.type);
 
 /** Null is no text, and must not pass for the four letters of its name. */
 const textOf = (value: unknown): string => asText(value ?? '');

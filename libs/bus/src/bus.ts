@@ -11,10 +11,11 @@ export interface BusRecord {
   key: string | null;
   value: string | Buffer | null;
   headers: Record<string, string>;
-  canWait?: boolean;
+  /** The bus may keep it a moment, to go with others. */
+  mayLinger?: boolean;
 }
 
-export interface Delivery extends BusRecord {
+export interface Delivery extends Omit<BusRecord, 'mayLinger'> {
   /** Where it lies in its topic: the same on every redelivery, and never used again. */
   origin: string;
 }

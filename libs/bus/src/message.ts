@@ -27,7 +27,7 @@ export type Outgoing = {
     /** What the body refers to. It is stored before the message leaves. */
     blobs?: Blob[];
     /** No run is likely to wait for it, so the bus may keep it a moment, to go with others. */
-    canWait?: boolean;
+    mayLinger?: boolean;
   };
 }[Exclude<keyof Bodies, 'tasks'>];
 

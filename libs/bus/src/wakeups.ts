@@ -5,7 +5,7 @@ const REREAD_MS = 1000;
 const LONGEST_SLEEP_MS = 20_000;
 /** Every replica fetches each broadcast, so a busy one gathers for longer. */
 const [GATHER_MS, GATHER_MS_A_KEY, LONGEST_GATHER_MS] = [25, 12, 200];
-/** Each replica broadcasts every other second at least. With none heard for so long, nobody needs waking. */
+/** Each replica broadcasts about every other second. With none heard for so long, nobody needs waking. */
 const ALONE_AFTER_MS = 7000;
 
 export interface Subscription {

@@ -86,13 +86,13 @@ describe('the log', () => {
   });
 });
 
-it("lets a request's message wait, but never one that a handler waits for", async () => {
-  const machine = { ...counter, owed: (total) => [{ id: `total ${total}`, canWait: true }] };
+it("lets a request's message linger, but not in a commit that has a handler's", async () => {
+  const machine = { ...counter, owed: (total) => [{ id: `total ${total}`, mayLinger: true }] };
   const { host } = replica({ machine });
   const send = jest.spyOn(durables[0], 'send');
   await host.submit(key, add(1));
   await Promise.all([host.submit({ ...key, id: 'other' }, add(5)), consume(host, 1)]);
-  expect(send.mock.calls.map(([messages]) => messages.map(({ canWait }) => canWait))).toEqual([
+  expect(send.mock.calls.map(([messages]) => messages.map(({ mayLinger }) => mayLinger))).toEqual([
     [true],
     [false, false],
   ]);

@@ -17,6 +17,11 @@ function earlierOf<State, Input, Event>(plan: Plan<State, Input, Event>): Cached
   return hasSource(plan, 'alarm') || sent?.by.status === 'failed' ? undefined : sent;
 }
 
+/** A commit's machines share its send. A handler waits for that, and its topic for the handler. */
+const mayLinger = <State, Input, Event>(plan: Plan<State, Input, Event>): boolean =>
+  plan.submissions.every(({ source }) => source === 'caller') &&
+  plan.decision.owed.some((one) => one.mayLinger);
+
 /**
  * What is owed and that this process has not sent. Sending everything on each repeat
  * would make two machines answer each other's repeats for ever.
@@ -31,10 +36,8 @@ export function unsentOf<State, Input, Event>(plans: Plan<State, Input, Event>[]
     for (const one of plan.decision.replies) unsent.set(one.id, one);
     for (const one of unsent.values()) messages.push(one);
   }
-  // A handler waits for its send, and its topic for the handler.
-  if (!plans.some((plan) => hasSource(plan, 'message') || hasSource(plan, 'alarm')))
-    return messages;
-  return messages.map((one) => (one.canWait ? { ...one, canWait: false } : one));
+  if (plans.every(mayLinger)) return messages;
+  return messages.map((one) => (one.mayLinger ? { ...one, mayLinger: false } : one));
 }
 
 /** Those that `unsentOf` counts on, and that may yet fail. */

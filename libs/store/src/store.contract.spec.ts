@@ -188,6 +188,7 @@ describe.each(Object.entries(adapters))('the store on %s', (_name, open) => {
       expect([await dueOf(journal, 9), await dueOf(journal, 10)]).toEqual([[], ['a']]);
       await journal.reschedule([{ ...key(), version: 2, dueAt: 50 }]);
       expect([await dueOf(journal, 49), await dueOf(journal, 50)]).toEqual([[], ['a']]);
+      expect(await journal.due(60, 100)).toContainEqual({ ...key(), dueAt: 50 });
       await journal.reschedule([{ ...key(), version: 2, dueAt: null }]);
       expect([await dueOf(journal, 89), await dueOf(journal, 90)]).toEqual([[], ['a']]);
     });

@@ -72,6 +72,15 @@ it.each([
   },
 );
 
+it('holds back a call that fails just after the one that opened it', async () => {
+  const [here, there] = [replica(), replica()];
+  const [first, second] = [await there.admit('m', settings), await there.admit('m', settings)];
+  await here.admit('m', settings);
+  await there.record('m', { type: 'failed', call: first, failure: { detail: '503' } });
+  await there.failed(second, { detail: '503' });
+  expect(await here.admit('m', settings)).toBeUndefined();
+});
+
 it('reads for each call once a model has failed, and again after a slow claim', async () => {
   const [breakers, patient] = [replica(), { ...settings, failures: 3 }];
   await breakers.failed(await breakers.admit('m', patient), { detail: '503' });

@@ -15,10 +15,11 @@ const MAX_LISTED = 1000;
 const READ_AHEAD_MS = 100;
 /** For so long, one read answers for all calls to a model that had no failure. */
 const HEALTHY_MS = 250;
+const SLOW_WRITE_MS = 1000;
 
 const keyOf = (model: string): Key => ({ tenant: NO_TENANT, id: deriveId('breaker', model) });
 
-/** The call that shuts a model out waits until every replica's reading is too old, so no call that follows it acts on old news. */
+/** Other replicas hear within 250 ms that a model is shut out. The calls that failed wait that long, so none that follows them reaches it. */
 @Injectable()
 export class Breakers {
   private readonly rows: RowStorage<Breaker, 'all'>;
@@ -70,12 +71,10 @@ export class Breakers {
 
   async failed(call: Admission, failure: Failure): Promise<void> {
     const { model } = call;
-    const seemedClosed = this.seemsClosed(model);
     const isNews = await this.record(model, { type: 'failed', call, failure });
     if (isNews && failure.isOutOfCredit)
       this.durable.log.error({ model }, 'a model is out of credit, and is skipped');
-    if (seemedClosed && !this.seemsClosed(model))
-      await new Promise<void>((resume) => this.durable.clock.after(HEALTHY_MS, resume));
+    if (!call.isProbe) await this.untilAllKnow(model);
   }
 
   async list(): Promise<Breaker[]> {
@@ -98,8 +97,13 @@ export class Breakers {
     return done;
   }
 
-  private seemsClosed(model: string): boolean {
-    return stanceOf(this.lastKnown(model), this.durable.clock.now()) === 'closed';
+  private async untilAllKnow(model: string): Promise<void> {
+    const { clock } = this.durable;
+    const [breaker, now] = [this.lastKnown(model), clock.now()];
+    if (!breaker || stanceOf(breaker, now) === 'closed') return;
+    // Its time is from before the write, which may have been slow.
+    if (now - breaker.lastFailure.at < SLOW_WRITE_MS + HEALTHY_MS)
+      await new Promise<void>((resume) => clock.after(HEALTHY_MS, resume));
   }
 
   private read(model: string): Promise<Breaker | undefined> {

@@ -26,7 +26,7 @@ export function owed(row: CallRow): Outgoing[] {
       activeMs,
     }),
     // After a run's last call, its caller may ask what it has spent.
-    { ...close, canWait: outcome.kind === 'answered' && outcome.answer.calls.length > 0 },
+    { ...close, mayLinger: outcome.kind === 'answered' && outcome.answer.calls.length > 0 },
     ...(spans.length > 0 ? [spansTo(row, spans)] : []),
   ];
 }

@@ -41,7 +41,7 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...
 /** Deals queued calls out to workers. Those who ask together share a query, and do not race. */
 @Injectable()
 export class Claims {
-  readonly empty: EmptyQueues;
+  private readonly empty: EmptyQueues;
   private readonly batcher: Batcher<Asker>;
   /** By tenant, and then by claim id if there is one. */
   private readonly bystanders = new Map<string, Map<unknown, Bystander>>();
@@ -56,6 +56,11 @@ export class Claims {
       (task) => durable.clock.soon(task),
     );
     calls.onArrivals = (arrivals) => this.dealAtOnce(arrivals);
+  }
+
+  /** On any replica. */
+  noteQueued(tenant: string): void {
+    this.empty.forget(tenant);
   }
 
   /** One look at the queue. Nothing is dealt to a worker whose `signal` has aborted. */

@@ -32,3 +32,8 @@ it('takes it back when a later look finds a call', async () => {
   await empty.look('acme', ['a'], async () => ['call']);
   expect([empty.has('acme', ['a']), empty.has('acme', ['b'])]).toEqual([false, true]);
 });
+
+it('does not trust a look for longer because the clock was set back', () => {
+  now -= 600;
+  expect(empty.has('acme', ['a'])).toBe(false);
+});

@@ -7,27 +7,32 @@ const MAX_TENANTS = 1000;
 
 /** The tools that had no queued call at the last look, so that a worker that comes back to wait needs no query. */
 export class EmptyQueues {
-  private readonly tools: LRUCache<string, Set<string>>;
+  private readonly looks = new LRUCache<string, { at: number; empty: Set<string> }>({
+    max: MAX_TENANTS,
+  });
 
-  constructor(clock: Clock) {
-    this.tools = new LRUCache({ max: MAX_TENANTS, ttl: TRUSTED_MS, ttlResolution: 0, perf: clock });
-  }
+  constructor(private readonly clock: Clock) {}
 
   has(tenant: string, tools: string[]): boolean {
-    const empty = this.tools.get(tenant);
+    const empty = this.trusted(tenant);
     return !!empty && tools.every((tool) => empty.has(tool));
   }
 
   async look(tenant: string, tools: string[], query: () => Promise<string[]>): Promise<string[]> {
     // Taken before the query, so that a call that is queued meanwhile discards what it finds.
-    let empty = this.tools.get(tenant);
-    if (!empty) this.tools.set(tenant, (empty = new Set()));
+    let empty = this.trusted(tenant);
+    if (!empty) this.looks.set(tenant, { at: this.clock.now(), empty: (empty = new Set()) });
     const queued = await query();
     for (const tool of tools) empty[queued.length === 0 ? 'add' : 'delete'](tool);
     return queued;
   }
 
   forget(tenant: string): void {
-    this.tools.delete(tenant);
+    this.looks.delete(tenant);
+  }
+
+  private trusted(tenant: string): Set<string> | undefined {
+    const last = this.looks.get(tenant);
+    return last && Math.abs(this.clock.now() - last.at) < TRUSTED_MS ? last.empty : undefined;
   }
 }

@@ -15,7 +15,7 @@ export class LongPolls implements OnModuleInit, OnModuleDestroy {
     bus: Bus,
   ) {
     this.wakeups = new Wakeups(bus, 'tools');
-    this.wakeups.onWake = (tenant) => claims.empty.forget(tenant);
+    this.wakeups.onWake = (tenant) => claims.noteQueued(tenant);
     calls.host.watch((call, before) => {
       // A claim that found only calls that may not go out must look again, behind them.
       const wasQueued = before && !before.outcome && before.phase.at === 'queued';

@@ -11,7 +11,8 @@ const SESSION_MS = 8000;
 const IDLE_FETCH_MS = 2000;
 const FETCH_BYTES = 2 * 2 ** 20;
 const REBUILD_PAUSE_MS = 500;
-const DISCONNECT_LIMIT_MS = 3000;
+/** For a broker that has none of its partitions, kafkajs sleeps as long as a fetch, and nothing cuts that short. */
+const DISCONNECT_LIMIT_MS = IDLE_FETCH_MS + 2500;
 /** A new broker names no group coordinator until it has made its topic of offsets. */
 const TRIES_ON_A_NEW_BROKER = 3;
 

@@ -82,7 +82,7 @@ it('leaves its group when it stops in the middle of a fetch', async () => {
 it('sends what lingers when it closes', async () => {
   const closing = await connectKafka(settings, createLog('test', 'silent'));
   const sent = closing.send([
-    { topic: 'code', key: 'k', value: 'late', headers: {}, canWait: true },
+    { topic: 'code', key: 'k', value: 'late', headers: {}, mayLinger: true },
   ]);
   await Promise.all([closing.close(), sent]);
   expect(await read('code', 1)).toEqual(['late']);

@@ -12,7 +12,7 @@ beforeEach(() => {
 });
 afterEach(() => jest.useRealTimers());
 
-const patient = (id) => ({ id, topic: 'ledger', canWait: true });
+const patient = (id) => ({ id, topic: 'ledger', mayLinger: true });
 
 it('keeps what can wait for 200 ms from the first, and resolves only when all has left', async () => {
   const done = lingering.send([{ id: 'a', topic: 'runs' }, patient('b')]).then(() => Date.now());

@@ -2,7 +2,7 @@ const LINGER_MS = 200;
 
 interface Addressed {
   topic: string;
-  canWait?: boolean;
+  mayLinger?: boolean;
 }
 
 /** Keeps the records that can wait until one for their topic cannot, so that its reader takes them in one batch. */
@@ -21,7 +21,7 @@ export class Lingering<Item extends Addressed> {
   /** Resolves once all of them have been sent. */
   async send(records: Item[]): Promise<void> {
     const urgent = new Set<string>();
-    for (const { topic, canWait } of records) if (!canWait) urgent.add(topic);
+    for (const { topic, mayLinger } of records) if (!mayLinger) urgent.add(topic);
     if (this.kept?.records.some(({ topic }) => urgent.has(topic))) this.release();
     const waiting = records.filter(({ topic }) => !urgent.has(topic));
     if (waiting.length === 0) return this.sendNow(records);

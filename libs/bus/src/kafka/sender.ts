@@ -12,7 +12,7 @@ const MAX_SEND_BYTES = 900_000;
 const RECORD_OVERHEAD_BYTES = 100;
 const SEND_LIMIT_MS = 30_000;
 
-type Addressed = Packable & { topic: string; canWait?: boolean };
+type Addressed = Packable & { topic: string; mayLinger?: boolean };
 
 function sizeOf({ key, value, headers }: Addressed): number {
   let bytes = RECORD_OVERHEAD_BYTES + Buffer.byteLength(key ?? '') + Buffer.byteLength(value ?? '');
