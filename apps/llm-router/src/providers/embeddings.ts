@@ -1,5 +1,6 @@
 import type OpenAI from 'openai';
 import { z } from 'zod';
+import type { OpenAiClient } from './openai-client.ts';
 import { ProviderFailure } from './provider.ts';
 import { type Reply, Tokens } from './wire.ts';
 
@@ -9,17 +10,15 @@ const Embeddings = z.object({
 });
 
 export async function embed(
-  client: OpenAI,
+  client: OpenAiClient,
   model: string,
   input: string[],
   signal: AbortSignal,
 ): Promise<Reply> {
-  // Not every compatible server knows base64, which the SDK asks for by default.
-  const answer = await client.embeddings.create(
-    { model, input, encoding_format: 'float' },
-    { signal },
-  );
-  const { data = [], usage } = Embeddings.safeParse(answer).data ?? {};
+  // Not every compatible server knows base64.
+  const body: OpenAI.EmbeddingCreateParams = { model, input, encoding_format: 'float' };
+  const answer = await client.ask('/embeddings', body, signal);
+  const { data = [], usage } = Embeddings.safeParse(await answer.json()).data ?? {};
   if (data.length !== input.length)
     throw new ProviderFailure('lost', 'The reply did not hold a vector for each text.');
   const vectors = data

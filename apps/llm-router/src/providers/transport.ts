@@ -14,7 +14,10 @@ export interface Answer {
  * In place of `fetch`, whose web streams cost more than all else in a call. It follows no redirect,
  * which would carry a key to another host.
  */
-async function send(url: string, { method, headers, body, signal }: RequestInit): Promise<Answer> {
+export async function send(
+  url: string,
+  { method, headers, body, signal }: RequestInit,
+): Promise<Answer> {
   const answer = await request(url, {
     method: method as Dispatcher.HttpMethod,
     headers: headers as Headers,

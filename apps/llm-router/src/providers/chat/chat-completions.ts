@@ -6,7 +6,6 @@ import { functionOf, openAiClient } from '../openai-client.ts';
 import { openAiFormat, strictFormat } from '../output-format.ts';
 import { isStream } from '../event-stream.ts';
 import { wireName } from '../tool-names.ts';
-import { answerTo } from '../transport.ts';
 import {
   type Access,
   type AssistantTurn,
@@ -144,14 +143,16 @@ export function chatCompletions(model: RemoteModel, access: Access): Wire {
           asksForCaching && !without.has('caching') ? { type: 'ephemeral' } : undefined,
         stream,
         stream_options: asksForUsage && !without.has('usage') ? { include_usage: true } : undefined,
-      };
-      const response = await answerTo(
-        client.chat.completions.create(withExtraBody(body, model), { signal: listener.signal }),
-      );
-      const reply = new ChatReply(listener);
-      return isStream(response)
-        ? reply.fromStream(response)
-        : reply.fromWhole(await response.json());
+      } satisfies OpenAI.ChatCompletionCreateParams & { cache_control: unknown };
+      // Not awaited, which would keep the body for as long as the model thinks.
+      return client
+        .ask('/chat/completions', withExtraBody(body, model), listener.signal)
+        .then(async (response) => {
+          const reply = new ChatReply(listener);
+          return isStream(response)
+            ? reply.fromStream(response)
+            : reply.fromWhole(await response.json());
+        });
     },
   };
 }

@@ -6,7 +6,6 @@ import { functionOf, openAiClient } from '../openai-client.ts';
 import { openAiFormat } from '../output-format.ts';
 import { isStream } from '../event-stream.ts';
 import { wireName } from '../tool-names.ts';
-import { answerTo } from '../transport.ts';
 import {
   type Access,
   type AssistantTurn,
@@ -101,9 +100,7 @@ export function responses(model: RemoteModel, access: Access): Wire {
         include: without.has('encryptedReasoning') ? undefined : ['reasoning.encrypted_content'],
         stream: model.stream,
       } as OpenAI.Responses.ResponseCreateParams;
-      const response = await answerTo(
-        client.responses.create(withExtraBody(body, model), { signal: listener.signal }),
-      );
+      const response = await client.ask('/responses', withExtraBody(body, model), listener.signal);
       return isStream(response)
         ? replyFromStream(response, listener)
         : replyFromWhole(await response.json());
