@@ -5,11 +5,17 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 
 /** Under the 72 s after which a service closes an idle connection. */
 const IDLE_MS = 60_000;
+/** Thousands of requests may wait for runs that end together, and their callers come back at once. */
+const IDLE_CONNECTIONS = 4096;
 
 /** One service behind the gateway. */
 export class Upstream {
   private readonly url: URL;
-  private readonly agent = new Agent({ keepAlive: true, maxFreeSockets: 1024, timeout: IDLE_MS });
+  private readonly agent = new Agent({
+    keepAlive: true,
+    maxFreeSockets: IDLE_CONNECTIONS,
+    timeout: IDLE_MS,
+  });
 
   constructor(
     private readonly service: ServiceName,
