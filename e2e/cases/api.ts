@@ -1,7 +1,7 @@
 import { ROUTES } from '@belay/messages';
 import { hangs } from '../support/provider.ts';
 import { newTenant, OVER_500, REFUND, request } from '../support/tenant.ts';
-import { times } from '../support/waiting.ts';
+import { times, until } from '../support/waiting.ts';
 
 const TRACE_ID = '0af7651916cd43dd8448eb211c80319c';
 
@@ -25,13 +25,12 @@ export function api(test) {
     });
 
     test('wants no key for health and the OpenAPI document', async (_t, stack) => {
-      const answers = await Promise.all(
-        ['/healthz', '/readyz', '/openapi.json'].map((path) =>
-          request(stack.url, undefined, 'GET', path),
-        ),
-      );
-      expect(answers.map(({ status }) => status)).toEqual([200, 200, 200]);
-      expect(answers[2].body.components.schemas.RunRequest.required).toEqual(['agent', 'input']);
+      const get = (path) => request(stack.url, undefined, 'GET', path);
+      // Its checks have time limits, which a busy machine can miss.
+      await until(async () => (await get('/readyz')).status === 200);
+      const [health, openapi] = [await get('/healthz'), await get('/openapi.json')];
+      expect([health.status, openapi.status]).toEqual([200, 200]);
+      expect(openapi.body.components.schemas.RunRequest.required).toEqual(['agent', 'input']);
     });
 
     test('lets the admin alone make a tenant, once', async (t, stack) => {

@@ -83,11 +83,10 @@ it('serves all services in one process, on Kafka and MongoDB', async () => {
     BELAY_HOST: '127.0.0.1',
     PORT: '0',
   });
-  await whileRunning(['serve', 'all'], async (_text, url) =>
-    expect([(await fetch(`${url}/readyz`)).status, await statusWith(url, 'chosen')]).toEqual([
-      200, 200,
-    ]),
-  );
+  await whileRunning(['serve', 'all'], async (_text, url) => {
+    await until(async () => (await fetch(`${url}/readyz`)).ok);
+    expect(await statusWith(url, 'chosen')).toBe(200);
+  });
 });
 
 it('reloads agents and config on the same port, and outlives broken edits', async () => {
