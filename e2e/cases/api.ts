@@ -99,6 +99,15 @@ export function api(test) {
       ]);
     });
 
+    test('gives a run an id that begins with its time, as the SDK does', async (t) => {
+      const [request, before] = [{ agent: await t.agent('echo'), input: 'go' }, Date.now()];
+      const runs = [(await t.api('POST', '/v1/runs', request)).body, await t.start(request.agent)];
+      for (const { id } of runs) {
+        const time = Number.parseInt(/^run-([\da-f]{11})[\da-f]{21}$/.exec(id)[1], 16);
+        expect([time >= before, time <= Date.now()]).toEqual([true, true]);
+      }
+    });
+
     test('answers with the unfinished run when the wait is up', async (t) => {
       const run = await t.start(await t.agent(t.model(hangs)));
       const { status, body } = await t.api('GET', `/v1/runs/${run.id}?wait=0.2`);

@@ -38,6 +38,7 @@ export * from './formats.ts';
 export * from './json.ts';
 export * from './money.ts';
 export * from './names.ts';
+export * from './run-ids.ts';
 export * from './parsing.ts';
 export * from './strategy.ts';
 export type * from './provider.ts';

@@ -1,4 +1,3 @@
-import { Durable } from '@belay/durable';
 import { BelayError, canonicalJson, suggest, validationFailed } from '@belay/messages';
 import type { Effect, ForkRequest } from '@belay/messages';
 import { errorsAt, matchesGlob } from '@belay/rules';
@@ -73,7 +72,6 @@ function effectsToKeep(own: Effect[], kin: Kin, { repeatEffects }: ForkRequest):
 @Injectable()
 export class Forks {
   constructor(
-    private readonly durable: Durable,
     private readonly runs: Runs,
     private readonly agents: Agents,
     private readonly families: Families,
@@ -90,7 +88,7 @@ export class Forks {
       throw conflict("This run is a child, under its parent's rules. Fork the first of its team.");
     const events = await this.journalOf(source);
 
-    const key = { tenant: asker.tenant, id: request.id ?? `run-${this.durable.clock.token()}` };
+    const key = { tenant: asker.tenant, id: request.id ?? this.runs.newId() };
     const hasInput = request.input !== undefined;
     const kept = keptFor(events, Math.min(request.seq, events.length), hasInput);
     const pinned = await this.pin(asker, key, events[0], request, traceparent);

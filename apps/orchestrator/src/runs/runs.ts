@@ -2,7 +2,7 @@ import { seesAgent, type Settings, TenantSettings } from '@belay/access';
 import type { Incoming, Refusal } from '@belay/bus';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
 import { Files, hasFiles } from '@belay/files';
-import { BelayError, validationFailed } from '@belay/messages';
+import { BelayError, newRunId, validationFailed } from '@belay/messages';
 import type { Bodies, ChildCommand, RunRequest, Task } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
@@ -50,8 +50,13 @@ export class Runs {
     );
   }
 
+  newId(): string {
+    const { clock } = this.durable;
+    return newRunId(clock.now(), clock.token());
+  }
+
   async start(asker: Asker, request: RunRequest, traceparent?: string): Promise<Started> {
-    const key = { tenant: asker.tenant, id: request.id ?? `run-${this.durable.clock.token()}` };
+    const key = { tenant: asker.tenant, id: request.id ?? this.newId() };
     const agent = await this.agents.read(asker, request.agent);
     const first = await this.firstEvents.of(key, request, agent, { traceparent, by: asker.actor });
     return this.begin(key, first).catch(namingTheId(key.id));

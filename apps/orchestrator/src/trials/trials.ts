@@ -1,4 +1,3 @@
-import { Durable } from '@belay/durable';
 import type { TrialRequest } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { Agents, type Asker } from '../agents/agents.ts';
@@ -10,13 +9,12 @@ import { changedAgent } from './changed-agents.ts';
 @Injectable()
 export class Trials {
   constructor(
-    private readonly durable: Durable,
     private readonly runs: Runs,
     private readonly agents: Agents,
   ) {}
 
   async start(asker: Asker, request: TrialRequest, traceparent?: string): Promise<Started> {
-    const { id = `run-${this.durable.clock.token()}`, stubs, liveTools, experiment } = request;
+    const { id = this.runs.newId(), stubs, liveTools, experiment } = request;
     const key = { tenant: asker.tenant, id };
     const version = await changedAgent(this.agents, asker, request.agent, request);
     const first = await this.runs.firstEvents.ofVersion(key, request, version, {

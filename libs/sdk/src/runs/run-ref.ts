@@ -1,3 +1,4 @@
+import { newRunId } from '@belay/messages';
 import { refuse } from '../checks.ts';
 
 /** A run, or its id. */
@@ -10,5 +11,5 @@ export function idOf(run: RunRef): string {
 
 /** So that a retry starts no second run. */
 export function withRunId<Request extends { id?: string }>(request: Request): Request {
-  return { ...request, id: request.id ?? `run-${crypto.randomUUID()}` };
+  return { ...request, id: request.id ?? newRunId(Date.now(), crypto.randomUUID()) };
 }
