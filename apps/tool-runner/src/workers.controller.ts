@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CallerOf, requireTools, Tenant } from '@belay/access';
 import { disconnectSignal, parsed } from '@belay/http';
 import {
@@ -49,7 +50,8 @@ export class WorkersController {
 
   @Post('tool-calls/settle')
   @HttpCode(200)
-  settle(@Tenant() tenant: string, @Body(parsed(Settle)) results: Settle): Promise<Leases> {
-    return this.calls.settle(tenant, results);
+  async settle(@Tenant() tenant: string, @Body(parsed(Settle)) results: Settle): Promise<Leases> {
+    // The runs wait for these results and nobody for this answer, so their messages leave first.
+    return nextTurn(await this.calls.settle(tenant, results));
   }
 }

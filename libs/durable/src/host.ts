@@ -60,7 +60,7 @@ export class Host<State, Input, Event, Facts = undefined> {
     this.cache = new MachineCache(storage, around.clock, machine.isOver);
     this.batcher = new Batcher(
       (lists) => this.serve(lists.flat()),
-      (task) => around.clock.soon(task),
+      (task, isQuiet) => around.clock.soon(task, isQuiet),
     );
     const swept = {
       tick: (key: Key) => this.enqueue(key, { type: 'tick' }, 'alarm').then(({ sent }) => sent),

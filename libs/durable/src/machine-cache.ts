@@ -39,7 +39,7 @@ export class MachineCache<State, Event> {
     });
     this.reader = new Batcher(
       (keys) => this.refresh(keys),
-      (task) => clock.soon(task),
+      (task, isQuiet) => clock.soon(task, isQuiet),
     );
   }
 

@@ -1,4 +1,4 @@
-export { Batcher } from './batcher.ts';
+export { atOnceIfQuiet, Batcher } from './batcher.ts';
 export { digest, timedDigest } from './digest.ts';
 export { load } from './loading.ts';
 export type { MongoStore } from './mongo/mongo-store.ts';
