@@ -21,4 +21,9 @@ export function tuneV8ForServices(): void {
   setFlagsFromString('--no-parallel-scavenge');
   // Its quicker compiler gives nearly as good code, so only the hottest is worth the slow one.
   setFlagsFromString('--invocation-count-for-turbofan=60000');
+  // A run calls most functions once or twice, so they would stay slow for hundreds of runs.
+  setFlagsFromString('--invocation-count-for-maglev=60');
+  setFlagsFromString('--minimum-invocations-after-ic-update=30');
+  // It takes a busy service with little old garbage for an idle one, and shrinks its heap again and again.
+  setFlagsFromString('--memory-reducer-gc-count=0');
 }
