@@ -13,6 +13,8 @@ export default {
   globalSetup: './tools/servers/jest/start-servers.mjs',
   globalTeardown: './tools/servers/jest/stop-servers.mjs',
   maxWorkers: 2,
+  // A worker keeps the modules of every file that it has run, and collecting garbage gets ever dearer.
+  workerIdleMemoryLimit: isWholeSuite ? '700MB' : undefined,
   // Most cases wait for a lease or a deadline.
   maxConcurrency: 8,
   testTimeout: 120_000,

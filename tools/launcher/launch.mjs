@@ -17,6 +17,9 @@ const EXPECTED_IN_TESTS = ['ExperimentalWarning', 'TimeoutNegativeWarning'].map(
   (warning) => `--disable-warning=${warning}`,
 );
 
+// Jest loads all modules anew for each file, so V8's helper threads only take the cores from the tests.
+const FEWER_HELPERS = ['--no-parallel-scavenge', '--invocation-count-for-turbofan=60000'];
+
 /** Each task is a list of Node invocations. The user's arguments go to the last one. */
 const tasks = {
   belay: [[cli]],
@@ -34,7 +37,7 @@ const tasks = {
   bench: [[join(root, 'tools/bench/bench.mjs')]],
   'bench-growth': [[join(root, 'tools/bench/growth/growth.mjs')]],
   chaos: [[...EXPECTED_IN_TESTS, join(root, 'tools/chaos/dist/main.js')]],
-  test: [['--experimental-vm-modules', ...EXPECTED_IN_TESTS, bin('jest')]],
+  test: [['--experimental-vm-modules', ...FEWER_HELPERS, ...EXPECTED_IN_TESTS, bin('jest')]],
   format: [[bin('prettier'), '--write', '--log-level=warn', '.']],
   lint: [
     // The rule on module boundaries skips itself unless the project graph has been computed.
