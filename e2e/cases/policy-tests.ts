@@ -77,10 +77,17 @@ export function policyTests(test) {
         (await t.belay.runs({ search })).items.map(({ preview }) => preview);
       expect([
         await found('(€4,000) ZOË'),
-        await found(failed.id.slice(0, 12)),
+        await found(failed.id.slice(0, 24)),
+        await found(failed.id.slice(-8)),
         await found('bo'),
         await found('.*'),
-      ]).toEqual([['Zoë wants (€4,000)'], ['Zoë wants (€4,000)'], ['300'], []]);
+      ]).toEqual([
+        ['Zoë wants (€4,000)'],
+        ['Zoë wants (€4,000)'],
+        ['Zoë wants (€4,000)'],
+        ['300'],
+        [],
+      ]);
       const [hour] = await t.spend({ groupBy: 'hour' }, (items) => items.length > 0);
       expect(hour.key).toMatch(/T\d\d:00:00.000Z$/);
       const [served] = await until(async () => {

@@ -36,7 +36,7 @@ export const Usd = ({ amount }: { amount: string }): ReactNode => (
 
 export const RunLink = ({ id, isMain }: { id: string; isMain?: boolean }): ReactNode => (
   <a className={isMain ? 'mono main' : 'mono'} href={at`#/runs/${id}`} title={id}>
-    {id.length > 22 ? `${id.slice(0, 12)}…${id.slice(-4)}` : id}
+    {id.length > 22 ? `${id.slice(0, 8)}…${id.slice(-8)}` : id}
   </a>
 );
 

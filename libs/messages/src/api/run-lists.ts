@@ -53,7 +53,9 @@ export const RunsQuery = closedObject({
     .string()
     .max(200)
     .optional()
-    .describe('Each word begins its id, or is in its agent, user, thread, labels or preview.'),
+    .describe(
+      'Each word begins or ends its id, or is in its agent, user, thread, labels or preview.',
+    ),
   label: z.preprocess((given) => [given].flat(), z.array(Label).max(32)).optional(),
   ...pageFields,
 });
