@@ -3,13 +3,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { clusterSettings } from '@belay/config';
-import { systemClock } from '@belay/durable';
+import { clusterClock, systemClock } from '@belay/durable';
 import { SERVICES } from '@belay/messages';
 import { backUp, startEmbedded, startOnCluster } from '@belay/runtime';
 import { CLI, launch } from './processes.ts';
 import { embeddedTopics, kafkaTopics } from './topics.ts';
 
 export const EMBEDDED = {
+  clock: systemClock,
   newPlace: ({ folder }) => ({ dataFolder: join(folder, randomUUID()) }),
   async start(place, settings) {
     const runtime = await startEmbedded({ ...place, ...settings });
@@ -18,6 +19,7 @@ export const EMBEDDED = {
 };
 
 export const CLUSTER = {
+  clock: clusterClock,
   newPlace: () => ({ mongoUrl: `${process.env.TEST_MONGO_URL}/${randomUUID()}` }),
   async start({ mongoUrl }, { prefix = `${randomUUID()}.`, ...settings }) {
     const defaults = clusterSettings({
@@ -36,7 +38,7 @@ export const CLUSTER = {
 export const installed = (kind) => async (stack) => {
   let runtime;
   stack.aheadMs = 0;
-  const clock = { ...systemClock, now: () => Date.now() + stack.aheadMs };
+  const clock = { ...kind.clock, now: () => Date.now() + stack.aheadMs };
   stack.newPlace = () => kind.newPlace(stack);
   stack.stop = async () => {
     await stack.topics?.close();

@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { Batcher } from './batcher.ts';
+import { atOnceIfQuiet, Batcher } from './batcher.ts';
 
 function recording() {
   const batches = [];
-  const batcher = new Batcher(async (items) => void batches.push(items));
+  const batcher = new Batcher(async (items) => void batches.push(items), atOnceIfQuiet);
   /** Adds each item from an event of its own, all in one turn of the loop. */
   const addInOneTurn = (...items) =>
     Promise.all(items.map((item) => nextTurn().then(() => batcher.add(item))));

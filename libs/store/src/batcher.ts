@@ -5,8 +5,8 @@ interface Waiting<Item, Result> {
 }
 
 /**
- * The events of one turn of the loop share a batch. After a batch of one, none is likely to join, and waiting
- * would only let other work go first. Only for batches that wait for I/O, or a chain of them would block the loop.
+ * The events of one turn of the loop share a batch. After a batch from one caller, no other is likely to join, and waiting
+ * would only let other work go first. It is for batches that wait for I/O, since a chain of others would block the loop.
  */
 export function atOnceIfQuiet(task: () => void, isQuiet = false): void {
   if (isQuiet) process.nextTick(task);
@@ -25,7 +25,7 @@ export class Batcher<Item, Result = void> {
   constructor(
     /** Gives a result for each item, in order, or nothing when there are no results. */
     private readonly run: (items: Item[]) => Promise<Result[] | undefined>,
-    private readonly defer: (task: () => void, isQuiet: boolean) => void = atOnceIfQuiet,
+    private readonly defer: (task: () => void, isQuiet: boolean) => void,
   ) {}
 
   add(item: Item): Promise<Result> {

@@ -53,6 +53,7 @@ export class Claims {
     this.empty = new EmptyQueues(durable.clock);
     this.batcher = new Batcher(
       (askers) => this.serve(askers),
+      // Never at once, since a look at an empty queue may wait for no I/O.
       (task) => durable.clock.soon(task),
     );
     calls.onArrivals = (arrivals) => this.dealAtOnce(arrivals);

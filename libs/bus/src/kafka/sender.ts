@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import { INBOXES } from '@belay/messages';
-import { Batcher } from '@belay/store';
+import { atOnceIfQuiet, Batcher } from '@belay/store';
 import kafkajs, { type ICustomPartitioner, type Kafka, type Producer } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import type { Packable } from '../packing.ts';
@@ -55,7 +55,10 @@ export class Sender {
   private readonly producer: Producer;
   /** Of the private topics, as the last send found them. */
   private readonly partitionCounts = new Map<string, number>();
-  private readonly batcher = new Batcher<Addressed[]>((lists) => this.produce(lists.flat()));
+  private readonly batcher = new Batcher<Addressed[]>(
+    (lists) => this.produce(lists.flat()),
+    atOnceIfQuiet,
+  );
   private readonly lingering = new Lingering<Addressed>((records) => this.batcher.add(records));
 
   constructor(

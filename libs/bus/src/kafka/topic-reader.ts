@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { INBOXES } from '@belay/messages';
-import { Batcher } from '@belay/store';
+import { atOnceIfQuiet, Batcher } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import type { Batch, EachBatchPayload, KafkaMessage } from 'kafkajs';
 import pTimeout from 'p-timeout';
@@ -60,7 +60,7 @@ function* sharesOf(topic: Topic, batches: Batch[], most: number): Generator<Shar
  * once a second, off the critical path: a crash repeats up to a second of messages.
  */
 export class TopicReader {
-  private readonly batcher = new Batcher<Batch>((batches) => this.handle(batches));
+  private readonly batcher = new Batcher<Batch>((batches) => this.handle(batches), atOnceIfQuiet);
   private readonly handled = new Map<number, string>();
   private readonly stopping = new AbortController();
   private readonly upkeep = setInterval(() => this.keepUp(), UPKEEP_MS).unref();
