@@ -1,3 +1,4 @@
+import { jsonOrUndefined } from '@belay/messages';
 import type OpenAI from 'openai';
 import { z } from 'zod';
 import type { OpenAiClient } from './openai-client.ts';
@@ -18,7 +19,8 @@ export async function embed(
   // Not every compatible server knows base64.
   const body: OpenAI.EmbeddingCreateParams = { model, input, encoding_format: 'float' };
   const answer = await client.ask('/embeddings', body, signal);
-  const { data = [], usage } = Embeddings.safeParse(await answer.json()).data ?? {};
+  const { data = [], usage } =
+    Embeddings.safeParse(jsonOrUndefined(await answer.text())).data ?? {};
   if (data.length !== input.length)
     throw new ProviderFailure('lost', 'The reply did not hold a vector for each text.');
   const vectors = data

@@ -1,5 +1,5 @@
 import type { RemoteModel } from '@belay/config';
-import { messageOf, type OfferedTool } from '@belay/messages';
+import { jsonOrUndefined, messageOf, type OfferedTool } from '@belay/messages';
 import OpenAI from 'openai';
 import { wireName } from './tool-names.ts';
 import { type Answer, send, TRANSPORT } from './transport.ts';
@@ -8,14 +8,6 @@ import type { Access } from './wire.ts';
 interface Endpoint {
   url: string;
   headers: Record<string, string>;
-}
-
-function jsonIn(text: string): object | undefined {
-  try {
-    return JSON.parse(text) as object;
-  } catch {
-    return undefined;
-  }
 }
 
 /**
@@ -42,7 +34,7 @@ export class OpenAiClient extends OpenAI {
 
   private async refuse(answer: Answer): Promise<never> {
     const text = await answer.text().catch(messageOf);
-    const json = jsonIn(text);
+    const json = jsonOrUndefined(text);
     const error = this.makeStatusError(
       answer.status,
       json as object,

@@ -1,4 +1,4 @@
-import { isJsonObject, type Span } from '@belay/messages';
+import { isJsonObject, jsonOrUndefined, type Span } from '@belay/messages';
 import { ATTRIBUTE } from '@belay/telemetry';
 
 // The Agent Trajectory Interchange Format, which training and evaluation tools read.
@@ -23,13 +23,7 @@ interface Part {
 
 type Children = Map<string | null, Span[]>;
 
-function parsed(text: unknown): unknown {
-  try {
-    return JSON.parse(String(text));
-  } catch {
-    return undefined;
-  }
-}
+const parsed = (attribute: unknown): unknown => jsonOrUndefined(String(attribute));
 
 const textOf = (parts: Part[] = []): string => parts.map(({ content = '' }) => content).join('');
 

@@ -100,10 +100,14 @@ export function responses(model: RemoteModel, access: Access): Wire {
         include: without.has('encryptedReasoning') ? undefined : ['reasoning.encrypted_content'],
         stream: model.stream,
       } as OpenAI.Responses.ResponseCreateParams;
-      const response = await client.ask('/responses', withExtraBody(body, model), listener.signal);
-      return isStream(response)
-        ? replyFromStream(response, listener)
-        : replyFromWhole(await response.json());
+      // Not awaited, which would keep the body for as long as the model thinks.
+      return client
+        .ask('/responses', withExtraBody(body, model), listener.signal)
+        .then(async (response) =>
+          isStream(response)
+            ? replyFromStream(response, listener)
+            : replyFromWhole(await response.json()),
+        );
     },
   };
 }
