@@ -85,7 +85,8 @@ it('leaves a call that outlasts its time to an operator', async () => {
   await belay.saveAgent({ name: 'slow', mcp: ['remote'], steps });
   const run = await belay.start('slow', '');
   await until(async () => (await belay.get(run)).waitingFor[0]?.kind === 'outcome_unknown');
-  expect((await belay.approvals({ runId: run.id })).items[0].reason).toMatch(/timed out/);
+  const asked = await until(async () => (await belay.approvals({ runId: run.id })).items[0]);
+  expect(asked.reason).toMatch(/timed out/);
 });
 
 it('starts no run on a server that has never answered, and the CLI says why', async () => {
