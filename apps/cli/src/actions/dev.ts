@@ -8,7 +8,6 @@ import { untilSignal } from '../process.ts';
 import { printReady } from '../terminal/ready.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { changedFiles, changesSince, type Snapshot, snapshotOf } from '../watching.ts';
-import { tuneV8ForEmbedded } from './tune-v8.ts';
 
 /** Gives whether the runtime took the edit. */
 async function reload(
@@ -36,7 +35,6 @@ async function reload(
 }
 
 export async function dev(terminal: Terminal, { port, data, config }: LocalOptions): Promise<void> {
-  tuneV8ForEmbedded();
   const admin = localAdminKey(data);
   let serving = snapshotOf(config);
   const runtime = await ReloadingRuntime.start({

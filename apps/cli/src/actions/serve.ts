@@ -3,7 +3,6 @@ import { type ServiceName, SERVICES, suggest } from '@belay/messages';
 import { Failure } from '../exit.ts';
 import { untilSignal } from '../process.ts';
 import type { Terminal } from '../terminal/terminal.ts';
-import { tuneV8ForServices } from './tune-v8.ts';
 
 function servicesNamed(names: string[]): ServiceName[] {
   const known = [...SERVICES, 'all'];
@@ -16,7 +15,6 @@ function servicesNamed(names: string[]): ServiceName[] {
 export async function serve(terminal: Terminal, _options: object, names: string[]): Promise<void> {
   const services = servicesNamed(names);
   const settings = { ...clusterSettings(process.env), adminKey: adminKeyFromEnvironment() };
-  tuneV8ForServices();
   const { startOnCluster } = await import('@belay/runtime');
   const { url, metricsUrl, stop } = await startOnCluster(services, settings);
   const signal = untilSignal();

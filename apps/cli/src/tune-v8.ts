@@ -6,7 +6,7 @@ const NODE = Number.parseInt(process.versions.node);
 const FEW_CORES = 2;
 
 /** For a process that is all of Belay, and nothing else. */
-export function tuneV8ForEmbedded(): void {
+function tuneForEmbedded(): void {
   // Where memory is plenty, V8 lets garbage grow to three times what is live.
   setFlagsFromString('--heap-growing-percent=120');
   if (NODE < 22) return;
@@ -16,7 +16,7 @@ export function tuneV8ForEmbedded(): void {
 }
 
 /** With few cores, what V8's helper threads spend is taken from the services and their servers. */
-export function tuneV8ForServices(): void {
+function tuneForServices(): void {
   if (NODE < 24 || availableParallelism() > FEW_CORES) return;
   setFlagsFromString('--no-parallel-scavenge');
   // Its quicker compiler gives nearly as good code, so only the hottest is worth the slow one.
@@ -24,6 +24,13 @@ export function tuneV8ForServices(): void {
   // A run calls most functions once or twice, so they would stay slow for hundreds of runs.
   setFlagsFromString('--invocation-count-for-maglev=60');
   setFlagsFromString('--minimum-invocations-after-ic-update=30');
-  // It takes a busy service with little old garbage for an idle one, and shrinks its heap again and again.
-  setFlagsFromString('--memory-reducer-gc-count=0');
+}
+
+/**
+ * V8 is running already, so only a threshold that it reads anew for each decision may change.
+ * One that it keeps state for, such as the memory reducer's count, can abort the process.
+ */
+export function tuneV8For(command: string): void {
+  if (command === 'dev') tuneForEmbedded();
+  if (command === 'serve') tuneForServices();
 }
