@@ -27,7 +27,7 @@ function tuneForServices(): void {
 }
 
 /**
- * V8 is running already, so only a threshold that it reads anew for each decision may change.
+ * V8 is running already, so only a flag that it reads anew for each decision may change.
  * One that it keeps state for, such as the memory reducer's count, can abort the process.
  */
 export function tuneV8For(command: string): void {
