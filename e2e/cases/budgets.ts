@@ -125,6 +125,18 @@ export function budgets(test) {
       expect((await t.api('GET', '/v1/budgets/all')).status).toBe(404);
     });
 
+    test('is saved with a digest only if nobody has changed it since', async (t) => {
+      const { digest } = await t.belay.saveBudget('all', { usd: '5' });
+      await t.run(await t.agent(t.model(costly)));
+      const raise = () => t.belay.saveBudget('all', { usd: '9', digest });
+      expect([(await raise()).usd, (await raise()).usd]).toEqual(['9', '9']);
+
+      const stale = () => t.belay.saveBudget('all', { usd: '5', thresholds: [50], digest });
+      await expect(stale()).rejects.toMatchObject({ code: 'conflict' });
+      expect(await t.belay.deleteBudget('all')).toMatchObject({ usd: '9', thresholds: [80] });
+      await expect(stale()).rejects.toThrow('Somebody has deleted the budget.');
+    });
+
     test('refuses a model with no price under a cap in dollars, and not in tokens', async (t) => {
       const model = t.model(says('hi'), 'unpriced');
       const agent = await t.agent(model);

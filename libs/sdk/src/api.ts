@@ -213,6 +213,7 @@ export abstract class Api {
     return this.transport.send('GET', '/v1/spend', { query });
   }
 
+  /** With the `digest` of the budget as it was read, it throws `conflict` if that has changed since. */
   saveBudget(name: string, definition: z.input<typeof api.BudgetDefinition>): Promise<Budget> {
     return this.transport.send('PUT', budgetPath(name), { body: definition });
   }

@@ -14,10 +14,10 @@ import { Injectable } from '@nestjs/common';
 import { periodOf } from '@belay/rules';
 import { counterOf } from '../holds/claims.ts';
 import { counterIn, rolledTo } from '../holds/counters.ts';
-import { missingBudget } from '../holds/ledger-machine.ts';
 import { Ledger } from '../holds/ledger.ts';
 import { Shelf } from '../holds/shelf.ts';
 import type { Books, Counter } from '../holds/state.ts';
+import { digestOfBudget, missingBudget } from './decide-budgets.ts';
 
 /** Budgets lie in the ledger itself, so a change and a hold are in one order on every replica. */
 @Injectable()
@@ -81,6 +81,7 @@ export class Budgets {
     return {
       name,
       ...definition,
+      digest: digestOfBudget(budget),
       currentPeriod: periodOf(usd.usedAt, budget),
       spentUsd: toUsd(usd.spent),
       heldUsd: toUsd(usd.held),

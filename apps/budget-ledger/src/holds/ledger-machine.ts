@@ -1,15 +1,7 @@
 import { auditOf } from '@belay/bus';
 import type { Machine, Tick } from '@belay/durable';
-import {
-  type Actor,
-  BelayError,
-  type Bodies,
-  type BudgetDefinition,
-  canonicalJson,
-  type HoldRequest,
-  type LimitRequest,
-  validationFailed,
-} from '@belay/messages';
+import type { Bodies, HoldRequest, LimitRequest } from '@belay/messages';
+import { type BudgetInput, deleteBudget, saveBudget } from '../budgets/decide-budgets.ts';
 import {
   onModelClose,
   onRequest,
@@ -22,16 +14,13 @@ import { inquiries, owed, passOn } from './owed.ts';
 import { type Books, EMPTY_BOOKS, evolve, type LedgerEvent } from './state.ts';
 
 const CHECK_EVERY_MS = 30_000;
-/** They all stay in memory. A cap for every user is one budget. */
-const MAX_BUDGETS = 1000;
 
 export type PreparedMessage =
   PreparedRequest | Exclude<Bodies['ledger'], HoldRequest | LimitRequest>;
 
 export type LedgerInput =
   | { type: 'messages'; messages: PreparedMessage[] }
-  | { type: 'budget.save'; name: string; definition: BudgetDefinition; by: Actor }
-  | { type: 'budget.delete'; name: string; by: Actor }
+  | BudgetInput
   /** These counters are on the shelf, each as it was after so many changes. */
   | { type: 'shelve'; changes: [key: string, changes: number][] };
 
@@ -87,9 +76,7 @@ function decideInto(draft: Draft, input: LedgerInput | PreparedMessage | Tick): 
     case 'budget.save':
       return saveBudget(draft, input);
     case 'budget.delete':
-      if (!draft.books.budgets.has(input.name)) throw missingBudget(input.name);
-      draft.record({ type: 'budget.deleted', name: input.name, by: input.by });
-      return callBackAll(draft);
+      return deleteBudget(draft, input);
     case 'shelve': {
       const { counters, lines } = draft.books;
       const keys = input.changes.flatMap(([key, changes]) =>
@@ -99,35 +86,5 @@ function decideInto(draft: Draft, input: LedgerInput | PreparedMessage | Tick): 
     }
     case 'tick':
       return undefined;
-  }
-}
-
-export function missingBudget(name: string): BelayError {
-  return new BelayError(
-    'not_found',
-    `There is no budget "${name}". Make it with PUT /v1/budgets/${name}.`,
-  );
-}
-
-function saveBudget(
-  draft: Draft,
-  { name, definition, by }: LedgerInput & { type: 'budget.save' },
-): void {
-  const { budgets } = draft.books;
-  const before = budgets.get(name);
-  if (!before && budgets.size >= MAX_BUDGETS) {
-    const message = `A tenant may have ${MAX_BUDGETS} budgets. Delete one, or cap each user with the scope {"user": "*"}.`;
-    throw validationFailed([{ path: '', message }]);
-  }
-  const budget = { ...definition, number: before?.number ?? draft.nextNumber };
-  if (canonicalJson(before) === canonicalJson(budget)) return;
-  draft.record({ type: 'budget.saved', name, budget, by });
-  if (before) callBackAll(draft);
-}
-
-/** A ticket knows the cap that it was queued under, so after a change each asks again. */
-function callBackAll(draft: Draft): void {
-  for (const [id, ticket] of draft.books.tickets) {
-    if (ticket.counter.startsWith('budget.')) draft.callBack(id, ticket, null);
   }
 }

@@ -1,4 +1,4 @@
-import type { Actor, BudgetDefinition, BudgetEvent, Charge, Grant } from '@belay/messages';
+import type { Actor, BudgetEvent, BudgetTerms, Charge, Grant } from '@belay/messages';
 import { Map as PersistentMap, OrderedSet } from 'immutable';
 
 /** One amount under a cap: a budget's dollars or tokens, or what a tool has given away. */
@@ -70,7 +70,7 @@ interface Callback extends Asker {
   share: Share | null;
 }
 
-export type SavedBudget = BudgetDefinition & { number: number };
+export type SavedBudget = BudgetTerms & { number: number };
 
 /** A tenant's ledger. Closed holds are forgotten and idle counters shelved, so it stays small. */
 export interface Books {

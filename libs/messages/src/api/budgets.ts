@@ -18,15 +18,26 @@ const budgetFields = {
     .default([80]),
 };
 
-export const BudgetDefinition = closedObject(budgetFields).refine(
-  ({ usd, tokens }) => usd !== undefined || tokens !== undefined,
-  { path: ['usd'], message: 'Give a cap in usd, in tokens or in both.' },
-);
+export const BudgetDefinition = closedObject({
+  ...budgetFields,
+  digest: z
+    .string()
+    .max(128)
+    .optional()
+    .describe('Of the budget that was read. If that has changed since, the answer is 409.'),
+}).refine(({ usd, tokens }) => usd !== undefined || tokens !== undefined, {
+  path: ['usd'],
+  message: 'Give a cap in usd, in tokens or in both.',
+});
 export type BudgetDefinition = z.infer<typeof BudgetDefinition>;
+
+/** What is kept of a definition. */
+export type BudgetTerms = Pick<BudgetDefinition, keyof typeof budgetFields>;
 
 export const Budget = z.object({
   name: z.string(),
   ...budgetFields,
+  digest: z.string().describe('Of its definition. Spend does not change it.'),
   currentPeriod: z.string().nullable().describe('The day or month that the amounts are of.'),
   spentUsd: z.string(),
   heldUsd: z.string(),
