@@ -1,6 +1,7 @@
 import { messageOf, type RunFacts } from '@belay/messages';
 import { Environment, type ParseResult } from '@marcbachmann/cel-js';
 import { LRUCache } from 'lru-cache';
+import { compareStrictly } from './comparisons.ts';
 import { bounded, timed } from './effort.ts';
 import { linearPattern } from './linear-pattern.ts';
 
@@ -74,6 +75,7 @@ const programs = new LRUCache<string, { run: ParseResult; nodes: Node[]; repeats
       // A pattern that cannot run is then refused when the rule is saved.
       if (pattern?.op === 'value') linearPattern(String(pattern.args));
     }
+    if (run.check().valid) nodes.forEach(compareStrictly);
     return { run, nodes, repeats: calls.some(([name]) => MACROS.has(String(name))) };
   },
 });
