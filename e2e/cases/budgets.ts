@@ -181,6 +181,18 @@ export function budgets(test) {
       expect(published()).toContainEqual(expect.objectContaining({ ...items[1], tenant: t.id }));
     });
 
+    test('refuses a slip for a known agent, unless it is forced once', async (t) => {
+      await t.agent('echo', { name: 'support' });
+      const save = (name, agent, more) =>
+        t.belay.saveBudget(name, { usd: '5', scope: { agent }, ...more });
+      await expect(save('a', 'suport')).rejects.toMatchObject({
+        errors: [{ path: 'scope.agent', message: expect.stringContaining('"support"?') }],
+      });
+      await save('a', 'suport', { force: true });
+      const saved = [await save('a', 'suport', { usd: '6' }), await save('b', 'billing')];
+      expect(saved.map(({ usd }) => usd)).toEqual(['6', '5']);
+    });
+
     test('names the field of a bad budget', async (t) => {
       for (const [body, path] of [
         [{}, 'usd'],

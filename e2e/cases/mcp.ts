@@ -46,6 +46,12 @@ export function mcp(test) {
       );
     });
 
+    test('has names that a pause must spell in full', async (t, stack) => {
+      const { shop, agent } = await onShop(t, stack, []);
+      await t.run(agent);
+      await expect(t.belay.pause({ tool: 'refund' })).rejects.toThrow(`"${shop.name}.refund"?`);
+    });
+
     test('has each of its odd names mapped there and back', async (t, stack) => {
       const shop = stack.mcp.take();
       const model = t.model(({ tools, results }) =>

@@ -28,6 +28,31 @@ export function pauses(test) {
       expect([(await t.end(run)).output, paid]).toEqual(['done', [900]]);
     });
 
+    test('refuses a slip for a known name, unless it is forced', async (t) => {
+      const contextBlocks = [{ name: 'orders', tool: 'open_orders' }];
+      await t.agent('echo', { name: 'support', tools: [REFUND], contextBlocks });
+      await t.agent('echo', { name: 'support' });
+      for (const [body, path, hint] of [
+        [{ agent: 'Support' }, 'agent', 'Did you mean "support"?'],
+        [{ agent: 'support', tool: 'refnud' }, 'tool', 'Did you mean "refund"?'],
+        [{ tool: 'Open_*' }, 'tool', 'Did you mean "open_orders"?'],
+        [{ agent: 'refund' }, 'agent', 'That is the name of a tool.'],
+      ]) {
+        expect(await t.api('POST', '/v1/pauses', body)).toMatchObject({
+          status: 422,
+          body: { errors: [{ path, message: expect.stringContaining(hint) }] },
+        });
+      }
+      await Promise.all(
+        [{ agent: 'Support', force: true }, { agent: 'billing' }].map((one) => t.belay.pause(one)),
+      );
+      const { items } = await t.belay.pauses();
+      expect(items.map(({ agent, force }) => [agent, force]).sort()).toEqual([
+        ['Support', undefined],
+        ['billing', undefined],
+      ]);
+    });
+
     test("holds calls that are already queued, and starves no other agent's", async (t) => {
       const held = await times(3, () => t.refundRun(1, { name: `held-${Math.random()}` }));
       for (const { run } of held)

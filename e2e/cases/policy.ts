@@ -1,4 +1,4 @@
-import { says } from '../support/provider.ts';
+import { callsThenDone, says } from '../support/provider.ts';
 import { OVER_500, REFUND } from '../support/tenant.ts';
 import { until } from '../support/waiting.ts';
 
@@ -138,6 +138,27 @@ export function policy(test) {
       expect([await shownTo(held), (await shownTo(t)).length]).toEqual([
         ['tenant 1', 'agent 0'],
         4,
+      ]);
+    });
+
+    test("refuses a tenant's rule for a slip of a known tool, unless it is forced once", async (t) => {
+      await t.agent('echo', { tools: [REFUND, { name: 'pay_v1' }] });
+      const rules = ['pay_v2', 'delete_*', 'refunds'].map((tool) => ({ tool, action: 'deny' }));
+      await expect(t.belay.savePolicy({ rules })).rejects.toMatchObject({
+        errors: [{ path: 'rules[2].tool', message: expect.stringContaining('"refund"?') }],
+      });
+      await t.belay.savePolicy({ rules, force: true });
+      expect(await t.belay.policy()).toEqual(await t.belay.savePolicy({ rules }));
+    });
+
+    test('denies a number that was sent as text', async (t) => {
+      const paid = t.pay();
+      const model = t.model(callsThenDone(['refund', { amount: 1, to: { account: '4711' } }]));
+      const policy = [{ tool: '*', when: 'args.to.account in [4711]', action: 'deny' }];
+      await t.run(await t.agent(model, { tools: [REFUND], policy }));
+      expect([paid, model.requests[1].results]).toEqual([
+        [],
+        [expect.stringContaining('could not be evaluated')],
       ]);
     });
 

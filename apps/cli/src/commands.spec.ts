@@ -251,6 +251,16 @@ it('sets, triggers, pauses and deletes a schedule', async () => {
   expect(await cli('schedules', 'show', 'digest')).toMatchObject(failure(5, /no schedule/));
 });
 
+it('refuses a pause or a budget for a misspelt agent, unless it is forced', async () => {
+  const budget = ['budgets', 'set', 'slip', '--usd', '1', '--agent', 'Echo'];
+  for (const command of [['pause', 'set', '--agent', 'Echo'], budget])
+    expect((await start([...command, ...HERE]).ended).err).toMatch(/"echo"\?.*--force/s);
+  const pause = await json('pause', 'set', '--agent', 'Echo', '--force');
+  expect([pause.agent, (await json(...budget, '--force')).scope.agent]).toEqual(['Echo', 'Echo']);
+  await out('pause', 'lift', pause.id);
+  await out('budgets', 'delete', 'slip');
+});
+
 it('sets pauses, budgets and keys', async () => {
   const pause = await json(
     'pause',

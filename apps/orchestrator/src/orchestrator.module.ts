@@ -97,10 +97,11 @@ export class OrchestratorModule implements OnModuleInit {
     private readonly agents: Agents,
   ) {}
 
-  onModuleInit(): Promise<void> {
+  async onModuleInit(): Promise<void> {
     // A faulty skill stops the start, and not a run.
     skillsOf(this.config);
-    return this.saveAgentFiles(this.config);
+    await this.agents.listTools();
+    await this.saveAgentFiles(this.config);
   }
 
   async saveAgentFiles(config: Config): Promise<void> {

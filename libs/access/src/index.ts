@@ -15,3 +15,5 @@ export {
   type Offer,
   statusOfEntry,
 } from './mcp-catalog.ts';
+export { AgentNames } from './agent-names.ts';
+export { checkName, KnownNames, type Names } from './known-names.ts';

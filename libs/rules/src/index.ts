@@ -18,3 +18,4 @@ export {
   fillTemplate,
 } from './templates.ts';
 export { dayOf, periodOf, startOf } from './calendar.ts';
+export { meantBy } from './slips.ts';

@@ -12,6 +12,7 @@ import { checkFieldTypes, fieldsRead } from './cel-fields.ts';
 import { checkExpression } from './cel.ts';
 import { fieldTypesOf } from './field-types.ts';
 import { matchesGlob } from './linear-pattern.ts';
+import { meantBy } from './slips.ts';
 
 // A rule that is wrong would match nothing or deny everything, so it is refused when it is saved.
 
@@ -86,7 +87,10 @@ export function checkTarget(
   const { tool, action, escalate, expiresInSeconds } = rule;
   const watched = tools.filter(({ name }) => matchesGlob(tool, name));
   const names = tools.map(({ name }) => name);
-  const meant = watched.length === 0 && !/[*?]/.test(tool) && nearestTo(tool, names, 2);
+  // Agents may share a list of rules, so a pattern is a slip only if its letters are the same.
+  const meant =
+    watched.length === 0 &&
+    (/[*?]/.test(tool) ? meantBy(tool, names, 0) : nearestTo(tool, names, 2));
   const idle = (['approvers', 'quorum', 'excludeStarter', 'escalate'] as const).filter(
     (field) => action !== 'require_approval' && rule[field] !== undefined,
   );

@@ -274,7 +274,7 @@ export abstract class Api {
     return this.transport.send('GET', '/v1/policy');
   }
 
-  savePolicy(policy: z.input<typeof api.TenantPolicy>): Promise<api.TenantPolicy> {
+  savePolicy(policy: z.input<typeof api.PolicyRequest>): Promise<api.TenantPolicy> {
     return this.transport.send('PUT', '/v1/policy', { body: policy });
   }
 

@@ -1,3 +1,5 @@
+import { checkName, KnownNames } from '@belay/access';
+import { Config } from '@belay/config';
 import { Durable } from '@belay/durable';
 import {
   type Budget,
@@ -22,17 +24,28 @@ import { digestOfBudget, missingBudget } from './decide-budgets.ts';
 /** Budgets lie in the ledger itself, so a change and a hold are in one order on every replica. */
 @Injectable()
 export class Budgets {
+  private readonly names: KnownNames;
+
   constructor(
     private readonly durable: Durable,
+    config: Config,
     private readonly ledger: Ledger,
     private readonly shelf: Shelf,
-  ) {}
+  ) {
+    this.names = new KnownNames(durable, config);
+  }
 
   async save(
     { tenant, actor: by }: Caller,
     name: string,
-    definition: BudgetDefinition,
+    { force, ...definition }: BudgetDefinition,
   ): Promise<Budget> {
+    const { agent } = definition.scope;
+    const before = (await this.ledger.booksOf(tenant)).budgets.get(name);
+    if (!force && agent !== undefined && agent !== before?.scope.agent) {
+      const slips = checkName(await this.names.of(tenant), 'agent', agent, 'scope.agent');
+      if (slips.length > 0) throw validationFailed(slips);
+    }
     return this.viewOf(
       tenant,
       await this.ledger.submit(tenant, { type: 'budget.save', name, definition, by }),

@@ -7,7 +7,7 @@ import { printFacts } from '../terminal/table.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 
 type SetOptions = Pick<Budget, 'usd' | 'tokens' | 'period' | 'timeZone'> &
-  Budget['scope'] & { threshold?: number[] };
+  Budget['scope'] & { threshold?: number[]; force?: true };
 
 /** Only in the units that the budget caps. */
 function amounts(budget: Budget, usd = '', tokens = 0): string {
@@ -66,7 +66,7 @@ export const show = connected(
 );
 
 export const set = connected(async ({ belay, terminal }, options: SetOptions, name: string) => {
-  const { usd, tokens, period, timeZone, agent, user, threshold: thresholds } = options;
+  const { usd, tokens, period, timeZone, agent, user, threshold: thresholds, force } = options;
   if ((usd ?? tokens) === undefined)
     throw new Failure('usage', 'Give a cap with --usd, --tokens or both.');
   printBudget(
@@ -78,6 +78,7 @@ export const set = connected(async ({ belay, terminal }, options: SetOptions, na
       timeZone,
       thresholds,
       scope: { agent, user },
+      force,
     }),
   );
 });

@@ -1,4 +1,4 @@
-import type { Pause } from '@belay/messages';
+import type { Pause, PauseRequest } from '@belay/messages';
 import { connected } from '../connection.ts';
 import { Failure } from '../exit.ts';
 import { ago } from '../terminal/formats.ts';
@@ -24,12 +24,12 @@ export const list = connected(async ({ belay, terminal }) => {
 export const set = connected(
   async (
     { belay, terminal, command },
-    { agent, tool, all, reason }: { agent?: string; tool?: string; all?: true; reason?: string },
+    { agent, tool, all, reason, force }: Omit<PauseRequest, 'tenant'> & { all?: true },
   ) => {
     if ((agent ?? tool ?? all) === undefined)
       throw new Failure('usage', 'Say what to pause, with --agent, --tool or --all.');
     const pause = await terminal.during('Pausing', () =>
-      belay.pause({ agent, tool, tenant: all, reason }),
+      belay.pause({ agent, tool, tenant: all, reason, force }),
     );
     terminal.answer(pause, () => terminal.print(`Paused ${heldBy(pause)}.`));
     terminal.hint(`Lift it with: ${command(`pause lift ${pause.id}`)}`);

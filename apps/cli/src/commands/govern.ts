@@ -5,6 +5,8 @@ import { paged } from './options.ts';
 import { addSchedules } from './schedules.ts';
 import { count, dollars, percent, percents, repeated, whole } from './values.ts';
 
+const FORCE = ['--force', 'take a name that looks like a slip for a known one'] as const;
+
 function addAgents(program: Command, terminal: Terminal): void {
   const agents = group(
     program,
@@ -44,7 +46,8 @@ function addPause(program: Command, terminal: Terminal): void {
     .option('--agent <pattern>', "the agent's model calls and tool calls")
     .option('--tool <pattern>', "the tool's calls. With --agent, only that agent's")
     .addOption(new Option('--all', 'every call of the tenant').conflicts(['agent', 'tool']))
-    .option('--reason <text>', 'why');
+    .option('--reason <text>', 'why')
+    .option(...FORCE);
   connected('lift <id>', 'let the held calls go on', 'lift');
 }
 
@@ -71,7 +74,8 @@ function addBudgets(program: Command, terminal: Terminal): void {
       '--threshold <percent>',
       'send an event at this use (repeatable, default: 80)',
       percents,
-    );
+    )
+    .option(...FORCE);
   connected('delete <name>', 'delete a budget', 'remove');
 }
 

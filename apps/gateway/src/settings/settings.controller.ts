@@ -1,6 +1,13 @@
 import { CallerOf, Tenant } from '@belay/access';
 import { idOf, parsed } from '@belay/http';
-import { type Caller, type Page, type Pause, PauseRequest, TenantPolicy } from '@belay/messages';
+import {
+  type Caller,
+  type Page,
+  type Pause,
+  PauseRequest,
+  PolicyRequest,
+  type TenantPolicy,
+} from '@belay/messages';
 import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
 import { SettingsWriter } from './settings-writer.ts';
 
@@ -16,7 +23,7 @@ export class SettingsController {
   @Put('policy')
   savePolicy(
     @CallerOf() caller: Caller,
-    @Body(parsed(TenantPolicy)) policy: TenantPolicy,
+    @Body(parsed(PolicyRequest)) policy: PolicyRequest,
   ): Promise<TenantPolicy> {
     return this.settings.savePolicy(caller, policy);
   }

@@ -1,4 +1,4 @@
-import { requireAgent, seesAgent, TenantSettings } from '@belay/access';
+import { AgentNames, requireAgent, seesAgent, TenantSettings } from '@belay/access';
 import { Config } from '@belay/config';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
 import {
@@ -27,7 +27,7 @@ import {
   describeMissing,
   versionOf,
 } from './agent-machine.ts';
-import { AgentNames } from './agent-names.ts';
+import { toolNamesOf } from './tool-names.ts';
 import { listAgent } from './versions.ts';
 
 const MAX_MISSING = 5;
@@ -70,7 +70,7 @@ export class Agents {
     await this.requireValid(asker, definition, alongside);
 
     // The name goes first, so that a crash leaves no agent unlisted.
-    await this.names.add(asker.tenant, name);
+    await this.names.add(asker.tenant, name, toolNamesOf(definition));
     const salt = this.durable.clock.token();
     const agent = await this.submit(asker, name, {
       type: 'save',
@@ -116,11 +116,19 @@ export class Agents {
 
   async list(asker: Asker, { after, limit }: ListQuery): Promise<Page<ListedAgent>> {
     const found: ListedAgent[] = [];
-    for await (const name of this.names.after(asker.tenant, after)) {
+    for await (const { name } of this.names.after(asker.tenant, after)) {
       const agent = seesAgent(asker, name) && (await this.find(asker.tenant, name));
       if (agent && found.push(listAgent(name, agent)) > limit) break;
     }
     return toPage(found, limit, ({ name }) => name);
+  }
+
+  /** For agents that were saved before their tools were listed with their names. */
+  listTools(): Promise<void> {
+    return this.names.fillTools(async (tenant, name) => {
+      const { versions = [] } = (await this.find(tenant, name)) ?? {};
+      return versions.flatMap(({ definition }) => toolNamesOf(definition));
+    });
   }
 
   find(tenant: string, name: string): Promise<Agent | undefined> {

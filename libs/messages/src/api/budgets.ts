@@ -4,6 +4,7 @@ import { closedObject } from '../parsing.ts';
 import { Cap } from './cap.ts';
 import { pageFields } from './paging.ts';
 import { periodFields } from './periods.ts';
+import { Force } from './policy.ts';
 import { User } from './runs.ts';
 
 export const EACH_USER = '*';
@@ -25,6 +26,7 @@ export const BudgetDefinition = closedObject({
     .max(128)
     .optional()
     .describe('Of the budget that was read. If that has changed since, the answer is 409.'),
+  force: Force,
 }).refine(({ usd, tokens }) => usd !== undefined || tokens !== undefined, {
   path: ['usd'],
   message: 'Give a cap in usd, in tokens or in both.',

@@ -30,24 +30,37 @@ export type PolicyRule = z.infer<typeof PolicyRule>;
 
 export const PolicyRules = z.array(PolicyRule).max(512);
 
+export const Force = z
+  .boolean()
+  .optional()
+  .describe('Takes a name that looks like a slip for a known agent or tool.');
+
 export const TenantPolicy = closedObject({
   rules: PolicyRules.default([]),
   models: z.array(NamePattern).max(512).optional().describe('Without it, every model is allowed.'),
 });
 export type TenantPolicy = z.infer<typeof TenantPolicy>;
 
-export const PauseRequest = closedObject({
+export const PolicyRequest = closedObject({ ...TenantPolicy.shape, force: Force });
+export type PolicyRequest = z.infer<typeof PolicyRequest>;
+
+const pauseFields = {
   tenant: z.literal(true, 'Give true. The admin key names a tenant in Belay-Tenant.').optional(),
   agent: NamePattern.optional(),
   tool: NamePattern.optional(),
   reason: z.string().max(1024).optional(),
-}).refine(({ tenant, agent, tool }) => (tenant ?? false) !== Boolean(agent ?? tool), {
-  path: ['tenant'],
-  message: 'Name an agent, a tool or both, or else give "tenant": true to pause everything.',
-});
+};
+
+export const PauseRequest = closedObject({ ...pauseFields, force: Force }).refine(
+  ({ tenant, agent, tool }) => (tenant ?? false) !== Boolean(agent ?? tool),
+  {
+    path: ['tenant'],
+    message: 'Name an agent, a tool or both, or else give "tenant": true to pause everything.',
+  },
+);
 export type PauseRequest = z.infer<typeof PauseRequest>;
 
-export const Pause = z.object({ id: z.string(), ...PauseRequest.shape, by: Actor, at: z.string() });
+export const Pause = z.object({ id: z.string(), ...pauseFields, by: Actor, at: z.string() });
 export type Pause = z.infer<typeof Pause>;
 
 export const DryRunRequest = closedObject({

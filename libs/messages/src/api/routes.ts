@@ -22,7 +22,14 @@ import { PolicyTest, PolicyTestRequest } from './policy-tests.ts';
 import { ForkRequest, RunExport, TrialRequest } from './trials.ts';
 import { ModelHealth } from './models.ts';
 import { pageSchema } from './paging.ts';
-import { DryRun, DryRunRequest, Pause, PauseRequest, TenantPolicy } from './policy.ts';
+import {
+  DryRun,
+  DryRunRequest,
+  Pause,
+  PauseRequest,
+  PolicyRequest,
+  TenantPolicy,
+} from './policy.ts';
 import { SpendPage, SpendQuery, Trace, TraceQuery } from './reports.ts';
 import {
   Cancelled,
@@ -125,7 +132,7 @@ export const ROUTES: Record<string, Route> = {
     'GET /v1/keys': { ...ADMIN, query: ListQuery, answer: pageSchema(ApiKey) },
     'DELETE /v1/keys/:id': { ...ADMIN, answer: ApiKey },
     'GET /v1/policy': { ...READS, answer: TenantPolicy },
-    'PUT /v1/policy': { ...ADMIN, body: TenantPolicy, answer: TenantPolicy },
+    'PUT /v1/policy': { ...ADMIN, body: PolicyRequest, answer: TenantPolicy },
     'GET /v1/pauses': { ...READS, answer: pageSchema(Pause) },
     'POST /v1/pauses': { ...PAUSES, body: PauseRequest, answer: Pause },
     'DELETE /v1/pauses/:id': { ...PAUSES, answer: Pause },

@@ -100,7 +100,7 @@ const BOOT = {
     const consumer = new LedgerConsumer(ledger, events);
     void courier.consume('ledger', (batch) => consumer.onMessages(batch));
     const spend = new SpendReport(ledger, new SpendProjection(durable, ledger));
-    return { ledger, spend, events, budgets: new Budgets(durable, ledger, shelf) };
+    return { ledger, spend, events, budgets: new Budgets(durable, config, ledger, shelf) };
   },
   router({ durable, courier, config, providers, settings }: Process) {
     const breakers = new Breakers(durable);
