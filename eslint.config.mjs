@@ -95,7 +95,7 @@ export default defineConfig(
   },
   // These belong to no project, and read the code of several.
   {
-    files: ['tools/{bench,generate,scale,simulate}/**'],
+    files: ['tools/{bench,generate,jest,scale,simulate}/**'],
     rules: { '@nx/enforce-module-boundaries': 'off' },
   },
   { files: ['**/*.spec.ts', 'e2e/**'], languageOptions: { globals: globals.jest } },

@@ -1,9 +1,11 @@
 import { SERVICES } from '@belay/messages';
-import { acrossKills, ON_A_PROCESS_EACH } from './cases/index.ts';
+import { acrossKills, ON_A_PROCESS_EACH, SAME_ON_BOTH } from './cases/index.ts';
 import { childrenOf, CLUSTER, isRunning, launch, ROOT } from './support/processes.ts';
 import { approvals } from './console/approvals.ts';
 import { inBrowser } from './console/browser.ts';
+import { sideBySide } from './support/side-by-side.ts';
 import { useStack, WITH_CONTENT } from './support/stack.ts';
+import { inFullSuite } from './support/suite.ts';
 import { request } from './support/tenant.ts';
 import { kafkaTopics } from './support/topics.ts';
 import { until } from './support/waiting.ts';
@@ -32,7 +34,7 @@ const test = useStack(async (stack) => {
   await stack.boot();
 }, WITH_CONTENT);
 
-for (const cases of ON_A_PROCESS_EACH) cases(test);
+sideBySide(test, [...ON_A_PROCESS_EACH, ...inFullSuite(...SAME_ON_BOTH)]);
 describe('the console', () => approvals(inBrowser(test)));
 acrossKills(test);
 

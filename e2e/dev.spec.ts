@@ -3,7 +3,9 @@ import { acrossKills } from './cases/index.ts';
 import { story } from './cases/story.ts';
 import { CLI, launch } from './support/processes.ts';
 import { hangs, says } from './support/provider.ts';
+import { sideBySide } from './support/side-by-side.ts';
 import { useStack } from './support/stack.ts';
+import { inFullSuite } from './support/suite.ts';
 import { sleep, until } from './support/waiting.ts';
 
 // `belay dev` as a process of its own, which can be killed.
@@ -23,7 +25,7 @@ const test = useStack(async (stack) => {
   await stack.boot();
 });
 
-story(test);
+sideBySide(test, inFullSuite(story));
 acrossKills(test);
 
 describe('the log', () => {

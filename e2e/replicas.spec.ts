@@ -4,13 +4,14 @@ import { ON_REPLICAS } from './cases/index.ts';
 import { follow } from './support/live.ts';
 import { callsThenDone, speech } from './support/provider.ts';
 import { startReplicas } from './support/replicas.ts';
+import { sideBySide } from './support/side-by-side.ts';
 import { useStack } from './support/stack.ts';
 import { OVER_500, REFUND, request } from './support/tenant.ts';
 import { latch, times, until } from './support/waiting.ts';
 
 const test = useStack(startReplicas);
 
-for (const cases of ON_REPLICAS) cases(test);
+sideBySide(test, ON_REPLICAS);
 
 describe('two replicas', () => {
   test('decide each approval once and hand each call out once', async (t, { replicas }) => {

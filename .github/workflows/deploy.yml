@@ -24,11 +24,9 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The check of the coverage floors reads their history.
-          fetch-depth: 0
       - uses: ./.github/actions/toolchain
-      - run: .ci/run
+      - run: npm run lint
+      - run: npm run test:full
         env:
           BELAY_SERVERS: containers
 

@@ -45,7 +45,7 @@ import { forks } from './forks.ts';
 import { policyTests } from './policy-tests.ts';
 import { workflows } from './workflows.ts';
 
-// Each list runs on the embedded runtime, and once on Kafka and MongoDB.
+// Each list runs on the embedded runtime. Its comment says when it runs on Kafka and MongoDB too.
 
 /** These race, so they meet two replicas of each service. */
 export const ON_REPLICAS = [
@@ -60,39 +60,44 @@ export const ON_REPLICAS = [
   retrieval,
 ];
 
+/** These lean on the store's queries, the bus, or the gaps between processes. */
 export const ON_A_PROCESS_EACH = [
   story,
-  models,
-  providers,
   providerModules,
-  resume,
   reports,
   tools,
   topics,
   access,
   approvals,
   audit,
-  contracts,
   everyRoute,
   pauses,
+  threads,
+  webhooks,
+  teams,
+  mcpClients,
+  files,
+  traces,
+];
+
+/** Pure rules or one service decide these, so only `npm run test:full` repeats them on the cluster. */
+export const SAME_ON_BOTH = [
+  models,
+  providers,
+  resume,
+  contracts,
   pii,
   client,
-  threads,
   state,
   policy,
   versions,
-  webhooks,
   strategies,
   code,
   waits,
   compaction,
-  teams,
   workflows,
   retries,
-  mcpClients,
   skills,
-  files,
-  traces,
   trials,
   forks,
   policyTests,

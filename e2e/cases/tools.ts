@@ -135,15 +135,18 @@ export function tools(test) {
       ]);
     });
 
-    test('counts no wait for a person or a worker as active time', async (t) => {
-      const { run } = await t.refundRun(4000, { policy: [OVER_500], maxActiveSeconds: 6 });
-      const [approval] = await t.pending(run);
-      await sleep(6100);
-      await t.decide(approval, { decision: 'approve' });
-      await sleep(6100);
-      t.pay();
-      expect((await t.end(run)).status).toBe('completed');
-    });
+    test.overTime(
+      'counts no wait for a person or a worker as active time',
+      async (t, _stack, clock) => {
+        const { run } = await t.refundRun(4000, { policy: [OVER_500], maxActiveSeconds: 6 });
+        const [approval] = await t.pending(run);
+        await clock.advance(6100);
+        await t.decide(approval, { decision: 'approve' });
+        await clock.advance(6100);
+        t.pay();
+        expect((await t.end(run)).status).toBe('completed');
+      },
+    );
   });
 
   describe('workers', () => {

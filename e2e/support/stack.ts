@@ -12,6 +12,7 @@ import { startProviderModules } from './provider-modules.ts';
 import { ROOT } from './processes.ts';
 import { PROVIDER_KEY, startProvider } from './provider.ts';
 import { newTenant } from './tenant.ts';
+import { REAL_TIME } from './time.ts';
 
 const NIGHT_SHIFT = parse(readFileSync(`${ROOT}examples/night-shift/belay.yaml`, 'utf8'));
 
@@ -88,6 +89,8 @@ export function useStack(start, moreConfig = {}) {
   const test = (name, body) => it.concurrent(name, inTenant(body));
   /** For a test that kills or stops the runtime. */
   test.alone = (name, body) => it(name, inTenant(body), 240_000);
+  /** For a test that lets time pass. Its body also gets a clock, which here is the real one. */
+  test.overTime = (name, body) => test(name, (t) => body(t, stack, REAL_TIME));
   test.inTenant = inTenant;
   return test;
 }

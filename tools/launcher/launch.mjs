@@ -20,6 +20,8 @@ const EXPECTED_IN_TESTS = ['ExperimentalWarning', 'TimeoutNegativeWarning'].map(
 // Jest loads all modules anew for each file, so V8's helper threads only take the cores from the tests.
 const FEWER_HELPERS = ['--no-parallel-scavenge', '--invocation-count-for-turbofan=60000'];
 
+const jest = ['--experimental-vm-modules', ...FEWER_HELPERS, ...EXPECTED_IN_TESTS, bin('jest')];
+
 /** Each task is a list of Node invocations. The user's arguments go to the last one. */
 const tasks = {
   belay: [[cli]],
@@ -37,7 +39,9 @@ const tasks = {
   bench: [[join(root, 'tools/bench/bench.mjs')]],
   'bench-growth': [[join(root, 'tools/bench/growth/growth.mjs')]],
   chaos: [[...EXPECTED_IN_TESTS, join(root, 'tools/chaos/dist/main.js')]],
-  test: [['--experimental-vm-modules', ...FEWER_HELPERS, ...EXPECTED_IN_TESTS, bin('jest')]],
+  test: [jest],
+  'test:quick': [jest],
+  'test:full': [jest],
   format: [[bin('prettier'), '--write', '--log-level=warn', '.']],
   lint: [
     // The rule on module boundaries skips itself unless the project graph has been computed.
@@ -55,6 +59,10 @@ const beside = {
     [join(root, 'tools/coverage/check-floors.mjs')],
     [bin('knip')],
   ],
+};
+const variables = {
+  'test:quick': { BELAY_TEST_SUITE: 'quick' },
+  'test:full': { BELAY_TEST_SUITE: 'full' },
 };
 /** npm moves to the root, but paths given to these are relative to where the user stands. */
 const takesPaths = new Set(['belay', 'chaos', 'cluster', 'worker']);
@@ -78,7 +86,8 @@ async function runInTurn(node, steps, options) {
 try {
   const [name, ...userArgs] = process.argv.slice(2);
   const node = await findNode();
-  const env = { ...process.env, PATH: dirname(node) + delimiter + process.env.PATH };
+  const PATH = dirname(node) + delimiter + process.env.PATH;
+  const env = { ...process.env, ...variables[name], PATH };
   await prepareWorkspace(node, env);
 
   const cwd = takesPaths.has(name) ? (process.env.INIT_CWD ?? root) : root;

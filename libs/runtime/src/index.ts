@@ -6,4 +6,5 @@ export { startEmbedded, startOnCluster } from './platforms.ts';
 export { ReloadingRuntime } from './reloading.ts';
 export { replayRun } from './replay.ts';
 export type { Runtime } from './runtime.ts';
+export { MovableClock } from './testing/movable-clock.ts';
 export { startForTest } from './testing/test-runtime.ts';

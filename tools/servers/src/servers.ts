@@ -38,7 +38,8 @@ export async function allOrNone(
 }
 
 /** A job that is there to test the containers must fail without them, and not fall back. */
-async function usesContainers(wanted: string | undefined): Promise<boolean> {
+async function usesContainers(): Promise<boolean> {
+  const wanted = process.env.BELAY_SERVERS;
   if (!wanted) return hasDockerEngine();
   if (wanted === 'processes') return false;
   if (wanted !== 'containers')
@@ -47,22 +48,24 @@ async function usesContainers(wanted: string | undefined): Promise<boolean> {
   throw new ServerError('BELAY_SERVERS is containers, and no Docker engine answers. Start one.');
 }
 
-/** Starts Kafka and MongoDB on loopback, with their data under `folder`. */
-export async function startServers(folder: string): Promise<Servers> {
-  const inContainers = await usesContainers(process.env.BELAY_SERVERS);
-  const kafkaData = serverFolder(folder, 'kafka');
-  const mongoData = serverFolder(folder, 'mongo');
-  const kafkaPort = await freePort();
-  const mongoPort = await freePort();
+/** Starts Kafka on loopback, with its data under `folder`. */
+export async function startKafka(folder: string): Promise<Omit<Servers, 'mongoUrl'>> {
+  const start = (await usesContainers()) ? startKafkaContainer : startKafkaProcess;
+  const port = await freePort();
+  const server = await start(serverFolder(folder, 'kafka'), port);
+  return { kafkaBroker: `127.0.0.1:${port}`, stop: async () => void (await server.stop()) };
+}
 
-  const { stop } = await allOrNone(
-    inContainers
-      ? [startKafkaContainer(kafkaData, kafkaPort), startMongoContainer(mongoData, mongoPort)]
-      : [startKafkaProcess(kafkaData, kafkaPort), startMongoProcess(mongoData, mongoPort)],
-  );
-  return {
-    kafkaBroker: `127.0.0.1:${kafkaPort}`,
-    mongoUrl: `mongodb://127.0.0.1:${mongoPort}`,
-    stop,
-  };
+/** Starts MongoDB on loopback, with its data under `folder`. */
+export async function startMongo(folder: string): Promise<Omit<Servers, 'kafkaBroker'>> {
+  const start = (await usesContainers()) ? startMongoContainer : startMongoProcess;
+  const port = await freePort();
+  const server = await start(serverFolder(folder, 'mongo'), port);
+  return { mongoUrl: `mongodb://127.0.0.1:${port}`, stop: async () => void (await server.stop()) };
+}
+
+export async function startServers(folder: string): Promise<Servers> {
+  const [kafka, mongo] = [startKafka(folder), startMongo(folder)];
+  const { stop } = await allOrNone([kafka, mongo]);
+  return { ...(await kafka), ...(await mongo), stop };
 }

@@ -1,48 +1,11 @@
-import { execFile } from 'node:child_process';
-import { fileURLToPath } from 'node:url';
 import Tinypool from 'tinypool';
+import { command } from './command.mjs';
 
 // These run the built code in processes of its own, which is several times faster than Jest's VM.
 const built = (name) => new URL(`../../dist/simulation/${name}.js`, import.meta.url).href;
-const COMMAND = fileURLToPath(new URL('../../../../tools/simulate/simulate.mjs', import.meta.url));
 const PATIENCE_MS = 600_000;
 
-const command = (...args) =>
-  new Promise((resolve) =>
-    execFile(process.execPath, [COMMAND, ...args], (error, stdout, stderr) =>
-      resolve({ code: error?.code ?? (error ? error.signal : 0), stdout, stderr }),
-    ),
-  );
-
 describe('npm run simulate', () => {
-  it(
-    'passes 500 seeds, which meet every fault and reach every hard spot',
-    async () => {
-      const { code, stdout, stderr } = await command('--seeds', '500', '--json');
-      expect(stderr.replace(/^\d+ of 500 seeds, .*\n/gm, '')).toBe('');
-      const { seeds, failures, counts } = JSON.parse(stdout);
-      expect({ code, seeds, failures }).toEqual({ code: 0, seeds: 500, failures: [] });
-
-      const wanted = {
-        workloads:
-          'storm governed traffic threads reflexion plan-execute code-act waits long-threads teams workflows',
-        faults:
-          'duplicate reordering loss crash error lostReply skewedClock clockJump freeze staleWrite batchHandedOver',
-        detours:
-          'lapsedModelLease lapsedToolLease unknownOutcome expiredApproval waitForHolds waitForModels waitInPause ' +
-          'effectNotRepeated callsOfCode answeredQuestion expiredWait earlyEvent laterEvent summary droppedTurns overflow ' +
-          'childCancelledWithParent childInDoubt onFailure',
-        endings:
-          'completed cancelled timeout budget_exceeded contract_violated models_unavailable step_failed',
-      };
-      const rare = Object.entries(wanted).flatMap(([group, names]) =>
-        names.split(' ').filter((name) => (counts[group][name]?.seeds ?? 0) < 5),
-      );
-      expect(rare).toEqual([]);
-    },
-    PATIENCE_MS,
-  );
-
   it('gives the same histories in another process, whichever seeds ran before', async () => {
     const [one, two] = await Promise.all(
       ['1', '2'].map(async (threads) => {

@@ -1,19 +1,13 @@
+import { command } from './command.mjs';
 import { WORKLOADS } from './scenarios.ts';
-import { firstBreach, runSeed, scenarioOf } from './seeds.ts';
+import { firstBreach, runSeed } from './seeds.ts';
 
-const firstSeedsOf = (workload) =>
-  Array.from({ length: 200 }, (_, i) => i + 1)
-    .filter((seed) => scenarioOf(seed).workload === workload)
-    .slice(0, 2);
-
-// These few run inside Jest, where they count for coverage. The many are in at-scale.spec.ts.
-it.each(Object.keys(WORKLOADS).flatMap((name) => firstSeedsOf(name).map((seed) => [name, seed])))(
-  'keeps its promises in %s, with seed %i',
-  async (_workload, seed) => {
-    const { counts } = await runSeed(seed);
-    expect(Object.keys(counts.endings)).not.toEqual([]);
-  },
-);
+it('passes 50 seeds, which meet every workload', async () => {
+  const { code, stdout } = await command('--seeds', '50', '--threads', '1', '--json');
+  const { seeds, failures, counts } = JSON.parse(stdout);
+  expect({ code, seeds, failures }).toEqual({ code: 0, seeds: 50, failures: [] });
+  expect(Object.keys(counts.workloads).sort()).toEqual(Object.keys(WORKLOADS).sort());
+});
 
 it('finds a breach once a safeguard is taken out', async () => {
   const trial = {
