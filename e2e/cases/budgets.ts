@@ -125,6 +125,58 @@ export function budgets(test) {
       expect((await t.api('GET', '/v1/budgets/all')).status).toBe(404);
     });
 
+    test('refuses an edit that its count does not fit, once it has one', async (t) => {
+      const save = (changes) =>
+        t.belay.saveBudget('b', {
+          usd: ONE_CALL,
+          scope: { user: 'ann' },
+          period: 'month',
+          ...changes,
+        });
+      await save({ scope: { user: 'bob' }, period: 'day' });
+      await save();
+      const agent = await t.agent(t.model(costly));
+      await t.run(agent, { user: 'ann' });
+      await t.settled('b');
+      for (const changes of [
+        { scope: { user: 'bob' } },
+        { scope: { user: '*' } },
+        { scope: { user: 'ann', agent } },
+        { scope: {} },
+        { period: 'day' },
+        { period: 'total' },
+        { timeZone: 'Pacific/Kiritimati' },
+      ]) {
+        await expect(save(changes)).rejects.toMatchObject({
+          errors: [
+            { path: Object.keys(changes)[0], message: expect.stringContaining('a new name') },
+          ],
+        });
+      }
+      expect((await save({ thresholds: [1], tokens: 9999 })).spentUsd).toBe('0.11');
+    });
+
+    test('goes on from its count when it is deleted and made again, for the same party', async (t) => {
+      const save = (user, name = 'b') =>
+        t.belay.saveBudget(name, { usd: ONE_CALL, scope: { user } });
+      const agent = await t.agent(t.model(costly));
+      await save('ann');
+      await t.run(agent, { user: 'ann' });
+      await t.settled('b');
+      const spent = [];
+      for (const user of ['bob', 'ann', 'ann']) {
+        await t.belay.deleteBudget('b');
+        spent.push((await save(user)).spentUsd);
+      }
+      expect([...spent, (await save('ann', 'new')).spentUsd]).toEqual([
+        '0.00',
+        '0.11',
+        '0.11',
+        '0.00',
+      ]);
+      expect(outcomeOf(await t.run(agent, { user: 'ann' }))).toBe('budget_exceeded');
+    });
+
     test('is saved with a digest only if nobody has changed it since', async (t) => {
       const { digest } = await t.belay.saveBudget('all', { usd: '5' });
       await t.run(await t.agent(t.model(costly)));

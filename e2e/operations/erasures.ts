@@ -78,6 +78,33 @@ export function erasures(test) {
       },
     );
 
+    test.alone("takes a user's name out of the store, and gives them no room", async (t, stack) => {
+      const [user, paid] = [`${randomUUID()}@example.com`, t.pay()];
+      await t.belay.saveBudget('each', { usd: '9', scope: { user: '*' }, thresholds: [] });
+      const limits = [{ tool: 'refund', sum: 'args.amount', per: 'run.user', max: 1000 }];
+      const { run } = await t.refundRun(600, { limits }, { user });
+      await t.end(run);
+      const remembered = await t.api('POST', '/v1/memories', {
+        agent: run.agent,
+        user,
+        text: 'Likes tea.',
+      });
+      expect(remembered.body.text).toBe('Likes tea.');
+      const { spentUsd } = await t.settled('each', { user });
+
+      // At once, when the list of runs may not have it yet.
+      expect((await t.belay.erase({ user })).items).toMatchObject([{ runId: run.id }]);
+      await erased(t, run);
+      expect((await t.belay.spend({ groupBy: 'user' })).items).toMatchObject([
+        { key: expect.stringMatching(/^erased:/), costUsd: spentUsd },
+      ]);
+      await until(async () => (await homesOf(stack, user)).length === 0);
+
+      expect((await t.belay.budget('each', { user })).spentUsd).toBe(spentUsd);
+      await t.run(run.agent, { user });
+      expect(paid).toEqual([600]);
+    });
+
     test.alone('waits for a run, and for the run that has its thread', async (t, stack) => {
       const mark = randomUUID();
       const first = await t.run(await t.agent('echo'), { input: mark, threadId: 'talk' });

@@ -38,6 +38,10 @@ async function expectWhole(stack, name, place, isRestored) {
   for (const id of ['gated', 'queued']) expect((await belay.wait(id)).output).toBe('Done.');
   await worker.stop();
   expect(paid.sort()).toEqual([25, 900]);
+  await belay.erase({ user: 'ann' });
+  await until(async () =>
+    (await belay.spend({ groupBy: 'user' })).items.every(({ key }) => key !== 'ann'),
+  );
   const { text } = await request(stack.url, key, 'GET', '/v1/audit/export');
   expect((await verifyExport(text.trimEnd().split('\n'))).seq).toBeGreaterThan(5);
 }

@@ -3,6 +3,7 @@ import { Module } from '@nestjs/common';
 import { BudgetEvents } from './budgets/budget-events.ts';
 import { BudgetsController } from './budgets/budgets.controller.ts';
 import { Budgets } from './budgets/budgets.ts';
+import { UserErasures } from './erasures/user-erasures.ts';
 import { LedgerConsumer } from './holds/ledger.consumer.ts';
 import { Ledger } from './holds/ledger.ts';
 import { Shelf } from './holds/shelf.ts';
@@ -19,6 +20,7 @@ import { SpendController } from './spend/spend.controller.ts';
     BudgetEvents,
     SpendProjection,
     SpendReport,
+    UserErasures,
     {
       provide: PriceList,
       inject: [Config],

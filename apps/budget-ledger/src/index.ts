@@ -1,6 +1,7 @@
 export { BudgetLedgerModule } from './budget-ledger.module.ts';
 export { BudgetEvents } from './budgets/budget-events.ts';
 export { Budgets } from './budgets/budgets.ts';
+export { UserErasures } from './erasures/user-erasures.ts';
 export { LedgerConsumer } from './holds/ledger.consumer.ts';
 export { Ledger } from './holds/ledger.ts';
 export { Shelf } from './holds/shelf.ts';

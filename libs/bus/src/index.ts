@@ -8,6 +8,7 @@ export {
   auditOfEvent,
   commandTo,
   erasedReply,
+  eraseUserOrder,
   type Incoming,
   noticeOf,
   type Outgoing,

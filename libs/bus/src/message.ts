@@ -53,7 +53,15 @@ export function spansTo({ tenant, runId }: Sender & { runId: string }, spans: Sp
   return { topic: 'traces', key: `${tenant}/${runId}`, id, tenant, body: { runId, spans } };
 }
 
-export function erasedReply(tenant: string, { runId, part, isFinal }: EraseOrder): Outgoing {
+export function eraseUserOrder(tenant: string, user: string, runId?: string): Outgoing {
+  const body = { type: 'user.erase', user, runId } as const;
+  return { topic: 'ledger', key: `${tenant}/`, id: `user.erase/${runId ?? ''}`, tenant, body };
+}
+
+export function erasedReply(
+  tenant: string,
+  { runId, part, isFinal }: Pick<EraseOrder, 'runId' | 'part' | 'isFinal'>,
+): Outgoing {
   const body = { type: 'erased', runId, part, isFinal } as const;
   const id = `erased/${runId}/${part}/${isFinal}`;
   return { topic: 'erasures', key: `${tenant}/${runId}`, id, tenant, body };

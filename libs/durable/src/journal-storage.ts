@@ -1,5 +1,5 @@
 import type { Format } from '@belay/messages';
-import type { Journal, Key, OnPlaced, Store, Versioned } from '@belay/store';
+import type { ErasableJournal, Journal, Key, OnPlaced, Store, Versioned } from '@belay/store';
 import { applyEvents } from './decision.ts';
 import type { Machine } from './machine.ts';
 import { type SnapshotCodec, Snapshots } from './snapshots.ts';
@@ -23,7 +23,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
   readonly keepsOldAlarms = true;
   /** Hears of each entry that this process has appended. */
   onRecorded?: (key: Key, entry: Recorded<Event>) => void;
-  private readonly journal: Journal;
+  private readonly journal: ErasableJournal;
   private readonly snapshots: Snapshots<State> | undefined;
 
   constructor(
@@ -116,6 +116,23 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
       { ...key, after: 0, limit: 1, body },
       { ...key, after: 1, body: keepsFence ? body : null },
     ]);
+  }
+
+  /** Replaces entries, to take something out of them. Each loses its alarm. */
+  rewrite(key: Key, entries: Recorded<Event>[]): Promise<void> {
+    const { format: v } = this.machine;
+    return this.journal.replace(
+      key,
+      entries.map(({ version, ...entry }) => ({ version, body: JSON.stringify({ ...entry, v }) })),
+    );
+  }
+
+  /** Replaces the snapshot with the latest state, for when it holds what has been erased since. */
+  async renewSnapshot(key: Key): Promise<void> {
+    for (let isSaved = false; this.snapshots && !isSaved;) {
+      const [latest = NOTHING_STORED] = await this.refresh([{ key, base: NOTHING_STORED }]);
+      isSaved = await this.snapshots.save(key, latest);
+    }
   }
 
   private read({ version, body }: Versioned): Recorded<Event> {

@@ -3,6 +3,8 @@ import type { Stored } from './storage.ts';
 
 export interface SnapshotCodec<State> {
   everyVersions: number;
+  /** The oldest format that `revive` takes. By default only the present one. */
+  readsFrom?: number;
   /** Makes a state again from what `JSON.stringify` made of it. */
   revive(json: unknown): State;
 }
@@ -28,7 +30,8 @@ export class Snapshots<State> {
       if (!row || one.base.version > 0) return one;
       const stored = JSON.parse(row.body) as Stored<unknown> & { v: number };
       // One of another format needs no migration, since the journal gives the state again.
-      if (stored.v !== this.machine.format) return one;
+      const { format } = this.machine;
+      if (stored.v > format || stored.v < (this.codec.readsFrom ?? format)) return one;
       return { ...one, base: { ...stored, state: this.codec.revive(stored.state) } };
     });
   }
@@ -38,9 +41,11 @@ export class Snapshots<State> {
       this.save(key, stored).catch(() => undefined);
   }
 
-  private async save(key: Key, stored: Stored<State>): Promise<void> {
+  /** False if another was saved meanwhile. */
+  async save(key: Key, stored: Stored<State>): Promise<boolean> {
     const [row] = await this.table.get([key]);
     const body = JSON.stringify({ ...stored, v: this.machine.format });
-    await this.table.put([{ ...key, version: (row?.version ?? 0) + 1, body }]);
+    const [isSaved] = await this.table.put([{ ...key, version: (row?.version ?? 0) + 1, body }]);
+    return isSaved === true;
   }
 }

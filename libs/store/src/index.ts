@@ -6,6 +6,6 @@ export { openMongo } from './mongo/open-mongo.ts';
 export { SqliteFile } from './sqlite/sqlite-file.ts';
 export { sqliteItems } from './sqlite/sqlite-items.ts';
 export { SqliteStore } from './sqlite/sqlite-store.ts';
-export { type ErasableTable, Store } from './store.ts';
+export { type ErasableJournal, type ErasableTable, Store } from './store.ts';
 export { isStoreFault } from './store-fault.ts';
 export * from './types.ts';

@@ -43,6 +43,14 @@ export class LargeBodies {
     );
   }
 
+  async removeBodies(key: Key, spilled: Versioned[]): Promise<void> {
+    const refs = spilled.map(({ body }) => ({
+      ...this.ownerOf(key),
+      hash: body.slice(IN_BLOB.length),
+    }));
+    if (refs.length > 0) await this.blobs.remove(refs);
+  }
+
   async remove(keys: Key[]): Promise<void> {
     if (keys.length > 0) await this.blobs.remove(keys.map((key) => this.ownerOf(key)));
   }

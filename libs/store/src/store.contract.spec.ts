@@ -65,6 +65,23 @@ describe.each(Object.entries(adapters))('the store on %s', (_name, open) => {
     expect([await bodies(), await versions({ ...key('ab'), after: 0 })]).toEqual([['first'], [1]]);
   });
 
+  it('replaces single entries, and their large bodies', async () => {
+    const large = (letter) => JSON.stringify(letter.repeat(4_000_001));
+    const bodies = [large('a'), '"b"', large('c')];
+    await journal.append(bodies.map((body, i) => entry(i + 1, { body })));
+    await journal.replace(key(), [
+      { version: 1, body: '"small"' },
+      { version: 3, body: large('d') },
+    ]);
+    const [entries] = await journal.read([{ ...key(), after: 0 }]);
+    expect(entries.map(({ body }) => body.slice(0, 3))).toEqual(['"sm', '"b"', '"dd']);
+    const owner = 'entries/a';
+    const hash = `000000000001.${digest(bodies[0])}`;
+    const kept = `000000000003.${digest(large('d'))}`;
+    const blobs = await store.blobs.get([hash, kept].map((hash) => ({ tenant, owner, hash })));
+    expect(blobs.map(Boolean)).toEqual([false, true]);
+  });
+
   it('counts the rows of an index, and removes rows', async () => {
     const row = (id, keys, more) => entry(1, { id, listing: { position: id, keys }, ...more });
     const neighbour = `${tenant}-next`;

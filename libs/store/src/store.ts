@@ -1,9 +1,14 @@
 import { isSpilled, LargeBodies } from './large-bodies.ts';
-import type { Alarms, Blobs, Journal, Key, StoreAdapter, Table } from './types.ts';
+import type { Alarms, Blobs, Journal, Key, StoreAdapter, Table, Versioned } from './types.ts';
 
 export interface ErasableTable<Index extends string = never> extends Table<Index> {
   /** For rows that are small now: removes what their large versions have left among the blobs. */
   forgetLargeBodies(keys: Key[]): Promise<void>;
+}
+
+export interface ErasableJournal extends Journal {
+  /** Gives some entries of a stream new bodies, and leaves nothing of the old ones. Their alarms go. */
+  replace(key: Key, entries: Versioned[]): Promise<void>;
 }
 
 /** What services use of either adapter. It moves a body that is too large into a blob and back. */
@@ -14,7 +19,7 @@ export class Store {
     this.blobs = adapter.blobs;
   }
 
-  journal(name: string): Journal {
+  journal(name: string): ErasableJournal {
     const journal = this.adapter.journal(name);
     const large = new LargeBodies(this.blobs, name);
     return {
@@ -31,6 +36,16 @@ export class Store {
       overwrite: async (ranges) => {
         await journal.overwrite(ranges);
         await large.remove(ranges.filter(({ limit }) => limit === undefined));
+      },
+      replace: async (key, entries) => {
+        const rangeOf = ({ version }: Versioned) => ({ ...key, after: version - 1, limit: 1 });
+        const old = (await journal.read(entries.map(rangeOf))).flat();
+        const small = await large.spill(entries.map((entry) => ({ ...key, ...entry })));
+        await journal.overwrite(small.map((entry) => ({ ...rangeOf(entry), body: entry.body })));
+        const gone = old.filter(
+          (was) => isSpilled(was) && small.every(({ body }) => body !== was.body),
+        );
+        await large.removeBodies(key, gone);
       },
     };
   }

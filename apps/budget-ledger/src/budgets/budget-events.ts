@@ -49,6 +49,20 @@ export class BudgetEvents {
     await this.host.consume(passed, ({ body }) => ({ id: body.id, input: body }));
   }
 
+  /** Stores the user that each has now. That is no news, so it goes past the host, which would publish it. */
+  async rename(tenant: string, events: BudgetEvent[]): Promise<void> {
+    for (const event of events) {
+      const key = { tenant, id: event.id };
+      const { version, state } = await this.rows.latest(key);
+      if (!state) {
+        // Its own message, with the name, is still under way, and will find it there.
+        const { id, data } = event;
+        await this.host.submit(key, { type: 'threshold.passed', id, runId: data.runId, event });
+      } else if (state.data.user !== event.data.user)
+        await this.rows.put([{ key, version: version + 1, state: event }]);
+    }
+  }
+
   async list(
     tenant: string,
     budget: string,

@@ -15,11 +15,12 @@ import {
 import { Injectable } from '@nestjs/common';
 import { periodOf } from '@belay/rules';
 import { counterOf } from '../holds/claims.ts';
-import { counterIn, rolledTo } from '../holds/counters.ts';
+import { counterIn, rolledTo, StaleShelf } from '../holds/counters.ts';
+import { keyedCounter } from '../holds/keyed-hashes.ts';
 import { Ledger } from '../holds/ledger.ts';
 import { Shelf } from '../holds/shelf.ts';
 import type { Books, Counter } from '../holds/state.ts';
-import { digestOfBudget, missingBudget } from './decide-budgets.ts';
+import { counterOfAll, digestOfBudget, missingBudget } from './decide-budgets.ts';
 
 /** Budgets lie in the ledger itself, so a change and a hold are in one order on every replica. */
 @Injectable()
@@ -46,11 +47,18 @@ export class Budgets {
       const slips = checkName(await this.names.of(tenant), 'agent', agent, 'scope.agent');
       if (slips.length > 0) throw validationFailed(slips);
     }
-    return this.viewOf(
-      tenant,
-      await this.ledger.submit(tenant, { type: 'budget.save', name, definition, by }),
-      name,
-    );
+    await this.ledger.keyedBooks(tenant);
+    for (;;) {
+      const books = await this.ledger.booksOf(tenant);
+      const saved = books.budgets.get(name);
+      const unshelved = await this.shelf.read(tenant, books, saved ? [counterOfAll(saved)] : []);
+      const input = { type: 'budget.save', name, definition, by, unshelved } as const;
+      try {
+        return await this.viewOf(tenant, await this.ledger.submit(tenant, input), name);
+      } catch (error) {
+        if (!(error instanceof StaleShelf)) throw error;
+      }
+    }
   }
 
   async get(tenant: string, name: string, user?: string): Promise<Budget> {
@@ -60,6 +68,7 @@ export class Budgets {
   /** Gives the budget as it last was. */
   async delete({ tenant, actor: by }: Caller, name: string): Promise<Budget> {
     const budget = await this.get(tenant, name);
+    await this.ledger.keyedBooks(tenant);
     await this.ledger.submit(tenant, { type: 'budget.delete', name, by });
     return budget;
   }
@@ -87,7 +96,7 @@ export class Budgets {
     const unshelved = await this.shelf.read(tenant, books, [usdKey, tokensKey]);
     const now = this.durable.clock.now();
     const current = (key: string): Counter =>
-      rolledTo(now, budget, counterIn(books, unshelved, key));
+      rolledTo(now, budget, counterIn(books, unshelved, keyedCounter(books.secret, key)));
     const usd = current(usdKey);
     const tokens = current(tokensKey);
     const { number, ...definition } = budget;

@@ -2,17 +2,28 @@ import {
   type Actor,
   BelayError,
   type BudgetDefinition,
+  type BudgetTerms,
   canonicalJson,
+  EACH_USER,
   validationFailed,
 } from '@belay/messages';
 import { digestOf } from '@belay/rules';
+import { counterOf } from '../holds/claims.ts';
+import { counterIn, type Unshelved } from '../holds/counters.ts';
 import type { Draft } from '../holds/draft.ts';
-import type { SavedBudget } from '../holds/state.ts';
+import { aliasOf } from '../holds/keyed-hashes.ts';
+import type { Books, SavedBudget } from '../holds/state.ts';
 
 /** They all stay in memory. A cap for every user is one budget. */
 const MAX_BUDGETS = 1000;
 
-type Save = { type: 'budget.save'; name: string; definition: BudgetDefinition; by: Actor };
+type Save = {
+  type: 'budget.save';
+  name: string;
+  definition: BudgetDefinition;
+  by: Actor;
+  unshelved: Unshelved;
+};
 type Delete = { type: 'budget.delete'; name: string; by: Actor };
 export type BudgetInput = Save | Delete;
 
@@ -35,25 +46,63 @@ function requireCurrent(before: SavedBudget | undefined, digest: string | undefi
   );
 }
 
-export function saveBudget(draft: Draft, { name, definition, by }: Save): void {
+/** Every call that a budget covers is held on this counter. */
+export const counterOfAll = (budget: SavedBudget): string => counterOf(budget, { unit: 'tokens' });
+
+/** The fields that decide whose spend it counts, and since when. */
+function countedBy({ secret = '' }: Books, { scope, period, timeZone }: BudgetTerms) {
+  const { agent, user } = scope;
+  return {
+    scope: canonicalJson({
+      agent,
+      user: user && user !== EACH_USER ? aliasOf(secret, user) : user,
+    }),
+    period,
+    timeZone: period === 'total' ? '' : timeZone,
+  };
+}
+
+const idOfCount = (books: Books, name: string, terms: BudgetTerms): string =>
+  digestOf([name, countedBy(books, terms)]).slice(0, 32);
+
+/** Of the count that a budget goes on with. The count of one scope or period says nothing of another's. */
+function numberFor({ books, nextNumber }: Draft, { name, definition, unshelved }: Save): number {
+  const before = books.budgets.get(name);
+  if (before) {
+    const [was, is] = [countedBy(books, before), countedBy(books, definition)];
+    const path = (['scope', 'period', 'timeZone'] as const).find((one) => was[one] !== is[one]);
+    if (!path) return before.number;
+    if (counterIn(books, unshelved, counterOfAll(before)).changes > 0) {
+      const message =
+        `The budget has counted spend with the ${path} ${JSON.stringify(before[path])}, and that count fits no other. ` +
+        'Send that again. Or make a budget under a new name, which counts from nothing, and keep this one for as long as its count matters.';
+      throw validationFailed([{ path, message }]);
+    }
+  }
+  return books.deleted.get(idOfCount(books, name, definition)) ?? nextNumber;
+}
+
+export function saveBudget(draft: Draft, save: Save): void {
+  const { name, definition, by } = save;
   const { digest, ...terms } = definition;
   const { budgets } = draft.books;
   const before = budgets.get(name);
-  const budget = { ...terms, number: before?.number ?? draft.nextNumber };
   // First, so that a request whose answer was lost can be sent again.
-  if (canonicalJson(before) === canonicalJson(budget)) return;
+  if (before && digestOfBudget(before) === digestOf(terms)) return;
   requireCurrent(before, digest);
   if (!before && budgets.size >= MAX_BUDGETS) {
     const message = `A tenant may have ${MAX_BUDGETS} budgets. Delete one, or cap each user with the scope {"user": "*"}.`;
     throw validationFailed([{ path: '', message }]);
   }
+  const budget = { ...terms, number: numberFor(draft, save) };
   draft.record({ type: 'budget.saved', name, budget, by });
   if (before) callBackAll(draft);
 }
 
 export function deleteBudget(draft: Draft, { name, by }: Delete): void {
-  if (!draft.books.budgets.has(name)) throw missingBudget(name);
-  draft.record({ type: 'budget.deleted', name, by });
+  const budget = draft.books.budgets.get(name);
+  if (!budget) throw missingBudget(name);
+  draft.record({ type: 'budget.deleted', name, by, counted: idOfCount(draft.books, name, budget) });
   callBackAll(draft);
 }
 

@@ -3,6 +3,7 @@ import { type BudgetEvent, toUsd } from '@belay/messages';
 import { periodOf } from '@belay/rules';
 import { capOf, counterOf } from '../holds/claims.ts';
 import type { Draft } from '../holds/draft.ts';
+import { keyedCounter } from '../holds/keyed-hashes.ts';
 import type { Counter, Share } from '../holds/state.ts';
 
 /** One event for each threshold that lies between what a counter had spent and what it has now. */
@@ -13,7 +14,8 @@ export function thresholdsPassed(
   runId: string,
 ): BudgetEvent[] {
   const budget = part && draft.books.budgets.get(part.name);
-  if (!budget?.thresholds.length || !part || counterOf(budget, part) !== key) return [];
+  if (!budget?.thresholds.length || !part) return [];
+  if (keyedCounter(draft.books.secret, counterOf(budget, part)) !== key) return [];
   const cap = capOf(budget, part);
   if (!cap) return [];
 

@@ -10,9 +10,10 @@ import {
 import { periodOf } from '@belay/rules';
 import { amountIn, type Claim, claimsOf, type PricedRequest, type Request } from './claims.ts';
 import { counterIn, fitOf, rolledTo, type Unshelved } from './counters.ts';
+import { keyedCounter } from './keyed-hashes.ts';
 import type { Books, BudgetPart, Counter } from './state.ts';
 
-/** A claim beside its counter as it is now. */
+/** A claim beside its counter as it is now, with the id that this is stored under. */
 export type Standing = Claim & { count: Counter; fit: ReturnType<typeof fitOf> };
 
 export function standingsOf(
@@ -21,8 +22,9 @@ export function standingsOf(
   now: number,
 ): Standing[] {
   return claimsOf(books, request).map((claim) => {
-    const count = rolledTo(now, claim, counterIn(books, request.unshelved, claim.counter));
-    const { counter, amount, max, period, timeZone, budget, team } = claim;
+    const counter = keyedCounter(books.secret, claim.counter);
+    const count = rolledTo(now, claim, counterIn(books, request.unshelved, counter));
+    const { amount, max, period, timeZone, budget, team } = claim;
     const fit = max === undefined ? 'fits' : fitOf(count, amount, max);
     return { counter, amount, max, period, timeZone, budget, team, count, fit };
   });

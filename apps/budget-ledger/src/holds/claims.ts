@@ -10,6 +10,7 @@ import {
   worstCostOf,
 } from '@belay/messages';
 import { digest } from '@belay/store';
+import { userInCounter } from './keyed-hashes.ts';
 import { budgetsCovering } from './scopes.ts';
 import type { Books, BudgetPart, SavedBudget, TeamPart } from './state.ts';
 
@@ -22,7 +23,7 @@ export interface PricedRequest extends HoldRequest {
 
 export type Request = PricedRequest | LimitRequest;
 
-/** What a request asks of one counter. Without a `max` it is only counted. */
+/** What a request asks of one counter. It has the plain id. Without a `max` it is only counted. */
 export interface Claim extends Period {
   counter: string;
   amount: bigint;
@@ -49,12 +50,12 @@ export function amountIn(
   return BigInt(unit === 'usd' ? nanos : inputTokens + outputTokens);
 }
 
-/** By the budget's number, so that one made again under an old name starts from nothing. */
+/** Its plain id. It goes by the budget's number, since a name may come to count something else. */
 export function counterOf(
   { number }: SavedBudget,
   { unit, user }: Omit<BudgetPart, 'name'>,
 ): string {
-  return `budget.${number}.${unit}${user === undefined ? '' : `.${digest(user).slice(0, 32)}`}`;
+  return `budget.${number}.${unit}${user === undefined ? '' : `.${userInCounter(user)}`}`;
 }
 
 /** A budget for each user also counts their sum, which has no cap. */
@@ -66,8 +67,8 @@ export function capOf(budget: SavedBudget, { unit, user }: BudgetPart): bigint |
 }
 
 /** Both units are counted whichever is capped, so a cap that is added later knows the spend. */
-function budgetClaims({ budgets }: Books, request: PricedRequest): Claim[] {
-  const covering = budgetsCovering(budgets, request);
+function budgetClaims(books: Books, request: PricedRequest): Claim[] {
+  const covering = budgetsCovering(books, request);
   if (covering.length === 0) return [];
   const { worstCase } = request;
   return covering.flatMap(([name, budget]) => {

@@ -1,7 +1,7 @@
 import type { Incoming } from '@belay/bus';
-import type { Bodies } from '@belay/messages';
+import type { HoldMessage } from '@belay/messages';
 
-export type Message = Incoming<Bodies['ledger']>;
+export type Message = Incoming<HoldMessage>;
 
 /** Messages of one tenant that are decided as one input, and answered from the books after the last. */
 export type Group = Incoming<Message[]>;

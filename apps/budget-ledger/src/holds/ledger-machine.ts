@@ -1,7 +1,8 @@
 import { auditOf } from '@belay/bus';
 import type { Machine, Tick } from '@belay/durable';
-import type { Bodies, HoldRequest, LimitRequest } from '@belay/messages';
+import type { HoldMessage, HoldRequest, LimitRequest } from '@belay/messages';
 import { type BudgetInput, deleteBudget, saveBudget } from '../budgets/decide-budgets.ts';
+import { type Restatement, restate } from '../erasures/restate.ts';
 import {
   onModelClose,
   onRequest,
@@ -15,12 +16,12 @@ import { type Books, EMPTY_BOOKS, evolve, type LedgerEvent } from './state.ts';
 
 const CHECK_EVERY_MS = 30_000;
 
-export type PreparedMessage =
-  PreparedRequest | Exclude<Bodies['ledger'], HoldRequest | LimitRequest>;
+export type PreparedMessage = PreparedRequest | Exclude<HoldMessage, HoldRequest | LimitRequest>;
 
 export type LedgerInput =
   | { type: 'messages'; messages: PreparedMessage[] }
   | BudgetInput
+  | Restatement
   /** These counters are on the shelf, each as it was after so many changes. */
   | { type: 'shelve'; changes: [key: string, changes: number][] };
 
@@ -28,7 +29,9 @@ const booksAfter = new WeakMap<LedgerEvent[], Books>();
 
 export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   name: 'ledgers',
-  format: 1,
+  format: 2,
+  // It reads as it is. The number keeps out a build that would count under plain ids.
+  migrations: { 1: (entry: object) => entry },
   decide(books = EMPTY_BOOKS, input, { now }) {
     const draft = new Draft(books, now);
     decideInto(draft, input);
@@ -77,6 +80,10 @@ function decideInto(draft: Draft, input: LedgerInput | PreparedMessage | Tick): 
       return saveBudget(draft, input);
     case 'budget.delete':
       return deleteBudget(draft, input);
+    case 'secret.set':
+    case 'users.erase':
+    case 'shelf.rekeyed':
+      return restate(draft, input);
     case 'shelve': {
       const { counters, lines } = draft.books;
       const keys = input.changes.flatMap(([key, changes]) =>

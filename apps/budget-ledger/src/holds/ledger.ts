@@ -10,18 +10,18 @@ import { type LedgerInput, ledgerMachine, type PreparedMessage } from './ledger-
 import { Shelf } from './shelf.ts';
 import { type Books, EMPTY_BOOKS, type LedgerEvent, reviveBooks } from './state.ts';
 
-const ENTRIES_IN_A_READ = 200;
+export const ENTRIES_IN_A_READ = 200;
 /** Also how long a counter must have been idle. */
 const SHELVE_EVERY_MS = 5000;
 
 /** A tenant has one ledger, so one document decides a whole batch of its holds. */
-const keyOf = (tenant: string): Key => ({ tenant, id: 'ledger' });
+export const keyOf = (tenant: string): Key => ({ tenant, id: 'ledger' });
 
 @Injectable()
 export class Ledger {
   /** Up to this many counters stay in a tenant's books, idle or not. */
   hotCounters = 500;
-  private readonly journal: JournalStorage<Books, LedgerEvent>;
+  readonly journal: JournalStorage<Books, LedgerEvent>;
   private readonly host: Host<Books, LedgerInput, LedgerEvent>;
   private served = new Map<string, Recorded<LedgerEvent>[]>();
   private readonly crowded = new Set<string>();
@@ -34,6 +34,7 @@ export class Ledger {
   ) {
     this.journal = new JournalStorage(durable.store, ledgerMachine, {
       everyVersions: 200,
+      readsFrom: 1,
       revive: reviveBooks,
     });
     this.journal.onRecorded = ({ tenant }, decision) => {
@@ -65,6 +66,15 @@ export class Ledger {
 
   async submit(tenant: string, input: LedgerInput): Promise<Books> {
     return (await this.host.submit(keyOf(tenant), input)).state ?? EMPTY_BOOKS;
+  }
+
+  /** Perhaps old ones, but with their secret, which is made if there is none. */
+  async keyedBooks(tenant: string): Promise<Books & { secret: string }> {
+    const known = this.host.peek(keyOf(tenant));
+    const books = known?.secret
+      ? known
+      : await this.submit(tenant, { type: 'secret.set', secret: this.durable.clock.token() });
+    return books as Books & { secret: string };
   }
 
   /** The tenants that this process has served since it was last asked, with the closes of its own decisions. */
@@ -109,7 +119,7 @@ export class Ledger {
 
   /** Adds what a pure decision cannot look up: prices, and counters from the shelf. */
   private async prepare({ tenant, body: group }: Group): Promise<LedgerInput> {
-    const books = this.host.peek(keyOf(tenant)) ?? EMPTY_BOOKS;
+    const books = await this.keyedBooks(tenant);
     const unshelved: Unshelved = { shelvings: books.shelvings, counters: {} };
     const messages = group.map((message) => this.priced(message, unshelved));
     if (books.shelvings > 0) {

@@ -13,7 +13,7 @@ const budgets = EMPTY_BOOKS.budgets.merge(
   Object.entries(SCOPES).map(([name, scope]) => [name, { scope }]),
 );
 const namesFor = (given, agent, user, via) =>
-  budgetsCovering(given, { user, call: { agent, via } }).map(([name]) => name);
+  budgetsCovering({ budgets: given }, { user, call: { agent, via } }).map(([name]) => name);
 
 it.each([
   ['other', null, undefined, ['tenant']],

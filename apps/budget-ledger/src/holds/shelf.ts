@@ -1,6 +1,7 @@
 import { Durable, type Host, type RowMachine, RowStorage } from '@belay/durable';
 import { Injectable } from '@nestjs/common';
 import type { Unshelved } from './counters.ts';
+import { keyedCounter } from './keyed-hashes.ts';
 import type { Books, Counter } from './state.ts';
 
 type Put = { type: 'put'; counter: Counter };
@@ -17,20 +18,37 @@ const shelfMachine: RowMachine<Counter, Put> = {
 /** Where idle counters lie, a row each, so that a million users or orders do not swell the ledger. */
 @Injectable()
 export class Shelf {
+  private readonly rows: RowStorage<Counter>;
   private readonly host: Host<Counter, Put, Counter>;
 
   constructor(durable: Durable) {
-    this.host = durable.hostRows(shelfMachine, new RowStorage(durable.store, shelfMachine));
+    this.rows = new RowStorage(durable.store, shelfMachine);
+    this.host = durable.hostRows(shelfMachine, this.rows);
   }
 
-  /** Those of `keys` that these books lack. The books may be old, which a decision finds out. */
-  async read(tenant: string, books: Books, keys: string[]): Promise<Unshelved> {
-    const { shelvings, counters } = books;
-    const cold = shelvings === 0 ? [] : keys.filter((key) => !counters.has(key));
-    const rows = cold.map(
-      async (id) => [id, (await this.host.read({ tenant, id })) ?? null] as const,
+  /** Those of these plain ids that the books lack. The books may be old, which a decision finds out. */
+  async read(tenant: string, books: Books, ids: string[]): Promise<Unshelved> {
+    const { shelvings, counters, secret, hasPlainShelf } = books;
+    const rows = (shelvings === 0 ? [] : ids).map(async (plain) => {
+      const id = keyedCounter(secret, plain);
+      if (counters.has(id)) return [];
+      // In this order, a row that is being moved is found in one place or the other.
+      const old = hasPlainShelf && id !== plain && (await this.host.read({ tenant, id: plain }));
+      return [[id, (await this.host.read({ tenant, id })) ?? (old || null)] as const];
+    });
+    return { shelvings, counters: Object.fromEntries((await Promise.all(rows)).flat()) };
+  }
+
+  /** Moves the rows that lie under any of these plain ids to their keyed ones. */
+  async rekey(tenant: string, secret: string, ids: string[]): Promise<void> {
+    const keys = ids.flatMap((id) => (keyedCounter(secret, id) === id ? [] : { tenant, id }));
+    if (keys.length === 0) return;
+    const found = await this.rows.get(keys);
+    const moved = keys.flatMap(({ id }, i): [string, Counter][] =>
+      found[i] ? [[keyedCounter(secret, id), found[i]]] : [],
     );
-    return { shelvings, counters: Object.fromEntries(await Promise.all(rows)) };
+    await this.put(tenant, moved);
+    await this.rows.remove(keys.filter((_key, i) => found[i]));
   }
 
   async put(tenant: string, counters: [key: string, Counter][]): Promise<void> {

@@ -78,7 +78,13 @@ export interface Books {
   numbered: number;
   /** How often counters have been shelved. */
   shelvings: number;
+  /** The key of its hashes, from before its first hold. */
+  secret?: string;
+  /** Whether the shelf may hold counters from before the secret, under their plain ids. */
+  hasPlainShelf?: boolean;
   budgets: PersistentMap<string, SavedBudget>;
+  /** The numbers of deleted budgets by what they counted, so that one made again goes on. */
+  deleted: PersistentMap<string, number>;
   counters: PersistentMap<string, Counter>;
   open: PersistentMap<string, Hold>;
   tickets: PersistentMap<string, Ticket>;
@@ -92,7 +98,9 @@ export interface Books {
 // These are stored. They hold results and no rules, so that a later rule replays them alike.
 export type LedgerEvent =
   | { type: 'budget.saved'; name: string; budget: SavedBudget; by: Actor }
-  | { type: 'budget.deleted'; name: string; by: Actor }
+  | { type: 'budget.deleted'; name: string; by: Actor; counted?: string }
+  /** The whole books, as JSON. What came before no longer bears on them. */
+  | { type: 'books.restated'; books: unknown }
   | { type: 'counter.set'; key: string; counter: Counter }
   | { type: 'counters.shelved'; keys: string[] }
   | { type: 'hold.set'; id: string; hold: Hold }
@@ -103,10 +111,13 @@ export type LedgerEvent =
   | { type: 'threshold.passed'; event: BudgetEvent }
   | { type: 'threshold.told'; id: string };
 
+const MAX_DELETED = 1000;
+
 export const EMPTY_BOOKS: Books = {
   numbered: 0,
   shelvings: 0,
   budgets: PersistentMap(),
+  deleted: PersistentMap(),
   counters: PersistentMap(),
   open: PersistentMap(),
   tickets: PersistentMap(),
@@ -116,19 +127,24 @@ export const EMPTY_BOOKS: Books = {
 };
 
 export function evolve(books: Books = EMPTY_BOOKS, event: LedgerEvent): Books {
+  if (event.type === 'books.restated') return reviveBooks(event.books);
   return { ...books, ...changesOf(books, event) };
 }
 
-function changesOf(books: Books, event: LedgerEvent): Partial<Books> {
+function changesOf(
+  books: Books,
+  event: Exclude<LedgerEvent, { type: 'books.restated' }>,
+): Partial<Books> {
   const upTo = (number: number): number => Math.max(books.numbered, number);
   switch (event.type) {
     case 'budget.saved':
       return {
         budgets: books.budgets.set(event.name, event.budget),
+        deleted: books.deleted.filter((number) => number !== event.budget.number),
         numbered: upTo(event.budget.number),
       };
     case 'budget.deleted':
-      return { budgets: books.budgets.delete(event.name) };
+      return { budgets: books.budgets.delete(event.name), deleted: withDeleted(books, event) };
     case 'counter.set':
       return { counters: books.counters.set(event.key, event.counter) };
     case 'counters.shelved':
@@ -165,6 +181,16 @@ function changesOf(books: Books, event: LedgerEvent): Partial<Books> {
   }
 }
 
+function withDeleted(
+  { budgets, deleted }: Books,
+  { name, counted }: { name: string; counted?: string },
+): Books['deleted'] {
+  const number = budgets.get(name)?.number;
+  if (!counted || !number) return deleted;
+  const oldest = deleted.size >= MAX_DELETED && deleted.min();
+  return deleted.filter((one) => one !== oldest).set(counted, number);
+}
+
 function withoutTicket({ tickets, lines }: Books, id: string): Partial<Books> {
   const counter = tickets.get(id)?.counter;
   if (counter === undefined) return {};
@@ -177,15 +203,21 @@ function withoutTicket({ tickets, lines }: Books, id: string): Partial<Books> {
 
 /** From what `JSON.stringify` made of it. */
 export function reviveBooks(json: unknown): Books {
-  const { numbered, shelvings, lines, ...maps } = json as Record<keyof Books, never>;
+  const { numbered, shelvings, secret, hasPlainShelf, lines, ...maps } = json as Record<
+    keyof Books,
+    never
+  >;
   const revived = Object.entries(maps).map(([name, map]) => [
     name,
     PersistentMap(Object.entries(map)),
   ]);
   return {
-    ...(Object.fromEntries(revived) as Books),
+    ...EMPTY_BOOKS,
+    ...(Object.fromEntries(revived) as Partial<Books>),
     numbered,
     shelvings,
+    secret,
+    hasPlainShelf,
     lines: PersistentMap(
       Object.entries<string[]>(lines).map(([key, ids]) => [key, OrderedSet(ids)]),
     ),

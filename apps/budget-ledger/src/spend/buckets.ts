@@ -20,7 +20,15 @@ export interface Line {
 export type Entry = Line & { version: number };
 
 /** The sum of an hour's charges that are alike, from versions `first` to `through` of the ledger. */
-export type Bucket = Line & { first: number; through: number };
+export type Bucket = Line & {
+  first: number;
+  through: number;
+  /** Of its row, once an erasure has changed the fields that this was derived from. */
+  id?: string;
+};
+
+type BucketInput =
+  { type: 'add'; entries: Entry[] } | ({ type: 'rename' } & Pick<Line, 'user' | 'labels'>);
 
 export function chargesIn(decisions: Recorded<LedgerEvent>[]): Entry[] {
   return decisions.flatMap(({ version, events }) =>
@@ -34,10 +42,12 @@ export function chargesIn(decisions: Recorded<LedgerEvent>[]): Entry[] {
 }
 
 /** A bucket knows how far it has read, so replicas and repeats add each charge once. */
-export const bucketMachine: RowMachine<Bucket, { type: 'add'; entries: Entry[] }> = {
+export const bucketMachine: RowMachine<Bucket, BucketInput> = {
   name: 'spend',
   format: 1,
-  decide(bucket, input) {
+  decide(bucket, input, { id }) {
+    if (input.type === 'rename')
+      return bucket ? [{ ...bucket, id, user: input.user, labels: input.labels }] : [];
     const unseen =
       input.type === 'add'
         ? input.entries.filter(({ version }) => version > (bucket?.through ?? 0))
@@ -45,7 +55,7 @@ export const bucketMachine: RowMachine<Bucket, { type: 'add'; entries: Entry[] }
     const first = unseen[0];
     const last = unseen.at(-1);
     if (!first || !last) return [];
-    const { agent, model, user, labels } = first;
+    const { agent, model, user, labels } = bucket ?? first;
     const tally = unseen.reduce(
       (sum, entry) => addTallies(sum, entry.tally),
       bucket?.tally ?? EMPTY_TALLY,
@@ -60,6 +70,7 @@ export const bucketMachine: RowMachine<Bucket, { type: 'add'; entries: Entry[] }
         tally,
         first: bucket?.first ?? first.version,
         through: last.version,
+        id: bucket?.id,
       },
     ];
   },

@@ -36,7 +36,7 @@ export class SpendProjection {
     this.rows = new RowStorage<Bucket, 'time'>(durable.store, bucketMachine, {
       indexes: ['time'],
       listing: (bucket) => ({
-        position: positionAt(bucket.at, bucketIdOf(bucket)),
+        position: positionAt(bucket.at, bucket.id ?? bucketIdOf(bucket)),
         keys: { time: 'all' },
       }),
     });
@@ -53,13 +53,37 @@ export class SpendProjection {
 
   /** Decisions that are `known` need not be read back, as far as they follow on without a gap. */
   async catchUp(tenant: string, known: Recorded<LedgerEvent>[] = []): Promise<void> {
-    const { through } = (await this.checkpoints.read(checkpointOf(tenant))) ?? { through: 0 };
+    const through = await this.summedThrough(tenant);
     const next = known
       .filter(({ version }) => version > through)
       .filter(({ version }, i) => version === through + i + 1);
     if (next.length > 0) await this.add(tenant, next);
-    for await (const decisions of this.ledger.history(tenant, through + next.length))
-      await this.add(tenant, decisions);
+    for await (const decisions of this.ledger.history(tenant, through + next.length)) {
+      // An erasure may have summed and rewritten them meanwhile. They would count again, under the alias.
+      const summed = await this.summedThrough(tenant);
+      await this.add(
+        tenant,
+        decisions.filter(({ version }) => version > summed),
+      );
+    }
+  }
+
+  /** For decisions that an erasure is about to rewrite. Their buckets stay where they are, so no sum moves. */
+  async rename(
+    tenant: string,
+    before: Recorded<LedgerEvent>[],
+    after: Recorded<LedgerEvent>[],
+  ): Promise<void> {
+    await this.catchUp(tenant);
+    const ids = chargesIn(before).map(bucketIdOf);
+    const renamed = new Map(chargesIn(after).map((line, i) => [ids[i] as string, line]));
+    await Promise.all(
+      [...renamed]
+        .filter(([id, line]) => id !== bucketIdOf(line))
+        .map(([id, { user, labels }]) =>
+          this.buckets.submit({ tenant, id }, { type: 'rename', user, labels }),
+        ),
+    );
   }
 
   /** The buckets of every hour that overlaps the span, in order. */
@@ -78,6 +102,10 @@ export class SpendProjection {
       }
       after = rows[BUCKETS_IN_A_READ - 1]?.position;
     }
+  }
+
+  private async summedThrough(tenant: string): Promise<number> {
+    return (await this.checkpoints.read(checkpointOf(tenant)))?.through ?? 0;
   }
 
   private async add(tenant: string, decisions: Recorded<LedgerEvent>[]): Promise<void> {

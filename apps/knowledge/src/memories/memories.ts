@@ -136,8 +136,12 @@ export class Memories {
   }
 
   async erase(tenant: string, { user, before }: MemoryErasure): Promise<void> {
-    for (const id of await this.shelves.labels.idsOf(tenant, 'user', [digest(user)]))
-      await this.remove(this.shelves.open(tenant, { id }), ({ at }) => at <= before);
+    for (const id of await this.shelves.labels.idsOf(tenant, 'user', [digest(user)])) {
+      const shelf = this.shelves.open(tenant, { id });
+      await this.remove(shelf, ({ at }) => at <= before);
+      if (await shelf.read(({ live }) => live.size === 0))
+        await this.shelves.dropUser({ tenant, id });
+    }
   }
 
   private async remove(shelf: Shelf, isMeant: (memory: Version) => boolean): Promise<Removed> {

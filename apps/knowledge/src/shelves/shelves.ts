@@ -13,7 +13,11 @@ import type { VectorIndex } from '../search/vector-index.ts';
 import { type IndexKind, Shelf } from './shelf.ts';
 
 /** Whose a shelf is. */
-export type Label = { id: string } & ({ collection: string } | MemoryScope);
+export type Label = {
+  id: string;
+  /** In place of the `user` of an emptied shelf, so that a later erasure finds it still. */
+  erasedUser?: string;
+} & ({ collection: string } | MemoryScope);
 
 export const labelOfCollection = (collection: string): Label => ({
   id: `collection/${collection}`,
@@ -69,7 +73,7 @@ export class Shelves {
           keys:
             'collection' in label
               ? { kind: 'collection' }
-              : { user: label.user && digest(label.user) },
+              : { user: label.user ? digest(label.user) : label.erasedUser },
         }),
       },
     );
@@ -95,9 +99,20 @@ export class Shelves {
   /** Before its first write, so that a crash leaves no shelf unlisted. */
   async enrol(tenant: string, label: Label): Promise<Shelf> {
     const shelf = this.open(tenant, label);
-    if (shelf.stored.version === 0)
-      await this.labels.put([{ key: { tenant, id: label.id }, version: 1, state: label }]);
+    if (shelf.stored.version > 0 && !('user' in label && label.user)) return shelf;
+    const key = { tenant, id: label.id };
+    const { version, state } = await this.labels.latest(key);
+    if (!state || state.erasedUser)
+      await this.labels.put([{ key, version: version + 1, state: label }]);
     return shelf;
+  }
+
+  /** Takes the user's name off a shelf. The next memory for that user puts it back. */
+  async dropUser(key: Key): Promise<void> {
+    const { version, state: label } = await this.labels.latest(key);
+    if (!label || !('user' in label) || !label.user) return;
+    const state = { ...label, user: undefined, erasedUser: digest(label.user) };
+    await this.labels.put([{ key, version: version + 1, state }]);
   }
 
   private vectorsOf({ tenant, id }: Key, kind: IndexKind, embedder: string): VectorIndex {

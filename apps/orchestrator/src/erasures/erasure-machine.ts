@@ -1,4 +1,4 @@
-import type { Outgoing } from '@belay/bus';
+import { eraseUserOrder, type Outgoing } from '@belay/bus';
 import { remindAt, type RowMachine } from '@belay/durable';
 import {
   type Actor,
@@ -26,6 +26,8 @@ export interface ErasureRow {
   by: Actor;
   /** Its user is being erased, so what it goes on to remember goes too. */
   isOfUser?: boolean;
+  /** That user's name, from the survey until the ledger has given it up. */
+  user?: string;
   survey?: Survey;
   /** The parts of the present stage that have yet to report. */
   awaited: ErasurePart[];
@@ -37,20 +39,23 @@ export interface ErasureRow {
 
 export type ErasureInput =
   | { type: 'request'; by: Actor; isOfUser?: boolean }
-  | { type: 'surveyed'; survey: Survey }
+  | { type: 'surveyed'; survey: Survey; user?: string }
   | Erased;
 
 /** A thread goes first, since its next run would read the blobs. Then the journal, so that the run says no more. */
-function stageAfter(part: ErasurePart, { ids, turn }: Survey): ErasurePart[] {
+function stageAfter(part: ErasurePart, { ids, turn }: Survey, user?: string): ErasurePart[] {
   if (part === 'survey' && turn) return ['threads'];
   if (part === 'survey' || part === 'threads') return ['erasures'];
-  return part === 'erasures' ? KEEPERS.filter((keeper) => ids[keeper]?.length !== 0) : [];
+  if (part !== 'erasures') return [];
+  const keepers = KEEPERS.filter((keeper) => ids[keeper]?.length !== 0);
+  return user === undefined ? keepers : [...keepers, 'ledger'];
 }
 
-function after(row: ErasureRow, part: ErasurePart, survey: Survey, now: number): ErasureRow {
+function after(before: ErasureRow, part: ErasurePart, survey: Survey, now: number): ErasureRow {
+  const row = part === 'ledger' ? { ...before, user: undefined } : before;
   const others = row.awaited.filter((one) => one !== part);
   if (others.length > 0) return { ...row, awaited: others };
-  const awaited = stageAfter(part, survey);
+  const awaited = stageAfter(part, survey, row.user);
   return { ...row, survey, awaited, since: now, isErased: row.isErased || awaited.length === 0 };
 }
 
@@ -78,14 +83,23 @@ export const erasureMachine: RowMachine<ErasureRow, ErasureInput> = {
       ];
     }
     const { survey, awaited, isFinal } = row;
-    if (!survey) return input.type === 'surveyed' ? [after(row, 'survey', input.survey, now)] : [];
+    if (!survey && input.type === 'surveyed')
+      return [
+        after({ ...row, user: row.isOfUser ? input.user : undefined }, 'survey', input.survey, now),
+      ];
+    // The run was asked for alone, and now its user is too.
+    if (!survey)
+      return input.type === 'request' && input.isOfUser && !row.isOfUser
+        ? [{ ...row, isOfUser: true }]
+        : [];
     if (input.type === 'erased' && input.isFinal === isFinal && awaited.includes(input.part))
       return [after(row, input.part, survey, now)];
     const mayRemove = awaited.length === 0 && !isFinal && now >= removableAt(row, survey);
     return mayRemove ? [{ ...row, awaited: ['erasures'], since: now, isFinal: true }] : [];
   },
-  owed: ({ by, survey, awaited, isFinal }, { tenant, id: runId }) =>
+  owed: ({ by, user = '', survey, awaited, isFinal }, { tenant, id: runId }) =>
     awaited.map((part): Outgoing => {
+      if (part === 'ledger') return eraseUserOrder(tenant, user, runId);
       const { turn, ids } = survey ?? {};
       const body = {
         type: 'erase',

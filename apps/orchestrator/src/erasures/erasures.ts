@@ -1,4 +1,4 @@
-import type { Incoming } from '@belay/bus';
+import { eraseUserOrder, type Incoming } from '@belay/bus';
 import { Durable, type Host, RowStorage } from '@belay/durable';
 import { type Actor, BelayError, type Erased, Run } from '@belay/messages';
 import type { ErasureRequest, Page, RunErasure } from '@belay/messages';
@@ -52,7 +52,10 @@ export class Erasures {
       const kin = await this.kinOf(tenant, runId);
       return { items: await this.begin(tenant, kin, actor), next: null };
     }
+    if (after === undefined) await this.index.catchUp();
     await this.eraseMemories(tenant, String(user));
+    // Retention may have left the user no run, whose erasure would ask for this.
+    if (after === undefined) await this.durable.send([eraseUserOrder(tenant, String(user))]);
     const statuses = Run.shape.status.options;
     const found = await this.index.search(asker, { user, statuses, after, limit: RUNS_IN_A_PAGE });
     const ids = found.items.map(({ id }) => id);
@@ -88,11 +91,11 @@ export class Erasures {
         if (row?.isOfUser && user && survey.endedAt >= row.since)
           await this.eraseMemories(key.tenant, user);
         await this.begin(key.tenant, children, by);
-        return [{ ...key, body: survey }];
+        return [{ ...key, body: { survey, user } }];
       });
-      await this.host.consume((await Promise.all(some)).flat(), ({ id, body: survey }) => ({
+      await this.host.consume((await Promise.all(some)).flat(), ({ id, body }) => ({
         id,
-        input: { type: 'surveyed', survey },
+        input: { type: 'surveyed', ...body },
       }));
     }
   }

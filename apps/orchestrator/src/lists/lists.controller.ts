@@ -39,6 +39,7 @@ export class ListsController {
     @CallerOf() caller: Caller,
     @Body(parsed(CancelRequest)) { status, ...search }: CancelRequest,
   ): Promise<Cancelled> {
+    if (search.after === undefined) await this.index.catchUp();
     const found = await this.index.search(caller, {
       ...search,
       statuses: status ? [status] : ['running', 'waiting'],

@@ -34,6 +34,8 @@ interface Entry {
   preview?: string;
 }
 
+/** Several times as long as a listing takes, unless its topic has a backlog. */
+const TRAILS_BY_MS = 1000;
 const SOONEST_INQUIRY_MS = 60_000;
 const LATEST_INQUIRY_MS = { running: 300_000, waiting: 6 * 3_600_000 };
 
@@ -99,7 +101,10 @@ export class RunIndex {
   private readonly rows: RowStorage<Entry, Index>;
   private readonly host: Host<Entry, Input, Entry>;
 
-  constructor(durable: Durable, config: Config) {
+  constructor(
+    private readonly durable: Durable,
+    config: Config,
+  ) {
     const machine = entryMachine(
       [...config.webhooks.values()].some(({ events }) => events.includes('run.ended')),
     );
@@ -111,6 +116,11 @@ export class RunIndex {
     durable.metrics.gauge('belay_runs_running', async () =>
       (await this.rows.count('running')).map(({ tenant, rows }) => [{ tenant }, rows]),
     );
+  }
+
+  /** For what must not miss a run that was started a moment ago. */
+  catchUp(): Promise<void> {
+    return new Promise((resume) => this.durable.clock.after(TRAILS_BY_MS, resume));
   }
 
   async countRunning(tenant: string): Promise<number> {

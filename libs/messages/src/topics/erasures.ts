@@ -5,7 +5,7 @@ import { Id } from '../names.ts';
 /** The inboxes of the services that keep something of a run. */
 export const KEEPERS = ['models', 'tools', 'approvals', 'notices', 'traces', 'audit'] as const;
 
-export const ErasurePart = z.enum(['survey', 'threads', 'erasures', ...KEEPERS]);
+export const ErasurePart = z.enum(['survey', 'threads', 'erasures', 'ledger', ...KEEPERS]);
 export type ErasurePart = z.infer<typeof ErasurePart>;
 
 const OfPart = z.object({
@@ -29,6 +29,16 @@ export type EraseOrder = z.infer<typeof EraseOrder>;
 
 export const Erased = OfPart.extend({ type: z.literal('erased') });
 export type Erased = z.infer<typeof Erased>;
+
+/** Takes a name out of the ledger. With a `runId`, that run's erasure awaits the report. */
+export const EraseUser = z.object({
+  type: z.literal('user.erase'),
+  user: z.string(),
+  runId: Id.optional(),
+});
+
+/** The ledger asks itself for the next page of its pass through the journal. */
+export const EraseStep = z.object({ type: z.literal('erase.step'), step: z.int() });
 
 /** One page of the search for runs that have been kept long enough. */
 export const RetentionSweep = z.object({

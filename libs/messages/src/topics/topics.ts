@@ -10,7 +10,7 @@ import { ApprovalClosed, ApprovalCommand } from './approvals.ts';
 import { CodeRun, CodeStopped } from './code.ts';
 import { ContractCheck, ContractChecked } from './contracts.ts';
 import { CommandRef } from './command.ts';
-import { Erased, EraseOrder, RetentionSweep } from './erasures.ts';
+import { Erased, EraseOrder, EraseStep, EraseUser, RetentionSweep } from './erasures.ts';
 import { KnowledgeMessage } from './knowledge.ts';
 import { LimitClose, LimitKeep, LimitRequest } from './limits.ts';
 import {
@@ -47,6 +47,17 @@ const ThresholdPassed = CommandRef.extend({
   event: BudgetEvent,
 });
 
+const HOLD_MESSAGES = [
+  HoldRequest,
+  HoldClose,
+  HoldLeave,
+  LimitRequest,
+  LimitKeep,
+  LimitClose,
+  ThresholdPassed,
+] as const;
+export type HoldMessage = z.infer<(typeof HOLD_MESSAGES)[number]>;
+
 /** The private topics. Each is the inbox of one service. */
 export const INBOXES = {
   runs: z.discriminatedUnion('type', [
@@ -66,15 +77,7 @@ export const INBOXES = {
   threads: z.discriminatedUnion('type', [ThreadJoin, ThreadLeave, EraseOrder]),
   erasures: z.discriminatedUnion('type', [EraseOrder, Erased, RetentionSweep]),
   schedules: ScheduleDue,
-  ledger: z.discriminatedUnion('type', [
-    HoldRequest,
-    HoldClose,
-    HoldLeave,
-    LimitRequest,
-    LimitKeep,
-    LimitClose,
-    ThresholdPassed,
-  ]),
+  ledger: z.discriminatedUnion('type', [...HOLD_MESSAGES, EraseUser, EraseStep]),
   models: z.discriminatedUnion('type', [ModelCommand, EraseOrder]),
   contracts: ContractCheck,
   code: CodeRun,

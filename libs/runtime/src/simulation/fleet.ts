@@ -8,6 +8,7 @@ import {
   Shelf,
   SpendProjection,
   SpendReport,
+  UserErasures,
 } from '@belay/budget-ledger';
 import { type Bus, Courier } from '@belay/bus';
 import { type Config, PriceList } from '@belay/config';
@@ -97,9 +98,11 @@ const BOOT = {
     // Every idle counter goes to the shelf, which a few runs would otherwise never reach.
     ledger.hotCounters = 0;
     const events = new BudgetEvents(durable);
-    const consumer = new LedgerConsumer(ledger, events);
+    const projection = new SpendProjection(durable, ledger);
+    const erasures = new UserErasures(durable, ledger, shelf, projection, events);
+    const consumer = new LedgerConsumer(ledger, events, erasures);
     void courier.consume('ledger', (batch) => consumer.onMessages(batch));
-    const spend = new SpendReport(ledger, new SpendProjection(durable, ledger));
+    const spend = new SpendReport(ledger, projection);
     return { ledger, spend, events, budgets: new Budgets(durable, config, ledger, shelf) };
   },
   router({ durable, courier, config, providers, settings }: Process) {

@@ -25,7 +25,10 @@ export function requestAgain(
   tenant: string,
 ): Outgoing[] {
   const request =
-    run && owed(run).find((message) => message.topic === 'ledger' && message.body.id === id);
+    run &&
+    owed(run).find(
+      (message) => message.topic === 'ledger' && (message.body as CommandRef).id === id,
+    );
   return [request ?? commandTo('ledger', { tenant }, { type: 'hold.leave', id, runId })];
 }
 
