@@ -65,6 +65,51 @@ export function limits(test) {
       ]);
     });
 
+    test('keeps its count through a wider pattern and a rollback, also for a run that was waiting', async (t) => {
+      const paid = t.pay();
+      const policy = [{ ...OVER_500, when: 'args.amount == 450' }];
+      const { ask, start, resultsOf, agent, model } = await refunder(t, {
+        policy,
+        limits: [DAILY],
+      });
+      const save = (changes, more) =>
+        t.agent(model, {
+          name: agent,
+          tools: [REFUND],
+          limits: [{ ...DAILY, ...changes }],
+          ...more,
+        });
+      await ask([{ amount: 300 }]);
+      const waiting = await start([{ amount: 450 }]);
+      const [approval] = await t.pending(waiting);
+
+      await save({ tool: 'ref*' });
+      expect([await ask([{ amount: 701 }]), await ask([{ amount: 400 }])]).toEqual([
+        ['limit_exceeded'],
+        ['paid'],
+      ]);
+      await t.decide(approval, { decision: 'approve' });
+      expect(await resultsOf(waiting)).toEqual(['limit_exceeded']);
+      await t.api('POST', `/v1/agents/${agent}/rollback`, {});
+      expect([await ask([{ amount: 301 }]), paid]).toEqual([['limit_exceeded'], [300, 400]]);
+
+      await expect(save({ period: 'month' })).rejects.toMatchObject({
+        errors: [{ path: 'limits[0].period', message: expect.stringContaining('limitsRevision') }],
+      });
+      await save({ period: 'month' }, { limitsRevision: 1 });
+      expect(await ask([{ amount: 1000 }])).toEqual(['paid']);
+    });
+
+    test('shares a kept count with an agent that joins its state later', async (t) => {
+      t.pay();
+      const [state, wide] = [{ name: 'cart', initial: {} }, [{ ...DAILY, tool: 'ref*' }]];
+      const first = await refunder(t, { state, limits: [DAILY] });
+      await first.ask([{ amount: 600 }]);
+      await t.agent(first.model, { name: first.agent, tools: [REFUND], state, limits: wide });
+      const second = await refunder(t, { state, limits: wide });
+      expect(await second.ask([{ amount: 600 }])).toEqual(['limit_exceeded']);
+    });
+
     test('asks an operator past the limit, and counts what is really paid', async (t) => {
       const paid = t.pay();
       const { ask, start, resultsOf } = await refunder(t, {

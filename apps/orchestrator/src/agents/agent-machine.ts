@@ -8,6 +8,7 @@ import {
   type Rollout,
   validationFailed,
 } from '@belay/messages';
+import type { KeptCounts } from '../runs/counts.ts';
 
 /** What a source may save again at its next start. An old and a new deployment may be one source. */
 interface Habit {
@@ -18,6 +19,8 @@ interface Habit {
 export interface Agent {
   /** The first is at index 0. */
   versions: { definition: AgentDefinition; savedAt: number; by: Actor }[];
+  /** By version, for those whose limits go on with the counts of others. */
+  keptCounts?: Record<number, KeptCounts>;
   rollout: Rollout;
   /** Where a rollback goes that names no version. */
   fallback?: number;

@@ -17,16 +17,17 @@ import type { AgentDefinition, AgentVersion, Caller, Rollout, SavedAgent } from 
 import { errorsAt } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
 import { McpTools } from '../mcp/mcp-tools.ts';
+import { ownerOf } from '../runs/counts.ts';
 import { lackOfVariables } from '../runs/variables.ts';
 import { checkAgent, checkModelsAllowed } from './agent-checks.ts';
+import { type Agent, describeMissing, versionOf } from './agent-machine.ts';
 import {
-  type Agent,
-  type AgentEvent,
-  type AgentInput,
-  agentMachine,
-  describeMissing,
-  versionOf,
-} from './agent-machine.ts';
+  countedIn,
+  type CountingEvent,
+  type CountingInput,
+  countingMachine,
+} from './kept-counts.ts';
+import type { Counted } from './limit-edits.ts';
 import { toolNamesOf } from './tool-names.ts';
 import { listAgent } from './versions.ts';
 
@@ -46,7 +47,7 @@ export function savedAs(
 @Injectable()
 export class Agents {
   readonly mcpTools: McpTools;
-  private readonly host: Host<Agent, AgentInput, AgentEvent>;
+  private readonly host: Host<Agent, CountingInput, CountingEvent>;
   private readonly names: AgentNames;
 
   constructor(
@@ -54,7 +55,7 @@ export class Agents {
     readonly config: Config,
     private readonly settings: TenantSettings,
   ) {
-    this.host = durable.host(agentMachine, new JournalStorage(durable.store, agentMachine));
+    this.host = durable.host(countingMachine, new JournalStorage(durable.store, countingMachine));
     this.mcpTools = new McpTools(durable, config);
     this.names = new AgentNames(durable.store);
   }
@@ -78,6 +79,7 @@ export class Agents {
       percent,
       salt,
       by: asker.actor,
+      kin: await this.kinOf(asker.tenant, definition),
     });
     // Another version may have been saved in the same batch.
     const version =
@@ -148,6 +150,20 @@ export class Agents {
     return saved;
   }
 
+  /** So that a new method of a class goes on with the counts that the others have kept. */
+  private async kinOf(tenant: string, definition: AgentDefinition): Promise<Counted[]> {
+    const { state, limits, tools } = definition;
+    if (!state?.name || (limits.length === 0 && !tools.some(({ oncePer }) => oncePer))) return [];
+    const own = new Set(toolNamesOf(definition));
+    const kin: Counted[] = [];
+    for await (const { name, tools: theirs = [] } of this.names.after(tenant)) {
+      const isLikely = name !== definition.name && theirs.some((tool) => own.has(tool));
+      const agent = isLikely && (await this.find(tenant, name));
+      if (agent) kin.push(...countedIn(agent, [agent.rollout.version]));
+    }
+    return kin.filter((one) => ownerOf(one.definition) === state.name);
+  }
+
   /** What an MCP server offers must not keep a process from starting. Each run checks it anyway. */
   private async check({ tenant, actor }: Asker, agent: AgentDefinition): Promise<FieldError[]> {
     const mcp = actor.via === 'config' ? undefined : await this.mcpTools.of(tenant, agent);
@@ -183,7 +199,7 @@ export class Agents {
     return errors;
   }
 
-  private async submit(asker: Asker, name: string, input: AgentInput): Promise<Agent> {
+  private async submit(asker: Asker, name: string, input: CountingInput): Promise<Agent> {
     requireAgent(asker, name);
     return (await this.host.submit({ tenant: asker.tenant, id: name }, input)).state as Agent;
   }

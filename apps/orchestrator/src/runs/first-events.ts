@@ -15,6 +15,7 @@ import { placeSpan } from '@belay/telemetry';
 import { LRUCache } from 'lru-cache';
 import { type Agent, describeMissing } from '../agents/agent-machine.ts';
 import { type Agents, savedAs } from '../agents/agents.ts';
+import { keptCountsOf } from '../agents/kept-counts.ts';
 import { drawVersion } from '../agents/versions.ts';
 import { checkUser } from '../knowledge/knowledge-tools.ts';
 import { objectionTo } from '../mcp/mcp-tools.ts';
@@ -151,6 +152,7 @@ export class FirstEvents {
       span: placeSpan(traceparent, this.durable.clock.token()),
       capturesContent: this.agents.config.traces.content || undefined,
       firstModel: saved ? this.firstModelOf(key.tenant, saved.definition) : 0,
+      keptCounts: agent && saved && keptCountsOf(agent, saved),
     };
   }
 

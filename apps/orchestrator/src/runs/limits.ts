@@ -1,6 +1,6 @@
-import { deriveId } from '@belay/durable';
 import { type Limit, type LimitAsk, type Requirement, toBillionths } from '@belay/messages';
 import { isMet, keyOf, numberOf, requirementOf, rulesFor } from '@belay/rules';
+import { counterIn, countOfLimit, countOfOnce, ownerOf } from './counts.ts';
 import { factsOf, toolOf } from './gate.ts';
 import type { Arguments, Facts } from './machine/state.ts';
 
@@ -24,8 +24,8 @@ export function asksOf(
   args: Arguments,
   approved: Requirement[],
 ): LimitAsk[] | Uncountable {
-  // A class compiles to several agents, which must not each get a count of their own.
-  const agent = run.definition.state?.name ?? run.head.agent;
+  const { agent, keptCounts } = run.head;
+  const owner = ownerOf({ name: agent, state: run.definition.state });
   const variables = { args, run: factsOf(run) };
   const denied = (rule: string, fault: string): Uncountable => ({
     rule,
@@ -38,7 +38,7 @@ export function asksOf(
     const rule = `${tool}: once per ${oncePer}`;
     const key = keyOf(oncePer, variables);
     if (key === undefined) return denied(rule, `${oncePer} has no value`);
-    const counter = deriveId('once', agent, tool, key);
+    const counter = counterIn(countOfOnce(owner, tool), keptCounts, key);
     asks.push({
       counter,
       amount: ONE,
@@ -57,11 +57,7 @@ export function asksOf(
     if (amount === undefined || amount < 0)
       return denied(rule, `${sum} must be a number, and not negative`);
     if (key === undefined) return denied(rule, `${per} has no value`);
-    // Not by version, max or action, so that a changed agent goes on from what is counted.
-    const counted = [limit.tool, sum ?? '', per ?? '', period].map((part) =>
-      part.replace(/\s/g, ''),
-    );
-    const counter = deriveId('limit', agent, ...counted, period === 'total' ? '' : timeZone, key);
+    const counter = counterIn(countOfLimit(owner, limit), keptCounts, key);
     const reason = `The limit "${rule}" requires approval:`;
     const requirement =
       action === 'deny' ? undefined : requirementOf(limit, { source: 'limit', rule, reason });

@@ -76,6 +76,11 @@ export const AgentDefinition = closedObject({
   retrieval: RetrievalSettings.optional(),
   policy: PolicyRules.default([]),
   limits: z.array(Limit).max(64).default([]),
+  limitsRevision: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe('Raise it to allow an edit of limits or oncePer that starts a count from nothing.'),
   pii: PiiSwitch.optional(),
   input: Contract.optional(),
   toolResults: closedObject({

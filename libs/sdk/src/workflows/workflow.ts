@@ -15,6 +15,7 @@ export type WorkflowOptions<Input, Output> = Pick<
   | 'variables'
   | 'policy'
   | 'limits'
+  | 'limitsRevision'
   | 'budget'
   | 'team'
   | 'pii'

@@ -27,6 +27,7 @@ import type { Vault } from '@belay/pii';
 import type { Blob } from '@belay/store';
 import type { SpanPlace } from '@belay/telemetry';
 import type { Map as PersistentMap } from 'immutable';
+import type { KeptCounts } from '../counts.ts';
 import type { PinnedTool } from '../pinned-tool.ts';
 import type { CallResult } from './events.ts';
 import type { CallVerdict } from './inputs.ts';
@@ -60,6 +61,7 @@ export interface RunHead {
   span: SpanPlace;
   /** Where in the agent's models its chain starts. */
   firstModel: number;
+  keptCounts?: KeptCounts;
   resumedFrom?: string;
   /** `seq` is the first event that it did not keep. It reads that run's thread, and never joins it. */
   fork?: { runId: string; seq: number; threadId?: string };
