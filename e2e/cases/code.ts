@@ -165,9 +165,9 @@ export function code(test) {
     test('asks about its lost call when its run is resumed, and does not make it again', async (t) => {
       const source = 'return await tools.refund({ amount: 5 })';
       const model = t.model(inTurn(writes(source), writes(source)));
-      const tools = [{ ...REFUND, leaseSeconds: 6 }];
+      const tools = [REFUND];
       const first = await t.start(await t.agent(model, coding({ tools, maxActiveSeconds: 4 })));
-      await t.claimOne();
+      await t.overrun(await t.claimOne());
       expect((await t.end(first)).error.code).toBe('timeout');
       const run = await t.belay.resume(first);
       const [question] = await t.pending(run);

@@ -33,9 +33,10 @@ export function resume(test) {
 
     async function timedOutInRefund(t, tool) {
       const model = t.model(callsThenDone(['refund', { amount: 5 }]));
-      const tools = [{ ...REFUND, leaseSeconds: 6, ...tool }];
+      const tools = [{ ...REFUND, ...tool }];
       const run = await t.start(await t.agent(model, { tools, maxActiveSeconds: 5 }));
       const call = await t.claimOne();
+      await t.overrun(call);
       expect((await t.end(run)).error.code).toBe('timeout');
       return { model, call, resumed: await t.belay.resume(run.id) };
     }

@@ -130,6 +130,12 @@ export async function newTenant(stack, prefix = '') {
       (await t.api('POST', '/v1/tool-calls/heartbeat', { items: [{ id, lease }] })).body.items[0]
         .held,
 
+    /** Works on a call until its run is out of time, and then cannot say what it did. */
+    async overrun(call) {
+      await until(async () => !(await t.heartbeat(call)));
+      await t.settle(call, { error: { message: 'It was cut off.', outcomeUnknown: true } });
+    },
+
     /** The budget, once nothing is held against it. */
     settled: (name, query) =>
       until(async () => {
