@@ -27,7 +27,7 @@ async function furnish(t) {
   };
   await t.agent(model, { ...definition, maxTurns: 9 });
   const agent = await t.agent(model, definition);
-  await t.agent(model, { name: MARK });
+  await t.agent(model, { name: MARK, tools: [{ ...REFUND, name: MARK }] });
   await t.belay.saveBudget('theirs', { usd: '2', scope: { user: MARK }, thresholds: [1] });
   await t.belay.saveSchedule('theirs', { agent, input: MARK, ...FAR_OFF });
   const scope = { agent, user: 'theirs' };

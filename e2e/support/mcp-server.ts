@@ -9,7 +9,7 @@ export const MCP_TOKEN = 'mcp-secret-0123456789';
 export const EVERYTHING = `${ROOT}node_modules/@modelcontextprotocol/server-everything/dist/index.js`;
 export const ODD_NAMES = ['a.b', 'a_b', 'a b', 'a+b', 'x'.repeat(100), 'y'.repeat(200)];
 
-const COUNT = 11;
+const COUNT = 20;
 const PAGE = 4;
 const plain = (name) => ({ name, inputSchema: { type: 'object' } });
 export const text = (said) => ({ content: [{ type: 'text', text: said }] });
@@ -63,16 +63,17 @@ export async function startMcpServers() {
     tools: ['refund', 'look', 'a*', 'x*', 'y*'],
     idempotent: ['look'],
   });
+  // The first is for tests that only name one.
+  let taken = 1;
   return {
     config: {
       ...Object.fromEntries(all.map(({ name }, i) => [name, settingsOf(i)])),
       theirs: { ...settingsOf(0), tenants: ['somebody-else'] },
     },
-    take: (
-      (taken = 1) =>
-      () =>
-        all[taken++]
-    )(),
+    take() {
+      if (taken === COUNT) throw new Error('Every MCP server is taken. Raise COUNT.');
+      return all[taken++];
+    },
     stop() {
       http.closeAllConnections();
       http.close();
