@@ -32,8 +32,18 @@ export function quickFiles() {
   ];
 }
 
+/** In the order in which they start. Those that compute alternate with those that mostly wait. */
 export const LONGEST = [
   'e2e/cluster.spec.ts',
-  'simulation/at-scale.spec.ts',
   'e2e/embedded.spec.ts',
+  'e2e/dev.spec.ts',
+  'e2e/operations-cluster.spec.ts',
+  'e2e/package.spec.ts',
+  'e2e/knowledge.spec.ts',
+  'e2e/console.spec.ts',
+  'simulation/many-seeds.full.spec.ts',
+  'e2e/commands.spec.ts',
+  'simulation/sweeps.full.spec.ts',
+  'e2e/replicas.spec.ts',
+  'simulation/at-scale.spec.ts',
 ];

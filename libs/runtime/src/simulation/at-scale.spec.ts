@@ -49,27 +49,6 @@ describe('in a pool', () => {
   afterAll(() => pool.destroy());
 
   it.each([
-    ['a gated refund', 'crash'],
-    ['a gated refund', 'freeze'],
-    ['a limited refund under a budget', 'crash'],
-    ['two runs on a thread', 'crash'],
-  ])(
-    'completes %s with a %s before and after every write and send',
-    async (story, fault) => {
-      const sweeps = ['before', 'after'].map((when) =>
-        pool.run({ story, fault, when }, { filename: built('sweeps'), name: 'sweep' }),
-      );
-      for (const { effects, endings, longestRunMs } of await Promise.all(sweeps)) {
-        expect(effects).toBeGreaterThan(50);
-        expect(endings).toEqual({ completed: expect.any(Array) });
-        // In simulated time. The first reminder would hide a message that was never sent.
-        expect(longestRunMs).toBeLessThan(30_000);
-      }
-    },
-    PATIENCE_MS,
-  );
-
-  it.each([
     ['run-fence', 'storm', 'P1: .* finished a step twice'],
     ['ledger-fence', 'governed', 'P4: the provider billed more than the budget'],
     ['tool-call-fence', 'storm', 'P2: a worker ran refund twice'],
