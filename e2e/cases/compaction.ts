@@ -111,6 +111,27 @@ export function compaction(test) {
       expect((await t.run(agent, { threadId: 't' })).error.code).toBe('model_request_rejected');
     });
 
+    for (const [mode, budget] of [
+      ['summarize', { usd: '9' }],
+      ['drop', { tokens: 6000 }],
+    ])
+      test(`never outgrows the cap of its runs, in the mode ${mode}`, async (t) => {
+        const model = t.model(({ messages }) => ({
+          text: /You shorten/.test(messages[0].content) ? '<s>' : 'ok',
+        }));
+        const agent = await t.agent(model, {
+          budget,
+          ...(mode === 'drop' && { compaction: { mode } }),
+        });
+        const errors = [];
+        for (let i = 1; i <= 16; i++)
+          errors.push((await t.run(agent, { threadId: 't', input: long(`m${i}`) })).error);
+        expect(errors).toEqual(Array(16).fill(null));
+        expect(marksIn(model.requests.at(-1))).toMatch(
+          mode === 'drop' ? /^(m1\d,)+m16$/ : /^s,(m\d+,)+m16$/,
+        );
+      });
+
     for (const kind of FORMATS)
       test(`compacts within one run, with every call beside its result, for ${kind}`, async (t) => {
         const model = t.model(

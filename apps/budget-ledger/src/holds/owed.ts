@@ -4,6 +4,7 @@ import { askerOf, toUsd } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
 import { modelDenial, standingsOf, toolDenial } from './assess.ts';
 import type { PreparedRequest } from './decide-holds.ts';
+import { excessOf } from './excess.ts';
 import type { Books } from './state.ts';
 
 const OVERDUE_MS = 60_000;
@@ -90,8 +91,9 @@ export function passOn(
   }
   const error = modelDenial(request, standings);
   if (!error) return [];
+  const excessTokens = error.code === 'budget_exceeded' ? excessOf(request, standings) : undefined;
   return withSpan(
-    commandTo('models', sender, { type: 'model.deny', id, runId, error }),
+    commandTo('models', sender, { type: 'model.deny', id, runId, error, excessTokens }),
     'hold',
     'denied',
     {

@@ -79,7 +79,7 @@ function created(command: Command, { tenant, now }: Moment): CallRow {
   // A denial, a withdrawal or the ledger's inquiry came first. The row now fences the call.
   const outcome: ModelOutcome =
     command.type === 'model.deny'
-      ? { kind: 'failed', error: command.error }
+      ? { kind: 'failed', error: command.error, excessTokens: command.excessTokens }
       : { kind: 'interrupted' };
   return { ...call, result: { outcome, attempts: [], charge: null, activeMs: 0 } };
 }

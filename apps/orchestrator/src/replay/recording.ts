@@ -31,16 +31,24 @@ function isStopFromOutside({ event }: Timed): boolean {
 const isAModelsAnswer = ({ event }: Timed): boolean =>
   event.type === 'model.answered' ||
   event.type === 'model.consulted' ||
-  (event.type === 'model.failed' && event.attempts.at(-1)?.result === 'overflow');
+  (event.type === 'model.failed' &&
+    (event.attempts.at(-1)?.result === 'overflow' || event.excessTokens !== undefined));
 
 function outcomeOfModel(
   run: ActiveRun,
   event: RunEvent & { type: `model.${string}` },
 ): ModelOutcome {
-  const failed = (code: RunError['code'], message: string): ModelOutcome => ({
+  const failed = (
+    code: RunError['code'],
+    message: string,
+    excessTokens?: number,
+  ): ModelOutcome => ({
     kind: 'failed',
     error: { code, message },
+    excessTokens,
   });
+  if (event.type === 'model.failed' && event.excessTokens)
+    return failed('budget_exceeded', 'The prompt is too long for the cap.', event.excessTokens);
   if (!('finish' in event)) return failed('model_request_rejected', 'The prompt is too long.');
   const { usd, tokens = Infinity } = capOf(run);
   const spent = event.charge ? plus(spentAgainstCap(run), event.charge) : spentAgainstCap(run);

@@ -107,9 +107,12 @@ export const HoldReady = CommandRef.extend({ type: z.literal('hold.ready'), numb
 /** The answer to `hold.ready` when the run no longer wants the hold. */
 export const HoldLeave = CommandRef.extend({ type: z.literal('hold.leave') });
 
+/** Why a call is not made. If a run's own cap is why, `excessTokens` fewer in its prompt's bound would fit. */
+const Denial = z.object({ error: RunError, excessTokens: z.int().optional() });
+
 export const ModelCommand = z.discriminatedUnion('type', [
   CommandRef.extend({ type: z.literal('model.call'), call: ModelCall, grant: Grant }),
-  CommandRef.extend({ type: z.literal('model.deny'), error: RunError }),
+  CommandRef.extend({ type: z.literal('model.deny'), ...Denial.shape }),
   CommandRef.extend({ type: z.literal('model.withdraw') }),
   CommandRef.extend({ type: z.literal('model.inquire') }),
   /** Its asker has the answer, which need not be kept. */
@@ -136,7 +139,7 @@ export type ModelAttempt = z.infer<typeof ModelAttempt>;
 export const ModelOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('answered'), answer: ModelAnswer }),
   /** Trying again would not help. */
-  z.object({ kind: z.literal('failed'), error: RunError }),
+  z.object({ kind: z.literal('failed'), ...Denial.shape }),
   /** No model answered. Each of them has asked to be left alone up to `pausedUntil`. */
   z.object({ kind: z.literal('unanswered'), pausedUntil: Millis.optional() }),
   /** Its agent or tenant was paused before it could be sent. */

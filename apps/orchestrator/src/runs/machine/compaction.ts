@@ -50,7 +50,7 @@ export function cutOf({ cut, excerpts }: ActiveRun): Cut | undefined {
 export function promptBoundOf(run: ActiveRun): number {
   const cut = cutOf(run);
   const framing =
-    ((cut?.summary ?? cut?.said) ? FRAMING.summary : 0) + (cut?.offers ? FRAMING.offer : 0);
+    (cut?.summary || cut?.said ? FRAMING.summary : 0) + (cut?.offers ? FRAMING.offer : 0);
   const ofCut = cut ? Buffer.byteLength(JSON.stringify(cut)) + framing : 0;
   return run.transcript.tokenBound + (run.thread?.reads?.tokenBound ?? 0) + ofCut;
 }
@@ -61,9 +61,12 @@ function sizesOf({ thread, transcript }: ActiveRun): number[] {
   return [...ofHistory, ...transcript.turnBounds.slice(0, -1)];
 }
 
-function dropping(run: ActiveRun, wanted: number): StepEvent | undefined {
+function dropping(
+  run: ActiveRun,
+  wanted: number,
+  mode = compactionOf(run).mode,
+): StepEvent | undefined {
   const sizes = sizesOf(run);
-  const { mode } = compactionOf(run);
   if (mode === 'off' || sizes.length === 0) return undefined;
   let count = 0;
   for (let freed = 0; count < sizes.length && freed < wanted; count++)
@@ -90,6 +93,43 @@ export function compactionDue(run: ActiveRun): StepEvent | undefined {
 export function afterOverflow(run: ActiveRun): StepEvent | undefined {
   if (run.compacting) return { type: 'compaction.ended', ...run.compacting };
   return dropping(run, sum(sizesOf(run)) / 2);
+}
+
+/** Of as many of these turns as fit the cap, if any does. */
+function smallerSummary(run: ActiveRun, oldest: Oldest, excess: number): StepEvent | undefined {
+  const sizes = sizesOf(run);
+  let count = oldest.parts + oldest.turns;
+  for (let freed = 0; count > 0 && freed < excess;) freed += sizes[--count] as number;
+  const parts = Math.min(count, oldest.parts);
+  return count > 0 ? { type: 'compaction.began', parts, turns: count - parts } : undefined;
+}
+
+/**
+ * For a prompt whose hold is over the run's cap. The excess goes, and half of the rest, which leaves room
+ * for a summary and the next turns. Nothing goes if the prompt would not fit even so.
+ */
+export function afterDenial(run: ActiveRun, excess: number | undefined): StepEvent | undefined {
+  const { mode } = compactionOf(run);
+  if (excess === undefined || mode === 'off') return undefined;
+  // What cannot be summed up is dropped only if no run could begin otherwise. Later the cap is simply spent.
+  const mayDrop = run.transcript.turnBounds.length === 0;
+  if (run.compacting) {
+    const dropped = mayDrop
+      ? ({ type: 'compaction.ended', ...run.compacting } as const)
+      : undefined;
+    return smallerSummary(run, run.compacting, excess) ?? dropped;
+  }
+  const most = sum(sizesOf(run));
+  // One summary after another would spend the cap that they are to make room in.
+  const hasPaid = mayDrop && run.cut?.summary !== run.thread?.memory.history.cut?.summary;
+  if (excess <= most) return dropping(run, (most + excess) / 2, hasPaid ? 'drop' : mode);
+  if (!mayDrop || excess > most + Buffer.byteLength(run.cut?.summary ?? '')) return undefined;
+  return {
+    type: 'compaction.ended',
+    parts: partsOf(run.thread?.reads).length,
+    turns: 0,
+    summary: '',
+  };
 }
 
 /** The question for a summary, and the bytes of the conversation that it is not shown. */

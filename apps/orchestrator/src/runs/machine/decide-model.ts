@@ -4,7 +4,7 @@ import { digest } from '@belay/store';
 import { type ContractChecked, describeErrors } from '@belay/messages';
 import type { ModelAnswer, ModelAttempt } from '@belay/messages';
 import { redactorOf } from '../presenting.ts';
-import { afterOverflow } from './compaction.ts';
+import { afterDenial, afterOverflow } from './compaction.ts';
 import type { Course, Next } from './course.ts';
 import { openCalls } from './decide-calls.ts';
 import type { StepEvent } from './events.ts';
@@ -31,8 +31,11 @@ export function onModelFinished(course: Course, given: JudgedAnswer): void {
       if (record.type === 'model.consulted') return course.add(...followAside(run, outcome.answer));
       return followAnswer(course, outcome.answer, reply.verdicts);
     case 'failed': {
-      const compaction = attempts.at(-1)?.result === 'overflow' && afterOverflow(run);
-      return course.add(compaction || end({ status: 'failed', error: outcome.error }));
+      const compaction =
+        attempts.at(-1)?.result === 'overflow'
+          ? afterOverflow(run)
+          : afterDenial(run, outcome.excessTokens);
+      return course.add(compaction ?? end({ status: 'failed', error: outcome.error }));
     }
     case 'unanswered':
       return course.add(failOver(run, from, attempts, outcome.pausedUntil ?? 0, now));
@@ -84,7 +87,9 @@ function recordOf(
 ): StepEvent {
   if (outcome.kind !== 'answered') {
     const said = (outcome.kind === 'interrupted' && outcome.said) || undefined;
-    return { type: 'model.failed', id, said, attempts, charge, activeMs };
+    const excess = outcome.kind === 'failed' ? outcome.excessTokens : undefined;
+    const excessTokens = afterDenial(run, excess) && excess;
+    return { type: 'model.failed', id, said, excessTokens, attempts, charge, activeMs };
   }
   if (run.compacting ?? run.asking?.aside) {
     const { text, finish } = outcome.answer;

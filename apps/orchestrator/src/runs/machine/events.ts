@@ -237,7 +237,8 @@ export type StepEvent = { vault?: Vault } & (
   | (Oldest & { type: 'compaction.began' })
   | Compacted
   | { type: 'event.received'; name: string; data: unknown; mark?: string; by: Actor }
-  | ({ type: 'model.failed'; said?: string } & ModelWork)
+  /** With `excessTokens`, the prompt was so far over the run's cap, and is compacted. */
+  | ({ type: 'model.failed'; said?: string; excessTokens?: number } & ModelWork)
   | { type: 'outage.waiting'; until: number }
   | { type: 'pause.waiting'; from: number }
   | CallEvent

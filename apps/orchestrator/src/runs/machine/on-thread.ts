@@ -70,12 +70,24 @@ export function entered(run: ActiveRun, { number, memory }: ThreadEntered): Part
   };
 }
 
+/** If a summary has used up the cap, it is kept. Or each later run would pay for it, and fail alike. */
+function historyLeft(
+  { reads, memory: { history } }: NonNullable<ActiveRun['thread']>,
+  ending: Ending,
+): History {
+  const isOverCap = ending.status === 'failed' && ending.error.code === 'budget_exceeded';
+  return isOverCap && reads?.cut?.summary && reads.cut.summary !== history.cut?.summary
+    ? reads
+    : history;
+}
+
 /** A run that no model answered adds nothing, so a message that providers refuse cannot block its thread. */
 export function handoverOf(run: ActiveRun, ending: Ending): EndedRun['handover'] {
   if (!run.thread || !run.head.thread) return undefined;
   const { number, memory: before } = run.thread;
   const memory = { ...before, spent: plus(before.spent, run.spent), state: run.state };
-  if (!run.chapter) return { number, memory, blobs: [] };
+  if (!run.chapter)
+    return { number, memory: { ...memory, history: historyLeft(run.thread, ending) }, blobs: [] };
 
   const { follows, author } = run.chapter;
   const closing: TranscriptEntry[] = closingEntries(run.transcript.lastRole, callsOf(run), ending);
