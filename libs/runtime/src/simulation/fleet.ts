@@ -103,7 +103,7 @@ const BOOT = {
     const consumer = new LedgerConsumer(ledger, events, erasures);
     void courier.consume('ledger', (batch) => consumer.onMessages(batch));
     const spend = new SpendReport(ledger, projection);
-    return { ledger, spend, events, budgets: new Budgets(durable, config, ledger, shelf) };
+    return { durable, ledger, spend, events, budgets: new Budgets(durable, config, ledger, shelf) };
   },
   router({ durable, courier, config, providers, settings }: Process) {
     const breakers = new Breakers(durable);
