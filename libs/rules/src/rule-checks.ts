@@ -90,7 +90,7 @@ export function checkTarget(
   // Agents may share a list of rules, so a pattern is a slip only if its letters are the same.
   const meant =
     watched.length === 0 &&
-    (/[*?]/.test(tool) ? meantBy(tool, names, 0) : nearestTo(tool, names, 2));
+    (meantBy(tool, names, 0) ?? (!/[*?]/.test(tool) && nearestTo(tool, names, 2)));
   const idle = (['approvers', 'quorum', 'excludeStarter', 'escalate'] as const).filter(
     (field) => action !== 'require_approval' && rule[field] !== undefined,
   );

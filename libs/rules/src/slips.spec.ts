@@ -32,9 +32,10 @@ it.each([
 it.each([
   ['Issue_*', [{ path: '[0].tool', message: expect.stringContaining('"issue_refund"') }]],
   ['issue-*', [{ path: '[0].tool', message: expect.stringContaining('"issue_refund"') }]],
+  ['cancel_order', [{ path: '[0].tool', message: expect.stringContaining('"shop.cancel_order"') }]],
   // Agents may share a list of rules, with patterns for the tools of others.
   ['tissue_*', []],
-])("checks the pattern %s of an agent's rule", (tool, errors) => {
-  const tools = [{ name: 'issue_refund', inputSchema: {} }];
+])("checks the tool %s of an agent's rule", (tool, errors) => {
+  const tools = KNOWN.map((name) => ({ name, inputSchema: {} }));
   expect(checkRules([{ tool, action: 'deny', expiresInSeconds: 9 }], tools)).toEqual(errors);
 });
