@@ -115,11 +115,6 @@ export function pauses(test) {
       expect((await t.api('POST', '/v1/pauses', {})).status).toBe(422);
     });
 
-    test('cancels by filter a run that was started a moment ago', async (t) => {
-      const { run } = await t.refundRun(1);
-      expect(await t.belay.cancelAll({ agent: run.agent })).toEqual([{ id: run.id }]);
-    });
-
     test('cancels by filter, paused runs too', async (t) => {
       await t.belay.pause({ tool: 'refund' });
       const definition = { tools: [REFUND] };

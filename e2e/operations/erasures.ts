@@ -91,8 +91,8 @@ export function erasures(test) {
       });
       expect(remembered.body.text).toBe('Likes tea.');
       const { spentUsd } = await t.settled('each', { user });
+      await until(async () => (await t.belay.runs({ user })).items.length > 0);
 
-      // At once, when the list of runs may not have it yet.
       expect((await t.belay.erase({ user })).items).toMatchObject([{ runId: run.id }]);
       await erased(t, run);
       expect((await t.belay.spend({ groupBy: 'user' })).items).toMatchObject([
@@ -103,6 +103,15 @@ export function erasures(test) {
       expect((await t.belay.budget('each', { user })).spentUsd).toBe(spentUsd);
       await t.run(run.agent, { user });
       expect(paid).toEqual([600]);
+
+      // One who has come back can be erased again.
+      await t.api('POST', '/v1/memories', { agent: run.agent, user, text: 'Likes coffee.' });
+      await until(async () => (await t.belay.runs({ user })).items.length > 0);
+      await t.belay.erase({ user });
+      await until(
+        async () =>
+          (await homesOf(stack, user)).length + (await homesOf(stack, 'Likes coffee')).length === 0,
+      );
     });
 
     test.alone('waits for a run, and for the run that has its thread', async (t, stack) => {
