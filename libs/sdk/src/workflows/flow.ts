@@ -33,7 +33,8 @@ export class Flow {
   ): Ref<Output> {
     if (typeof agent !== 'string') this.made.agents.add(agent as Agent);
     const name = typeof agent === 'string' ? agent : agent.name;
-    return this.add(name, { agent: name, input: templateOf(input) });
+    const isYesOrNo = typeof agent !== 'string' && isBoolean(agent.definition.output?.schema);
+    return this.add(name, { agent: name, input: templateOf(input) }, isYesOrNo);
   }
 
   tool<Arguments, Result>(
@@ -41,8 +42,8 @@ export class Flow {
     args: Given<NoInfer<Arguments>>,
   ): Ref<Result> {
     this.made.tools.add(tool as Tool);
-    const { name } = tool.definition;
-    return this.add(name, { tool: name, arguments: templateOf(args) });
+    const { name, readOnly } = tool.definition;
+    return this.add(name, { tool: name, arguments: templateOf(args) }, readOnly);
   }
 
   /** Asks a person. */
@@ -51,7 +52,7 @@ export class Flow {
     { answer, timeoutSeconds }: Timeout & { answer?: Answer } = {},
   ): Ref<z.input<Answer>> {
     const schema = answer && toJsonSchema(answer, 'answer');
-    return this.add('ask', { ask: `${question}`, schema, timeoutSeconds });
+    return this.add('ask', { ask: `${question}`, schema, timeoutSeconds }, isBoolean(schema));
   }
 
   event<Data = unknown>(name: string, { timeoutSeconds }: Timeout = {}): Ref<Data> {
@@ -164,15 +165,18 @@ export class Flow {
     return this.add(variable, { value: `{{ ${variable} }}` });
   }
 
-  private add<Value>(what: string, step: WorkflowStep): Ref<Value> {
+  /** A step that is there for its value alone counts as a read of it. */
+  private add<Value>(what: string, step: WorkflowStep, isForValue = false): Ref<Value> {
     const id = `${what
       .replace(/\W/g, '_')
       .replace(/^(?![A-Za-z])/, 'step')
       .slice(0, 50)}_${++this.count}`;
     this.steps.push({ id, ...step });
-    return refTo(`steps.${id}`);
+    return refTo(`steps.${id}`, isForValue && 'step');
   }
 }
+
+const isBoolean = (schema?: Record<string, unknown>): boolean => schema?.type === 'boolean';
 
 const conditionOf = (condition: Ref<boolean>): string =>
   expressionOf(condition) ??

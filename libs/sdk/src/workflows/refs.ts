@@ -26,6 +26,9 @@ export type ValueOf<Part> = Part extends { readonly [EXPRESSION]: { value: infer
 const NO_VALUE_YET =
   'It has a value only in a run. Compute with cel`...`, or join text in a template string.';
 
+const UNUSED =
+  'It is read, and used in no step. It has a value only in a run, so if, ?:, && and === cannot test it. Use flow.branch, or leave it out.';
+
 /** Words that CEL does not take after a dot. */
 const RESERVED =
   /^(true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
@@ -49,16 +52,52 @@ function literal(value: unknown): string {
   return `{ ${fields.join(', ')} }`;
 }
 
-export function refTo<Value>(expression: string): Ref<Value> {
+/** A value that a workflow's function has read. */
+interface Read {
+  expression: string;
+  /** The last step of a list is its value, with no expression to say so. */
+  kind: 'step' | 'expression';
+  isTouched: boolean;
+}
+
+/** Those of the workflow that is being written. */
+let reads: Read[] | undefined;
+
+/**
+ * To JavaScript a Ref is an object, so `if (approved)` always holds, and no proxy can see that. What
+ * shows is a value that was read and is in no step.
+ */
+export function usingAllReads<Written>(write: () => Written): Written {
+  const outer = reads;
+  const own: Read[] = (reads = []);
+  try {
+    const written = write();
+    const text = JSON.stringify(written);
+    const unused = own.find(
+      ({ expression, kind, isTouched }) =>
+        !isTouched ||
+        (kind === 'expression' && !text.includes(JSON.stringify(expression).slice(1, -1))),
+    );
+    return unused ? refuse(unused.expression, UNUSED) : written;
+  } finally {
+    reads = outer;
+  }
+}
+
+/** With a `kind` of read, the workflow must use it in a step. */
+export function refTo<Value>(expression: string, kind: Read['kind'] | false = false): Ref<Value> {
   const template = (): string => `{{ ${expression} }}`;
+  const read = kind && { expression, kind, isTouched: false };
+  if (read) reads?.push(read);
   return new Proxy({} as Ref<Value>, {
     get(_none, key) {
+      if (read) read.isTouched = true;
       if (key === EXPRESSION) return expression;
       if (key === 'toJSON') return template;
       if (key === Symbol.toPrimitive)
         return (hint: string) =>
           hint === 'string' ? template() : refuse(expression, NO_VALUE_YET);
-      return typeof key === 'string' ? refTo(expression + accessor(key)) : undefined;
+      return typeof key === 'string' ? refTo(expression + accessor(key), 'expression') : undefined;
     },
     ownKeys: () => refuse(expression, 'Its fields are known only in a run. Name each one.'),
   });
@@ -71,5 +110,5 @@ export const templateOf = (given: unknown): unknown => JSON.parse(JSON.stringify
 
 /** A CEL expression, as in cel`${order.amount} > 500`. What is put into it stays a value. */
 export function cel<Value = boolean>(text: TemplateStringsArray, ...values: unknown[]): Ref<Value> {
-  return refTo(`(${String.raw(text, ...values.map(literal))})`);
+  return refTo(`(${String.raw(text, ...values.map(literal))})`, 'expression');
 }

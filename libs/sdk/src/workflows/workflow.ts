@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { type Agent, type AgentOptions, compileAgent } from '../agent.ts';
 import type { Tool } from '../tool.ts';
 import { Flow } from './flow.ts';
-import { type Given, type Ref, refTo, type ValueOf } from './refs.ts';
+import { type Given, type Ref, refTo, usingAllReads, type ValueOf } from './refs.ts';
 
 export type WorkflowOptions<Input, Output> = Pick<
   AgentOptions<Input, Output, Tool>,
@@ -33,7 +33,10 @@ export function defineWorkflow<
   write: (flow: Flow, input: Ref<z.input<Input>>) => Result,
 ): Agent<z.input<Input>, [Output] extends [never] ? ValueOf<Result> : z.output<Output>> {
   const flow = new Flow();
-  const steps = flow.block(() => write(flow, refTo('input')));
-  const { agents, tools, onFailure } = flow.made;
+  const { steps, onFailure } = usingAllReads(() => ({
+    steps: flow.block(() => write(flow, refTo('input'))),
+    onFailure: flow.made.onFailure,
+  }));
+  const { agents, tools } = flow.made;
   return compileAgent({ ...options, tools, steps, onFailure }, [...agents]) as never;
 }
