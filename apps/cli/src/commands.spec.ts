@@ -359,9 +359,9 @@ describe('finding Belay', () => {
     const flags = ['--data', path('new'), '--config', write('trial.yaml', 'agents: [t.yaml]')];
     expect(await belay('runs', ...flags)).toMatchObject(failure(3, /holds no data/));
     expect(existsSync(path('new'))).toBe(false);
-    write('t.yaml', 'name: t\nmodels: [auto]');
+    write('t.yaml', 'name: t\nmodels: [ollama/small]');
     await belay('apply', ...flags);
-    write('t.yaml', 'name: t\nmodels: [auto]\nmaxTurns: 2');
+    write('t.yaml', 'name: t\nmodels: [ollama/small]\nmaxTurns: 2');
     await belay('apply', '--percent', 5, ...flags);
     expect((await belay('agents', ...flags)).out).toContain('v1, and v2 for 5%');
   });

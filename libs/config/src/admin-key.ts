@@ -27,6 +27,3 @@ export function localAdminKey(dataFolder: string): { key: string; file?: string 
   }
   return { key: usable(readFileSync(file, 'utf8').trim(), file), file };
 }
-
-/** Holds the address of the runtime that has this folder, while one has. */
-export const addressFileOf = (dataFolder: string): string => join(dataFolder, 'url');

@@ -61,6 +61,24 @@ it('gives a cluster the model auto by BELAY_MODEL alone, and no other of that ve
   expect(config.keyVariables()).toEqual(['ANTHROPIC_API_KEY']);
 });
 
+const SCRIPT = { provider: 'scripted', script: [{ text: 'Hello.' }] };
+
+it.each([
+  [{}, undefined, /needs ANTHROPIC_API_KEY/],
+  [{}, {}, /needs ANTHROPIC_API_KEY/],
+  [{}, { models: { scripted: SCRIPT } }, 'scripted'],
+  [{ OPENAI_API_KEY: 'sk' }, { models: { scripted: SCRIPT } }, 'openai'],
+  [{ NODE_ENV: 'production', OPENAI_API_KEY: 'sk' }, undefined, 'openai'],
+  [{ NODE_ENV: 'production' }, { models: { scripted: SCRIPT } }, /NODE_ENV is production/],
+  [{ NODE_ENV: 'production' }, { models: { auto: SCRIPT } }, /NODE_ENV is production/],
+  [{ NODE_ENV: 'production', BELAY_MODEL: 'scripted' }, {}, /NODE_ENV is production/],
+])('lets auto be a script only where one is asked for: %j with %j', (env, file, outcome) => {
+  const environment = jest.replaceProperty(process, 'env', env);
+  const config = Config.load(file, { allowsEveryVendor: true });
+  environment.restore();
+  expect(config.model('auto')?.provider ?? config.describeMissing('auto')).toMatch(outcome);
+});
+
 it('has the scripted model when there is no file', () => {
   expect([...Config.load(undefined).models.keys()]).toEqual(['scripted']);
 });

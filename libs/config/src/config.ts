@@ -23,6 +23,10 @@ interface Options {
   allowsEveryVendor?: boolean;
   /** A test's script plays every model, declared or not, and nothing leaves the process. */
   isForTest?: boolean;
+  /** Files are checked and nothing runs, so `auto` needs no key. */
+  isForCheck?: boolean;
+  /** There is no file, so nobody has asked for a script. */
+  isMadeUp?: boolean;
   /** What the file's paths are relative to. */
   folder?: string;
 }
@@ -40,10 +44,15 @@ const scripted = (fields: object = {}): ModelSettings =>
   ConfigFile.parse({ models: { one: { provider: 'scripted', ...fields } } }).models
     .one as ModelSettings;
 
-/** What `auto` stands for on this machine. */
-export function autoModelName(): string {
+const NO_KEY =
+  'The model "auto" needs ANTHROPIC_API_KEY, OPENAI_API_KEY or BELAY_MODEL. Set one, or declare a model "scripted" in belay.yaml.';
+const NO_SCRIPT_IN_PRODUCTION =
+  'The model "auto" would be a script, and NODE_ENV is production. Set BELAY_MODEL to a real model.';
+
+/** What the environment says that `auto` stands for. */
+function modelOfEnvironment(): string | undefined {
   const [, ofKey] = Object.entries(MODEL_OF_KEY).find(([name]) => process.env[name]?.trim()) ?? [];
-  return process.env.BELAY_MODEL?.trim() || (ofKey ?? SCRIPTED);
+  return process.env.BELAY_MODEL?.trim() || ofKey;
 }
 
 function withKeySource<Entry extends Endpoint>(entry: Entry, folder: string): Entry {
@@ -79,10 +88,17 @@ export class Config {
   readonly traces: ConfigFile['traces'] & { folder: string };
   readonly unclaimedAfterSeconds: number;
   readonly quotas: ConfigFile['quotas'];
+  /** The model that `auto` was chosen to stand for, unless the file declares it. */
+  readonly autoName: string | undefined;
+  private readonly whyNoAuto: string =
+    'belay.yaml has no model "auto". Declare it, or set BELAY_MODEL for every service.';
   private readonly unlisted = new Map<string, Endpoint>();
   private readonly standIn: ModelSettings | undefined;
 
-  private constructor(file: ConfigFile, { allowsEveryVendor, isForTest, folder = '.' }: Options) {
+  private constructor(
+    file: ConfigFile,
+    { allowsEveryVendor, isForTest, isForCheck, isMadeUp, folder = '.' }: Options,
+  ) {
     for (const [name, model] of Object.entries(file.models)) {
       this.models.set(name, located(model, folder));
     }
@@ -104,8 +120,20 @@ export class Config {
     this.isStandIn = Boolean(isForTest);
     this.agentFiles = { patterns: file.agents, folder };
     // A cluster's services do not all see a key, so only BELAY_MODEL makes them agree.
-    if ((allowsEveryVendor || process.env.BELAY_MODEL?.trim()) && !this.models.has(AUTO))
-      this.models.set(AUTO, this.autoModel());
+    if ((allowsEveryVendor || process.env.BELAY_MODEL?.trim()) && !this.models.has(AUTO)) {
+      const hasScript = isForCheck || (!isMadeUp && this.models.has(SCRIPTED));
+      this.autoName = modelOfEnvironment() ?? (hasScript ? SCRIPTED : undefined);
+      if (this.autoName) this.models.set(AUTO, this.autoModel(this.autoName));
+      else this.whyNoAuto = NO_KEY;
+    }
+    if (
+      this.models.get(AUTO)?.provider === 'scripted' &&
+      process.env.NODE_ENV === 'production' &&
+      !isForCheck
+    ) {
+      this.models.delete(AUTO);
+      this.whyNoAuto = NO_SCRIPT_IN_PRODUCTION;
+    }
     if (!allowsEveryVendor) this.unlisted.clear();
     this.standIn = isForTest ? scripted({ price: TEST_PRICE }) : undefined;
     this.oidc = isForTest ? [] : file.oidc;
@@ -119,7 +147,11 @@ export class Config {
   /** Without a file there is one model, `scripted`, which repeats what it is told. */
   static load(file: string | object | undefined, options: Options = {}): Config {
     if (typeof file === 'object') return Config.of(file, options);
-    if (!file) return Config.of({ models: { scripted: { provider: 'scripted' } } }, options);
+    if (!file)
+      return Config.of(
+        { models: { scripted: { provider: 'scripted' } } },
+        { ...options, isMadeUp: true },
+      );
     return new Config(readYaml(file, ConfigFile), { ...options, folder: dirname(resolve(file)) });
   }
 
@@ -152,8 +184,7 @@ export class Config {
   }
 
   describeMissing(name: string): string {
-    if (name === AUTO)
-      return 'belay.yaml has no model "auto". Declare it, or set BELAY_MODEL for every service.';
+    if (name === AUTO) return this.whyNoAuto;
     const [provider = '', model] = name.split('/');
     if (model && Object.hasOwn(VENDORS, provider)) {
       return `"${name}" needs its provider allowed. Add ${provider} under providers in belay.yaml.`;
@@ -188,8 +219,7 @@ export class Config {
     ];
   }
 
-  private autoModel(): ModelSettings {
-    const name = autoModelName();
+  private autoModel(name: string): ModelSettings {
     const model = this.model(name) ?? (name === SCRIPTED ? scripted() : undefined);
     if (model) return model;
     throw new ConfigError(`BELAY_MODEL: ${this.describeMissing(name)}`);

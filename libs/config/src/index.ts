@@ -1,4 +1,4 @@
-export { addressFileOf, adminKeyFromEnvironment, localAdminKey } from './admin-key.ts';
+export { adminKeyFromEnvironment, localAdminKey } from './admin-key.ts';
 export {
   type ClusterSettings,
   clusterSettings,
@@ -7,7 +7,7 @@ export {
   urlVariableOf,
 } from './environment.ts';
 export { findAgentFiles, isModule, readAgentFiles } from './agent-files.ts';
-export { autoModelName, Config, type ModelSettings, type RemoteModel } from './config.ts';
+export { Config, type ModelSettings, type RemoteModel } from './config.ts';
 export type { Issuer, Webhook } from './integrations.ts';
 export type { KafkaSecurity } from './kafka-security.ts';
 export { importFrom, importModule, loadModule } from './load-module.ts';
@@ -22,3 +22,4 @@ export { type McpServerSettings, secretVariablesOf } from './mcp-servers.ts';
 export { secretsIn, withoutSecrets, withSecrets } from './secret-free.ts';
 export { readSkills, type Skill } from './skills.ts';
 export type { Exporter } from './traces.ts';
+export { addressFileOf, dataFileOf, type FolderRuntime, outliving } from './data-folder.ts';

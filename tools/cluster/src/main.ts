@@ -7,13 +7,13 @@ import {
   type Terminal,
   untilSignal,
 } from '@belay/cli';
-import { addressFileOf, autoModelName, Config, ConfigError, localAdminKey } from '@belay/config';
+import { addressFileOf, Config, ConfigError, localAdminKey } from '@belay/config';
 import { ServerError, startServers } from '@belay/servers';
 import { Services } from './services.ts';
 
 async function cluster(terminal: Terminal, { port, data, config }: LocalOptions): Promise<void> {
   // The services inherit it, so that `auto` is the same model as under `belay dev`.
-  process.env.BELAY_MODEL = autoModelName();
+  process.env.BELAY_MODEL = Config.load(config, { allowsEveryVendor: true }).autoName ?? '';
   const loaded = Config.load(config);
   const secrets = {
     'llm-router': loaded.keyVariables(),

@@ -10,7 +10,7 @@ export async function checkProject(
   const own: CheckedFile = { file: configFile ?? 'The environment', exported: [], errors: [] };
   let config: Config | undefined;
   try {
-    config = Config.load(configFile, { allowsEveryVendor: !cluster });
+    config = Config.load(configFile, { allowsEveryVendor: !cluster, isForCheck: true });
     const listed = listedFiles(config);
     own.errors = listed.errors;
     if (files.length === 0) files = listed.files;

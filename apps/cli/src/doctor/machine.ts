@@ -45,7 +45,7 @@ function checkSecrets(config: Config, isRemote: boolean): Check[] {
           check(
             'Secret',
             'skip',
-            'The model "auto" is scripted. For a real one set ANTHROPIC_API_KEY, OPENAI_API_KEY or BELAY_MODEL.',
+            'The model "auto" has no real model behind it. For one set ANTHROPIC_API_KEY, OPENAI_API_KEY or BELAY_MODEL.',
           ),
         ]
       : []),
