@@ -46,11 +46,9 @@ export function access(test) {
       expect([
         await pathOf({ roles: ['admin'], agents: ['a'] }),
         await pathOf({ roles: ['viewer'], tools: ['a'] }),
-        await pathOf({ roles: ['worker', 'caller'], agents: ['a'] }),
-        await pathOf({ roles: ['worker'], agents: ['a'], tools: ['a'] }),
         await pathOf({ roles: ['root'] }),
         await pathOf({ roles: ['viewer'], expiresAt: '2001-01-01' }),
-      ]).toEqual(['roles', 'tools', 'tools', 'agents', 'roles[0]', 'expiresAt']);
+      ]).toEqual(['roles', 'tools', 'roles[0]', 'expiresAt']);
     });
 
     test('holds a worker to its tools', async (t) => {
@@ -66,17 +64,19 @@ export function access(test) {
       expect((await claim(['mail_send'])).body).toEqual({ items: [] });
     });
 
-    test("holds a program's runs to its agents, and its claims to its tools alone", async (t) => {
+    test("holds a program's runs and its claims to its agents", async (t) => {
       const shop = await t.person('shop', ['worker', 'caller'], {
         agents: ['shop'],
         tools: ['refund'],
       });
       const { run } = await t.refundRun(5);
+      const { run: own } = await t.refundRun(5, { name: 'shop' });
       const { body } = await shop.api('POST', '/v1/tool-calls/claim', {
         tools: ['refund'],
         waitSeconds: 90,
+        max: 10,
       });
-      expect(body.items).toMatchObject([{ runId: run.id }]);
+      expect(body.items).toMatchObject([{ runId: own.id }]);
       await expect(shop.belay.start({ agent: run.agent, input: 'hi' })).rejects.toMatchObject({
         code: 'forbidden',
       });

@@ -6,6 +6,7 @@ import { audit } from './audit.ts';
 import { budgets, crashedBudgets } from './budgets.ts';
 import { client } from './client.ts';
 import { contracts } from './contracts.ts';
+import { effects } from './effects.ts';
 import { everyRoute } from './every-route.ts';
 import { files } from './files.ts';
 import { memory } from './memory.ts';
@@ -66,6 +67,7 @@ export const ON_A_PROCESS_EACH = [
   providerModules,
   reports,
   tools,
+  effects,
   topics,
   access,
   approvals,

@@ -49,7 +49,7 @@ export function limits(test) {
       const { ask } = await refunder(t, {
         limits: [{ tool: 'ref*', sum: 'args.amount', max: 0.3 }],
       });
-      await ask(Array(5).fill({ amount: 0.1 }));
+      await ask([1, 2, 3, 4, 5].map((order) => ({ order, amount: 0.1 })));
       expect(paid).toEqual([0.1, 0.1, 0.1]);
     });
 

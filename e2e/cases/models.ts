@@ -132,10 +132,10 @@ export function models(test) {
     });
 
     test('stops at maxTurns, and runs no tool whose result no turn would read', async (t) => {
-      const model = t.model(() => ({ calls: [['refund', { amount: 1 }]] }));
+      const model = t.model(({ count }) => ({ calls: [['refund', { amount: count }]] }));
       const paid = t.pay();
       const run = await t.run(await t.agent(model, { tools: [REFUND], maxTurns: 3 }));
-      expect([run.error.code, model.requests.length, paid]).toEqual(['max_turns', 3, [1, 1]]);
+      expect([run.error.code, model.requests.length, paid]).toEqual(['max_turns', 3, [1, 2]]);
     });
 
     test('cuts a model call at maxActiveSeconds', async (t) => {

@@ -61,7 +61,7 @@ export function retries(test) {
       const pays = (times) =>
         `for (let i = 0; i < ${times}; i++) await tools.refund({ amount: 5 })`;
       const model = t.model(inTurn(thenThrows(pays(2))[0], thenThrows(pays(3))[1]));
-      await t.run(await t.agent(model, coding()));
+      await t.run(await t.agent(model, coding({ tools: [{ ...REFUND, repeatable: true }] })));
       expect(paid).toEqual([5, 5, 5]);
     });
 

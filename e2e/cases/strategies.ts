@@ -18,7 +18,8 @@ export function strategies(test) {
           (request) => (mayCall(request) ? { calls: PAY, thinking: 'Hm.' } : { text: 'enough' }),
           kind,
         );
-        const run = await t.run(await t.agent(model, { tools: [REFUND], maxTurns: 4 }));
+        const tools = [{ ...REFUND, repeatable: true }];
+        const run = await t.run(await t.agent(model, { tools, maxTurns: 4 }));
         expect([run.output, paid]).toEqual(['enough', [5, 5, 5]]);
         const hints = model.requests.map((one) =>
           JSON.stringify(one).match(/two turns left|last turn/g),
@@ -49,7 +50,7 @@ export function strategies(test) {
       expect([run.output, paid, model.requests[3].results]).toEqual([
         {},
         [5],
-        ['paid', expect.stringMatching(/"paid".*made earlier/)],
+        ['paid', expect.stringMatching(/already_done.*"oldResult":"paid"/)],
       ]);
     });
   });

@@ -26,6 +26,9 @@ export async function startMcpServers() {
     onRequest: () => undefined,
   }));
 
+  const hinted = all.at(-1);
+  hinted.tools.push({ ...plain('ask'), annotations: { readOnlyHint: true } });
+
   async function answerOf(server, { method, params }) {
     if (method === 'initialize') {
       const serverInfo = { name: 'shop', version: '1' };
@@ -70,8 +73,9 @@ export async function startMcpServers() {
       ...Object.fromEntries(all.map(({ name }, i) => [name, settingsOf(i)])),
       theirs: { ...settingsOf(0), tenants: ['somebody-else'] },
     },
+    hinted,
     take() {
-      if (taken === COUNT) throw new Error('Every MCP server is taken. Raise COUNT.');
+      if (all[taken] === hinted) throw new Error('Every MCP server is taken. Raise COUNT.');
       return all[taken++];
     },
     stop() {

@@ -17,6 +17,9 @@ export const BREAK = {
   error: new Error('error'),
 };
 
+/** It fails that run. A throw would fail every case that is running beside it. */
+const OUT_OF_ANSWERS = { status: 400, body: { error: { message: 'The script has no answer.' } } };
+
 const frameOf = (event) =>
   typeof event === 'string'
     ? `${event}\n\n`
@@ -81,7 +84,7 @@ export async function startProvider() {
         body: { error: { message: error.message } },
       });
     }
-    await answer(response, wire, seen, await script(seen));
+    await answer(response, wire, seen, (await script(seen)) ?? OUT_OF_ANSWERS);
   });
   server.keepAliveTimeout = 120_000;
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');

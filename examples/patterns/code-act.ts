@@ -5,7 +5,7 @@ const invoices = tool({
   name: 'invoices',
   description: 'Gives [{id, euros, daysLate}].',
   input: z.object({}),
-  idempotent: true,
+  readOnly: true,
   run: () => [
     { id: 'A', euros: 120, daysLate: 40 },
     { id: 'B', euros: 80, daysLate: 2 },

@@ -4,7 +4,7 @@ import { z } from 'zod';
 const weather = tool({
   name: 'weather',
   input: z.object({ city: z.string() }),
-  idempotent: true,
+  readOnly: true,
   run: ({ city }) => `${city} has ${city === 'Lisbon' ? 17 : 4} degrees.`,
 });
 const guide = defineAgent({ name: 'guide', models: ['auto'], tools: [weather], maxTurns: 2 });

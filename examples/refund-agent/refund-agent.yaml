@@ -7,7 +7,7 @@ maxOutputTokens: 500
 tools:
   - name: lookup_order
     description: Find an order and its total in euros.
-    idempotent: true
+    readOnly: true
     inputSchema:
       type: object
       required: [orderId]

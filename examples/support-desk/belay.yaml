@@ -1,5 +1,5 @@
 mcpServers:
-  shop: { command: node, args: [shop-server.mjs], idempotent: [find_order] }
+  shop: { command: node, args: [shop-server.mjs], readOnly: [find_order] }
 
 skills:
   - { path: skills/*, scripts: [scripts/*] }

@@ -26,7 +26,7 @@ const folder = mkdtempSync(join(tmpdir(), 'belay-scale-'));
 const key = randomUUID();
 const stack = await startStack(folder, key, options.cluster);
 const belay = new Belay({ url: stack.url, key, retrySeconds: 600 });
-const tools = [{ name: 'step', inputSchema: { type: 'object' } }];
+const tools = [{ name: 'step', repeatable: true, inputSchema: { type: 'object' } }];
 
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
 const secondsSince = (start) => `${((performance.now() - start) / 1000).toFixed(1)} s`;

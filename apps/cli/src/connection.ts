@@ -50,7 +50,13 @@ export async function withBelay<Result>(
   try {
     if (!key)
       throw new Failure('denied', `${place.url} needs a key. Set BELAY_KEY, or give --key.`);
-    belay = new Client({ url: place.url, key, tenant: options.tenant, retrySeconds });
+    belay = new Client({
+      url: place.url,
+      key,
+      tenant: options.tenant,
+      retrySeconds,
+      fetch: place.fetch,
+    });
     await catchUp(place);
     return await use({
       belay,

@@ -1,7 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addressFileOf, adminKeyFromEnvironment } from '@belay/config';
+import {
+  addressFileOf,
+  adminKeyFromEnvironment,
+  dataFileOf,
+  type FolderRuntime,
+  outliving,
+} from '@belay/config';
+import { KEY_WITHOUT_URL } from '@belay/messages';
 import { Failure } from './exit.ts';
 import type { Terminal } from './terminal/terminal.ts';
 
@@ -26,12 +33,9 @@ export interface FolderNeeds {
   savesAgentFiles?: boolean;
 }
 
-interface Place {
-  url: string;
+interface Place extends FolderRuntime {
   key: string | undefined;
-  /** Only of a runtime that was started for this command. */
-  isIdle?(): boolean;
-  stop?(): Promise<void>;
+  fetch?: typeof fetch;
 }
 
 const contentOf = (file: string): string | undefined =>
@@ -84,21 +88,35 @@ async function runningOn(data: string): Promise<Place | undefined> {
 
 export async function placeOnFolder(
   terminal: Terminal,
-  { data, config }: ConnectionOptions,
+  options: ConnectionOptions,
+  needs: FolderNeeds,
+): Promise<Place> {
+  const open = (): Promise<Place> => findOrStart(terminal, options, needs);
+  return outliving(options.data, await open(), open);
+}
+
+async function findOrStart(
+  terminal: Terminal,
+  { data, config, key, tenant }: ConnectionOptions,
   { makesFolder, savesAgentFiles }: FolderNeeds,
 ): Promise<Place> {
   const running = await runningOn(data);
   if (running) return running;
-  if (!makesFolder && !existsSync(join(data, 'belay.db')))
+  const hasData = existsSync(dataFileOf(data));
+  // A folder with data may know the key, and refuses it otherwise.
+  if (!hasData && (key ?? process.env.BELAY_KEY?.trim()))
+    throw new Failure('usage', KEY_WITHOUT_URL);
+  if (!makesFolder && !hasData)
     throw new Failure(
       'unavailable',
       `No Belay runs on the folder ${data}, and it holds no data. Start one with "belay dev", or name one with --url or --data.`,
     );
 
+  const onNotice = makesFolder ? (message: string) => terminal.note(message) : undefined;
   return terminal.during(`Starting Belay on ${data}`, async () => {
-    const { startInProgram } = await import('@belay/runtime');
+    const { startOrJoin } = await import('@belay/runtime');
     for (const until = Date.now() + HANDOVER_MS; ; await sleep(4 * POLL_MS)) {
-      const place = await startInProgram({ data, config, savesAgentFiles }).catch(
+      const place = await startOrJoin({ data, config, savesAgentFiles, tenant, onNotice }).catch(
         (error: Error) => {
           if (Date.now() > until || !/Another Belay is using/.test(error.message)) throw error;
           return runningOn(data);

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { CallerOf, requireTools, Tenant } from '@belay/access';
+import { CallerOf, requireAgent, requireTools, Tenant } from '@belay/access';
 import { disconnectSignal, parsed } from '@belay/http';
 import {
   type Caller,
@@ -38,7 +38,9 @@ export class WorkersController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<{ items: ClaimedCall[] }> {
     requireTools(caller, claim.tools);
-    const poll = this.polls.claim(caller.tenant, claim, disconnectSignal(reply));
+    for (const agent of claim.agents ?? []) requireAgent(caller, agent);
+    const asked = { ...claim, keyAgents: caller.agents };
+    const poll = this.polls.claim(caller.tenant, asked, disconnectSignal(reply));
     return { items: await this.presence.during(caller, claim.tools, poll) };
   }
 

@@ -26,7 +26,7 @@ export const lookupOrder = tool({
   name: 'lookup_order',
   description: 'Find an order and its total in euros.',
   input: z.object({ orderId: z.string() }),
-  idempotent: true,
+  readOnly: true,
   run: ({ orderId }) => ({ orderId, total: totalOf(orderId) }),
 });
 

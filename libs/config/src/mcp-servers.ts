@@ -27,6 +27,8 @@ export const McpServerSettings = closedObject({
   bearerTokenEnv: VariableName.optional(),
   tools: patterns.default(['*']).describe('Those that agents may use.'),
   idempotent: patterns.default([]).describe('Those that may run again when a result is lost.'),
+  readOnly: patterns.default([]).describe('Those that change nothing, beside any that say so.'),
+  repeatable: patterns.default([]).describe('Those of which the same call twice means it twice.'),
   tenants: z.array(NamePattern).min(1).default(['*']),
   timeoutSeconds: z.number().positive().max(86_400).default(60),
   maxConcurrent: z.int().positive().max(1000).default(16),

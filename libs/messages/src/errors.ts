@@ -50,3 +50,6 @@ export function validationFailed(errors: FieldError[]): BelayError {
 export function messageOf(error: unknown): string {
   return String((error as Partial<Error> | null | undefined)?.message ?? error);
 }
+
+export const KEY_WITHOUT_URL =
+  "BELAY_KEY is set, and BELAY_URL is not. A runtime of this program's own would have none of that tenant's rules. Set BELAY_URL, or unset BELAY_KEY.";

@@ -18,6 +18,7 @@ export * from './api/reasoning.ts';
 export * from './api/reports.ts';
 export * from './api/routes.ts';
 export * from './api/files.ts';
+export * from './api/held.ts';
 export * from './api/knowledge.ts';
 export * from './api/mcp.ts';
 export * from './api/run-lists.ts';

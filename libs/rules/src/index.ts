@@ -19,3 +19,4 @@ export {
 } from './templates.ts';
 export { dayOf, periodOf, startOf } from './calendar.ts';
 export { meantBy } from './slips.ts';
+export { withDefaults } from './schema-defaults.ts';

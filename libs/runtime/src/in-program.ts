@@ -1,33 +1,48 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { addressFileOf, localAdminKey } from '@belay/config';
+import {
+  addressFileOf,
+  dataFileOf,
+  type FolderRuntime,
+  localAdminKey,
+  outliving,
+} from '@belay/config';
+import { BelayError, KEY_WITHOUT_URL } from '@belay/messages';
+import { abandon, cancelAbandoned, describeOpenRuns } from './left-runs.ts';
 import { startEmbedded } from './platforms.ts';
 
-export interface ProgramRuntime {
-  url: string;
+interface FolderOptions {
+  data: string;
+  config?: string | object;
+  savesAgentFiles?: boolean;
+  tenant?: string;
+  /** Told of the open runs that a start takes up. */
+  onNotice?(message: string): void;
+}
+
+export interface ProgramRuntime extends FolderRuntime {
   key: string;
-  /** Whether no service has a message left to handle. Absent if another process has the folder. */
-  isIdle?(): boolean;
-  stop(): Promise<void>;
+  fetch?: typeof fetch;
+  /** Has this run cancelled before anything next uses the folder. */
+  abandon(runId: string): void;
 }
 
 /**
  * The embedded runtime for a user's program, on a free port that the CLI finds in the data folder.
- * If `belay dev` or the local cluster has that folder, the program uses it instead.
+ * If another process has that folder, the program uses its runtime instead.
  */
-export async function startInProgram({
-  data,
-  config,
-  savesAgentFiles,
-}: {
-  data: string;
-  config?: string | object;
-  savesAgentFiles?: boolean;
-}): Promise<ProgramRuntime> {
+export async function startOrJoin(
+  options: FolderOptions,
+): Promise<FolderRuntime & { key: string }> {
+  const { data, config, savesAgentFiles, tenant, onNotice } = options;
   const { key } = localAdminKey(data);
   // Another runtime would not have this program's own config.
   const other = config ? undefined : await addressInUse(data, key);
-  if (other) return { url: other, key, stop: async () => undefined };
+  if (other) {
+    await cancelAbandoned(data, { url: other, key });
+    return { url: other, key };
+  }
 
+  const hasPast = existsSync(dataFileOf(data));
   const { url, bus, stop } = await startEmbedded({
     dataFolder: data,
     configFile: config ?? ['belay.yaml'].find((file) => existsSync(file)),
@@ -35,7 +50,28 @@ export async function startInProgram({
     adminKey: key,
     savesAgentFiles,
   });
-  return { url, key, isIdle: () => bus.isIdle(), stop };
+  const isIdle = (): boolean => bus.isIdle();
+  const notice = hasPast && onNotice && (await describeOpenRuns({ url, key, tenant }, isIdle));
+  if (notice) onNotice(notice);
+  return { url, key, isIdle, stop };
+}
+
+/** With a `key`, it only joins a runtime that has the folder and knows that key. */
+export async function startInProgram(
+  options: FolderOptions & { key?: string },
+): Promise<ProgramRuntime> {
+  const { data, key, tenant } = options;
+  const first = key ? await joinWith(data, key) : await startOrJoin(options);
+  return {
+    ...outliving(data, first, () => startOrJoin(options)),
+    abandon: (runId) => abandon(data, runId, tenant),
+  };
+}
+
+async function joinWith(data: string, key: string): Promise<{ url: string; key: string }> {
+  const url = await addressInUse(data, key);
+  if (url) return { url, key };
+  throw new BelayError('validation_failed', KEY_WITHOUT_URL);
 }
 
 /** A runtime that was killed leaves its address behind, and another may have the port by now. */

@@ -1,7 +1,7 @@
 export { backUp, restore, restoreInPlace, type StorePlace } from './backup/backup.ts';
 export { checkAgent } from './check-agent.ts';
 export { createTopics } from './create-topics.ts';
-export { startInProgram } from './in-program.ts';
+export { startInProgram, startOrJoin } from './in-program.ts';
 export { startEmbedded, startOnCluster } from './platforms.ts';
 export { ReloadingRuntime } from './reloading.ts';
 export { replayRun } from './replay.ts';

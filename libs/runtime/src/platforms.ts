@@ -6,6 +6,7 @@ import { type Clock, clusterClock } from '@belay/durable';
 import { type ServiceName, SERVICES } from '@belay/messages';
 import { SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
+import { cancelAbandoned } from './left-runs.ts';
 import { type Runtime, startRuntime } from './runtime.ts';
 import { connectMongo, openDataFile } from './stores.ts';
 
@@ -67,6 +68,7 @@ export async function startOnFolder(
     host: '127.0.0.1',
     serviceUrls: {},
   });
+  await cancelAbandoned(dataFolder, { url: runtime.url, key: settings.adminKey });
   writeFileSync(addressFileOf(dataFolder), `${runtime.url}\n`);
   return { ...runtime, bus: platform.bus };
 }

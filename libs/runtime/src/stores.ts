@@ -1,12 +1,9 @@
 import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { ConfigError } from '@belay/config';
+import { ConfigError, dataFileOf } from '@belay/config';
 import { messageOf } from '@belay/messages';
 import { type MongoStore, openMongo, SqliteFile } from '@belay/store';
 
 // Opens either store, and says what to fix when that fails.
-
-export const dataFileOf = (folder: string): string => join(folder, 'belay.db');
 
 export function connectMongo(url: string): Promise<MongoStore> {
   return openMongo(url).catch((error: unknown) => {

@@ -51,7 +51,7 @@ export abstract class Api {
   /** With a `percent` it takes that share of new runs, and the live version keeps the rest. */
   saveAgent(
     agent: Agent | LooseAgentData,
-    query: { percent?: number } = {},
+    query: api.SaveAgentQuery = {},
   ): Promise<api.AgentVersion> {
     const body =
       'definition' in agent ? agent.definition : { ...agent, tools: agent.tools?.map(toolData) };

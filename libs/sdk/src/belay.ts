@@ -1,5 +1,5 @@
-import { childrenFirst, childrenOf, describeErrors, formatPath, parseWith } from '@belay/messages';
-import type { Run, RunRequest } from '@belay/messages';
+import { describeErrors, formatPath, heldOf, parseWith } from '@belay/messages';
+import type { AgentVersion, Run, RunRequest } from '@belay/messages';
 import { z } from 'zod';
 import type { Agent } from './agent.ts';
 import { Api } from './api.ts';
@@ -11,10 +11,13 @@ import { connect, type Connection, type ConnectionOptions } from './connection.t
 import { ToolRegistry } from './registry.ts';
 import { awaitResult, checkResultOptions, type ResultOptions } from './runs/await-result.ts';
 import { RunFailedError } from './runs/errors.ts';
+import { withInterrupt } from './runs/interrupts.ts';
 import type { RunResult } from './runs/report.ts';
 import { idOf, type RunRef, withRunId } from './runs/run-ref.ts';
+import { type From, SavedAgents } from './saved-agents.ts';
 import type { Tool } from './tool.ts';
 import { activeTraceparent } from './trace-context.ts';
+import { Staff } from './worker/staff.ts';
 import { Worker, type WorkerOptions } from './worker/worker.ts';
 
 export interface BelayOptions extends ConnectionOptions {
@@ -25,6 +28,8 @@ export interface BelayOptions extends ConnectionOptions {
   serve?: boolean;
   /** For the workers that `serve` starts. */
   worker?: Pick<WorkerOptions, 'concurrency' | 'onError'>;
+  /** Told what whoever runs the program should know, as that a run waits for a person. Default: `console.warn`. */
+  onNotice?(message: string): void;
 }
 
 const OPTION_KEYS: Record<keyof BelayOptions, true> = {
@@ -35,11 +40,12 @@ const OPTION_KEYS: Record<keyof BelayOptions, true> = {
   config: true,
   serve: true,
   worker: true,
+  onNotice: true,
   retrySeconds: true,
   fetch: true,
 };
 
-export type StartOptions = Omit<RunRequest, 'agent' | 'input'> & {
+export type StartOptions = Omit<RunRequest, 'agent' | 'input' | 'held'> & {
   /** The W3C trace context that the run continues. Default: OpenTelemetry's active span. */
   traceparent?: string;
 };
@@ -51,33 +57,33 @@ export class Belay extends Api implements AsyncDisposable {
   readonly tools = new ToolRegistry();
   protected readonly workers = new Set<Worker>();
   private readonly connection: Connection;
-  private readonly saved = new Map<string, { agent: Agent; done: Promise<unknown> }>();
-  private readonly served = new Set<Tool>();
+  /** @internal Tools that this program serves for its agents, which name them as data. */
+  readonly provided = new ToolRegistry();
+  /** Whether others use the same Belay, so that running an agent must not change what they run. */
+  protected isShared: boolean;
+  private readonly notice: (message: string) => void;
+  private readonly overridden = new Set<string>();
+  private readonly saved = new SavedAgents((agent, from) => this.saveAgent(agent, { from }));
+  private readonly staff = new Staff(
+    (post) => this.worker({ ...this.options.worker, ...post }),
+    (worker) => this.retire(worker),
+  );
 
   constructor(private readonly options: BelayOptions = {}) {
     // A slip in `url` would start a runtime here, without the cluster's policy and budgets.
     requireKnownKeys(options, OPTION_KEYS);
-    const connection = connect(options);
+    const { onNotice = (message) => console.warn(`Belay: ${message}`) } = options;
+    const connection = connect(options, onNotice);
     super(connection.transport);
     this.connection = connection;
+    this.isShared = !connection.folder;
+    this.notice = onNotice;
   }
 
-  /** Saves agents, and serves their tools until `close()`. Runs that wait for those tools go on. */
+  /** Makes agents live, and serves their tools until `close()`. Runs that wait for those tools go on. */
   async serve(...given: (Agent | AgentClass)[]): Promise<void> {
     const agents = given.flatMap((one) => (typeof one === 'function' ? agentsOf(one) : one));
-    for (const { tools } of agents) this.tools.add(...tools);
-    const all = [...new Set(agents.flatMap((agent) => [...agent.team, agent]))];
-    const [alone, leading] = [false, true].map((leads) =>
-      all.filter(({ definition }) => childrenOf(definition).length > 0 === leads),
-    ) as [Agent[], Agent[]];
-    await Promise.all(alone.map((agent) => this.saveOnce(agent)));
-    for (const agent of childrenFirst(leading)) await this.saveOnce(agent);
-
-    const tools = [...new Set(agents.flatMap(({ tools }) => [...tools]))].filter(
-      (tool) => !this.served.has(tool),
-    );
-    for (const tool of tools) this.served.add(tool);
-    if (tools.length > 0) this.worker({ ...this.options.worker, tools });
+    await this.saveAndCover(agents, 'serve');
   }
 
   /** Resolves once the run is stored. It gets an id here, so that a retry starts no second run. */
@@ -97,16 +103,25 @@ export class Belay extends Api implements AsyncDisposable {
         'agent',
         "Give what defineAgent() gives, or a saved agent's name. For a class, use belay.instance().",
       );
-    const request =
-      typeof agent === 'string'
-        ? { ...options, agent, input }
-        : 'definition' in agent
-          ? await this.requestOf(agent, input, options)
-          : agent;
-    return this.transport.send('POST', '/v1/runs', {
-      body: withRunId(request),
-      headers: traceparent ? { traceparent } : {},
-    });
+    const send = (request: RunRequest): Promise<Run> =>
+      this.transport.send('POST', '/v1/runs', {
+        body: withRunId(request),
+        headers: traceparent ? { traceparent } : {},
+      });
+    if (typeof agent === 'string') return send({ ...options, agent, input } as RunRequest);
+    if (!('definition' in agent)) return send(agent);
+
+    if (agent.input) parseWith(z.object({ input: agent.input }), { input });
+    const saved = await this.prepare(agent);
+    const run = await send({
+      ...options,
+      agent: agent.name,
+      input,
+      held: heldOf(saved),
+    } as RunRequest);
+    const own = saved.find(({ name }) => name === agent.name)?.version;
+    if (own !== undefined && run.agentVersion !== own) this.onOtherVersion(agent, own, run);
+    return run;
   }
 
   /** Starts a run and waits for it. With the `id` of an earlier one, it waits for that. */
@@ -117,8 +132,21 @@ export class Belay extends Api implements AsyncDisposable {
   ): Promise<RunResult<Output, Tools>> {
     const { signal, timeoutSeconds, onApproval, onQuestion, onEvent, ...request } = options;
     checkResultOptions(options);
-    const { id } = await this.start(agent, input, request);
-    const result = await awaitResult(this, id, options);
+    const { folder } = this.connection;
+    const { id } = withRunId({ id: request.id });
+    let started: Promise<Run> | undefined;
+    const work = async (): Promise<RunResult> => {
+      await (started = this.start(agent, input, { ...request, id }));
+      return awaitResult(this, id, options, this.notice);
+    };
+    // Nobody could ask for it again, and it would go on unseen at some later start.
+    const abandon = async (): Promise<unknown> => {
+      folder?.abandon(id);
+      return started?.then(() => this.cancel(id)).then(() => this.wait(id));
+    };
+    const result = await (folder && request.id === undefined
+      ? withInterrupt(abandon, work)
+      : work());
     const schema = typeof agent === 'string' ? undefined : agent.output;
     const { data: output, error } = (await schema?.safeParseAsync(result.output)) ?? {
       data: result.output,
@@ -132,7 +160,7 @@ export class Belay extends Api implements AsyncDisposable {
   /** Waits for a run that has been started, and gives or throws as `run` does. */
   async result(run: RunRef, options: ResultOptions = {}): Promise<RunResult> {
     checkResultOptions({ timeoutSeconds: options.timeoutSeconds });
-    return awaitResult(this, idOf(run), options);
+    return awaitResult(this, idOf(run), options, this.notice);
   }
 
   /** The instance of a class agent that lives on this thread. */
@@ -142,7 +170,7 @@ export class Belay extends Api implements AsyncDisposable {
   ): Instance<Members> {
     if (!threadId) refuse('threadId', 'Give the id of the thread that keeps this instance.');
     const prepare = async (): Promise<void> =>
-      this.options.serve === false ? undefined : this.serve(agentClass);
+      void (await Promise.all(agentsOf(agentClass).map((agent) => this.prepare(agent))));
     return instanceOf(this, agentClass, threadId, prepare);
   }
 
@@ -165,22 +193,38 @@ export class Belay extends Api implements AsyncDisposable {
     return this.close();
   }
 
-  private async requestOf(
-    agent: Agent,
-    input: unknown,
-    options: StartOptions,
-  ): Promise<RunRequest> {
-    if (agent.input) parseWith(z.object({ input: agent.input }), { input });
-    if (this.options.serve !== false) await this.serve(agent);
-    return { ...options, agent: agent.name, input } as RunRequest;
+  protected retire(worker: Worker): void {
+    void worker.retire().then(() => this.workers.delete(worker));
   }
 
-  private saveOnce(agent: Agent): Promise<unknown> {
-    const known = this.saved.get(agent.name);
-    if (known?.agent === agent) return known.done;
-    const done = this.saveAgent(agent);
-    this.saved.set(agent.name, { agent, done });
-    done.catch(() => this.saved.delete(agent.name));
-    return done;
+  private async prepare(agent: Agent): Promise<AgentVersion[]> {
+    if (this.options.serve === false) return [];
+    return this.saveAndCover([agent], this.isShared ? 'run' : 'serve');
+  }
+
+  private async saveAndCover(agents: Agent[], from: From): Promise<AgentVersion[]> {
+    for (const { tools } of agents) this.tools.add(...tools);
+    const saved = await this.saved.save(agents, from);
+    // A draft's tools must not be given the calls of production.
+    const draft = from === 'run' ? heldOf(saved)?.draft : undefined;
+    for (const agent of agents) this.cover(agent, draft);
+    return saved;
+  }
+
+  private cover(agent: Agent, draft?: string): void {
+    const team = [...agent.team, agent];
+    const named = team.flatMap(({ definition }) => definition.tools);
+    const tools = [...agent.tools, ...named.flatMap(({ name }) => this.provided.get(name) ?? [])];
+    this.staff.cover({ tools, agents: team.map(({ name }) => name), draft });
+  }
+
+  private onOtherVersion(agent: Agent, own: number, run: Run): void {
+    // It may be a run that an earlier build of this program left open.
+    if (run.endedAt === null && Date.parse(run.createdAt) < performance.timeOrigin)
+      return this.cover(agent);
+    const change = `${agent.name} runs as version ${run.agentVersion}, and not as version ${own}, which this program holds.`;
+    if (run.endedAt !== null || this.overridden.has(change)) return;
+    this.overridden.add(change);
+    this.notice(`${change} An apply, a rollout or a rollback has chosen that.`);
   }
 }

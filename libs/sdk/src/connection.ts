@@ -1,4 +1,6 @@
-import { validationFailed } from '@belay/messages';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { BelayError, KEY_WITHOUT_URL, validationFailed } from '@belay/messages';
 import { loadRuntime } from './load-runtime.ts';
 import { checked, type Endpoint, Transport } from './transport.ts';
 
@@ -20,11 +22,18 @@ export interface ConnectionOptions {
 
 export interface Connection {
   transport: Transport;
+  /** Present if Belay is on a data folder of this machine. */
+  folder?: { abandon(runId: string): void };
   close(): Promise<void>;
 }
 
+type Runtime = Endpoint & NonNullable<Connection['folder']> & { stop?(): Promise<void> };
+
 /** A runtime inside the program starts with the first request. */
-export function connect(options: ConnectionOptions): Connection {
+export function connect(
+  options: ConnectionOptions,
+  onNotice: (message: string) => void,
+): Connection {
   const { url = process.env.BELAY_URL || undefined, key, tenant, fetch, retrySeconds } = options;
   if (url !== undefined || key !== undefined) {
     const endpoint = checked({
@@ -37,19 +46,28 @@ export function connect(options: ConnectionOptions): Connection {
   }
 
   const { data = '.belay', config } = options;
-  let started: Promise<Endpoint & { stop(): Promise<void> }> | undefined;
+  const keyOfShell = process.env.BELAY_KEY?.trim();
+  // Only a runtime that has the folder, such as `belay dev`, could know that key.
+  if (keyOfShell && (config || !existsSync(join(data, 'url'))))
+    throw new BelayError('validation_failed', KEY_WITHOUT_URL);
+  let started: Promise<Runtime> | undefined;
+  let runtime: Runtime | undefined;
   let isClosed = false;
   async function endpoint(): Promise<Endpoint> {
     if (isClosed)
       throw validationFailed([{ path: '', message: 'This Belay is closed. Make a new one.' }]);
-    started ??= loadRuntime().then(({ startInProgram }) => startInProgram({ data, config }));
-    return { ...(await started), tenant };
+    started ??= loadRuntime().then(({ startInProgram }) =>
+      startInProgram({ data, config, tenant, onNotice, key: keyOfShell }),
+    );
+    runtime = await started;
+    return { ...runtime, tenant };
   }
   return {
     transport: new Transport(endpoint, retrySeconds),
+    folder: { abandon: (runId) => runtime?.abandon(runId) },
     async close() {
       isClosed = true;
-      await (await started?.catch(() => undefined))?.stop();
+      await (await started?.catch(() => undefined))?.stop?.();
     },
   };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '@belay/messages';
 import { z } from 'zod';
 import { isObject, refuse } from './checks.ts';
@@ -12,7 +13,11 @@ export function toJsonSchema(schema: z.ZodType, path: string): Record<string, un
   try {
     const { $schema, ...rest } = z.toJSONSchema(schema, {
       io: 'input',
-      override({ jsonSchema }) {
+      override({ jsonSchema, zodSchema }) {
+        // Belay fills in the defaults of a call that needs approval, and a random one must stay so.
+        const { def } = zodSchema._zod;
+        if (def.type === 'default' && !isDeepStrictEqual(def.defaultValue, def.defaultValue))
+          delete jsonSchema.default;
         // zod's own patterns for formats such as hostname look ahead, which Belay's linear-time
         // engine cannot. zod still checks them in this process.
         const isBuiltIn = jsonSchema.format !== undefined && jsonSchema.format !== 'regex';

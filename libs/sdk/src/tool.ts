@@ -1,5 +1,13 @@
-import { messageOf, parseWith, ToolDefinition } from '@belay/messages';
+import { hash } from 'node:crypto';
+import {
+  canonicalJson,
+  type ClaimedCall,
+  messageOf,
+  parseWith,
+  ToolDefinition,
+} from '@belay/messages';
 import { z } from 'zod';
+import { changeIn, strippedFrom } from './arguments.ts';
 import { checkTimeout, refuse } from './checks.ts';
 import { toJsonSchema } from './json-schema.ts';
 
@@ -10,6 +18,9 @@ import { toJsonSchema } from './json-schema.ts';
 export class ToolError extends Error {
   override readonly name = 'ToolError';
 }
+
+/** @internal The call was made for another schema, so it is left to a worker that has that one. */
+export class Declined extends ToolError {}
 
 export interface ToolContext {
   runId: string;
@@ -38,6 +49,10 @@ export interface ToolOptions<
   input: Input;
   /** Whether Belay may run it again when a result is lost. Default: false. */
   idempotent?: boolean;
+  /** It changes nothing. It may repeat, and a throw ends as `tool_failed` after its retries. */
+  readOnly?: boolean;
+  /** It has an effect, and the same call twice in a run means it twice. */
+  repeatable?: boolean;
   /** How long a silent worker keeps a call. Default: 30. */
   leaseSeconds?: number;
   /** A CEL expression such as `args.orderId`: one success for each value, across all runs. */
@@ -50,7 +65,14 @@ export interface ToolOptions<
 export interface Tool<Name extends string = string, Arguments = unknown, Result = unknown> {
   definition: ToolDefinition & { name: Name };
   timeoutSeconds: number | undefined;
-  run(input: unknown, context: ToolContext): Promise<Result>;
+  /** Of its `inputSchema`. */
+  schemaDigest: string;
+  /** With `passed`, it runs only on the arguments as the gate has passed them. */
+  run(
+    input: unknown,
+    context: ToolContext,
+    passed?: Pick<ClaimedCall, 'schemaDigest' | 'isApproved'>,
+  ): Promise<Result>;
   /** For the compiler alone. */
   readonly argumentsType?: Arguments;
 }
@@ -64,14 +86,31 @@ export function tool<Input extends z.ZodType<object>, Name extends string, Resul
     refuse(`${declared.name}.run`, 'Give the function that does the work.');
   checkTimeout(`${declared.name}.timeoutSeconds`, timeoutSeconds);
   const inputSchema = toJsonSchema(input, `${declared.name}.input`);
+  const schemaDigest = hash('sha256', canonicalJson(inputSchema));
   return {
+    schemaDigest,
     definition: { ...parseWith(ToolDefinition, { ...declared, inputSchema }), name: declared.name },
     timeoutSeconds,
-    async run(args, context): Promise<Awaited<Result>> {
+    async run(args, context, passed): Promise<Awaited<Result>> {
       const parsed = await input.safeParseAsync(args).catch((error: unknown) => {
         throw new ToolError(messageOf(error));
       });
+      if (passed && passed.schemaDigest !== schemaDigest) {
+        const change = parsed.success && changeIn(args, parsed.data);
+        const how = parsed.success
+          ? change && `would ${change}.`
+          : `refuses them. ${z.prettifyError(parsed.error)}`;
+        if (how)
+          throw new Declined(
+            `The arguments were checked against another schema of ${declared.name} than the worker's, which ${how}`,
+          );
+      }
       if (!parsed.success) throw new ToolError(z.prettifyError(parsed.error));
+      const stripped = passed?.isApproved ? strippedFrom(inputSchema, args) : [];
+      if (stripped.length > 0)
+        throw new ToolError(
+          `It was approved with ${stripped.join(', ')}, which the tool does not take, so it did not run. Use only the tool's own fields.`,
+        );
       return await run(parsed.data, context);
     },
   };

@@ -95,8 +95,12 @@ async function conduct(
     suite,
     `${name.slice(0, 100)}-${randomUUID().slice(0, 8)}`,
   );
-  await whileServing(terminal, connection, servedFor(suite), (signal) =>
-    evaluation.run(cases, variants, signal, progressOf(terminal, total)),
+  await whileServing(
+    terminal,
+    connection,
+    servedFor(suite),
+    (signal) => evaluation.run(cases, variants, signal, progressOf(terminal, total)),
+    evaluation.id,
   ).catch((error: unknown) => {
     const runs = connection.command(`runs --label experiment=${evaluation.id}`);
     // Half a suite has no pass rate, and must not become the next baseline.

@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { newRunId } from '@belay/messages';
 import { agentIn } from '../agents/choice.ts';
 import { type Connection, withBelay } from '../connection.ts';
 import { Failure } from '../exit.ts';
@@ -26,7 +28,14 @@ export async function fork(
   source: string,
   file?: string,
 ): Promise<void> {
-  const { id, seq, agentVersion, model: models, instructions, repeat: repeatEffects } = options;
+  const {
+    id = newRunId(Date.now(), randomUUID()),
+    seq,
+    agentVersion,
+    model: models,
+    instructions,
+    repeat: repeatEffects,
+  } = options;
   if (file && agentVersion)
     throw new Failure('usage', "Give either an agent's file or --agent-version.");
   const input =
@@ -36,12 +45,13 @@ export async function fork(
     const { agent } = await connection.belay.get(source);
     const own = file ? await agentIn(file, agent) : undefined;
     const definition = own?.agents.find(({ name }) => name === agent)?.definition;
-    await whileServing(terminal, connection, own, async (leave) => {
+    const work = async (leave: AbortSignal): Promise<void> => {
       const changes = { agentVersion, definition, models, instructions, input };
       const run = await connection.belay.fork(source, { id, seq, repeatEffects, ...changes });
       terminal.hint(`${source} is forked as ${run.id}.`);
       await followRun(terminal, connection, run.id, { leave, timeoutSeconds: options.timeout });
-    });
+    };
+    await whileServing(terminal, connection, own, work, id);
   };
   await withBelay(terminal, options, forkAndFollow);
 }

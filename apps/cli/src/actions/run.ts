@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { isModule } from '@belay/config';
-import { childrenFirst, type RunRequest } from '@belay/messages';
+import { type AgentVersion, childrenFirst, heldOf, type RunRequest } from '@belay/messages';
 import { agentIn } from '../agents/choice.ts';
 import { isAgentFile, ofAgent, readAgentFile, requireValid } from '../agents/files.ts';
 import { explainMissing } from '../agents/missing.ts';
@@ -47,22 +47,24 @@ async function readInput(
   throw new Failure('usage', "Give the input after the agent's name, or pipe it in.");
 }
 
-/** Gives the version of `name`, which need not be the live one after a rollback. */
+/** On a server, trying a file must not change what others run. */
 async function save(
   { belay }: Connection,
   file: string,
   { agents }: Exported,
-  name: string,
-): Promise<number | undefined> {
-  const versions = new Map<string, number>();
+  isShared: boolean,
+): Promise<AgentVersion[]> {
+  const versions: AgentVersion[] = [];
   for (const agent of childrenFirst(agents)) {
-    const { version } = await belay.saveAgent(agent.definition).catch((error: unknown) => {
-      requireValid([{ file, errors: ofAgent(file, agent.name, refusalOf(error)?.errors ?? []) }]);
-      throw error;
-    });
-    versions.set(agent.name, version);
+    const saved = await belay
+      .saveAgent(agent.definition, { from: isShared ? 'run' : 'serve' })
+      .catch((error: unknown) => {
+        requireValid([{ file, errors: ofAgent(file, agent.name, refusalOf(error)?.errors ?? []) }]);
+        throw error;
+      });
+    versions.push(saved);
   }
-  return versions.get(name);
+  return versions;
 }
 
 export function requestOf(options: RunOptions, text: string): Omit<RunRequest, 'agent'> {
@@ -101,10 +103,14 @@ export async function run(
   const agent = options.agent ?? own?.agents[0].name ?? target;
 
   const startAndFollow = async (connection: Connection): Promise<void> => {
-    const agentVersion = own ? await save(connection, target, own, agent) : options.agentVersion;
-    await whileServing(terminal, connection, own, async (signal) => {
+    const isShared = Boolean(options.url);
+    const saved = own ? await save(connection, target, own, isShared) : [];
+    // The file's own version, even after a rollback.
+    const agentVersion = saved.find(({ name }) => name === agent)?.version ?? options.agentVersion;
+    const held = isShared ? heldOf(saved) : undefined;
+    const work = async (signal: AbortSignal): Promise<void> => {
       const { id } = await connection.belay
-        .start({ ...request, agent, agentVersion })
+        .start({ ...request, agent, agentVersion, held })
         .catch(explainMissing(connection, agent));
       try {
         await followRun(terminal, connection, id, {
@@ -121,7 +127,8 @@ export async function run(
         await connection.belay.cancel(id);
         throw new Failure('interrupted', `Cancelled the run ${id}.`, { runId: id });
       }
-    });
+    };
+    await whileServing(terminal, connection, own, work, held?.draft);
   };
   await withBelay(terminal, options, startAndFollow, {
     makesFolder: true,

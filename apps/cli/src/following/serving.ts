@@ -22,11 +22,15 @@ export async function whileServing(
   { belay }: Connection,
   own: Exported | undefined,
   work: (signal: AbortSignal) => Promise<void>,
+  draft?: string,
 ): Promise<void> {
   const tools = new Set(own?.agents.flatMap(({ tools = [] }) => [...tools]));
+  const agents = own?.agents
+    .flatMap((agent) => [agent, ...(agent.team ?? [])])
+    .map(({ name }) => name);
   const worker =
     tools.size > 0
-      ? belay.worker({ tools, onError: (error) => showFault(terminal, error) })
+      ? belay.worker({ tools, agents, draft, onError: (error) => showFault(terminal, error) })
       : undefined;
   const interrupt = new AbortController();
   const onInterrupt = (): void => {

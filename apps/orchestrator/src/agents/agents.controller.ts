@@ -48,14 +48,14 @@ export class AgentsController {
     @CallerOf() caller: Caller,
     @Param('name') name: string,
     @Body(parsed(AgentDefinition)) definition: AgentDefinition,
-    @Query(parsed(SaveAgentQuery)) { percent }: SaveAgentQuery,
+    @Query(parsed(SaveAgentQuery)) how: SaveAgentQuery,
   ): Promise<AgentVersion> {
     if (definition.name !== name) {
       throw validationFailed([
         { path: 'name', message: `The path says "${name}". Use one name in both.` },
       ]);
     }
-    return this.agents.save(caller, definition, percent);
+    return this.agents.save(caller, definition, how);
   }
 
   @Get()

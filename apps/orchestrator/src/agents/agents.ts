@@ -13,14 +13,21 @@ import {
   toPage,
   validationFailed,
 } from '@belay/messages';
-import type { AgentDefinition, AgentVersion, Caller, Rollout, SavedAgent } from '@belay/messages';
+import type {
+  AgentDefinition,
+  AgentVersion,
+  Caller,
+  Rollout,
+  SaveAgentQuery,
+  SavedAgent,
+} from '@belay/messages';
 import { errorsAt } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
 import { McpTools } from '../mcp/mcp-tools.ts';
 import { ownerOf } from '../runs/counts.ts';
 import { lackOfVariables } from '../runs/variables.ts';
 import { checkAgent, checkModelsAllowed } from './agent-checks.ts';
-import { type Agent, describeMissing, versionOf } from './agent-machine.ts';
+import { type Agent, anyVersionOf, describeMissing } from './agent-machine.ts';
 import {
   countedIn,
   type CountingEvent,
@@ -29,11 +36,17 @@ import {
 } from './kept-counts.ts';
 import type { Counted } from './limit-edits.ts';
 import { toolNamesOf } from './tool-names.ts';
+import { holdOn } from './held-versions.ts';
 import { listAgent } from './versions.ts';
 
 const MAX_MISSING = 5;
 
-export type Asker = Pick<Caller, 'tenant' | 'actor' | 'agents'>;
+/** Without `roles`, Belay itself asks, as for a developer's schedule. */
+export type Asker = Pick<Caller, 'tenant' | 'actor' | 'agents'> & Partial<Pick<Caller, 'roles'>>;
+
+/** Whether it may save agents, and so gains nothing by getting round one's settings. */
+export const isAuthor = ({ roles }: Asker): boolean =>
+  roles?.some((role) => role === 'developer' || role === 'admin') ?? true;
 
 /** The live version, unless one is named. */
 export function savedAs(
@@ -60,11 +73,11 @@ export class Agents {
     this.names = new AgentNames(durable.store);
   }
 
-  /** With a `percent` it becomes the candidate, and otherwise the live version. It may start those `alongside` it. */
+  /** It becomes the live version, unless `how` says otherwise. It may start those `alongside` it. */
   async save(
     asker: Asker,
     definition: AgentDefinition,
-    percent?: number,
+    how: SaveAgentQuery = {},
     alongside: string[] = [],
   ): Promise<AgentVersion> {
     const { name } = definition;
@@ -76,17 +89,16 @@ export class Agents {
     const agent = await this.submit(asker, name, {
       type: 'save',
       definition,
-      percent,
+      ...how,
       salt,
       by: asker.actor,
       kin: await this.kinOf(asker.tenant, definition),
     });
     // Another version may have been saved in the same batch.
-    const version =
-      versionOf(agent, definition, asker.actor) ??
-      agent.versions.findLastIndex((one) => one.definition === definition) + 1;
+    const version = anyVersionOf(agent, definition, asker.actor) as number;
     const live = agent.rollout.version;
-    return { name, version, ...(live !== version && { liveVersion: live }) };
+    const held = how.from && holdOn(agent, version, asker.actor);
+    return { name, version, ...(live !== version && { liveVersion: live }), ...(held && { held }) };
   }
 
   async requireValid(

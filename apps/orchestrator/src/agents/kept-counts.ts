@@ -1,7 +1,13 @@
 import type { Machine } from '@belay/durable';
 import { type AgentDefinition, canonicalJson, validationFailed } from '@belay/messages';
 import type { KeptCounts } from '../runs/counts.ts';
-import { type Agent, type AgentEvent, type AgentInput, agentMachine } from './agent-machine.ts';
+import {
+  type Agent,
+  type AgentEvent,
+  type AgentInput,
+  agentMachine,
+  newestOf,
+} from './agent-machine.ts';
 import { type Counted, followEdits } from './limit-edits.ts';
 
 /** The limits of a version go on with these counts. One that keeps none has no such event. */
@@ -25,7 +31,7 @@ export function countedIn({ versions, keptCounts }: Agent, numbers: number[]): C
 function follow(agent: Agent | undefined, definition: AgentDefinition, kin: Counted[] = []) {
   if (!agent) return followEdits(definition, [], kin);
   const { versions, rollout } = agent;
-  const current = [rollout.version, rollout.candidate?.version ?? 0, versions.length];
+  const current = [rollout.version, rollout.candidate?.version ?? 0, newestOf(agent)];
   const newestFirst = versions.map((_, i) => versions.length - i);
   return followEdits(definition, countedIn(agent, current), [
     ...kin,

@@ -34,7 +34,7 @@ export function listAgent(name: string, { versions, rollout }: Agent): ListedAge
 
 /** Newest first. */
 export function listVersions(
-  { versions, rollout }: Agent,
+  { versions, rollout, drafts }: Agent,
   { after = Infinity, limit }: VersionsQuery,
 ): Page<ListedVersion> {
   const { version: candidate = 0, percent = 0 } = rollout.candidate ?? {};
@@ -44,6 +44,7 @@ export function listVersions(
     savedAt: new Date(savedAt).toISOString(),
     savedBy: by,
     percent: shares[i + 1] ?? 0,
+    isDraft: drafts.includes(i + 1) || undefined,
   }));
   return toPage(listed.reverse(), limit, ({ version }) => String(version));
 }

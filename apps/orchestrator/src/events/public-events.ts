@@ -135,6 +135,8 @@ function show(event: RunEvent): Shown {
       const { callId, tool, approvalId, status, decision, approvers } = event;
       return [event.type, { callId, tool, approvalId, status, decision, approvers }];
     }
+    case 'tool.deferred':
+      return [event.type, { callId: event.callId, tool: event.tool, behind: event.behind }];
     case 'tool.requested': {
       const { callId, tool, order } = event;
       return [

@@ -115,6 +115,8 @@ export class Forks {
         salt: earlier.salt || pinned.head.salt,
         starters: [...new Set([...earlier.starters, asker.actor.name])],
         trial: earlier.trial,
+        // So that a worker with changed tools can ask for its calls alone.
+        held: { agents: {}, draft: key.id },
         family: familyOf(source),
         fork: { runId: sourceId, seq: kept + 1, threadId },
       },

@@ -75,13 +75,18 @@ export class McpTools {
       for (const entry of entries) {
         if (!patterns.some((pattern) => matchesGlob(pattern, shortOf(entry)))) continue;
         const { name, ownName, pinned } = entry;
+        const isIn = (list: string[]): boolean => list.some((one) => matchesGlob(one, ownName));
+        const repeatable = isIn(settings.repeatable);
+        const isHinted = pinned?.annotations?.readOnlyHint === true;
         const tool: PinnedTool = {
           kind: 'mcp',
           name,
           description: pinned?.description,
           leaseSeconds: LEASE_SECONDS,
           inputSchema: pinned?.inputSchema ?? { type: 'object' },
-          idempotent: settings.idempotent.some((pattern) => matchesGlob(pattern, ownName)),
+          idempotent: isIn(settings.idempotent),
+          // The operator's word that a tool has an effect stands over the server's.
+          ...(repeatable ? { repeatable } : { readOnly: isHinted || isIn(settings.readOnly) }),
           mcp: { server, ownName, digest: pinned?.digest ?? '' },
         };
         toolset.known.push(tool);

@@ -53,7 +53,8 @@ export function pastCallsOf(id: string, journal: Recorded<RunEvent>[]): PastCall
       if (ruling?.action === 'deny' || ruling?.action === 'require_approval')
         call.was = ruling.action;
       if (event.type === 'tool.requested') call.ranWith = event.order.arguments;
-      if (event.type === 'tool.finished' && event.error && event.error.code !== 'outcome_unknown') {
+      const error = event.type === 'tool.finished' && !event.mayHaveActed && event.error;
+      if (error && error.code !== 'outcome_unknown') {
         call.ranWith = undefined;
         call.cameToNothing = call.was !== 'deny';
       }

@@ -41,10 +41,16 @@ function rulingOfLimits(
   return call.thenAsk || by.length > 0 ? { kind: 'needs_approval', by } : undefined;
 }
 
-function outcomeOf({ error, state, files, ...rest }: CallFinished): ToolOutcome | undefined {
+function outcomeOf({
+  error,
+  state,
+  files,
+  mayHaveActed,
+  ...rest
+}: CallFinished): ToolOutcome | undefined {
   if (!error)
     return { kind: 'succeeded', result: 'result' in rest ? rest.result : null, state, files };
-  if (error.code === 'tool_failed') return { kind: 'failed', ...error };
+  if (error.code === 'tool_failed') return { kind: 'failed', ...error, mayHaveActed };
   if (error.code === 'outcome_unknown') return { kind: 'unknown' };
   return error.code === 'withdrawn' ? { kind: 'withdrawn' } : undefined;
 }

@@ -1,9 +1,16 @@
 import { Durable } from '@belay/durable';
-import { BelayError, type Resumed, type ResumeRequest, type RunError } from '@belay/messages';
+import {
+  type AgentDefinition,
+  BelayError,
+  canonicalJson,
+  type Resumed,
+  type ResumeRequest,
+  type RunError,
+} from '@belay/messages';
 import { digest } from '@belay/store';
 import { placeSpan } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
-import { Agents, type Asker, savedAs } from '../agents/agents.ts';
+import { Agents, type Asker, isAuthor, savedAs } from '../agents/agents.ts';
 import { Families, familyOf, type Kin } from '../forks/families.ts';
 import type { RunEvent, RunStarted } from '../runs/machine/events.ts';
 import type { RunState } from '../runs/machine/state.ts';
@@ -13,6 +20,12 @@ import { inherit } from './inheritance.ts';
 
 /** Each holds a whole journal in memory. */
 const RESUMED_AT_ONCE = 25;
+
+const OTHER_RULES =
+  "The agent's policy or limits have changed since this run, so only a developer may resume it. Start a new run.";
+
+const rulesOf = (agent?: AgentDefinition): string =>
+  canonicalJson([agent?.policy, agent?.limits, agent?.tools.flatMap((tool) => tool.oncePer ?? [])]);
 
 /** It derives from the old run's id, so a run is resumed once however often it is asked. */
 export function resumptionOf(runId: string): { id: string; seal: string } {
@@ -73,7 +86,8 @@ export class Resumes {
     }
     // The caps alone are taken from the live version, or raising one could not help the run.
     const agent = await this.agents.find(key.tenant, earlier.agent);
-    const { budget, thread } = (agent && savedAs(agent)?.definition) ?? {};
+    const live = agent && savedAs(agent)?.definition;
+    const { budget, thread } = live ?? {};
     const outside = await this.runs.outsideOf(key.tenant);
     const heritage = await inherit(key, journal, {
       budget,
@@ -86,6 +100,8 @@ export class Resumes {
     const { id: newId, seal } = resumptionOf(id);
     if (!(await this.runs.host.read({ tenant: key.tenant, id: newId })))
       await this.families.join(source, { id: newId }, async (kin) => {
+        if (!isAuthor(asker) && rulesOf(heritage.first.definition) !== rulesOf(live))
+          throw new BelayError('conflict', OTHER_RULES);
         const objection = objectionOf(kin, heritage.first);
         if (!objection) return;
         await this.failed.strike(key);

@@ -16,6 +16,7 @@ import { LRUCache } from 'lru-cache';
 import { type Agent, describeMissing } from '../agents/agent-machine.ts';
 import { type Agents, savedAs } from '../agents/agents.ts';
 import { keptCountsOf } from '../agents/kept-counts.ts';
+import { checkCallersChoice, heldVersionOf } from '../agents/held-versions.ts';
 import { drawVersion } from '../agents/versions.ts';
 import { checkUser } from '../knowledge/knowledge-tools.ts';
 import { objectionTo } from '../mcp/mcp-tools.ts';
@@ -37,11 +38,18 @@ export interface Version {
 interface Origin {
   traceparent?: string;
   by?: Actor;
+  /** It may not loosen what the agent's author has set. */
+  isCaller?: boolean;
 }
 
 function refused(head: RunHead, code: RunError['code'], message: string): RunRefused {
   return { type: 'run.refused', head: { ...head, agentVersion: null }, error: { code, message } };
 }
+
+const rejected = (head: RunHead, errors: FieldError[]): FirstEvent => ({
+  ...refused(head, 'input_rejected', describeErrors(errors)),
+  errors,
+});
 
 /** Works out all that a run is pinned to, which its first event then holds. */
 export class FirstEvents {
@@ -54,10 +62,20 @@ export class FirstEvents {
     private readonly isErased: (run: Key) => Promise<boolean>,
   ) {}
 
-  of(key: Key, request: RunRequest, agent: Agent | undefined, origin: Origin): Promise<FirstEvent> {
+  async of(
+    key: Key,
+    request: RunRequest,
+    agent: Agent | undefined,
+    origin: Origin,
+  ): Promise<FirstEvent> {
     const saved = this.versionFor(key, request, agent);
     const head = this.headOf(key, request, origin, agent, saved);
-    return this.pin(key, request, head, saved?.definition, origin.by);
+    if (!agent || !saved || !origin.isCaller)
+      return this.pin(key, request, head, saved?.definition, origin.by);
+    const errors = checkCallersChoice(agent, request);
+    if (errors.length > 0) return rejected(head, errors);
+    const maxTurns = request.maxTurns && Math.min(request.maxTurns, saved.definition.maxTurns);
+    return this.pin(key, request, { ...head, maxTurns }, saved.definition, origin.by);
   }
 
   async ofVersion(
@@ -86,6 +104,7 @@ export class FirstEvents {
       user,
       labels,
       context,
+      held: terms.held,
     };
     const agent = await this.agents.find(tenant, terms.definition ? job.agent : terms.agent);
     const saved = terms.definition
@@ -124,11 +143,11 @@ export class FirstEvents {
     return first.type === 'run.started' ? { ...first, effects: terms.effects } : first;
   }
 
-  private versionFor(key: Key, { agentVersion, user, threadId }: RunRequest, agent?: Agent) {
-    return (
-      agent &&
-      savedAs(agent, agentVersion ?? drawVersion(agent.rollout, user ?? threadId ?? key.id))
-    );
+  private versionFor(key: Key, request: RunRequest, agent?: Agent) {
+    if (!agent) return undefined;
+    const { agentVersion, held, user, threadId } = request;
+    const chosen = agentVersion ?? heldVersionOf(agent, held?.agents[request.agent]);
+    return savedAs(agent, chosen ?? drawVersion(agent.rollout, user ?? threadId ?? key.id));
   }
 
   private headOf(
@@ -138,9 +157,10 @@ export class FirstEvents {
     agent: Agent | undefined,
     saved: Version | undefined,
   ): RunHead {
-    const { user, labels = {}, threadId, budget, maxTurns } = request;
+    const { user, labels = {}, threadId, budget, maxTurns, held } = request;
     return {
-      digest: digest(canonicalJson({ ...request, id: key.id })),
+      // A program that is started again may hold other versions, and still asks for the same run.
+      digest: digest(canonicalJson({ ...request, id: key.id, held: undefined })),
       agent: request.agent,
       agentVersion: saved?.version ?? null,
       user,
@@ -149,6 +169,7 @@ export class FirstEvents {
       salt: this.saltOf(agent, saved?.definition, threadId),
       budget,
       maxTurns,
+      held,
       span: placeSpan(traceparent, this.durable.clock.token()),
       capturesContent: this.agents.config.traces.content || undefined,
       firstModel: saved ? this.firstModelOf(key.tenant, saved.definition) : 0,
@@ -166,10 +187,10 @@ export class FirstEvents {
     if (!saved)
       return refused(head, 'agent_not_found', describeMissing(request.agent, request.agentVersion));
     const errors = [...checkValues(saved, request.variables), ...checkUser(saved, request.user)];
-    if (errors.length > 0)
-      return { ...refused(head, 'input_rejected', describeErrors(errors)), errors };
+    if (errors.length > 0) return rejected(head, errors);
 
-    const { context = {}, threadId, state, maxTurns = saved.maxTurns } = request;
+    const { context = {}, threadId, state } = request;
+    const { maxTurns = saved.maxTurns } = head;
     const redactor = saved.pii && saved.variables && new Redactor(saved.pii, head.salt);
     const filled = withValues(saved, request.variables, (text, key) =>
       redactor ? String(redactor.leaves(text, { key })) : text,
@@ -186,12 +207,11 @@ export class FirstEvents {
       files,
       errors: faults,
     } = await this.filesIn({ tenant, id }, request.input);
-    if (faults.length > 0)
-      return { ...refused(head, 'input_rejected', describeErrors(faults)), errors: faults };
+    if (faults.length > 0) return rejected(head, faults);
     const agent = {
       ...filled,
       maxTurns,
-      tools: [...toolsOf(saved, await this.childrenOf(tenant, saved)), ...mcp.active],
+      tools: [...toolsOf(saved, await this.childrenOf(tenant, saved, head)), ...mcp.active],
     };
     const { whenBusy = saved.thread?.whenBusy ?? 'queue' } = request;
     const thread = threadId === undefined ? undefined : { id: threadId, whenBusy };
@@ -229,12 +249,19 @@ export class FirstEvents {
   }
 
   /** Only a model needs to know of them. A workflow's child checks its own input. */
-  private async childrenOf(tenant: string, parent: AgentDefinition): Promise<AgentDefinition[]> {
+  private async childrenOf(
+    tenant: string,
+    parent: AgentDefinition,
+    { held }: RunHead,
+  ): Promise<AgentDefinition[]> {
     if (!parent.delegates) return [];
     const found = await Promise.all(
-      childrenOf(parent).map(([, name]) => this.agents.find(tenant, name)),
+      childrenOf(parent).map(async ([, name]) => {
+        const agent = await this.agents.find(tenant, name);
+        return agent && savedAs(agent, heldVersionOf(agent, held?.agents[name]));
+      }),
     );
-    return found.flatMap((agent) => (agent && savedAs(agent)?.definition) ?? []);
+    return found.flatMap((child) => child?.definition ?? []);
   }
 
   /** A run keeps to one order, so that its later turns find their cache and their reasoning. */

@@ -9,19 +9,14 @@ import {
 } from '@belay/messages';
 import type { Gate, ModelAnswer, PolicyRule, ProposedCall, RunFacts } from '@belay/messages';
 import { restore } from '@belay/pii';
-import { judge, rulesFor, validateAgainst } from '@belay/rules';
+import { judge, rulesFor, validateAgainst, withDefaults } from '@belay/rules';
 import { stubbed } from '../trials/stubs.ts';
 import { BUILT_IN, isBuiltIn } from './built-in-tools.ts';
-import { ANY_TOOL, settledEffectOf } from './machine/effects.ts';
+import { ANY_TOOL } from './machine/effects.ts';
 import type { CallError, CallResult } from './machine/events.ts';
 import type { CallsJudged, CallVerdict } from './machine/inputs.ts';
-import {
-  type ActiveRun,
-  type Arguments,
-  callsOf,
-  type Facts,
-  type Source,
-} from './machine/state.ts';
+import { type Proposal, type Repeat, repeatOf, unjudgedOf } from './machine/repeats.ts';
+import type { ActiveRun, Arguments, Facts, Source } from './machine/state.ts';
 import type { PinnedTool } from './pinned-tool.ts';
 import { present, READ_TOOL } from './presenting.ts';
 
@@ -87,33 +82,22 @@ export async function judgeCalls(
   return Promise.all(calls.map((call) => judgeCall(run, call, names, outside)));
 }
 
-/** The same gate, for the calls of a strategy or of code. */
+/** The same gate, for the calls of a strategy or of code, and those that have waited for another. */
 export async function judgeOwnCalls(
   run: ActiveRun,
   outside: Outside,
 ): Promise<CallsJudged['verdicts']> {
   const names = run.definition.tools.flatMap(({ name, kind }) => (kind === 'code' ? [] : name));
-  const judged = callsOf(run).map(async (call) =>
-    call.phase === 'proposed' && call.unjudged !== undefined
-      ? [
-          [
-            call.id,
-            await judgeCall(
-              run,
-              { tool: call.tool, arguments: call.unjudged, nth: call.nth },
-              names,
-              outside,
-            ),
-          ],
-        ]
-      : [],
-  );
-  return Object.fromEntries((await Promise.all(judged)).flat());
+  const judged = unjudgedOf(run).map(async (call) => [
+    call.id,
+    await judgeCall(run, { ...call, arguments: call.unjudged }, names, outside),
+  ]);
+  return Object.fromEntries(await Promise.all(judged));
 }
 
 async function judgeCall(
   run: ActiveRun,
-  call: ProposedCall & { nth?: number },
+  call: ProposedCall & Proposal,
   names: string[],
   outside: Outside,
 ): Promise<CallVerdict> {
@@ -137,12 +121,24 @@ async function judgeCall(
   if (call.tool === READ_RESULT) return readOn(run, args, outside);
 
   const tool = toolOf(run, call.tool);
-  const effect = settledEffectOf(run, call, args);
-  const isRunAgain = tool.idempotent && !(isBuiltIn(tool) && call.nth !== undefined);
-  if (effect && (effect.isOfFork || !isRunAgain))
-    return repeated(effect.source, await outside.resultAt(effect.source));
+  const repeat = repeatOf(run, tool, call, args);
+  if (repeat) return repeated(repeat, args, await outside.resultAt(repeat.effect.source));
 
-  const gate = gateOf(run, call.tool);
+  const verdict = await askPolicies(run, tool, args, outside);
+  if (verdict.action !== 'require_approval') return verdict;
+  // A person decides on all that will run, and not on what the model happened to write.
+  const whole = withDefaults(tool.inputSchema, args);
+  const again = whole === args ? verdict : await askPolicies(run, tool, whole, outside);
+  return again.action === 'invalid' ? verdict : again;
+}
+
+async function askPolicies(
+  run: ActiveRun,
+  tool: PinnedTool,
+  args: Arguments,
+  outside: Outside,
+): Promise<CallVerdict> {
+  const gate = gateOf(run, tool.name);
   const verdict = await (isBuiltIn(tool)
     ? judge({ ...gate, policy: [], above: [] }, args)
     : judge(gate, args, outside.tenantRules));
@@ -165,7 +161,7 @@ async function judgeCall(
 
 /** Another model would word the same refund a little differently, and so pay it twice. */
 function doubtOfAFork({ teamEffects }: ActiveRun, tool: PinnedTool): Requirement | undefined {
-  if (tool.idempotent || tool.kind === 'agent') return undefined;
+  if (tool.idempotent || tool.readOnly || tool.kind === 'agent') return undefined;
   const names = isBuiltIn(tool) ? [tool.name] : [tool.name, ANY_TOOL];
   const effect = teamEffects?.settled.find((one) => one.isOfFork && names.includes(one.tool));
   if (!effect) return undefined;
@@ -177,14 +173,18 @@ function doubtOfAFork({ teamEffects }: ActiveRun, tool: PinnedTool): Requirement
   return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, expiresInSeconds: 1800 };
 }
 
-function repeated(source: Source, earlier: CallResult | undefined): CallVerdict {
+function repeated(
+  { effect: { source }, isAlreadyDone }: Repeat,
+  args: Arguments,
+  earlier: CallResult | undefined,
+): CallVerdict {
   const erased = {
     code: 'already_done',
     message: 'This call has been made, and its result erased.',
   } as const;
   const outcome =
     earlier && !earlier.error ? { result: earlier.result } : { error: earlier?.error ?? erased };
-  return { action: 'repeat', source, outcome };
+  return { action: 'repeat', source, outcome, arguments: args, isAlreadyDone };
 }
 
 async function readOn(run: ActiveRun, args: Arguments, outside: Outside): Promise<CallVerdict> {

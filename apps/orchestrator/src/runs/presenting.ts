@@ -2,13 +2,14 @@ import { asText, type OfferedTool, READ_RESULT } from '@belay/messages';
 import { Redactor, type Vault } from '@belay/pii';
 import { findInjection } from '@belay/rules';
 import type { CallError, CallResult } from './machine/events.ts';
-import { toolResultText } from './machine/prompts.ts';
+import { ALREADY_DONE, type Circumstances, toolResultText } from './machine/prompts.ts';
 import type { ActiveRun, Arguments } from './machine/state.ts';
 
 // What a model is shown of a tool's result: masked, screened, and no longer than its agent allows.
 
 /** So that an injection cannot hide across the edge of an excerpt. */
 const SCREEN_MARGIN = 300;
+const OLD_RESULT_CHARACTERS = 2000;
 
 export const READ_TOOL: OfferedTool = {
   name: READ_RESULT,
@@ -44,18 +45,16 @@ const screensOf = ({ definition }: ActiveRun) =>
 const edgeAt = (text: string, index: number): number =>
   Math.min(text.length, index + Number((text.codePointAt(index - 1) ?? 0) > 0xffff));
 
-interface Request {
+interface Request extends Circumstances {
   ref: string;
   /** Given when the model reads on. */
   offset?: number;
-  changedTo?: Arguments;
-  isRepeat?: boolean;
 }
 
 function show(
   run: ActiveRun,
   outcome: CallResult,
-  { ref, offset, changedTo, isRepeat }: Request,
+  { ref, offset, changedTo, ...how }: Request,
 ): Presentation {
   const { maxCharacters } = run.definition.toolResults;
   const redactor = redactorOf(run)?.limited();
@@ -89,7 +88,7 @@ function show(
       ? { error: { ...outcome.error, message: shown } }
       : { result: shown };
   const note = changedTo && redactor ? redactor.leaves(redactor.fields(changedTo)) : changedTo;
-  const told = toolResultText(result, note, isRepeat);
+  const told = toolResultText(result, { ...how, changedTo: note as Arguments | undefined });
   return { told, vault: redactor?.vaultOf(told), ...(!isWhole && { isExcerpt: true }) };
 }
 
@@ -119,6 +118,15 @@ export function present(run: ActiveRun, outcome: CallResult, request: Request): 
   } catch {
     return withheld(TOO_COSTLY);
   }
+}
+
+/** Code gets a repeat as an error that it may catch. */
+export function presentRepeat(run: ActiveRun, outcome: CallResult): Presentation {
+  const whole = presentWhole(run, outcome);
+  const old = whole.shown ?? outcome;
+  const text = asText(old.error ?? old.result);
+  const message = `${ALREADY_DONE.message} Its old result: ${text.slice(0, edgeAt(text, OLD_RESULT_CHARACTERS))}`;
+  return { ...whole, shown: { error: { ...ALREADY_DONE, message } } };
 }
 
 /** For code or a strategy, which may pass on all that it is given: masked and screened, and never cut. */

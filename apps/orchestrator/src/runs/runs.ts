@@ -6,14 +6,16 @@ import { BelayError, newRunId, validationFailed } from '@belay/messages';
 import type { Bodies, ChildCommand, RunRequest, Task } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import { Agents, type Asker } from '../agents/agents.ts';
+import { Agents, type Asker, isAuthor } from '../agents/agents.ts';
 import { Strategies } from '../strategies/strategies.ts';
 import { type FirstEvent, FirstEvents } from './first-events.ts';
 import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
 import type { RunEvent } from './machine/events.ts';
 import type { CallVerdict, RunInput } from './machine/inputs.ts';
+import { owed } from './machine/owed.ts';
+import { unjudgedOf } from './machine/repeats.ts';
 import { runMachine } from './machine/run-machine.ts';
-import { type ActiveRun, callsOf, isErased, type RunState } from './machine/state.ts';
+import { type ActiveRun, isErased, type RunState } from './machine/state.ts';
 import { namingTheId } from './naming-the-id.ts';
 import { plainOutput } from './plain-output.ts';
 
@@ -58,7 +60,11 @@ export class Runs {
   async start(asker: Asker, request: RunRequest, traceparent?: string): Promise<Started> {
     const key = { tenant: asker.tenant, id: request.id ?? this.newId() };
     const agent = await this.agents.read(asker, request.agent);
-    const first = await this.firstEvents.of(key, request, agent, { traceparent, by: asker.actor });
+    const first = await this.firstEvents.of(key, request, agent, {
+      traceparent,
+      by: asker.actor,
+      isCaller: !isAuthor(asker),
+    });
     return this.begin(key, first).catch(namingTheId(key.id));
   }
 
@@ -83,10 +89,13 @@ export class Runs {
 
   async cancel(asker: Asker, id: string): Promise<RunState> {
     await this.get(asker, id);
-    const { state } = await this.host.submit(
+    const { state, events } = await this.host.submit(
       { tenant: asker.tenant, id },
       { type: 'cancel', by: asker.actor },
     );
+    // The process that took the first cancel may have died before it withdrew the run's calls.
+    if (state && !state.ending && events.length === 0)
+      this.durable.send(owed(state)).catch(() => undefined);
     return state as RunState;
   }
 
@@ -101,7 +110,10 @@ export class Runs {
       const { traceparent, body } = task;
       const { tenant: named, ...request } = body;
       const agent = await this.agents.find(tenant, request.agent);
-      const first = await this.firstEvents.of({ tenant, id }, request, agent, { traceparent });
+      const first = await this.firstEvents.of({ tenant, id }, request, agent, {
+        traceparent,
+        isCaller: true,
+      });
       return { id, input: { type: 'start', first } };
     });
   }
@@ -130,7 +142,9 @@ export class Runs {
       };
     }
     if (body.type === 'calls.judge') {
-      const run = await this.activeRun(key, (one) => callsOf(one).some(({ id }) => id === body.id));
+      const run = await this.activeRun(key, (one) =>
+        unjudgedOf(one).some(({ id }) => id === body.id),
+      );
       return {
         type: 'calls.judged',
         verdicts: run ? await judgeOwnCalls(run, await this.outsideOf(tenant)) : {},

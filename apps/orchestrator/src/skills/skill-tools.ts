@@ -39,6 +39,7 @@ export function skillTools({ skills = [] }: AgentDefinition): PinnedTool[] {
       {
         ...terms,
         name: SKILL_TOOLS.read,
+        readOnly: true,
         description: "Gives a skill's instructions, or one of its files.",
       },
       { skill },

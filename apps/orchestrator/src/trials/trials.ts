@@ -21,7 +21,9 @@ export class Trials {
       traceparent,
       by: asker.actor,
     });
-    const head = { ...first.head, trial: { stubs, liveTools, experiment } };
+    // So that the worker of an eval can ask for its own calls alone.
+    const held = { agents: {}, draft: experiment?.id };
+    const head = { ...first.head, trial: { stubs, liveTools, experiment }, held };
     return this.runs.begin(key, { ...first, head }).catch(namingTheId(id));
   }
 }

@@ -25,3 +25,9 @@ export function objectionTo(
   const by = ruling.by.filter((requirement) => !isMet(requirement, approved));
   return by.length > 0 ? { kind: 'needs_approval', by } : undefined;
 }
+
+/** Whether a call that has been claimed may still be given to its worker. */
+export function mayGoOut(call: OpenCall, settings: Settings): boolean {
+  if (call.isWithdrawn || isPaused(call, settings)) return false;
+  return !objectionTo({ ...call, attempts: call.attempts - 1 }, settings);
+}

@@ -18,10 +18,31 @@ export function paused(call: OpenCall, now: number): OpenCall {
 
 /** A worker had the call, and nobody knows what it did. */
 export function lost(call: OpenCall, reason: string, now: number): ToolCall {
-  if (call.isWithdrawn) return close(call, { kind: 'unknown' }, now);
-  if (!call.job.idempotent || call.attempts >= MAX_ATTEMPTS) return askOperator(call, reason);
+  if (call.isWithdrawn) return close(call, outcomeOfWithdrawn(call), now);
+  const { idempotent, readOnly } = call.job;
+  if (!(idempotent || readOnly) || call.attempts >= MAX_ATTEMPTS) return giveUp(call, reason, now);
   const phase = { at: 'backoff', until: now + 250 * 2 ** call.attempts } as const;
   return withNotice({ ...call, phase }, { kind: 'retrying' });
+}
+
+export function outcomeOfWithdrawn({ attempts, job }: OpenCall): ToolOutcome {
+  if (attempts === 0) return { kind: 'withdrawn' };
+  return job.readOnly
+    ? { kind: 'failed', message: 'The run stopped before this call gave a result.' }
+    : { kind: 'unknown' };
+}
+
+/** It gets no further try. Only a person can say what became of one that may have taken effect. */
+export function giveUp(call: OpenCall, reason: string, now: number): ToolCall {
+  return call.attempts === 0 || call.job.readOnly
+    ? close(call, { kind: 'failed', message: reason.slice(0, MAX_REASON) }, now)
+    : askOperator(call, reason);
+}
+
+/** As if it had never been claimed. Its worker has surely not run it. */
+export function takenBack({ lease, ...call }: OpenCall, now: number): ToolCall {
+  const back = queued({ ...call, attempts: call.attempts - 1 }, now);
+  return back.isWithdrawn ? close(back, outcomeOfWithdrawn(back), now) : back;
 }
 
 export function askOperator(call: OpenCall, reason: string): OpenCall {
@@ -38,19 +59,23 @@ export function conclude(call: OpenCall, outcome: ToolOutcome, now: number): Too
 }
 
 export function close(call: OpenCall, outcome: ToolOutcome, endedAt: number): ClosedCall {
-  const { job, phase, lease, isWithdrawn, notice, ...kept } = call;
+  const { job, phase, lease, isWithdrawn, declined, notice, ...kept } = call;
   return { ...kept, outcome, job: { tool: job.tool, callId: job.callId }, endedAt };
 }
 
+export const mayHaveHappened = (outcome: ToolOutcome): boolean =>
+  outcome.kind === 'failed'
+    ? Boolean(outcome.mayHaveActed)
+    : outcome.kind === 'succeeded' || outcome.kind === 'unknown';
+
 /** Whether it counts against a limit stays known, since the ledger may yet ask. */
 export function erased(call: ClosedCall): ClosedCall {
-  const mayHaveHappened = call.outcome.kind === 'succeeded' || call.outcome.kind === 'unknown';
   const child = call.child && { ...call.child, effects: undefined };
   return {
     ...call,
     child,
     job: null,
-    outcome: { kind: mayHaveHappened ? 'unknown' : 'withdrawn' },
+    outcome: { kind: mayHaveHappened(call.outcome) ? 'unknown' : 'withdrawn' },
   };
 }
 

@@ -1,5 +1,6 @@
 import { commandTo, noticeOf, type Outgoing, spansTo } from '@belay/bus';
 import { ATTRIBUTE, placeSpan, spanAt, type SpanPlace, traceparentOf } from '@belay/telemetry';
+import { mayHaveHappened } from './moves.ts';
 import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
 
 const ONE_NOTICE_EVERY_MS = 15 * 60_000;
@@ -80,7 +81,7 @@ function unclaimedNoticeOf({
 /** What a call gave away, or may have, stays counted. */
 export function closeOfHold(call: ClosedCall): Outgoing {
   const { id, runId, grant = null, outcome } = call;
-  const isKept = outcome.kind === 'succeeded' || outcome.kind === 'unknown';
+  const isKept = mayHaveHappened(outcome);
   return commandTo('ledger', call, { type: 'limit.close', id, runId, grant, isKept });
 }
 

@@ -9,7 +9,7 @@ const REASON =
 
 function isDoubted(call: ToolCall, { restores = 0 }: Settings): call is OpenCall {
   // A child inherits the count, so the questions are about its own calls.
-  if (call.outcome || call.job.idempotent || call.job.child) return false;
+  if (call.outcome || call.job.idempotent || call.job.readOnly || call.job.child) return false;
   return (call.job.restores ?? 0) < restores;
 }
 

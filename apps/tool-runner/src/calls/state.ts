@@ -1,18 +1,30 @@
 import type {
   ChildWork,
   CommandRef,
+  Settlement,
   Tally,
   ToolJob,
   ToolNotice,
   ToolOutcome,
 } from '@belay/messages';
 
+/** A settlement, with what only tool-runner's own workers can say. */
+export type Report = Settlement & { mayHaveActed?: true };
+
 export type Phase =
   /** `isReported` once it has waited so long that the webhooks are told. */
   | { at: 'queued'; since: number; isReported: boolean }
   | { at: 'paused'; since: number }
   | { at: 'backoff'; until: number }
-  | { at: 'claimed'; claimId?: string; since: number; heardAt: number; hasOverrun: boolean }
+  | {
+      at: 'claimed';
+      claimId?: string;
+      since: number;
+      heardAt: number;
+      hasOverrun: boolean;
+      /** A repeat of its claim has had it too, so no one request can say that no worker has it. */
+      isRecovered?: true;
+    }
   /** A child run has it. `heard` is the number of that run's last report. */
   | { at: 'delegated'; runId: string; heard: number }
   /** The knowledge service has it. */
@@ -45,6 +57,8 @@ export interface OpenCall extends AnyCall {
   /** The latest one. It outlives its lapse, so that a late result can still be taken. */
   lease?: string;
   isWithdrawn: boolean;
+  /** Why a worker gave it back unrun. Only one with its very schema may claim it now. */
+  declined?: string;
   notice?: { number: number; notice: ToolNotice };
 }
 

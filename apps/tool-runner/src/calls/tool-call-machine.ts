@@ -1,24 +1,26 @@
 import { recheckPauseAt, type Settings } from '@belay/access';
 import type { Erase, Moment, RowMachine, Tick } from '@belay/durable';
-import type { ApprovalClosed, Settlement, ToolCommand, ToolOutcome } from '@belay/messages';
+import type { ApprovalClosed, ToolCommand, ToolOutcome } from '@belay/messages';
 import { idsOfRun } from '@belay/telemetry';
 import { delegated, onChildReport } from './children.ts';
-import { isPaused, objectionTo } from './hand-out.ts';
+import { isPaused, mayGoOut, objectionTo } from './hand-out.ts';
 import {
-  askOperator,
   close,
   conclude,
   erased,
+  giveUp,
   lost,
+  outcomeOfWithdrawn,
   paused,
   queued,
+  takenBack,
   withNotice,
   workedUntil,
 } from './moves.ts';
 import { closeOfHold, owed } from './owed.ts';
 import { referred } from './referrals.ts';
 import { questionAbout, withQuestionNoted } from './restores.ts';
-import { isClaimedWith, type OpenCall, type Phase, type ToolCall } from './state.ts';
+import { isClaimedWith, type OpenCall, type Phase, type Report, type ToolCall } from './state.ts';
 
 type Command = ToolCommand & { traceparent?: string };
 type Claimed = Phase & { at: 'claimed' };
@@ -26,9 +28,17 @@ type Claimed = Phase & { at: 'claimed' };
 export type ToolInput =
   | Command
   | Erase
-  | { type: 'claim'; lease: string; claimId?: string }
+  /** `schemaDigest` is that of the worker's own tool. */
+  | { type: 'claim'; lease: string; claimId?: string; schemaDigest?: string }
+  /** The claim has come again. */
+  | { type: 'recover'; lease: string }
+  /** From the request that was granted this lease, and has told no worker of it. */
+  | { type: 'release'; lease: string }
   | { type: 'heartbeat'; lease: string }
-  | { type: 'settle'; settlement: Settlement };
+  | { type: 'settle'; settlement: Report };
+
+/** How long a call that a worker has declined waits for one that has its schema. */
+const DECLINED_WAIT_MS = 5000;
 
 interface Around {
   now: number;
@@ -74,6 +84,7 @@ export const toolCallMachine = (
     const { phase } = call;
     if (phase.at === 'claimed') return Math.min(lapsesAt(call, phase), overrunsAt(call, phase));
     if (phase.at === 'paused') return recheckPauseAt(phase.since, now);
+    if (phase.at === 'queued' && call.declined) return phase.since + DECLINED_WAIT_MS;
     if (phase.at === 'queued') return phase.isReported ? null : phase.since + unclaimedAfterMs;
     return phase.at === 'backoff' ? phase.until : null;
   },
@@ -118,7 +129,17 @@ function nextOf(call: OpenCall, input: ToolInput | Tick, around: Around): ToolCa
   const { now } = around;
   switch (input.type) {
     case 'claim':
+      if (call.declined && (!input.schemaDigest || input.schemaDigest !== call.job.schemaDigest))
+        return undefined;
       return phase.at === 'queued' ? onClaim(call, input, around) : undefined;
+    case 'recover':
+      if (phase.at !== 'claimed' || call.lease !== input.lease || !mayGoOut(call, around.settings))
+        return undefined;
+      return { ...call, phase: { ...phase, heardAt: now, isRecovered: true } };
+    case 'release':
+      return phase.at === 'claimed' && call.lease === input.lease && !phase.isRecovered
+        ? takenBack(call, now)
+        : undefined;
     case 'heartbeat':
       // A withdrawn call is not renewed, so a worker cannot keep a cancelled run open.
       if (phase.at !== 'claimed' || call.isWithdrawn || !isClaimedWith(call, input.lease))
@@ -154,9 +175,10 @@ function onClaim(
   if (isPaused(call, settings)) return paused(call, now);
   const objection = objectionTo(call, settings);
   if (objection?.kind === 'refused' && call.attempts > 0)
-    return askOperator(
+    return giveUp(
       call,
       `Its result is lost, and it may not be tried again. ${objection.message}`,
+      now,
     );
   if (objection) return close(call, objection, now);
   const phase = { at: 'claimed', claimId, since: now, heardAt: now, hasOverrun: false } as const;
@@ -168,6 +190,14 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
   if (phase.at === 'backoff' && now >= phase.until) return queued(call, now);
   if (phase.at === 'paused' && !isPaused(call, settings))
     return withNotice(queued(call, now), { kind: 'unpaused' });
+  if (phase.at === 'queued' && call.declined)
+    return now < phase.since + DECLINED_WAIT_MS
+      ? undefined
+      : giveUp(
+          { ...call, declined: undefined },
+          `No worker can serve this call. ${call.declined}`,
+          now,
+        );
   if (phase.at === 'queued' && !phase.isReported && now >= phase.since + unclaimedAfterMs)
     return { ...call, phase: { ...phase, isReported: true } };
   if (phase.at !== 'claimed') return undefined;
@@ -183,7 +213,7 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
 
 function onSettle(
   before: OpenCall,
-  { lease, result, state, error }: Settlement,
+  { lease, result, state, error, mayHaveActed }: Report,
   now: number,
 ): ToolCall | undefined {
   const { phase } = before;
@@ -193,18 +223,20 @@ function onSettle(
     { ...before, settled },
     phase.at === 'claimed' ? Math.min(now, lapsesAt(before, phase)) : now,
   );
+  if (error?.declined && phase.at === 'claimed')
+    return takenBack({ ...call, declined: error.message || 'A worker declined it.' }, now);
   if (error?.outcomeUnknown)
     return phase.at === 'claimed' ? lost(call, error.message, now) : undefined;
 
   const outcome: ToolOutcome = error
-    ? { kind: 'failed', message: error.message }
+    ? { kind: 'failed', message: error.message, ...(mayHaveActed && { mayHaveActed }) }
     : { kind: 'succeeded', result, state };
   return conclude(call, outcome, now);
 }
 
 function onWithdraw(call: OpenCall, now: number): ToolCall {
   if (['claimed', 'delegated', 'resolving'].includes(call.phase.at)) return call;
-  return conclude(call, { kind: call.attempts === 0 ? 'withdrawn' : 'unknown' }, now);
+  return conclude(call, outcomeOfWithdrawn(call), now);
 }
 
 function onOperator(

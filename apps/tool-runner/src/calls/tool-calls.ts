@@ -10,25 +10,32 @@ import {
   serveAndErase,
 } from '@belay/durable';
 import { Files, hasFiles } from '@belay/files';
-import type { Bodies, Heartbeat, Leases, Settle, Settlement, ToolCommand } from '@belay/messages';
+import type { Bodies, Heartbeat, Leases, ToolCommand } from '@belay/messages';
 import type { Key, Listing, RowQuery } from '@belay/store';
 import { Injectable } from '@nestjs/common';
+import { type Lane, laneOf } from '../claims/interest.ts';
 import { residenceOf } from '../residents/resident.ts';
-import { isClaimedWith, type ToolCall } from './state.ts';
+import { mayGoOut } from './hand-out.ts';
+import { isClaimedWith, type OpenCall, type Report, type ToolCall } from './state.ts';
 import { toolCallMachine, type ToolInput } from './tool-call-machine.ts';
 
-type Index = 'queue' | 'residence' | 'claim';
+type Index = 'queue' | 'lane' | 'residence' | 'claim';
 
-export type Arrival = Key & { tool: string };
+/** A change of the settings is acknowledged only this long after every process has stopped reading the old ones. */
+const STALLED_MS = 250;
+
+export type Arrival = Key & { lane: Lane };
 
 function listing(call: ToolCall): Listing<Index> | undefined {
   if (call.outcome) return undefined;
   const { phase } = call;
   const residence = residenceOf(call.job);
+  const isForWorkers = phase.at === 'queued' && !residence;
   return {
     position: positionAt(call.createdAt, call.id),
     keys: {
-      queue: phase.at === 'queued' && !residence ? call.job.tool : undefined,
+      queue: isForWorkers ? call.job.tool : undefined,
+      lane: isForWorkers ? JSON.stringify(laneOf(call.job, call.declined)) : undefined,
       residence: phase.at === 'queued' ? residence : undefined,
       claim: phase.at === 'claimed' ? phase.claimId : undefined,
     },
@@ -45,11 +52,11 @@ export class ToolCalls {
   constructor(
     private readonly durable: Durable,
     config: Config,
-    settings: TenantSettings,
+    private readonly settings: TenantSettings,
   ) {
     const machine = toolCallMachine(Math.ceil(config.unclaimedAfterSeconds * 1000));
     this.rows = new RowStorage(durable.store, machine, {
-      indexes: ['queue', 'residence', 'claim'],
+      indexes: ['queue', 'lane', 'residence', 'claim'],
       listing,
     });
     this.host = durable.hostRows(machine, this.rows, settings.of);
@@ -78,18 +85,36 @@ export class ToolCalls {
     this.onArrivals(
       batch.flatMap(({ tenant, body }) =>
         body.type === 'tool.run' && !residenceOf(body.job)
-          ? { tenant, id: body.id, tool: body.job.tool }
+          ? { tenant, id: body.id, lane: laneOf(body.job) }
           : [],
       ),
     );
     return served;
   }
 
-  /** The ids of calls to claim. Other replicas wrote most, so the host learns them, and a claim needs no read of its own. */
-  async queued(query: RowQuery<Index>): Promise<string[]> {
+  /** Calls to claim. Other replicas wrote most, so the host learns them, and a claim needs no read of its own. */
+  async queued(query: RowQuery<Index>): Promise<OpenCall[]> {
     const found = await this.rows.findStored(query);
     for (const { key, stored } of found) this.host.learn(key, stored);
-    return found.map(({ key }) => key.id);
+    return found.map(({ stored }) => stored.state as OpenCall);
+  }
+
+  /**
+   * Of the calls that were claimed from `since` on, those that may go out. A write that stalls can
+   * outlive a pause, a cancel or a new rule, so the others are taken back.
+   */
+  async confirmed(tenant: string, calls: OpenCall[], since: number): Promise<OpenCall[]> {
+    const hasStalled = Math.abs(this.durable.clock.now() - since) >= STALLED_MS;
+    if (calls.length === 0) return calls;
+    const latest = hasStalled ? await this.rows.get(calls) : calls;
+    const settings = hasStalled && (await this.settings.of(tenant));
+    const mayGo = (call: ToolCall | undefined, lease = ''): boolean =>
+      isClaimedWith(call, lease) && (settings ? mayGoOut(call, settings) : !call.isWithdrawn);
+    const kept = calls.filter(({ lease }, i) => mayGo(latest[i], lease));
+    // If this fails, the lease lapses.
+    for (const { id, lease = '' } of calls.filter((call) => !kept.includes(call)))
+      this.host.submit({ tenant, id }, { type: 'release', lease }).catch(() => undefined);
+    return kept;
   }
 
   async heartbeat(tenant: string, { items }: Heartbeat): Promise<Leases> {
@@ -100,7 +125,7 @@ export class ToolCalls {
     return { items: await Promise.all(answers) };
   }
 
-  async settle(tenant: string, { items }: Settle): Promise<Leases> {
+  async settle(tenant: string, { items }: { items: Report[] }): Promise<Leases> {
     const answers = items.map(async (given) => {
       const { id, lease } = given;
       const settlement = hasFiles(given.result) ? await this.withFilesStored(tenant, given) : given;
@@ -111,7 +136,7 @@ export class ToolCalls {
   }
 
   /** So that no row, message or journal holds their bytes. The effect has happened, so a bad file fails nothing. */
-  private async withFilesStored(tenant: string, settlement: Settlement): Promise<Settlement> {
+  private async withFilesStored(tenant: string, settlement: Report): Promise<Report> {
     const call = await this.host.read({ tenant, id: settlement.id });
     if (!call || call.outcome || call.lease !== settlement.lease) return settlement;
     const { value } = await new Files(this.durable.store.blobs).take(

@@ -5,17 +5,23 @@ import { traceparentOf } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
 import { spanPlaceOf } from '../calls/owed.ts';
 import { isClaimedWith, type OpenCall } from '../calls/state.ts';
+import type { ToolInput } from '../calls/tool-call-machine.ts';
 import { type Arrival, ToolCalls } from '../calls/tool-calls.ts';
 import { EmptyQueues } from './empty-queues.ts';
+import { type Interest, type Lane, laneOf, wants } from './interest.ts';
 
 interface Asker {
   tenant: string;
-  tools: string[];
+  interest: Interest;
+  /** The same for those who want the same calls. */
+  queue: string;
   max: number;
   waitSeconds: number;
   claimId: string | undefined;
   signal: AbortSignal | undefined;
   got: OpenCall[];
+  /** When the first of its writes began. */
+  since?: number;
 }
 
 /** A worker that has found the queue empty, and waits. */
@@ -24,11 +30,12 @@ interface Bystander extends Asker {
   onDealt(): void;
 }
 
-function askerOf(tenant: string, claim: Claim, signal?: AbortSignal): Asker {
-  const { tools, max, waitSeconds, claimId } = claim;
+function askerOf(tenant: string, claim: Claim & Interest, signal?: AbortSignal): Asker {
+  const { max, waitSeconds, claimId, ...interest } = claim;
   // With the tools in it, an id cannot fetch the leases of a worker that serves others.
-  const id = claimId && digest(JSON.stringify([claimId, [...tools].sort()]));
-  return { tenant, tools, max, waitSeconds, claimId: id, signal, got: [] };
+  const id = claimId && digest(JSON.stringify([claimId, interest.tools.toSorted()]));
+  const queue = JSON.stringify(interest);
+  return { tenant, interest, queue, max, waitSeconds, claimId: id, signal, got: [] };
 }
 
 function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...Item[]][] {
@@ -36,6 +43,12 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): [Item, ...
   for (const item of items)
     if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item]);
   return [...groups.values()];
+}
+
+/** Fails only once all have ended, so that no lease is granted after its request was answered. */
+async function all(work: Promise<void>[]): Promise<void> {
+  for (const result of await Promise.allSettled(work))
+    if (result.status === 'rejected') throw result.reason;
 }
 
 /** Deals queued calls out to workers. Those who ask together share a query, and do not race. */
@@ -65,17 +78,21 @@ export class Claims {
   }
 
   /** One look at the queue. Nothing is dealt to a worker whose `signal` has aborted. */
-  async take(tenant: string, claim: Claim, signal?: AbortSignal): Promise<ClaimedCall[]> {
+  async take(
+    tenant: string,
+    claim: Claim & Interest,
+    signal?: AbortSignal,
+  ): Promise<ClaimedCall[]> {
     const asker = askerOf(tenant, claim, signal);
     // A lease that is granted must reach its worker, whatever else fails in the batch.
     await this.batcher.add(asker).catch((error) => asker.got.length > 0 || Promise.reject(error));
-    return asker.got.map(viewOf);
+    return this.handOut(asker);
   }
 
   /** Takes what arrives at this replica before `until` resolves. It ends early once it has been dealt any. */
   async standBy(
     tenant: string,
-    claim: Claim,
+    claim: Claim & Interest,
     signal: AbortSignal,
     until: Promise<unknown>,
   ): Promise<ClaimedCall[]> {
@@ -91,20 +108,24 @@ export class Claims {
     if (ofTenant.get(key) === asker) ofTenant.delete(key);
     if (this.bystanders.get(tenant)?.size === 0) this.bystanders.delete(tenant);
     await Promise.allSettled(asker.claims);
-    return asker.got.map(viewOf);
+    return this.handOut(asker);
+  }
+
+  private async handOut({ tenant, got, since = 0 }: Asker): Promise<ClaimedCall[]> {
+    return (await this.calls.confirmed(tenant, got, since)).map(viewOf);
   }
 
   private dealAtOnce(arrivals: Arrival[]): void {
-    for (const { tenant, id, tool } of arrivals) {
+    for (const { tenant, id, lane } of arrivals) {
       const ofTenant = this.bystanders.get(tenant);
       for (const [key, asker] of ofTenant ?? []) {
         if (
           asker.signal?.aborted ||
           asker.claims.length >= asker.max ||
-          !asker.tools.includes(tool)
+          !wants(asker.interest, lane)
         )
           continue;
-        asker.claims.push(this.claim(asker, id).catch(() => undefined));
+        asker.claims.push(this.claim(asker, id, lane.tool).catch(() => undefined));
         asker.onDealt();
         // To the back of the line.
         ofTenant?.delete(key);
@@ -117,10 +138,9 @@ export class Claims {
   private async serve(askers: Asker[]): Promise<undefined> {
     const served = groupBy(askers, ({ tenant }) => tenant).map(async (ofTenant) => {
       const newcomers = await this.recover(ofTenant[0].tenant, ofTenant);
-      for (const alike of groupBy(newcomers, ({ tools }) => tools.join())) await this.deal(alike);
+      for (const alike of groupBy(newcomers, ({ queue }) => queue)) await this.deal(alike);
     });
-    for (const result of await Promise.allSettled(served))
-      if (result.status === 'rejected') throw result.reason;
+    await all(served);
   }
 
   /** Gives a repeated `claimId` the leases that it holds. Answers with those who still need calls. */
@@ -131,31 +151,33 @@ export class Claims {
     );
     if (byId.size === 0) return askers;
     const limit = byId.size * MAX_WORKER_BATCH;
-    for (const { state: call } of await this.calls.rows.find({
+    const held = await this.calls.queued({
       tenant,
       index: 'claim',
       anyOf: [...byId.keys()],
       limit,
-    })) {
-      if (!call.outcome && call.phase.at === 'claimed')
-        byId.get(call.phase.claimId ?? '')?.got.push(call);
-    }
+    });
+    await all(
+      held.map(async ({ id, phase, job, lease = '' }) => {
+        const asker = phase.at === 'claimed' ? byId.get(phase.claimId ?? '') : undefined;
+        if (asker && wants(asker.interest, laneOf(job)))
+          await this.write(asker, id, { type: 'recover', lease });
+      }),
+    );
     return askers.filter(
       (asker) => asker.got.length === 0 && (!asker.claimId || byId.get(asker.claimId) === asker),
     );
   }
 
   private async deal(askers: [Asker, ...Asker[]]): Promise<void> {
-    const [{ tenant, tools }] = askers;
+    const [{ tenant, interest, queue }] = askers;
     const limit = Math.min(
       askers.reduce((sum, { max }) => sum + max, 0),
       MAX_WORKER_BATCH,
     );
     if (limit === 0) return;
-    if (askers.every(({ waitSeconds }) => waitSeconds > 0) && this.empty.has(tenant, tools)) return;
-    const queued = await this.empty.look(tenant, tools, () =>
-      this.calls.queued({ tenant, index: 'queue', anyOf: tools, limit }),
-    );
+    if (askers.every(({ waitSeconds }) => waitSeconds > 0) && this.empty.has(tenant, queue)) return;
+    const queued = await this.empty.look(tenant, queue, () => this.find(tenant, interest, limit));
 
     const claims: Promise<void>[] = [];
     let takers: Asker[] = askers.filter(({ signal }) => !signal?.aborted);
@@ -163,20 +185,43 @@ export class Claims {
       takers = takers.filter(({ max }) => max >= round);
       for (const asker of takers) {
         const next = queued.shift();
-        if (next) claims.push(this.claim(asker, next));
+        if (next) claims.push(this.claim(asker, next.id, next.job.tool));
       }
     }
-    for (const result of await Promise.allSettled(claims))
-      if (result.status === 'rejected') throw result.reason;
+    await all(claims);
   }
 
-  private async claim({ tenant, claimId, got }: Asker, id: string): Promise<void> {
+  /** The oldest first. If others' calls of these tools are in the way, it reads by lane. */
+  private async find(tenant: string, interest: Interest, limit: number): Promise<OpenCall[]> {
+    const oldest = await this.calls.queued({
+      tenant,
+      index: 'queue',
+      anyOf: interest.tools,
+      limit,
+    });
+    const wanted = oldest.filter(({ job, declined }) => wants(interest, laneOf(job, declined)));
+    if (wanted.length > 0 || oldest.length < limit) return wanted;
+    const anyOf = (await this.calls.rows.count('lane', tenant))
+      .map(({ value }) => value)
+      .filter((lane) => wants(interest, JSON.parse(lane) as Lane));
+    return anyOf.length > 0 ? this.calls.queued({ tenant, index: 'lane', anyOf, limit }) : [];
+  }
+
+  private claim(asker: Asker, id: string, tool: string): Promise<void> {
+    const { claimId, interest } = asker;
+    const schemaDigest = interest.schemaDigests?.[tool];
     const lease = this.durable.clock.token();
-    const { state } = await this.calls.host.submit(
-      { tenant, id },
-      { type: 'claim', lease, claimId },
-    );
-    if (isClaimedWith(state, lease)) got.push(state);
+    return this.write(asker, id, { type: 'claim', lease, claimId, schemaDigest });
+  }
+
+  private async write(
+    asker: Asker,
+    id: string,
+    input: ToolInput & { lease: string },
+  ): Promise<void> {
+    asker.since ??= this.durable.clock.now();
+    const { state, events } = await this.calls.host.submit({ tenant: asker.tenant, id }, input);
+    if (events.length > 0 && isClaimedWith(state, input.lease)) asker.got.push(state);
   }
 }
 
@@ -193,6 +238,8 @@ function viewOf(call: OpenCall): ClaimedCall {
     labels,
     tool,
     arguments: call.job.arguments,
+    schemaDigest: call.job.schemaDigest,
+    isApproved: call.job.approved.length > 0 || undefined,
     context,
     state,
     attempt: call.attempts,

@@ -4,36 +4,36 @@ let now, empty;
 beforeEach(async () => {
   now = 1000;
   empty = new EmptyQueues({ now: () => now });
-  await empty.look('acme', ['a', 'b'], async () => []);
+  await empty.look('acme', 'a', async () => []);
 });
 
-it('knows only the tools and the tenant that were looked for', () => {
+it('knows only the queue and the tenant that were looked for', () => {
   const asked = [
-    ['acme', ['b']],
-    ['acme', ['b', 'c']],
-    ['other', ['b']],
+    ['acme', 'a'],
+    ['acme', 'b'],
+    ['other', 'a'],
   ];
-  expect(asked.map(([tenant, tools]) => empty.has(tenant, tools))).toEqual([true, false, false]);
+  expect(asked.map(([tenant, queue]) => empty.has(tenant, queue))).toEqual([true, false, false]);
 });
 
 it('trusts a look for 500 ms, however many follow it', async () => {
   now += 400;
-  await empty.look('acme', ['c'], async () => []);
+  await empty.look('acme', 'c', async () => []);
   now += 101;
-  expect(empty.has('acme', ['a'])).toBe(false);
+  expect(empty.has('acme', 'a')).toBe(false);
 });
 
 it('does not trust a look during which a call was queued', async () => {
-  await empty.look('acme', ['a'], async () => (empty.forget('acme'), []));
-  expect(empty.has('acme', ['a'])).toBe(false);
+  await empty.look('acme', 'a', async () => (empty.forget('acme'), []));
+  expect(empty.has('acme', 'a')).toBe(false);
 });
 
 it('takes it back when a later look finds a call', async () => {
-  await empty.look('acme', ['a'], async () => ['call']);
-  expect([empty.has('acme', ['a']), empty.has('acme', ['b'])]).toEqual([false, true]);
+  await empty.look('acme', 'a', async () => ['call']);
+  expect(empty.has('acme', 'a')).toBe(false);
 });
 
 it('does not trust a look for longer because the clock was set back', () => {
   now -= 600;
-  expect(empty.has('acme', ['a'])).toBe(false);
+  expect(empty.has('acme', 'a')).toBe(false);
 });

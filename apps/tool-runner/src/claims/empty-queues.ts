@@ -5,7 +5,7 @@ import { LRUCache } from 'lru-cache';
 const TRUSTED_MS = 500;
 const MAX_TENANTS = 1000;
 
-/** The tools that had no queued call at the last look, so that a worker that comes back to wait needs no query. */
+/** The queues that had no queued call at the last look, so that a worker that comes back to wait needs no query. */
 export class EmptyQueues {
   private readonly looks = new LRUCache<string, { at: number; empty: Set<string> }>({
     max: MAX_TENANTS,
@@ -13,17 +13,16 @@ export class EmptyQueues {
 
   constructor(private readonly clock: Clock) {}
 
-  has(tenant: string, tools: string[]): boolean {
-    const empty = this.trusted(tenant);
-    return !!empty && tools.every((tool) => empty.has(tool));
+  has(tenant: string, queue: string): boolean {
+    return this.trusted(tenant)?.has(queue) ?? false;
   }
 
-  async look(tenant: string, tools: string[], query: () => Promise<string[]>): Promise<string[]> {
+  async look<Call>(tenant: string, queue: string, query: () => Promise<Call[]>): Promise<Call[]> {
     // Taken before the query, so that a call that is queued meanwhile discards what it finds.
     let empty = this.trusted(tenant);
     if (!empty) this.looks.set(tenant, { at: this.clock.now(), empty: (empty = new Set()) });
     const queued = await query();
-    for (const tool of tools) empty[queued.length === 0 ? 'add' : 'delete'](tool);
+    empty[queued.length === 0 ? 'add' : 'delete'](queue);
     return queued;
   }
 

@@ -4,7 +4,11 @@ import { LongPolls } from './long-polls.ts';
 
 it('looks at an empty queue again only for a claim that does not wait, or after a broadcast', async () => {
   let [looks, hear] = [0, undefined];
-  const calls = { queued: async () => (looks++, []), host: { watch() {} } };
+  const calls = {
+    queued: async () => (looks++, []),
+    confirmed: async () => [],
+    host: { watch() {} },
+  };
   const bus = { listen: async (_channel, listener) => void (hear = listener), broadcast() {} };
   const claims = new Claims({ clock: { ...systemClock, now: () => 0 } }, calls);
   const polls = new LongPolls(claims, calls, bus);

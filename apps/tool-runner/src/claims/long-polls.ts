@@ -3,6 +3,7 @@ import type { Claim, ClaimedCall } from '@belay/messages';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { ToolCalls } from '../calls/tool-calls.ts';
 import { Claims } from './claims.ts';
+import type { Interest } from './interest.ts';
 
 /** Keeps a claim open until a call is queued, on any replica. */
 @Injectable()
@@ -32,7 +33,11 @@ export class LongPolls implements OnModuleInit, OnModuleDestroy {
     return this.wakeups.stop();
   }
 
-  async claim(tenant: string, claim: Claim, signal: AbortSignal): Promise<ClaimedCall[]> {
+  async claim(
+    tenant: string,
+    claim: Claim & Interest,
+    signal: AbortSignal,
+  ): Promise<ClaimedCall[]> {
     const subscription = this.wakeups.subscribe(tenant, { seconds: claim.waitSeconds, signal });
     try {
       for (;;) {

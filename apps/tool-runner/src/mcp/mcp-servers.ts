@@ -28,9 +28,10 @@ export class McpServers implements OnModuleInit {
   ) {
     this.host = durable.hostRows(catalogMachine(config), catalogRows(durable.store));
     for (const [name, settings] of config.mcpServers) {
+      const { tools, idempotent, readOnly, repeatable } = settings;
+      const patterns = [...tools, ...idempotent, ...readOnly, ...repeatable];
       const record = (news: CatalogInput) => {
-        if (news.type === 'listed')
-          this.noteIdlePatterns(name, [...settings.tools, ...settings.idempotent], news.offers);
+        if (news.type === 'listed') this.noteIdlePatterns(name, patterns, news.offers);
         return this.host.submit(catalogKeyOf(name), news);
       };
       this.connections.set(name, new Connection(name, settings, record));

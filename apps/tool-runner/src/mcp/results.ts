@@ -18,7 +18,8 @@ export function doneOf({ content, structuredContent, isError }: CallResult): Don
   const isText = parts.every((part) => typeof part === 'string');
   if (isError) {
     const message = parts.filter((part) => typeof part === 'string').join('\n');
-    return { error: { message: message || 'The tool failed.' } };
+    // A server says this of any throw, also of one that came after its effect.
+    return { error: { message: message || 'The tool failed.' }, mayHaveActed: true };
   }
   if (!isText) return { result: structuredContent ? [structuredContent, ...parts] : parts };
   return { result: structuredContent ?? parts.join('\n') };

@@ -100,7 +100,7 @@ export class ResidentWorker implements OnModuleInit {
           anyOf: [queue.name],
           limit,
         });
-        await Promise.all(found.map((id) => this.claim(queue, tenant, id)));
+        await Promise.all(found.map(({ id }) => this.claim(queue, tenant, id)));
         if (found.length === limit) queue.tenants.add(tenant);
       }
     } catch (err) {
@@ -112,8 +112,10 @@ export class ResidentWorker implements OnModuleInit {
 
   private async claim(queue: Queue, tenant: string, id: string): Promise<void> {
     const lease = this.durable.clock.token();
+    const since = this.durable.clock.now();
     const { state } = await this.calls.host.submit({ tenant, id }, { type: 'claim', lease });
     if (!isClaimedWith(state, lease)) return;
+    if ((await this.calls.confirmed(tenant, [state], since)).length === 0) return;
     const controller = new AbortController();
     queue.running++;
     const served = this.serve(queue.resident, state, lease, controller).finally(() => {

@@ -1,4 +1,5 @@
-import type { Settlement, ToolJob } from '@belay/messages';
+import type { ToolJob } from '@belay/messages';
+import type { Report } from '../calls/state.ts';
 
 export interface Assignment {
   tenant: string;
@@ -8,7 +9,7 @@ export interface Assignment {
   signal: AbortSignal;
 }
 
-export type Done = Pick<Settlement, 'result' | 'error'>;
+export type Done = Pick<Report, 'result' | 'error' | 'mayHaveActed'>;
 
 /** Serves calls inside tool-runner, where a user's worker would outside it. */
 export interface Resident {

@@ -41,14 +41,6 @@ export const KeyRequest = closedObject(keyFields)
   .refine(({ roles, tools }) => !tools || roles.includes('worker'), {
     path: ['tools'],
     message: 'This holds a worker to its tools. Add the role worker, or remove it.',
-  })
-  .refine(({ roles, agents }) => !agents || roles.some((role) => role !== 'worker'), {
-    path: ['agents'],
-    message: "A worker takes every agent's calls of its tools. Remove this, and name its tools.",
-  })
-  .refine(({ roles, agents, tools }) => !agents || tools || !roles.includes('worker'), {
-    path: ['tools'],
-    message: 'A worker takes the calls of every agent, whatever "agents" says. Name its tools.',
   });
 export type KeyRequest = z.infer<typeof KeyRequest>;
 

@@ -24,8 +24,13 @@ export const ToolDefinition = closedObject({
   description: z.string().optional(),
   inputSchema: JsonObject.default({ type: 'object' }),
   idempotent: z.boolean().default(false),
+  readOnly: z.boolean().optional().describe('It changes nothing.'),
+  repeatable: z.boolean().optional().describe('The same call twice in a run means it twice.'),
   leaseSeconds: z.number().min(1).max(YEAR_SECONDS).default(30),
   oncePer: Expression.optional(),
+}).refine(({ readOnly, repeatable }) => !(readOnly && repeatable), {
+  path: ['repeatable'],
+  message: 'It is for a tool with an effect, and readOnly for one without. Remove one of them.',
 });
 export type ToolDefinition = z.infer<typeof ToolDefinition>;
 

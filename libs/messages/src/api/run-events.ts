@@ -74,6 +74,8 @@ interface EventData {
     approvers: string[];
   };
   'limit.requested': OfCall & { arguments: Arguments };
+  /** It is judged once the call `behind` has ended, since it may be a repeat. */
+  'tool.deferred': OfCall & { behind: string };
   'tool.requested': OfCall & { arguments: Arguments };
   'tool.retrying': Partial<OfCall>;
   'tool.out_of_time': Partial<OfCall>;
@@ -86,7 +88,7 @@ interface EventData {
     told?: string;
     withheld?: string;
     childRunId?: string;
-    /** A retry made it again, and was given the earlier result. */
+    /** It was not made again, and has the earlier result. */
     isRepeat?: true;
     /** A trial's stub answered it. */
     isStubbed?: true;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Id } from '../names.ts';
 import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
 import { Cap } from './cap.ts';
+import { Held } from './held.ts';
 import { pageFields } from './paging.ts';
 import { Source } from './knowledge.ts';
 import { Variables } from './reasoning.ts';
@@ -20,14 +21,19 @@ const runFields = {
   agent: Id,
   input: JsonValue,
   id: Id.optional(),
-  agentVersion: z.int().positive().optional(),
+  agentVersion: z.int().positive().optional().describe('A caller may name only a live one.'),
   user: User.optional(),
   labels: Labels.optional(),
   context: JsonObject.optional(),
   variables: Variables.optional().describe("For the agent's instructions."),
   threadId: Id.optional(),
   whenBusy: WhenBusy.optional().describe("In place of the agent's thread.whenBusy."),
-  maxTurns: z.int().positive().max(10_000).optional().describe("In place of the agent's."),
+  maxTurns: z
+    .int()
+    .positive()
+    .max(10_000)
+    .optional()
+    .describe("A caller can only lower the agent's."),
   budget: Cap.optional().describe("It can only lower the agent's."),
   state: State.optional().describe('For a run without a thread: the state that it starts with.'),
 };
@@ -36,7 +42,10 @@ const hasOneState = ({ threadId, state }: { threadId?: string; state?: object })
   !threadId || !state;
 const ONE_STATE = { path: ['state'], message: 'A thread keeps its own state. Remove this.' };
 
-export const RunRequest = closedObject(runFields).refine(hasOneState, ONE_STATE);
+export const RunRequest = closedObject({ ...runFields, held: Held.optional() }).refine(
+  hasOneState,
+  ONE_STATE,
+);
 export type RunRequest = z.infer<typeof RunRequest>;
 
 /** What `belay.tasks` takes. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { closedObject } from '../parsing.ts';
 import { Actor } from './access.ts';
 import { AgentDefinition } from './agents.ts';
+import { HeldVersion } from './held.ts';
 import { pageFields } from './paging.ts';
 
 const version = z.int().positive();
@@ -12,6 +13,7 @@ export const AgentVersion = z.object({
   name: z.string(),
   version,
   liveVersion: version.optional().describe('Present when new runs take another version.'),
+  held: HeldVersion.optional().describe('After a save with `from`, for the runs of that program.'),
 });
 export type AgentVersion = z.infer<typeof AgentVersion>;
 
@@ -23,6 +25,13 @@ export type AgentQuery = z.infer<typeof AgentQuery>;
 
 export const SaveAgentQuery = closedObject({
   percent: z.coerce.number(PERCENT_HINT).min(0, PERCENT_HINT).max(100, PERCENT_HINT).optional(),
+  from: z
+    .enum(['serve', 'run'])
+    .optional()
+    .describe('For a program. Neither overrides another program, and `run` makes no change live.'),
+}).refine(({ percent, from }) => percent === undefined || !from, {
+  path: ['from'],
+  message: 'A candidate is for all programs. Remove this, or percent.',
 });
 export type SaveAgentQuery = z.infer<typeof SaveAgentQuery>;
 
@@ -34,6 +43,7 @@ export const ListedVersion = z.object({
   savedAt: z.string(),
   savedBy: Actor,
   percent: z.number().describe('Its share of new runs.'),
+  isDraft: z.literal(true).optional().describe('A program has run it, and it was never live.'),
 });
 export type ListedVersion = z.infer<typeof ListedVersion>;
 

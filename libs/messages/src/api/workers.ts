@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Id, ToolName } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { Draft } from './held.ts';
 import { State } from './threads.ts';
 
 export const MAX_WORKER_BATCH = 1000;
@@ -8,6 +9,19 @@ export const MAX_SETTLE_BYTES = 32 * 2 ** 20;
 
 export const Claim = closedObject({
   tools: z.array(ToolName).min(1, 'Name the tools that this worker serves.').max(512),
+  agents: z
+    .array(Id)
+    .min(1, 'Name the agents that this worker serves, or leave this out.')
+    .max(10_000)
+    .optional()
+    .describe("Only these agents' calls. Without it, all that the key may have."),
+  draft: Draft.optional().describe(
+    'Only the calls of runs that were started with this `held.draft`.',
+  ),
+  schemaDigests: z
+    .record(ToolName, z.string().max(128))
+    .optional()
+    .describe('By tool. With these it also gets the calls that other workers have declined.'),
   max: z.int().min(0).max(MAX_WORKER_BATCH).default(1),
   waitSeconds: z.number().min(0).max(300).default(0),
   claimId: z.string().min(1).max(128).optional(),
@@ -25,6 +39,8 @@ export const ClaimedCall = z.object({
   labels: z.record(z.string(), z.string()),
   tool: z.string(),
   arguments: JsonObject,
+  schemaDigest: z.string().optional().describe('Of the schema that the arguments have met.'),
+  isApproved: z.literal(true).optional().describe('A person has approved these arguments.'),
   context: JsonObject,
   state: JsonObject.optional().describe('Present if the agent has any.'),
   attempt: z.int(),
@@ -44,7 +60,16 @@ export const Settlement = closedObject({
   ...leaseFields,
   result: z.unknown().optional(),
   state: State.optional().describe('With a result: the whole new state, if the call changed it.'),
-  error: closedObject({ message: z.string(), outcomeUnknown: z.boolean().optional() }).optional(),
+  error: closedObject({
+    message: z.string(),
+    outcomeUnknown: z.boolean().optional(),
+    declined: z.boolean().optional().describe('It did not run, and another worker may have it.'),
+  })
+    .refine(({ outcomeUnknown, declined }) => !(outcomeUnknown && declined), {
+      path: ['declined'],
+      message: 'A call that may have run cannot be declined. Remove this.',
+    })
+    .optional(),
 })
   .refine(
     ({ result, error }) => (result === undefined) !== (error === undefined),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { TrialTerms } from '../api/trials.ts';
 import { Cap } from '../api/cap.ts';
 import { Pii } from '../api/contracts.ts';
+import { Held } from '../api/held.ts';
 import { PolicyRule } from '../api/policy.ts';
 import { Variables } from '../api/reasoning.ts';
 import { Ancestor } from '../api/runs.ts';
@@ -23,6 +24,12 @@ export const Effect = z.object({
   isWait: z.boolean().optional(),
   /** Of the run that was forked. Not even an idempotent tool gets this call again. */
   isOfFork: z.boolean().optional(),
+  /** Only a retry is answered with it. An equal call at another time is a new one. */
+  mayRepeat: z.boolean().optional(),
+  /** Of the state that it was made on. */
+  stateDigest: z.string().optional(),
+  /** The child agent that reported it. */
+  delegate: z.string().optional(),
 });
 export type Effect = z.infer<typeof Effect>;
 
@@ -38,6 +45,7 @@ export const ChildTerms = z.object({
   /** Those of earlier tries, which it must not make again. */
   effects: z.array(Effect).optional(),
   trial: TrialTerms.optional(),
+  held: Held.optional(),
 });
 export type ChildTerms = z.infer<typeof ChildTerms>;
 

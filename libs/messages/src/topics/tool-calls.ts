@@ -13,6 +13,8 @@ export const ToolJob = z.object({
   callId: z.string(),
   agent: z.string(),
   agentVersion: z.int(),
+  /** Names the definitions that a program started its run with, if they are not the live ones. */
+  draft: z.string().optional(),
   tool: z.string(),
   arguments: JsonObject,
   context: JsonObject,
@@ -24,6 +26,9 @@ export const ToolJob = z.object({
   /** Whom those requirements may exclude. */
   starters: z.array(z.string()).optional(),
   idempotent: z.boolean(),
+  readOnly: z.boolean().optional(),
+  /** Of the schema that the arguments have met. */
+  schemaDigest: z.string().optional(),
   leaseSeconds: z.number(),
   activeMsLeft: Millis,
   /** An earlier run handed it out, and never learnt what became of it. */
@@ -58,7 +63,13 @@ export const ToolOutcome = z.discriminatedUnion('kind', [
     /** The run adds these, for the files in the result. */
     files: z.array(Attachment).optional(),
   }),
-  z.object({ kind: z.literal('failed'), message: z.string(), cause: z.string().optional() }),
+  z.object({
+    kind: z.literal('failed'),
+    message: z.string(),
+    cause: z.string().optional(),
+    /** The tool reported a failure, and did not say that it changed nothing. */
+    mayHaveActed: z.boolean().optional(),
+  }),
   /** Never handed to a worker. */
   z.object({ kind: z.literal('withdrawn') }),
   /** Handed out, and its run stopped before anyone knew what became of it. */

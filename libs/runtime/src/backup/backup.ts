@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { TENANTS } from '@belay/access';
-import { ConfigError } from '@belay/config';
+import { ConfigError, dataFileOf } from '@belay/config';
 import { DEFAULT_TENANT } from '@belay/messages';
 import { type Item, load, sqliteItems, SqliteStore, Store } from '@belay/store';
-import { connectMongo, dataFileOf, openDataFile } from '../stores.ts';
+import { connectMongo, openDataFile } from '../stores.ts';
 import { type BackupSummary, checkBackup, readBackup, writeBackup } from './backup-file.ts';
 import { refuseUnfinishedRestore, whileRestoring } from './unfinished-restore.ts';
 

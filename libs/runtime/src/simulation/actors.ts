@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { type Approval, BelayError, type ClaimedCall, type Decision } from '@belay/messages';
 import type { Run } from '@belay/messages';
 import type { Fleet } from './fleet.ts';
@@ -20,8 +21,8 @@ export const unless =
 
 /** Customers, a worker and an operator. `trouble` is the chance of each way to be awkward. */
 export class Actors {
-  /** When each claim that got a call was first sent. */
-  readonly handOuts: { tool: string; askedAt: number; gotAt: number }[] = [];
+  /** When each answer that held a call left tool-runner, whether or not it arrived. */
+  readonly handOuts: { tool: string; at: number }[] = [];
   readonly pauses: { tool?: string; from: number; to: number }[] = [];
 
   private readonly world: World;
@@ -71,11 +72,21 @@ export class Actors {
     return this.stage.poll('tool_calls', 1000, async () => {
       const claimId = `${world.random()}`;
       const claim = { tools: ['lookup', 'refund'], max: 2, waitSeconds: 0, claimId };
-      const askedAt = world.now;
-      const calls = await fleet.call('tools', ({ claims }) => claims.take(TENANT, claim));
-      this.handOuts.push(...calls.map(({ tool }) => ({ tool, askedAt, gotAt: world.now })));
+      if (world.chance(this.trouble)) await this.stranger();
+      const calls = await fleet.call('tools', async ({ claims }) => {
+        const taken = await claims.take(TENANT, claim);
+        this.handOuts.push(...taken.map(({ tool }) => ({ tool, at: world.now })));
+        return taken;
+      });
       return Promise.all(calls.map((call) => this.perform(call)));
     });
+  }
+
+  /** Another team's worker, whose tools have the same names. */
+  private async stranger(): Promise<void> {
+    const claim = { tools: ['lookup', 'refund'], agents: ['hr'], max: 2, waitSeconds: 0 };
+    const calls = await this.fleet.call('tools', ({ claims }) => claims.take(TENANT, claim));
+    assert.equal(calls.length, 0, "A worker was given another agent's call");
   }
 
   operator(): Promise<never> {
@@ -122,6 +133,11 @@ export class Actors {
   private async perform(call: ClaimedCall): Promise<void> {
     const { world, fleet, trouble } = this;
     const { id, lease } = call;
+    // As one of a deploy with another schema does.
+    if (world.chance(trouble / 2)) {
+      const items = [{ id, lease, error: { message: 'It would drop amount.', declined: true } }];
+      return void (await fleet.call('tools', ({ calls }) => calls.settle(TENANT, { items })));
+    }
     this.stage.witness({ type: 'effect', call });
     if (world.chance(trouble)) return;
     if (world.chance(trouble)) await world.sleep(world.pick([3000, 7000]));

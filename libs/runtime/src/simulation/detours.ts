@@ -20,6 +20,7 @@ export function countDetours(tally: Tally): Witness {
     }
     if (fact.type !== 'run') return;
     const { event } = fact;
+    if (event.type === 'tool.deferred') count(tally, 'deferredCall');
     if (event.type === 'tool.finished' && event.repeats) count(tally, 'effectNotRepeated');
     if (event.type === 'tool.finished' && event.error?.code === 'wait_expired')
       count(tally, 'expiredWait');

@@ -25,7 +25,7 @@ const budgetWith = (changes: object): BudgetDefinition =>
 /** Those that keep the count, and those that must be refused. The first run has been counted by then. */
 function editsIn({ world, fleet }: Stage): (() => Promise<unknown>)[] {
   const saveAgent = (limit: object, percent?: number) => () =>
-    fleet.call('orchestrator', ({ agents }) => agents.save(ADMIN, agentWith(limit), percent));
+    fleet.call('orchestrator', ({ agents }) => agents.save(ADMIN, agentWith(limit), { percent }));
   const saveBudget = (changes: object) => () =>
     fleet.call('ledger', ({ budgets }) => budgets.save(ADMIN, 'each', budgetWith(changes)));
   return [

@@ -10,7 +10,7 @@ import { ADMIN, type SeenCall, TENANT } from './refund-story.ts';
 export function checkPauses({ pauses, handOuts }: Actors, modelCalls: SeenCall[]): void {
   for (const { tool, from, to } of pauses) {
     const isInside = (one: (typeof handOuts)[number]): boolean =>
-      (tool ?? one.tool) === one.tool && one.askedAt > from && one.gotAt < to;
+      (tool ?? one.tool) === one.tool && one.at > from && one.at < to;
     assert.ok(!handOuts.some(isInside), 'A tool call was handed out in a pause');
     assert.ok(
       tool || modelCalls.every(({ at }) => at <= from || at >= to),

@@ -10,12 +10,12 @@ it('passes 500 seeds, which meet every fault and reach every hard spot', async (
 
   const wanted = {
     workloads:
-      'storm governed traffic threads reflexion plan-execute code-act waits long-threads teams workflows',
+      'storm governed traffic threads repeats reflexion plan-execute code-act waits long-threads teams workflows',
     faults:
       'duplicate reordering loss crash error lostReply skewedClock clockJump freeze staleWrite batchHandedOver',
     detours:
       'lapsedModelLease lapsedToolLease unknownOutcome expiredApproval waitForHolds waitForModels waitInPause ' +
-      'effectNotRepeated callsOfCode answeredQuestion expiredWait earlyEvent laterEvent summary droppedTurns overflow ' +
+      'deferredCall effectNotRepeated callsOfCode answeredQuestion expiredWait earlyEvent laterEvent summary droppedTurns overflow ' +
       'childCancelledWithParent childInDoubt onFailure',
     endings:
       'completed cancelled timeout budget_exceeded contract_violated models_unavailable step_failed',

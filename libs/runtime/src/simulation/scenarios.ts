@@ -6,6 +6,7 @@ import { longThread } from './plots/long-thread.ts';
 import { planExecute } from './plots/plan-execute.ts';
 import type { Plot } from './plots/plot.ts';
 import { reflexion } from './plots/reflexion.ts';
+import { repeats } from './plots/repeats.ts';
 import { team } from './plots/team.ts';
 import { waiting } from './plots/waiting.ts';
 import { workflow } from './plots/workflow.ts';
@@ -138,6 +139,7 @@ export const WORKLOADS = {
     capUsd: dice.pick(['0.35', '5', '5']),
   }),
 
+  repeats: following(repeats, [1, 2]),
   reflexion: following(reflexion, [1, 1, 2]),
   'plan-execute': following(planExecute, [1]),
   'code-act': following(codeAct, [1, 2]),

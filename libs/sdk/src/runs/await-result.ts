@@ -28,16 +28,18 @@ export function checkResultOptions({ timeoutSeconds, signal }: ResultOptions): v
   checkTimeout('timeoutSeconds', timeoutSeconds);
 }
 
-async function ask(api: Api, id: string, { onApproval, signal }: ResultOptions): Promise<void> {
+/** Gives whether it is still open. */
+async function ask(api: Api, id: string, { onApproval, signal }: ResultOptions): Promise<boolean> {
   const approval = await api.approval(id, { waitSeconds: APPROVAL_WAIT_SECONDS, signal });
   const decision = approval.status === 'pending' ? await onApproval?.(approval) : undefined;
-  if (decision === undefined || decision === null) return;
+  if (decision === undefined || decision === null) return approval.status === 'pending';
   if (!isObject(decision))
     refuse(
       'onApproval',
       "Give { decision: 'approve' }, { decision: 'reject', reason } or nothing.",
     );
   await api.decide(id, { digest: approval.digest, ...decision }).catch(unlessTooLate);
+  return false;
 }
 
 /** Somebody else was quicker, or it has expired. */
@@ -45,18 +47,45 @@ function unlessTooLate(error: unknown): void {
   if (!(error instanceof BelayError && error.code === 'conflict')) throw error;
 }
 
-async function attend(api: Api, runId: string, wait: Wait, options: ResultOptions): Promise<void> {
+/** Gives whether it is left to somebody else. */
+async function attend(
+  api: Api,
+  runId: string,
+  wait: Wait,
+  options: ResultOptions,
+): Promise<boolean> {
   const { kind, approvalId, questionId } = wait;
   if (kind === 'approval' && approvalId && options.onApproval) return ask(api, approvalId, options);
   const answer = questionId ? await options.onQuestion?.(wait as Question) : undefined;
-  if (questionId && answer !== undefined)
-    await api.answer(runId, questionId, answer).catch(unlessTooLate);
+  if (!questionId || answer === undefined) return Boolean(approvalId ?? questionId);
+  await api.answer(runId, questionId, answer).catch(unlessTooLate);
+  return false;
+}
+
+/** A run that is waited for anew tells of its old waits too. */
+async function noticeOf(
+  api: Api,
+  runId: string,
+  { approvalId, questionId }: Wait,
+): Promise<string | undefined> {
+  const { waitingFor } = await api.get(runId);
+  const wait = waitingFor.find(
+    (one) => one.approvalId === approvalId && one.questionId === questionId,
+  );
+  if (!wait) return undefined;
+  const what = questionId
+    ? `to answer ${JSON.stringify(wait.question)}. Pass onQuestion, or see "belay runs show ${runId}".`
+    : wait.kind === 'approval'
+      ? `to approve a call of ${wait.tool}. Pass onApproval, or see "belay approvals".`
+      : `to say what became of a call of ${wait.tool}. See "belay approvals".`;
+  return `The run ${runId} waits for a person ${what}`;
 }
 
 export async function awaitResult(
   api: Api,
   id: string,
   options: ResultOptions,
+  onNotice: (message: string) => void,
 ): Promise<RunResult> {
   const { signal: given, timeoutSeconds, onEvent } = options;
   const reporter = new Reporter();
@@ -75,6 +104,8 @@ export async function awaitResult(
         asked.add(wait.approvalId ?? wait.questionId);
         asking = asking
           .then(() => attend(api, id, wait, { ...options, signal }))
+          .then((isLeft) => (isLeft ? noticeOf(api, id, wait).catch(() => undefined) : undefined))
+          .then((notice) => void (notice && !signal.aborted && onNotice(notice)))
           .catch((error: unknown) => stopping.abort(error));
       }
     }

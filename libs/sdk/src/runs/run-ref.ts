@@ -10,6 +10,8 @@ export function idOf(run: RunRef): string {
 }
 
 /** So that a retry starts no second run. */
-export function withRunId<Request extends { id?: string }>(request: Request): Request {
+export function withRunId<Request extends { id?: string }>(
+  request: Request,
+): Request & { id: string } {
   return { ...request, id: request.id ?? newRunId(Date.now(), crypto.randomUUID()) };
 }

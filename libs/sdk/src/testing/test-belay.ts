@@ -39,7 +39,8 @@ export class TestBelay extends Belay {
     readonly model: ScriptedModel,
     options: TestOptions,
   ) {
-    super({ ...ADDRESS, fetch: runtime.fetch, worker: options.worker });
+    super({ ...ADDRESS, fetch: runtime.fetch, worker: options.worker, onNotice: () => undefined });
+    this.isShared = false;
   }
 
   /** The next approval that the run waits on. It throws if the run ends without one. */
@@ -107,6 +108,11 @@ export class TestBelay extends Belay {
     this.workers.add(worker);
     this.hired.set(worker, { ...options, tools: worker.tools });
     return worker;
+  }
+
+  protected override retire(worker: Worker): void {
+    this.hired.delete(worker);
+    super.retire(worker);
   }
 
   /** Gives up tools that are still running, and deletes the data. */

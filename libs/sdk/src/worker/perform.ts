@@ -1,5 +1,5 @@
 import { type ClaimedCall, messageOf, type Settlement } from '@belay/messages';
-import { type Tool, type ToolContext, ToolError } from '../tool.ts';
+import { Declined, type Tool, type ToolContext, ToolError } from '../tool.ts';
 import { underSpan } from '../trace-context.ts';
 import { allowInnerRuns, type RunAgent } from './inner-runs.ts';
 
@@ -17,10 +17,10 @@ class ToolThrew extends Error {
     const next = definition.idempotent
       ? 'Belay tries again, and in the end asks a person.'
       : 'The run waits for a person to say what happened: see "belay approvals".';
-    super(
-      `The tool ${definition.name} threw in the run ${runId}, so it may have taken effect. ${next} Throw ToolError where nothing was changed.`,
-      { cause },
-    );
+    const meaning = definition.readOnly
+      ? '. Belay tries again, and in the end tells the model.'
+      : `, so it may have taken effect. ${next} Throw ToolError where nothing was changed, or mark a tool that only reads as readOnly.`;
+    super(`The tool ${definition.name} threw in the run ${runId}${meaning}`, { cause });
   }
 }
 
@@ -46,7 +46,7 @@ export async function perform(
   allowInnerRuns(given, runAgent);
   const before = JSON.stringify(state);
   try {
-    const result = await underSpan(traceparent, () => tool.run(call.arguments, given));
+    const result = await underSpan(traceparent, () => tool.run(call.arguments, given, call));
     // Here, so that a result that is not JSON spoils no other call's settle.
     const after = state && JSON.stringify(given.state);
     return {
@@ -54,6 +54,10 @@ export async function perform(
       state: after && after !== before ? JSON.parse(after) : undefined,
     };
   } catch (error) {
+    if (error instanceof Declined) {
+      onError(new Error(`This worker declined a call of the run ${runId}. ${error.message}`));
+      return { error: { message: error.message, declined: true } };
+    }
     if (error instanceof ToolError) return { error: { message: error.message } };
     // A tool that was told to stop is expected to throw.
     if (!signal.aborted) onError(new ToolThrew(tool, runId, error));

@@ -1,5 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ClaimedCall, MAX_WORKER_BATCH, validationFailed } from '@belay/messages';
+import {
+  Claim,
+  type ClaimedCall,
+  MAX_WORKER_BATCH,
+  parseWith,
+  validationFailed,
+} from '@belay/messages';
 import { ToolRegistry } from '../registry.ts';
 import type { Tool } from '../tool.ts';
 import type { Transport } from '../transport.ts';
@@ -13,6 +19,10 @@ const PAUSE_AFTER_ERROR_MS = 3000;
 
 export interface WorkerOptions {
   tools: Iterable<Tool>;
+  /** Takes only these agents' calls. Default: those of every agent that the key may have. */
+  agents?: string[];
+  /** @internal Takes only the calls of runs that were started with it. */
+  draft?: string;
   /** How many calls may run at once. Default: 10. */
   concurrency?: number;
   /** With false it takes calls only in `runOnce()`. Default: true. */
@@ -36,13 +46,22 @@ export class Worker {
   private readonly heartbeats: Heartbeats;
   private readonly settler: Settler;
   private readonly claiming: Promise<void> | undefined;
+  private readonly interest: Pick<Claim, 'agents' | 'draft'>;
+  private isRetired = false;
   private innerRuns = 0;
   private onRoom: (() => void) | undefined;
 
   /** @internal */
   constructor(
     private readonly transport: Transport,
-    { tools, concurrency = 10, start = true, onError = console.error }: WorkerOptions,
+    {
+      tools,
+      agents,
+      draft,
+      concurrency = 10,
+      start = true,
+      onError = console.error,
+    }: WorkerOptions,
     private readonly runAgent: RunAgent,
   ) {
     this.tools = new ToolRegistry(tools);
@@ -52,6 +71,7 @@ export class Worker {
       throw validationFailed([
         { path: 'concurrency', message: `Give a whole number from 1 to ${MAX_WORKER_BATCH}.` },
       ]);
+    this.interest = parseWith(Claim.pick({ agents: true, draft: true }), { agents, draft });
     this.concurrency = concurrency;
     this.onError = onError;
     this.heartbeats = new Heartbeats(transport, onError);
@@ -83,6 +103,14 @@ export class Worker {
     this.heartbeats.stop();
   }
 
+  /** @internal Stops once its open claim is answered, since cutting that off could strand a call. */
+  async retire(): Promise<void> {
+    this.isRetired = true;
+    this.onRoom?.();
+    await this.claiming;
+    await this.stop();
+  }
+
   /** A call that waits for an inner run gives up its place, since that run's calls may need it. */
   private room(): number {
     return Math.min(this.concurrency, this.concurrency - this.running.size + this.innerRuns);
@@ -92,14 +120,18 @@ export class Worker {
     const { signal } = this.stopping;
     // It changes only once it has been answered, so a lost answer strands no call.
     let claimId = crypto.randomUUID();
+    let isAnswered = true;
     while (!signal.aborted) {
       const max = this.room();
+      if (this.isRetired && isAnswered) return;
       if (max <= 0) {
         await new Promise<void>((resume) => (this.onRoom = resume));
         continue;
       }
       try {
+        isAnswered = false;
         await this.claim({ claimId, max, waitSeconds: CLAIM_WAIT_SECONDS }, signal);
+        isAnswered = true;
         claimId = crypto.randomUUID();
       } catch (error) {
         if (!signal.aborted) this.onError(error);
@@ -116,8 +148,10 @@ export class Worker {
     claim: { claimId: string; max: number; waitSeconds: number },
     signal: AbortSignal,
   ): Promise<Running[]> {
+    const digests = [...this.tools].map((tool) => [tool.definition.name, tool.schemaDigest]);
+    const schemaDigests = Object.fromEntries(digests) as Claim['schemaDigests'];
     const request = {
-      body: { ...claim, tools: this.tools.names() },
+      body: { ...claim, ...this.interest, tools: this.tools.names(), schemaDigests },
       waitSeconds: claim.waitSeconds,
       signal,
     };

@@ -38,7 +38,14 @@ function Definition({ definition }: SavedAgent): ReactNode {
               columns={{
                 Tool: (tool) => <span className="mono">{tool.name}</span>,
                 '~Description': ({ description }) => <span title={description}>{description}</span>,
-                Idempotent: ({ idempotent }) => (idempotent ? 'yes' : 'no'),
+                'A repeated call': ({ readOnly, repeatable, idempotent }) =>
+                  readOnly
+                    ? 'runs, as it only reads'
+                    : repeatable
+                      ? 'runs again'
+                      : idempotent
+                        ? 'runs under its first key'
+                        : 'is refused',
               }}
             />
           </Card>

@@ -14,7 +14,7 @@ const UNAUDITED: string[] = [
   BUILT_IN.choice,
 ];
 
-const REPEATED = { code: 'already_done', message: 'A retry was given its earlier result.' };
+const REPEATED = { code: 'already_done', message: 'It was given its earlier result.' };
 
 const STUBBED = { code: 'stubbed', message: 'A trial was given a stub.' };
 

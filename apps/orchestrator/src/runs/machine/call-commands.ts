@@ -1,8 +1,10 @@
 import { commandTo, type Outgoing } from '@belay/bus';
 import type { ToolJob } from '@belay/messages';
+import { digestOf } from '@belay/rules';
 import { gateOf, toolOf } from '../gate.ts';
 import { codeSettingsOf } from './decide-code.ts';
 import { knowledgeTermsOf } from './lookups.ts';
+import { isOpenForWorker, unjudgedOf } from './repeats.ts';
 import { activeMsLeft, type ActiveRun, type Call, isCalledOff } from './state.ts';
 import { childTermsOf, viaOf } from './team.ts';
 
@@ -11,15 +13,23 @@ export interface Sender {
   traceparent: string;
 }
 
+const schemaDigests = new WeakMap<object, string>();
+
+function schemaDigestOf(schema: object): string {
+  if (!schemaDigests.has(schema)) schemaDigests.set(schema, digestOf(schema));
+  return schemaDigests.get(schema) as string;
+}
+
 /** What every job of the run has in common. */
 export function jobOf(
   run: ActiveRun,
 ): Omit<ToolJob, 'callId' | 'tool' | 'arguments' | 'idempotent' | 'leaseSeconds'> {
-  const { agent, agentVersion, user, labels, restores } = run.head;
+  const { agent, agentVersion, user, labels, restores, held } = run.head;
   const { context, state } = run;
   return {
     agent,
     agentVersion: agentVersion ?? 0,
+    draft: held?.draft,
     via: viaOf(run.head),
     user,
     labels,
@@ -76,6 +86,8 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
     tool: call.tool,
     arguments: call.arguments,
     idempotent: tool.idempotent,
+    readOnly: tool.readOnly,
+    schemaDigest: tool.kind ? undefined : schemaDigestOf(tool.inputSchema),
     leaseSeconds: tool.leaseSeconds,
     approved: call.approved,
     starters: run.head.starters,
@@ -131,15 +143,14 @@ function codeCommand(run: ActiveRun, sender: Sender): Outgoing[] {
 /** Calls that share a state go to workers one at a time, in the order in which they were made. */
 function holderOfState(run: ActiveRun, calls: Call[]): ((call: Call) => boolean) | undefined {
   if (!run.state || run.stopping) return undefined;
-  const isForWorker = ({ phase, tool }: Call): boolean =>
-    (phase === 'approval' || phase === 'tool') && !toolOf(run, tool).kind;
+  const isForWorker = (call: Call): boolean => isOpenForWorker(run, call);
   const first = calls.find(isForWorker);
   return (call) => call !== first && isForWorker(call);
 }
 
 export function callCommands(run: ActiveRun, calls: Call[], sender: Sender): Outgoing[] {
   const isHeld = holderOfState(run, calls);
-  const unjudged = calls.findLast(({ phase }) => phase === 'proposed');
+  const unjudged = unjudgedOf(run).at(-1);
   return [
     ...calls.flatMap((call) => {
       if (call.phase === 'approval') return approvalCommand(run, call, sender);

@@ -1,4 +1,4 @@
-import { present, presentWhole } from '../presenting.ts';
+import { present, presentRepeat, presentWhole } from '../presenting.ts';
 import type { RunEnded, StepEvent } from './events.ts';
 import { changedArgumentsOf } from './evolve-calls.ts';
 import { advance } from './evolve-steps.ts';
@@ -10,11 +10,14 @@ export type Next = StepEvent | RunEnded;
 function presented(run: ActiveRun, event: Next): Next {
   if (event.type !== 'tool.finished' || event.told !== undefined) return event;
   const call = callsOf(run).find(({ id }) => id === event.callId) as Call;
-  if (!isFromModel(call)) return { ...event, ...presentWhole(run, event) };
+  const { repeats, isAlreadyDone } = event;
+  if (!isFromModel(call))
+    return { ...event, ...(isAlreadyDone ? presentRepeat : presentWhole)(run, event) };
   const shown = present(run, event, {
     ref: call.ref,
     changedTo: changedArgumentsOf(call),
-    isRepeat: Boolean(event.repeats),
+    repeats,
+    isAlreadyDone,
   });
   return {
     ...event,

@@ -15,9 +15,10 @@ import type { Course, Next } from './course.ts';
 import { beginCode } from './decide-code.ts';
 import { beginWait } from './decide-waits.ts';
 import type { CallEvent, CallResult, Ruling } from './events.ts';
-import { callDigestOf, settledEffectOf } from './effects.ts';
+import { callDigestOf } from './effects.ts';
 import type { CallsJudged, CallVerdict } from './inputs.ts';
 import { stop, timedOut } from './moves.ts';
+import { blockerOf, earlierKeyOf, repeatOf, unjudgedOf } from './repeats.ts';
 import {
   type ActiveRun,
   type Arguments,
@@ -62,8 +63,7 @@ function order(run: ActiveRun, call: Call, terms: Omit<Order, 'commandId' | 'ask
   const { approvals } = call.trail;
   const isFirstCommand = approvals === 0 && run.head.resumedFrom === undefined;
   const commandId = isFirstCommand ? call.id : deriveId('call', run.id, call.id, approvals);
-  // A tool that drops repeats by their key must know one that a retry makes.
-  const { idempotencyKey } = (tool.idempotent && settledEffectOf(run, call, terms.arguments)) || {};
+  const idempotencyKey = earlierKeyOf(run, tool, call, terms.arguments);
   return {
     type: 'tool.requested',
     ...ofCall(call),
@@ -71,13 +71,28 @@ function order(run: ActiveRun, call: Call, terms: Omit<Order, 'commandId' | 'ask
   };
 }
 
+/** The gate judges a turn's calls together, so it cannot see what one of them means for the next. */
+function deferral(run: ActiveRun, call: Call, verdict: CallVerdict): CallEvent | undefined {
+  const args = 'arguments' in verdict && !('error' in verdict) && verdict.arguments;
+  if (!args) return undefined;
+  const blocker = blockerOf(run, call, args);
+  const isOutdated =
+    verdict.action !== 'repeat' && repeatOf(run, toolOf(run, call.tool), call, args);
+  if (!blocker && !isOutdated) return undefined;
+  const behind = blocker?.id ?? '';
+  return { type: 'tool.deferred', ...ofCall(call), behind, unjudged: JSON.stringify(args) };
+}
+
 function openCall({ run, now }: Course, call: Call, verdict: CallVerdict): CallEvent {
+  const deferred = deferral(run, call, verdict);
+  if (deferred) return deferred;
   if (verdict.action === 'repeat')
     return {
       type: 'tool.finished',
       ...ofCall(call),
       ...verdict.outcome,
       repeats: verdict.source,
+      isAlreadyDone: verdict.isAlreadyDone,
       activeMs: 0,
     };
   if (verdict.action === 'stub') {
@@ -124,8 +139,8 @@ export function openCalls(course: Course, verdicts: CallVerdict[]): void {
 }
 
 export function onCallsJudged(course: Course, { verdicts }: CallsJudged): void {
-  for (const call of callsOf(course.run)) {
-    const verdict = call.phase === 'proposed' && verdicts[call.id];
+  for (const call of unjudgedOf(course.run)) {
+    const verdict = verdicts[call.id];
     if (verdict) course.add(openCall(course, call, verdict));
   }
 }
@@ -197,6 +212,7 @@ export function onToolFinished(
     spent,
     state: outcome.kind === 'succeeded' && run.state ? outcome.state : undefined,
     files: outcome.kind === 'succeeded' ? outcome.files : undefined,
+    mayHaveActed: outcome.kind === 'failed' ? outcome.mayHaveActed : undefined,
     activeMs,
   } as const;
   return [{ ...finished, ...resultOf(outcome) }];

@@ -1,9 +1,10 @@
 import { parseJson, type Effect } from '@belay/messages';
-import { digestOf } from '@belay/rules';
+import { digestOf, withDefaults } from '@belay/rules';
+import type { PinnedTool } from '../pinned-tool.ts';
 import type { CallFinished } from './events.ts';
 import type { ActiveRun, Call } from './state.ts';
 
-// The calls that a run and its team have carried out, which another try must not make again.
+// The calls that a run and its team have carried out, which must not be made again.
 
 /** A child is told of no more, and tells of no more. */
 export const MAX_HANDED_ON = 1000;
@@ -12,6 +13,29 @@ export const MAX_HANDED_ON = 1000;
 export const ANY_TOOL = '*';
 
 export const callDigestOf = (tool: string, args: unknown): string => digestOf([tool, args]);
+
+export const pinnedOf = ({ definition }: ActiveRun, name: string): PinnedTool | undefined =>
+  definition.tools.find((tool) => tool.name === name);
+
+/** A turn of many calls compares each with all the others. */
+const knownDigests = new WeakMap<object, string[]>();
+
+/** As it was written, and with its defaults, which mean the same call. */
+export function digestsOf(run: ActiveRun, tool: string, args: object): string[] {
+  let digests = knownDigests.get(args);
+  if (!digests) {
+    const spellings = new Set([args, withDefaults(pinnedOf(run, tool)?.inputSchema, args)]);
+    knownDigests.set(args, (digests = [...spellings].map((one) => callDigestOf(tool, one))));
+  }
+  return digests;
+}
+
+export const overlap = (some: string[], others: string[]): boolean =>
+  some.some((digest) => others.includes(digest));
+
+/** Only a worker is given the state. */
+export const stateDigestOf = (run: ActiveRun, { kind }: PinnedTool): string | undefined =>
+  run.state && !kind ? digestOf(run.state) : undefined;
 
 /** What follows is another try at the work. */
 export function retrying(run: ActiveRun): Pick<ActiveRun, 'settledEffects' | 'teamEffects'> {
@@ -26,13 +50,13 @@ export function retrying(run: ActiveRun): Pick<ActiveRun, 'settledEffects' | 'te
 export function settledEffectOf(
   run: ActiveRun,
   { tool, nth = 0 }: Pick<Call, 'tool' | 'nth'>,
-  args: unknown,
+  args: object,
 ): Effect | undefined {
   const ofTeam = run.teamEffects?.settled ?? [];
   if (run.settledEffects === 0 && ofTeam.length === 0) return undefined;
-  const digest = callDigestOf(tool, args);
+  const own = digestsOf(run, tool, args);
   return [...ofTeam, ...run.effects.slice(0, run.settledEffects)].filter(({ digests }) =>
-    digests.includes(digest),
+    overlap(digests, own),
   )[nth];
 }
 
@@ -65,16 +89,28 @@ function effectOf(run: ActiveRun, call: Call, event: CallFinished): Effect | und
   // A model remembers an answer or an event. Code that throws does not.
   if (call.phase === 'wait' && call.digest && !event.error)
     return { tool, digests: [call.digest], idempotencyKey: call.id, source, isWait: true };
-  if (call.phase !== 'tool' || (event.child ? !event.child.hadEffects : event.error))
-    return undefined;
-  const spellings = trail.isModified ? [call.arguments, trail.proposed] : [call.arguments];
-  const digests = spellings.map((args) => callDigestOf(tool, args));
-  return { tool, digests, idempotencyKey: call.idempotencyKey ?? call.id, source };
+  const order = call.phase === 'tool' ? call : undefined;
+  // A trial repeats no call that a real run would not.
+  const args = event.isStubbed ? (event.arguments as object) : order?.arguments;
+  const hasActed = event.child ? event.child.hadEffects : !event.error || event.mayHaveActed;
+  const pinned = pinnedOf(run, tool);
+  if (!args || !hasActed || !pinned || pinned.readOnly) return undefined;
+  const spellings = trail.isModified ? [args, trail.proposed as object] : [args];
+  // The next child goes on from what the failed one did.
+  const mayRepeat = pinned.repeatable || (event.child && event.error);
+  return {
+    tool,
+    digests: spellings.flatMap((one) => digestsOf(run, tool, one)),
+    idempotencyKey: order?.idempotencyKey ?? call.id,
+    source,
+    ...(mayRepeat && { mayRepeat: true }),
+    ...(run.state && { stateDigest: stateDigestOf(run, pinned) }),
+  };
 }
 
 export function afterEffects(run: ActiveRun, call: Call, event: CallFinished): Partial<ActiveRun> {
   const effect = effectOf(run, call, event);
-  const ofChild = event.child?.effects;
+  const ofChild = event.child?.effects?.map((one) => ({ ...one, delegate: call.tool }));
   const { settled = [], open = [], handedDown = 0 } = run.teamEffects ?? {};
   // Whoever takes over from a child that failed is another try.
   const teamEffects =
@@ -94,8 +130,14 @@ export const ownEffectsOf = (run: ActiveRun): Effect[] =>
 const handedOn = (effects: Effect[]): Effect[] | undefined =>
   effects.length > 0 ? effects.filter(({ isWait }) => !isWait).slice(-MAX_HANDED_ON) : undefined;
 
-export const effectsForChild = (run: ActiveRun): Effect[] | undefined =>
-  handedOn([...(run.teamEffects?.settled ?? []), ...run.effects.slice(0, run.settledEffects)]);
+/** A model may give a delegate one task twice, in other words. A workflow means each of its steps. */
+export function effectsForChild(run: ActiveRun, child: string): Effect[] | undefined {
+  const { settled = [], open = [] } = run.teamEffects ?? {};
+  const ofDelegate = run.definition.steps
+    ? []
+    : open.filter((one) => one.delegate === child && !one.mayRepeat && !one.stateDigest);
+  return handedOn([...settled, ...ofDelegate, ...run.effects.slice(0, run.settledEffects)]);
+}
 
 export function effectsForParent(run: ActiveRun): Effect[] | undefined {
   const { settled = [], open = [], handedDown = 0 } = run.teamEffects ?? {};

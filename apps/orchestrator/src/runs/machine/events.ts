@@ -93,6 +93,7 @@ export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
         ApprovalClosed,
         'status' | 'decision' | 'approvers' | 'requirements'
       >)
+    | { type: 'tool.deferred'; behind: string; unjudged: string }
     | { type: 'tool.requested'; order: Order }
     | { type: 'tool.noticed'; number: number; notice: ToolNotice }
     | { type: 'wait.began'; digest?: string; questionId?: string; awaited: Awaited }
@@ -118,6 +119,10 @@ export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
         spent?: Tally;
         /** It was not made again, and has the result of this event. */
         repeats?: Source;
+        /** Its caller reads that result as part of an error. */
+        isAlreadyDone?: boolean;
+        /** It failed, and may have taken effect all the same. */
+        mayHaveActed?: boolean;
         isStubbed?: true;
         /** Of the answer that ended it. */
         mark?: string;

@@ -99,6 +99,9 @@ function lessonsOf(run: ActiveRun, call: Call, event: CallEvent): Partial<Active
   const unknownCalls = [...(run.remains?.unknownCalls ?? []), { callId: call.id, tool: call.tool }];
   return {
     ...(state && { state }),
+    ...(event.isAlreadyDone && {
+      repeatedTools: [...new Set(run.repeatedTools).add(call.tool)],
+    }),
     ...afterEffects(run, call, event),
     ...(spent && { spent: addTallies(run.spent, spent) }),
     ...(sources && { sources }),
@@ -176,6 +179,8 @@ function evolveCall(call: Call, event: CallEvent): Call {
       };
     case 'approval.closed':
       return { ...head, phase: 'proposed' };
+    case 'tool.deferred':
+      return { ...head, phase: 'proposed', unjudged: event.unjudged, behind: event.behind };
     case 'tool.requested':
       return { ...head, phase: 'tool', ...event.order, notices: 0 };
     case 'tool.noticed':
@@ -194,11 +199,11 @@ function evolveCall(call: Call, event: CallEvent): Call {
       return { ...head, phase: 'code' };
     case 'tool.finished': {
       const {
-        told: text = toolResultText(event, changedArgumentsOf(call), Boolean(event.repeats)),
+        told: text = toolResultText(event, { ...event, changedTo: changedArgumentsOf(call) }),
         isExcerpt,
         activeMs,
       } = event;
-      const isError = Boolean(event.error ?? event.withheld);
+      const isError = Boolean(event.error ?? event.withheld ?? event.isAlreadyDone);
       const ofCode = call.phase === 'code' && !event.error ? (event.result as object) : {};
       const returned = 'returned' in ofCode ? { value: ofCode.returned } : undefined;
       return {

@@ -12,7 +12,13 @@ export type CallVerdict =
       arguments: Arguments;
       by?: Requirement[];
     }
-  | { action: 'repeat'; source: Source; outcome: CallResult }
+  | {
+      action: 'repeat';
+      source: Source;
+      outcome: CallResult;
+      arguments?: Arguments;
+      isAlreadyDone?: boolean;
+    }
   | { action: 'stub'; ruling: Ruling; arguments: Arguments; outcome: CallResult }
   | { action: 'read'; page: Presentation }
   | { action: 'reopen'; terms: Omit<Order, 'commandId' | 'asks'> };

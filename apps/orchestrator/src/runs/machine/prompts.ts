@@ -1,6 +1,6 @@
 import { asText, describeErrors } from '@belay/messages';
 import type { FieldError, TranscriptEntry } from '@belay/messages';
-import type { Call, Ending, Pinned } from './state.ts';
+import type { Arguments, Call, Ending, Pinned, Source } from './state.ts';
 
 // What a run says to a model. The router adds the output schema, in the form that each model takes.
 
@@ -60,16 +60,32 @@ export function repairEntry(errors: FieldError[]): TranscriptEntry {
   return { role: 'user', text, isRepair: true };
 }
 
+export const ALREADY_DONE = {
+  code: 'already_done',
+  message: 'This call was made earlier in this run, and was not made again. Do not repeat it.',
+} as const;
+
+/** How a result came about, where the model would otherwise get it wrong. */
+export interface Circumstances {
+  changedTo?: Arguments;
+  repeats?: Source;
+  isAlreadyDone?: boolean;
+}
+
 export function toolResultText(
-  outcome: { result?: unknown; error?: object },
-  changedTo: unknown,
-  isRepeat = false,
+  { result, error }: { result?: unknown; error?: object },
+  { changedTo, repeats, isAlreadyDone }: Circumstances,
 ): string {
-  if (!changedTo && !isRepeat)
-    return outcome.error ? JSON.stringify({ error: outcome.error }) : asText(outcome.result);
+  if (isAlreadyDone)
+    return JSON.stringify({
+      error: ALREADY_DONE,
+      ...(error ? { oldError: error } : { oldResult: result }),
+      note: 'That is what the first call gave. It is old, and may no longer be true.',
+    });
+  if (!changedTo && !repeats) return error ? JSON.stringify({ error }) : asText(result);
   return JSON.stringify({
-    ...(outcome.error ? { error: outcome.error } : { result: outcome.result }),
-    note: isRepeat
+    ...(error ? { error } : { result }),
+    note: repeats
       ? 'This call was made earlier, and not again. This is its result from then.'
       : 'A person changed the arguments before this call ran.',
     arguments: changedTo,

@@ -10,6 +10,7 @@ import type {
   Cue,
   Cut,
   Effect,
+  Held,
   History,
   LimitAsk,
   Memory,
@@ -68,6 +69,8 @@ export interface RunHead {
   /** The run that its line of forks and resumptions began with. */
   family?: string;
   trial?: TrialTerms;
+  /** What the program that started its team holds. */
+  held?: Held;
   capturesContent?: true;
   thread?: { id: string; whenBusy: 'queue' | 'refuse' };
   /** The cap and the turns that its caller asked for. */
@@ -100,7 +103,8 @@ export interface CallHead {
   isCalledOff?: boolean;
 }
 
-export const isFromModel = ({ key, isOfCode }: CallHead): boolean => key === undefined && !isOfCode;
+export const isFromModel = ({ key, isOfCode }: Pick<CallHead, 'key' | 'isOfCode'>): boolean =>
+  key === undefined && !isOfCode;
 
 export const isCalledOff = (run: ActiveRun, call: CallHead): boolean =>
   Boolean(run.stopping ?? call.isCalledOff);
@@ -140,9 +144,9 @@ export interface Awaited {
 }
 
 export type Call = CallHead & { trail: Trail } &
-  /** `unjudged` are the arguments of one that no model made, until the gate has seen them. */
+  /** `unjudged` are the arguments of one that no model made, or that waits `behind` another. */
   (
-    | { phase: 'proposed'; unjudged?: string }
+    | { phase: 'proposed'; unjudged?: string; behind?: string }
     | { phase: 'wait'; awaited: Awaited; digest?: string }
     | { phase: 'code' }
     /** It has ended, and its code has yet to be told. */
@@ -301,6 +305,8 @@ export interface ActiveRun extends AnyRun {
   /** What the model was told of each call that a person rejected, by the call's digest. */
   rejections: Record<string, string>;
   repeatsOfRejected: number;
+  /** Those of which a call was refused as a repeat. */
+  repeatedTools?: string[];
   repairs: number;
   isRepairing: boolean;
   activeMs: number;

@@ -73,8 +73,9 @@ export function childTermsOf(
     bonds: [...(run.head.parent?.bonds ?? []), bond],
     maxDepth: maxDepthOf(run),
     pii,
-    effects: definition ? undefined : effectsForChild(run),
+    effects: definition ? undefined : effectsForChild(run, name),
     trial: run.head.trial,
+    held: run.head.held,
     variables: variables as ChildTerms['variables'],
   };
 }

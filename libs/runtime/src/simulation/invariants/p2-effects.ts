@@ -1,4 +1,4 @@
-import type { ClaimedCall } from '@belay/messages';
+import type { ClaimedCall, ToolDefinition } from '@belay/messages';
 import type { Check } from './check.ts';
 import { agentNamed } from './facts.ts';
 
@@ -6,7 +6,7 @@ import { agentNamed } from './facts.ts';
 export const effectsHappenOnce: Check = ({ terms, history, demand }) => {
   /** By run and call, since a resumed run may make a call that the failed one withdrew. */
   const withdrawn = new Set<string>();
-  const toolOf = (call: ClaimedCall): { idempotent?: boolean; oncePer?: string } | undefined =>
+  const toolOf = (call: ClaimedCall): ToolDefinition | undefined =>
     agentNamed(terms, call.agent)?.tools.find(({ name }) => name === call.tool);
   const failed = new Set<string>();
 
@@ -32,7 +32,8 @@ export const effectsHappenOnce: Check = ({ terms, history, demand }) => {
       .filter(({ id }) => id === call.id)
       .map((one) => one.idempotencyKey);
     demand(new Set([...keys, key]).size === 1, `${runId} tried ${tool} again under a new key`);
-    if (toolOf(call)?.idempotent !== false) return;
+    const definition = toolOf(call);
+    if (!definition || definition.idempotent || definition.readOnly) return;
 
     // However often a story's model asks, each order is due one payment.
     const origin = history.originOf(runId);

@@ -49,6 +49,16 @@ export const PLOT_SABOTAGES = {
   'retry-memory': miswriting('tool.finished', ({ child }) => ({
     child: { runId: '', spent: EMPTY_TALLY, ...child, hadEffects: false },
   })),
+  // Equal calls of one turn go out side by side.
+  deferral: misremembering('runs', ({ definition }: { definition?: AgentDefinition }) => ({
+    definition: definition && {
+      ...definition,
+      tools: definition.tools.map((tool) => ({ ...tool, repeatable: true })),
+    },
+  })),
+  'read-only': misremembering('tool_calls', ({ job }: ToolCall) => ({
+    job: job && { ...job, readOnly: false },
+  })),
   critic: misreading(
     'contract.checked',
     ({ verdict }: ContractChecked, run?: { step?: { at: string } }) =>
