@@ -28,12 +28,16 @@ export async function tellStory({ belay, crash, say }: Stage) {
   const crashAfter = (line: string) => (say(line), crash());
 
   for (const { definition } of [...team.agents, team.workflow]) await belay.saveAgent(definition);
-  const inASecond = new Date(Date.now() + 1000).toISOString();
-  await belay.saveSchedule('nightly', {
-    agent: team.workflow.name,
-    input: {},
-    everySeconds: 24 * 3600,
-    startAt: inASecond,
+  // A tick that is past when its schedule is saved never comes, so a slow save is made again.
+  await until(async () => {
+    const inASecond = new Date(Date.now() + 1000).toISOString();
+    const { updatedAt } = await belay.saveSchedule('nightly', {
+      agent: team.workflow.name,
+      input: {},
+      everySeconds: 24 * 3600,
+      startAt: inASecond,
+    });
+    return updatedAt < inASecond;
   });
   const runId = await until(async () => (await belay.schedule('nightly')).recentTicks[0]?.runId);
   await crashAfter('The schedule has started the workflow.');
