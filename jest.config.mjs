@@ -17,8 +17,8 @@ export default {
   testSequencer: './tools/jest/sequencer.mjs',
   globalSetup: './tools/jest/set-up.mjs',
   globalTeardown: './tools/jest/tear-down.mjs',
-  // Outside the quick suite, a file mostly waits for a restart or a lease, which leaves a core free.
-  maxWorkers: suite === 'quick' ? 2 : 3,
+  // A file often waits for a restart or a lease, so two would leave two cores half idle.
+  maxWorkers: 3,
   // A worker keeps the modules of every file that it has run, and collecting garbage gets ever dearer.
   workerIdleMemoryLimit: isWholeSuite ? '700MB' : undefined,
   // Most cases wait for a lease or a deadline.
