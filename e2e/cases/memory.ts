@@ -33,6 +33,24 @@ export function memory(test) {
       ]);
     });
 
+    test('keeps from the embedder what pii keeps from the model', async (t, stack) => {
+      const [mark, address] = [t.id.replace(/\d/g, 'x'), 'ana@example.com'];
+      const model = t.model(({ messages, results }) => {
+        const [to] = /\[EMAIL_\w+\]/.exec(JSON.stringify(messages));
+        return results.length > 0
+          ? { text: 'done' }
+          : { calls: [['belay_remember', { text: `Shop ${mark} mails ${to}` }]] };
+      });
+      const agent = await t.agent(model, { pii: true, memory: {} });
+      for (let i = 0; i < 2; i++)
+        await t.run(agent, { user: 'ana', input: `Shop ${mark}: ${address}` });
+      const embedded = new Set(stack.embedder.texts.filter((text) => text.includes(mark)));
+      expect([...embedded].sort()).toEqual([`Shop ${mark} mails ***`, `Shop ${mark}: ***`]);
+      expect(textsOf(await t.belay.memories.list({ agent, user: 'ana' }))).toEqual([
+        `Shop ${mark} mails ${address}`,
+      ]);
+    });
+
     test('finds an update by its new text, and nothing that is forgotten', async (t) => {
       const { memories } = t.belay;
       const recall = async (query) => textsOf(await memories.recall({ ...ANA, query }));

@@ -26,7 +26,7 @@ export function reports(test) {
       expect(await costs({ from: between })).toEqual([[agent, '0.04']]);
       expect(await costs({ from: '2001-01-01', to: '2002-01-01' })).toEqual([]);
       const { items, next } = await t.belay.spend({ groupBy: 'user', limit: 2 });
-      expect(items.map(({ key }) => key)).toEqual([null, 'ann']);
+      expect(items.map(({ key }) => key)).toEqual(['admin', 'ann']);
       expect(await costs({ groupBy: 'user', after: next })).toEqual([['zoë & co', '0.02']]);
     });
 

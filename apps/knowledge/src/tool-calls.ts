@@ -3,6 +3,7 @@ import { Durable } from '@belay/durable';
 import {
   BelayError,
   EMPTY_TALLY,
+  payerOf,
   KNOWLEDGE_TOOLS as TOOLS,
   type KnowledgeCall,
   MemoryRequest,
@@ -51,13 +52,14 @@ export class ToolCalls {
     const { id, runId, job } = body;
     const start = this.durable.clock.now();
     const place = placeSpan(traceparent, `retrieval ${id}`);
-    const { agent, via, user, labels, knowledge } = job;
+    const { agent, via, labels, knowledge } = job;
     const payer: Payer = {
       tenant,
       agent,
       via,
-      user,
+      user: payerOf(job),
       labels,
+      hidden: knowledge.hidden,
       spent: EMPTY_TALLY,
       run: { id: runId, commandId: id, traceparent: traceparentOf(place), teams: knowledge.teams },
     };

@@ -9,7 +9,12 @@ export interface Payer {
   labels: Record<string, string>;
   run?: { id: string; commandId: string; traceparent: string; teams: HoldRequest['teams'] };
   spent: Tally;
+  /** Personal data that the embedder must not get. */
+  hidden?: string[];
 }
+
+export const without = (text: string, hidden: string[] = []): string =>
+  hidden.reduce((rest, value) => rest.replaceAll(value, '***'), text);
 
 export class EmbeddingFailed extends Error {}
 
@@ -30,7 +35,7 @@ export async function vectorOf(
 ): Promise<Float32Array | undefined> {
   if (embedder.name === null || !text.trim()) return undefined;
   try {
-    return (await embedder.embed([text], payer, PATIENCE_OF_A_CALLER_MS))[0];
+    return (await embedder.embed([without(text, payer.hidden)], payer, PATIENCE_OF_A_CALLER_MS))[0];
   } catch (error) {
     if (error instanceof EmbeddingFailed) return undefined;
     throw error;

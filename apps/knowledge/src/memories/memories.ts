@@ -71,7 +71,10 @@ export class Memories {
         importance ?? (twin ? 0 : USUAL_IMPORTANCE),
         twin?.content.importance ?? 0,
       );
-      const content = { chunks: [{ text: kept }], importance: most };
+      const hidden = [
+        ...new Set([...(payer.hidden ?? []), ...(twin?.content.hidden ?? [])]),
+      ].filter((value) => kept.includes(value));
+      const content = { chunks: [{ text: kept }], importance: most, hidden };
       // It stands for either text, since they are so alike.
       return [await shelf.put(id, content, vector, by)];
     });
@@ -90,7 +93,11 @@ export class Memories {
     await shelf.change(async ({ writtenBy, live }) => {
       const before = (await shelf.indexed()).bySerial.get(live.get(id)?.serial ?? 0);
       if (!before || (by && writtenBy.has(by))) return [];
-      const content = { chunks: [{ text }], importance: importance ?? before.content.importance };
+      const content = {
+        chunks: [{ text }],
+        importance: importance ?? before.content.importance,
+        hidden: payer.hidden,
+      };
       return [await shelf.put(id, content, vector, by)];
     });
     return this.written(shelf, id);

@@ -14,6 +14,8 @@ export interface Chunk {
 export interface Content {
   chunks: Chunk[];
   importance?: number;
+  /** What the embedder must not get of a memory. */
+  hidden?: string[];
 }
 
 /** One version of a document or a memory. */

@@ -2,7 +2,7 @@ import { Durable } from '@belay/durable';
 import { EMPTY_TALLY } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import { Embedder, EmbeddingFailed, type Payer } from '../embedding/embedder.ts';
+import { Embedder, EmbeddingFailed, type Payer, without } from '../embedding/embedder.ts';
 import { type Change, type Content, SHELVES, type Version } from './catalog.ts';
 import { searchedTextOf } from './shelf-index.ts';
 import type { Shelf } from './shelf.ts';
@@ -141,7 +141,10 @@ export class Keeper {
       return {
         version,
         from,
-        texts: contents[i]?.chunks.slice(from, from + CHUNKS_IN_A_BATCH).map(searchedTextOf) ?? [],
+        texts:
+          contents[i]?.chunks
+            .slice(from, from + CHUNKS_IN_A_BATCH)
+            .map((chunk) => without(searchedTextOf(chunk), contents[i]?.hidden)) ?? [],
       };
     });
     const texts = batches.flatMap((batch) => batch.texts);

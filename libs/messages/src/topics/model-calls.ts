@@ -157,3 +157,7 @@ export const ModelFinished = CommandRef.extend({
   activeMs: Millis,
 });
 export type ModelFinished = z.infer<typeof ModelFinished>;
+
+/** Whose budgets a run spends from: its user's, or else those of the name that started its team. */
+export const payerOf = ({ user, starters = [] }: { user?: string; starters?: string[] }): string =>
+  user ?? starters[0] ?? 'belay.tasks';

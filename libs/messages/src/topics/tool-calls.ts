@@ -45,6 +45,8 @@ export const ToolJob = z.object({
       user: z.string().optional(),
       collections: z.array(z.string()).optional(),
       limit: z.int(),
+      /** The values in its arguments that `pii` keeps from providers, and so from the embedder. */
+      hidden: z.array(z.string()).optional(),
       teams: HoldRequest.shape.teams,
     })
     .optional(),

@@ -36,14 +36,17 @@ export class Actors {
 
   async customer(runId: string, amount: number): Promise<void> {
     const { world, fleet } = this;
+    const threadId = this.stage.scenario.plot?.threadId;
+    // A thread is one user's. Those who ask for 499 name none, and count under their key's name.
+    const user = amount === 499 ? undefined : `user-${threadId ?? amount}`;
     const request = {
       id: runId,
       agent: this.stage.terms.agent.name,
-      user: `user-${amount}`,
+      user,
       input: { runId, amount },
-      threadId: this.stage.scenario.plot?.threadId,
+      threadId,
     };
-    if (world.chance(this.trouble)) {
+    if (user && world.chance(this.trouble)) {
       const value = JSON.stringify({ ...request, tenant: TENANT });
       return this.stage.network.publish([{ topic: 'tasks', key: null, value, headers: {} }]);
     }

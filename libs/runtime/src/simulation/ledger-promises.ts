@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { type Budget, type BudgetEvent, EACH_USER, type Run, toNanos } from '@belay/messages';
 import type { Fleet } from './fleet.ts';
 import { sumOf } from './promises.ts';
-import { TENANT } from './refund-story.ts';
+import { ADMIN, TENANT } from './refund-story.ts';
 import type { Account } from './stage.ts';
 
 /** A child's cost is in its parent's. */
@@ -29,10 +29,13 @@ export async function checkBooks(
 
   const { items } = await fleet.call('ledger', ({ budgets }) => budgets.list(TENANT, { limit: 9 }));
   for (const { name, scope } of items) {
-    const users = scope.user === EACH_USER ? runs.map(({ user }) => user ?? '') : [undefined];
+    const users =
+      scope.user === EACH_USER ? runs.map(({ user }) => user ?? ADMIN.actor.name) : [undefined];
     for (const user of new Set(users)) {
       const budget = await fleet.call('ledger', ({ budgets }) => budgets.get(TENANT, name, user));
-      const covered = runs.filter((run) => user === undefined || run.user === user);
+      const covered = runs.filter(
+        (run) => user === undefined || (run.user ?? ADMIN.actor.name) === user,
+      );
       checkBudget(budget, user ?? null, covered, thresholds);
     }
   }

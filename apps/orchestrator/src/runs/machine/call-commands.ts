@@ -79,7 +79,7 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
     ...(tool.mcp && { mcp: tool.mcp, state: undefined }),
     ...(tool.kind === 'skill' && { isOfSkill: true, state: undefined }),
     ...(tool.kind === 'knowledge' && {
-      knowledge: knowledgeTermsOf(run, call.tool),
+      knowledge: knowledgeTermsOf(run, call.tool, call.arguments),
       state: undefined,
     }),
     callId: call.idempotencyKey ?? call.id,

@@ -1,5 +1,5 @@
 import { commandTo, type Outgoing } from '@belay/bus';
-import type { Aside, ModelCall } from '@belay/messages';
+import { type Aside, type ModelCall, payerOf } from '@belay/messages';
 import { capOf, plus, spentAgainstCap, teamsOf } from './caps.ts';
 import {
   chaptersIn,
@@ -56,7 +56,7 @@ export function holdRequest(
     id: step.id,
     runId: run.id,
     // An eval must not use up what a real customer may spend.
-    user: head.trial ? null : (head.user ?? null),
+    user: head.trial ? null : payerOf(head),
     labels: head.labels,
     inputTokenBound: promptBoundOf(run) + moreBytes,
     cap: capOf(run),

@@ -10,7 +10,7 @@ import { teamsOf } from './caps.ts';
 import type { Next } from './course.ts';
 import type { CallFinished } from './events.ts';
 import { stop } from './moves.ts';
-import type { ActiveRun } from './state.ts';
+import type { ActiveRun, Arguments } from './state.ts';
 
 // What a run looks up before its strategy starts, and what it keeps of a search.
 
@@ -64,13 +64,25 @@ export function onLookedUp(
   return [{ type: 'strategy.moved', move: 'call', found: isEmpty ? undefined : found }];
 }
 
-export function knowledgeTermsOf(run: ActiveRun, tool: string): ToolJob['knowledge'] {
+/** Longest first, so that no part of a value is left. */
+function hiddenIn({ vault }: ActiveRun, args: Arguments): string[] | undefined {
+  const texts = Object.values(args).map(asText);
+  const values = Object.values(vault).map(asText);
+  const found = values.filter((value) => value && texts.some((text) => text.includes(value)));
+  return found.length > 0 ? found.sort((a, b) => b.length - a.length) : undefined;
+}
+
+export function knowledgeTermsOf(
+  run: ActiveRun,
+  tool: string,
+  args: Arguments,
+): ToolJob['knowledge'] {
   const { memory, retrieval } = run.definition;
-  const teams = teamsOf(run);
+  const always = { teams: teamsOf(run), hidden: hiddenIn(run, args) };
   if (tool === TOOLS.search)
-    return { teams, collections: retrieval?.collections, limit: retrieval?.limit ?? 1 };
+    return { ...always, collections: retrieval?.collections, limit: retrieval?.limit ?? 1 };
   return {
-    teams,
+    ...always,
     user: memory?.scope === 'user' ? run.head.user : undefined,
     limit: memory?.recall || 5,
   };
