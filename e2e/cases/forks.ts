@@ -48,18 +48,19 @@ export function forks(test) {
       ]);
     });
 
-    test('asks a person before the same tool runs with other arguments', async (t) => {
-      const paid = t.pay();
-      const { run } = await t.refundRun(5);
-      await t.end(run);
-      const fork = await t.belay.fork(run, {
-        models: [t.model(callsThenDone(['refund', { amount: 5.5 }])).name],
+    for (const idempotent of [false, true])
+      test(`asks a person before the same tool runs with other arguments, with idempotent ${idempotent}`, async (t) => {
+        const paid = t.pay();
+        const { run } = await t.refundRun(5, { tools: [{ ...REFUND, idempotent }] });
+        await t.end(run);
+        const fork = await t.belay.fork(run, {
+          models: [t.model(callsThenDone(['refund', { amount: 5.5 }])).name],
+        });
+        const [approval] = await t.pending(fork);
+        expect([approval.reason, paid]).toEqual([expect.stringContaining(run.id), [5]]);
+        await t.decide(approval, { decision: 'approve' });
+        expect([(await t.end(fork)).output, paid]).toEqual(['done', [5, 5.5]]);
       });
-      const [approval] = await t.pending(fork);
-      expect([approval.reason, paid]).toEqual([expect.stringContaining(run.id), [5]]);
-      await t.decide(approval, { decision: 'approve' });
-      expect([(await t.end(fork)).output, paid]).toEqual(['done', [5, 5.5]]);
-    });
 
     async function failedBeforePaying(t) {
       const refusal = { status: 400, body: { error: { message: 'No.' } } };

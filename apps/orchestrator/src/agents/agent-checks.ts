@@ -51,7 +51,8 @@ function checkLimit(limit: Limit, tools: PinnedTool[]): FieldError[] {
     ...errors,
     ...errorsAt(
       'tool',
-      isForChild && "A limit counts no child's calls. Move it to the agent that has the tool.",
+      isForChild &&
+        "It matches none of this agent's own tools. Move it to the agent that has the tool.",
     ),
     ...errorsAt('sum', checkCallExpression(limit.sum, 'number', watched)),
     ...errorsAt('per', checkCallExpression(limit.per, 'key', watched)),

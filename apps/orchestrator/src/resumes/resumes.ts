@@ -14,6 +14,7 @@ import { Agents, type Asker, isAuthor, savedAs } from '../agents/agents.ts';
 import { Families, familyOf, type Kin } from '../forks/families.ts';
 import type { RunEvent, RunStarted } from '../runs/machine/events.ts';
 import type { RunState } from '../runs/machine/state.ts';
+import { isHarmlessTwice } from '../runs/pinned-tool.ts';
 import { Runs, type Started } from '../runs/runs.ts';
 import { FailedRuns } from './failed-runs.ts';
 import { inherit } from './inheritance.ts';
@@ -50,7 +51,7 @@ function objectionOf({ open, effects }: Kin, { definition }: RunStarted): string
   if (open[0])
     return `The run "${open[0]}" does the same work, and is still open. Cancel it, or wait for its end.`;
   const made = effects.find(
-    ({ tool }) => !definition.tools.some(({ name, idempotent }) => name === tool && idempotent),
+    ({ tool }) => !definition.tools.some((one) => one.name === tool && isHarmlessTwice(one)),
   );
   return (
     made &&

@@ -17,7 +17,7 @@ import type { CallError, CallResult } from './machine/events.ts';
 import type { CallsJudged, CallVerdict } from './machine/inputs.ts';
 import { type Proposal, type Repeat, repeatOf, unjudgedOf } from './machine/repeats.ts';
 import type { ActiveRun, Arguments, Facts, Source } from './machine/state.ts';
-import type { PinnedTool } from './pinned-tool.ts';
+import { isHarmlessTwice, type PinnedTool } from './pinned-tool.ts';
 import { present, READ_TOOL } from './presenting.ts';
 
 /** What the gate needs from outside the run. */
@@ -161,7 +161,7 @@ async function askPolicies(
 
 /** Another model would word the same refund a little differently, and so pay it twice. */
 function doubtOfAFork({ teamEffects }: ActiveRun, tool: PinnedTool): Requirement | undefined {
-  if (tool.idempotent || tool.readOnly || tool.kind === 'agent') return undefined;
+  if (isHarmlessTwice(tool) || tool.kind === 'agent') return undefined;
   const names = isBuiltIn(tool) ? [tool.name] : [tool.name, ANY_TOOL];
   const effect = teamEffects?.settled.find((one) => one.isOfFork && names.includes(one.tool));
   if (!effect) return undefined;

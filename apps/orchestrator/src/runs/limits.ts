@@ -1,6 +1,6 @@
 import { type Limit, type LimitAsk, type Requirement, toBillionths } from '@belay/messages';
 import { isMet, keyOf, numberOf, requirementOf, rulesFor } from '@belay/rules';
-import { counterIn, countOfLimit, countOfOnce, ownerOf } from './counts.ts';
+import { counterIn, countOfLimit, countOfOnce, type KeptCounts, ownerOf } from './counts.ts';
 import { factsOf, toolOf } from './gate.ts';
 import type { Arguments, Facts } from './machine/state.ts';
 
@@ -17,6 +17,24 @@ export function nameOfLimit({ name, tool, sum, per, period, max }: Limit): strin
   return `${tool}: at most ${max} ${sum ? `of ${sum}` : 'calls'}${per ? ` per ${per}` : ''} ${when}`;
 }
 
+export const limitsOf = ({ head, definition }: Facts) => ({
+  list: definition.limits,
+  owner: ownerOf({ name: head.agent, state: definition.state }),
+  keptCounts: head.keptCounts,
+});
+
+/** Its own, and those of the runs above it, or an agent could pass its limit through a delegate. */
+function limitsOver(run: Facts, tool: string) {
+  const above = run.head.parent?.bonds.flatMap(({ limits }) => limits ?? []) ?? [];
+  return [limitsOf(run), ...above].flatMap(({ list, owner, keptCounts }) =>
+    rulesFor(tool, list).map((limit) => ({
+      limit,
+      owner,
+      keptCounts: keptCounts as KeptCounts | undefined,
+    })),
+  );
+}
+
 /** What a call would add to each counter that watches its tool. One that cannot be counted is denied. */
 export function asksOf(
   run: Facts,
@@ -24,8 +42,6 @@ export function asksOf(
   args: Arguments,
   approved: Requirement[],
 ): LimitAsk[] | Uncountable {
-  const { agent, keptCounts } = run.head;
-  const owner = ownerOf({ name: agent, state: run.definition.state });
   const variables = { args, run: factsOf(run) };
   const denied = (rule: string, fault: string): Uncountable => ({
     rule,
@@ -38,6 +54,7 @@ export function asksOf(
     const rule = `${tool}: once per ${oncePer}`;
     const key = keyOf(oncePer, variables);
     if (key === undefined) return denied(rule, `${oncePer} has no value`);
+    const { owner, keptCounts } = limitsOf(run);
     const counter = counterIn(countOfOnce(owner, tool), keptCounts, key);
     asks.push({
       counter,
@@ -49,7 +66,7 @@ export function asksOf(
       rule,
     });
   }
-  for (const limit of rulesFor(tool, run.definition.limits)) {
+  for (const { limit, owner, keptCounts } of limitsOver(run, tool)) {
     const { sum, per, period, timeZone, action } = limit;
     const rule = nameOfLimit(limit);
     const amount = sum ? numberOf(sum, variables) : 1;

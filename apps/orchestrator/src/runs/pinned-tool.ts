@@ -23,3 +23,7 @@ export function belayTool(
   };
   return { inputSchema, idempotent: true, leaseSeconds: 30, ...fields };
 }
+
+/** Even under two keys. A user's idempotent tool may be a payment, which only its key keeps from happening twice. */
+export const isHarmlessTwice = ({ readOnly, idempotent, kind }: PinnedTool): boolean =>
+  Boolean(readOnly || (idempotent && kind && kind !== 'mcp'));

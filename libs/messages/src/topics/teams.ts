@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TrialTerms } from '../api/trials.ts';
+import { Limit } from '../api/agents.ts';
 import { Cap } from '../api/cap.ts';
 import { Pii } from '../api/contracts.ts';
 import { Held } from '../api/held.ts';
@@ -10,7 +11,14 @@ import { Nanos } from '../money.ts';
 import { JsonObject } from '../parsing.ts';
 
 /** What an ancestor holds all runs below it to. */
-export const Bond = Ancestor.extend({ policy: z.array(PolicyRule), cap: Cap });
+export const Bond = Ancestor.extend({
+  policy: z.array(PolicyRule),
+  cap: Cap,
+  /** With whose counts they are, and those that they go on with after an edit. */
+  limits: z
+    .object({ list: z.array(Limit), owner: z.string(), keptCounts: JsonObject.optional() })
+    .optional(),
+});
 export type Bond = z.infer<typeof Bond>;
 
 /** A call that has been carried out. */

@@ -1,6 +1,6 @@
 import type { Effect } from '@belay/messages';
 import { isBuiltIn } from '../built-in-tools.ts';
-import type { PinnedTool } from '../pinned-tool.ts';
+import { isHarmlessTwice, type PinnedTool } from '../pinned-tool.ts';
 import { digestsOf, overlap, pinnedOf, settledEffectOf, stateDigestOf } from './effects.ts';
 import { type ActiveRun, type Call, type CallHead, callsOf, isFromModel } from './state.ts';
 
@@ -17,13 +17,7 @@ export interface Repeat {
 
 /** A model may repeat itself by mistake, also in code. A strategy means each of its calls. */
 const isMeantOnce = (tool: PinnedTool, { key }: Proposal): boolean =>
-  key === undefined &&
-  !(
-    tool.readOnly ||
-    tool.repeatable ||
-    isBuiltIn(tool) ||
-    (tool.kind && tool.idempotent && !tool.mcp)
-  );
+  key === undefined && !isHarmlessTwice(tool) && !tool.repeatable;
 
 function equalEffectsOf(run: ActiveRun, tool: string, args: object): Effect[] {
   const own = digestsOf(run, tool, args);

@@ -2,6 +2,7 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import type { Ancestor, ChildTerms, ToolOutcome, Wait } from '@belay/messages';
 import { TeamSettings } from '@belay/messages';
 import { restore } from '@belay/pii';
+import { limitsOf } from '../limits.ts';
 import type { PinnedTool } from '../pinned-tool.ts';
 import { sharedCapOf } from './caps.ts';
 import { effectsForChild, ownEffectsOf } from './effects.ts';
@@ -66,7 +67,8 @@ export function childTermsOf(
   if (kind !== 'agent' && kind !== 'choice') return undefined;
   const { policy, pii, variables } = run.definition;
   const definition = kind === 'choice' ? chooserOf(run, args) : undefined;
-  const bond = { runId: run.id, agent: run.head.agent, policy, cap: sharedCapOf(run) };
+  const limits = run.definition.limits.length > 0 ? limitsOf(run) : undefined;
+  const bond = { runId: run.id, agent: run.head.agent, policy, cap: sharedCapOf(run), limits };
   return {
     agent: definition ? String(definition.name) : name,
     definition,
