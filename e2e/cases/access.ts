@@ -33,10 +33,11 @@ export function access(test) {
       expect((await t.claimOne()).attempt).toBe(1);
     });
 
-    test('stops a key when it expires', async (t) => {
+    test.overTime('stops a key when it expires', async (t, _stack, clock) => {
       const brief = await t.person('brief', ['viewer'], {
-        expiresAt: new Date(Date.now() + 20_000).toISOString(),
+        expiresAt: new Date(clock.now() + 8000).toISOString(),
       });
+      await clock.advance(8000);
       await until(async () => /expired/.test((await brief.api('GET', '/v1/me')).body.detail));
     });
 

@@ -36,7 +36,11 @@ export class Callers {
     fetchMethod: (_name, _stale, { context }) => this.lookUp(context.credential, context.tenant),
   });
 
-  constructor(store: Store, config: Config) {
+  constructor(
+    store: Store,
+    config: Config,
+    private readonly now: () => number,
+  ) {
     this.keys = new RowStorage(store, KEYS, { indexes: KEYS.indexes, listing: () => undefined });
     this.tenants = new RowStorage(store, TENANTS);
     this.tokens = new Tokens(config.oidc);
@@ -72,7 +76,7 @@ export class Callers {
     const { tenant, name, roles, groups, agents, tools, requestsPerSecond } = own as KeyRow;
     const { revokedAt, expiresAt } = own as KeyRow;
     if (revokedAt) throw unauthenticated('This key is revoked. Ask an admin for a new one.');
-    if (expiresAt && Date.parse(expiresAt) <= Date.now())
+    if (expiresAt && Date.parse(expiresAt) <= this.now())
       throw unauthenticated('This key has expired. Ask an admin for a new one.');
     const actor = { name, via: 'key', keyId: id } as const;
     return { tenant, actor, roles, groups, agents, tools, requestsPerSecond };

@@ -30,7 +30,7 @@ export class AccessGuard implements CanActivate {
   private readonly open = new Map<ServerResponse, () => Promise<Caller>>();
 
   constructor(durable: Durable, config: Config) {
-    this.callers = new Callers(durable.store, config);
+    this.callers = new Callers(durable.store, config, () => durable.clock.now());
     this.rates = new Rates(config.quotas.requestsPerSecond, () => durable.clock.now());
     durable.every(RECHECK_MS, 'checking open requests', () => this.cutRevoked());
   }
