@@ -122,7 +122,7 @@ export function contracts(test) {
       const run = await t.run(
         await t.agent(model, { pii: true, output: { schema: { type: 'object' } } }),
       );
-      expect(run.output.to).toMatch(/EMAIL/);
+      expect(run.output.to).toBe('a***@example.com');
     });
 
     test('mends without a model what it can, and asks for the rest', async (t) => {

@@ -18,6 +18,7 @@ import { mcpClients } from './mcp-clients.ts';
 import { mcp } from './mcp.ts';
 import { models } from './models.ts';
 import { pauses } from './pauses.ts';
+import { people } from './people.ts';
 import { pii } from './pii.ts';
 import { policy } from './policy.ts';
 import { providerModules } from './provider-modules.ts';
@@ -75,6 +76,7 @@ export const ON_A_PROCESS_EACH = [
   everyRoute,
   pauses,
   threads,
+  people,
   webhooks,
   teams,
   mcpClients,

@@ -17,7 +17,7 @@ const MAIL = { name: 'mail', inputSchema: { properties: { to: { pattern: '@' } }
 
 export function pii(test) {
   describe('pii', () => {
-    test('reaches tools and approvers, and no provider, span or output', async (t) => {
+    test('reaches tools and approvers, and no provider or span', async (t) => {
       const got = [];
       t.serve([
         tool({
@@ -49,10 +49,10 @@ export function pii(test) {
       ]);
       const trace = await t.trace(run, (spans) => spans.every(({ end }) => end));
       for (const value of VALUES)
-        expect(sentTo(model) + JSON.stringify(trace) + output).not.toContain(value);
+        expect(sentTo(model) + JSON.stringify(trace)).not.toContain(value);
       expect([sentTo(model), output]).toEqual([
         expect.stringContaining('Order 4000123456'),
-        expect.stringMatching(/^Sent to \[EMAIL_\w+\]\.$/),
+        `Sent to ${VALUES[0]}.`,
       ]);
     });
 

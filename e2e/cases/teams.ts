@@ -249,6 +249,20 @@ export function teams(test) {
       expect([(await t.end(run)).output, paid]).toEqual(['done', [900]]);
     });
 
+    test("counts its children's calls against the parent's limit", async (t) => {
+      const paid = t.pay();
+      const child = await t.agent(t.model(callsThenDone(['refund', { amount: 600 }])), {
+        tools: [REFUND],
+      });
+      const limits = [{ tool: 'refund', sum: 'args.amount', max: 1500 }];
+      const lead = await t.workflow([{ agent: child }, { agent: child }], {
+        limits,
+        tools: [REFUND],
+      });
+      for (let i = 0; i < 2; i++) await t.run(lead);
+      expect(paid).toEqual([600, 600]);
+    });
+
     test("keeps personal data from a child's model, and is erased as a whole", async (t) => {
       const inner = t.model(({ messages }) => ({ text: messages.at(-1).content }));
       const child = await t.agent(inner);
@@ -261,7 +275,7 @@ export function teams(test) {
         input: 'ana@example.com',
       });
       expect(JSON.stringify([inner.requests, outer.requests])).not.toContain('ana@');
-      expect(run.output).toBe(outer.requests[0].messages.at(-1).content);
+      expect(run.output).toBe('ana@example.com');
 
       const { childRunId } = (await t.events(run)).find(
         ({ type }) => type === 'tool.finished',

@@ -43,8 +43,8 @@ export function workflows(test) {
       });
       const when = 'input.mail.endsWith("@acme.com")';
       const steps = [{ branch: [{ when, steps: [{ value: 'ours: {{ input.mail }}' }] }] }];
-      expect(await outputOf(t, steps, { mail: 'ana@acme.com' }, { pii: true })).toMatch(
-        /^ours: \[EMAIL/,
+      expect(await outputOf(t, steps, { mail: 'ana@acme.com' }, { pii: true })).toBe(
+        'ours: ana@acme.com',
       );
     });
 

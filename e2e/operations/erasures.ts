@@ -73,7 +73,7 @@ export function erasures(test) {
         ]);
 
         const model = t.model(() => ({ text: 'hello' }));
-        await t.run(await t.agent(model), { threadId: 'talk' });
+        await t.run(await t.agent(model), { threadId: 'talk', user: 'ann' });
         expect(model.requests[0].messages).toEqual([{ role: 'user', content: 'go' }]);
       },
     );

@@ -38,6 +38,10 @@ async function expectWhole(stack, name, place, isRestored) {
   for (const id of ['gated', 'queued']) expect((await belay.wait(id)).output).toBe('Done.');
   await worker.stop();
   expect(paid.sort()).toEqual([25, 900]);
+  const onThread = (user) => belay.start('refunds', 'Hello', { threadId: 'talk', user });
+  for (const user of ['bob', undefined])
+    await expect(onThread(user)).rejects.toMatchObject({ code: 'forbidden' });
+  expect((await belay.wait(await onThread('ann'))).status).toBe('completed');
   await belay.erase({ user: 'ann' });
   await until(async () =>
     (await belay.spend({ groupBy: 'user' })).items.every(({ key }) => key !== 'ann'),

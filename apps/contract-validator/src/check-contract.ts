@@ -3,6 +3,7 @@ import { asText, BelayError, messageOf, validationFailed } from '@belay/messages
 import type { Contract, ContractCheck, ContractVerdict, Progress, RunFacts } from '@belay/messages';
 import { Redactor } from '@belay/pii';
 import { timeLimitFor, validateAgainst } from '@belay/rules';
+import { asShown, withoutReadings } from './as-shown.ts';
 import { errorsOf, isAssertion } from './assertions.ts';
 import { readFor, readForProcessor } from './reading.ts';
 import { type Transform, transformed } from './transforms.ts';
@@ -12,7 +13,7 @@ const MAX_MASKED_CHARACTERS = 1_000_000;
 const CHECKS_IN_A_DEADLINE = 2;
 const NO_FACTS: RunFacts = { id: '', agent: '', labels: {}, context: {} };
 
-type Check = Pick<ContractCheck, 'contract' | 'progress' | 'run' | 'pii'>;
+type Check = Pick<ContractCheck, 'contract' | 'progress' | 'run' | 'pii' | 'readings'>;
 
 async function requireSchema({ schema }: Contract, value: unknown): Promise<void> {
   const errors = schema ? await validateAgainst(schema, value) : [];
@@ -53,7 +54,13 @@ function masked(
 }
 
 /** An input meets its schema as the caller sent it, and an output as the run will give it. */
-async function walk({ contract, progress, run = NO_FACTS, pii }: Check): Promise<ContractVerdict> {
+async function walk({
+  contract,
+  progress,
+  run = NO_FACTS,
+  pii,
+  readings,
+}: Check): Promise<ContractVerdict> {
   const { stage } = progress;
   if (stage === 'input' && progress.next === 0) await requireSchema(contract, progress.value);
   const limitMs = CHECKS_IN_A_DEADLINE * timeLimitFor(progress.value);
@@ -65,8 +72,8 @@ async function walk({ contract, progress, run = NO_FACTS, pii }: Check): Promise
     const start = performance.now();
     progress = readForProcessor(processor, progress, contract, run);
     if (isAssertion(processor)) {
-      const errors = await errorsOf(processor, progress.value, run);
-      if (errors.length > 0) return { kind: 'failed', errors };
+      const errors = await errorsOf(processor, await asShown(contract, progress, readings), run);
+      if (errors.length > 0) return { kind: 'failed', errors: withoutReadings(errors, readings) };
     } else {
       progress = withFieldValues(progress, pii);
       if (processor.type === 'custom') return { kind: 'delegated', progress };
@@ -78,8 +85,9 @@ async function walk({ contract, progress, run = NO_FACTS, pii }: Check): Promise
   if (stage === 'input') return pii ? masked(progress, pii) : { kind: 'passed', progress };
 
   if (contract.schema) progress = readFor(contract.schema, progress, contract);
-  await requireSchema(contract, progress.value);
-  return { kind: 'passed', progress };
+  const shown = await asShown(contract, progress, readings);
+  await requireSchema(contract, shown);
+  return { kind: 'passed', progress, ...(readings && { shown }) };
 }
 
 /** Takes a value through its processors, up to the end or the next custom step. What cannot be checked fails. */
@@ -90,6 +98,7 @@ export function checkContract(check: Check): Promise<ContractVerdict> {
         kind: 'failed',
         errors: [{ path: '', message: `Could not be checked: ${messageOf(error)}.` }],
       };
-    return { kind: 'failed', errors: error.errors ?? [{ path: '', message: error.message }] };
+    const errors = error.errors ?? [{ path: '', message: error.message }];
+    return { kind: 'failed', errors: withoutReadings(errors, check.readings) };
   });
 }

@@ -18,10 +18,11 @@ function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown 
   );
 }
 
-/** Puts the real values back. It throws for a placeholder that this run was never shown. */
-export function restore(value: unknown, vault: Vault): unknown {
+/** Puts the real values back. Without `otherwise`, it throws for a placeholder that this run was never shown. */
+export function restore(value: unknown, vault: Vault, otherwise?: string): unknown {
   const real = (token: string): unknown => {
     if (Object.hasOwn(vault, token)) return vault[token];
+    if (otherwise !== undefined) return otherwise;
     throw new BelayError(
       'validation_failed',
       `${token} stands for nothing. Copy a placeholder exactly as it was given.`,

@@ -1,18 +1,18 @@
 import type { ModelDelta, RunEvent } from '@belay/messages';
-import { type Redactor, StreamMask } from '@belay/pii';
 import type { Hearing } from './hearing.ts';
+import type { LiveMask } from './live-mask.ts';
 
 /**
  * Weaves a model's text in between one reader's stored events. The deltas of a call that is
  * answered add up to its text, since what the broadcast lost is taken from the journal.
  */
 export class DeltaWeaver {
-  private open: { id: string; told: number; mask?: StreamMask } | undefined;
+  private open: { id: string; told: number; mask?: LiveMask } | undefined;
 
   constructor(
     private readonly hearing: Hearing,
     private readonly provisional: boolean,
-    private readonly redactor: Redactor | undefined,
+    private readonly newMask: () => LiveMask | undefined,
   ) {}
 
   /** What goes before a stored event. It must see them all, those that the reader skips too. */
@@ -21,12 +21,12 @@ export class DeltaWeaver {
       this.open = {
         id: String(data.modelCallId),
         told: 0,
-        mask: this.redactor && new StreamMask(this.redactor),
+        mask: this.newMask(),
       };
     // An aside is not the agent speaking.
     if (type === 'model.consulted') this.open = undefined;
     if (type !== 'model.answered' && type !== 'model.failed') return [];
-    const rest = this.upTo(String(data.text ?? ''));
+    const rest = this.upTo(String(data.shownText ?? data.text ?? ''));
     if (this.open) this.hearing.forget(this.open.id);
     this.open = undefined;
     return rest;
@@ -36,7 +36,7 @@ export class DeltaWeaver {
   news(): ModelDelta[] {
     if (!this.open) return [];
     const heard = this.hearing.textOf(this.open.id);
-    return this.upTo(this.open.mask?.of(heard) ?? heard);
+    return this.upTo(this.open.mask?.(heard) ?? heard);
   }
 
   private upTo(text: string): ModelDelta[] {

@@ -1,10 +1,10 @@
 import { type ModelDelta, type Page, type RunEvent, toPage } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import { redactorOf } from '../runs/presenting.ts';
 import { RunWatch } from '../runs/run-watch.ts';
 import { Runs } from '../runs/runs.ts';
 import { DeltaWeaver } from './delta-weaver.ts';
+import { liveMaskOf } from './live-mask.ts';
 import { LAST_EVENTS, publicEventsOf } from './public-events.ts';
 import { TextWatch } from './text-watch.ts';
 import { isProvisional, type RunState } from '../runs/machine/state.ts';
@@ -38,19 +38,20 @@ export class EventFeed {
     const subscription = this.watch.changes(key, signal);
     const agent = run.ending ? undefined : run.definition;
     const hearing = agent?.stream ? this.text.listen(key) : undefined;
+    let latest = run;
+    // The text of a run that has ended comes from its journal alone.
+    const newMask = () => (latest.ending ? () => '' : liveMaskOf(latest));
     const weaver =
-      hearing &&
-      new DeltaWeaver(
-        hearing,
-        agent !== undefined && isProvisional(agent),
-        run.ending ? undefined : redactorOf(run),
-      );
+      hearing && new DeltaWeaver(hearing, agent !== undefined && isProvisional(agent), newMask);
     try {
       let version = await this.runs.journal.locate(key, after);
       for (let isLive = false; ;) {
         const entries = await this.runs.journal.history(key, version, ENTRIES_IN_A_READ);
         const events = entries.flatMap(publicEventsOf);
         version += entries.length;
+        // Each call may use the placeholders of all that came before it.
+        if (weaver && agent?.pii && events.some(({ type }) => type === 'model.requested'))
+          latest = (await this.runs.host.read(key)) ?? latest;
         yield events.flatMap((event) => {
           const deltas = weaver?.before(event) ?? [];
           return event.seq > after ? [...(isLive ? deltas : []), event] : [];

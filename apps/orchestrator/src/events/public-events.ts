@@ -1,7 +1,7 @@
 import type { Recorded } from '@belay/durable';
 import { type Charge, type RunEvent as PublicEvent, tallyOf, toUsage } from '@belay/messages';
 import type { OwnCall, RunEvent } from '../runs/machine/events.ts';
-import { isProvisional } from '../runs/machine/state.ts';
+import { isProvisional, outputOf } from '../runs/machine/state.ts';
 import { waitOf } from '../runs/run-view.ts';
 
 type Shown = [type: string, data: Record<string, unknown>];
@@ -76,6 +76,7 @@ function show(event: RunEvent): Shown {
           modelCallId: event.id,
           model: charge?.model,
           text,
+          shownText: event.shownText,
           calls,
           finish,
           attempts,
@@ -118,6 +119,7 @@ function show(event: RunEvent): Shown {
         {
           modelCallId: event.id,
           text: event.said,
+          shownText: event.shownText,
           attempts: event.attempts,
           usage: usageOf(event.charge),
         },
@@ -185,7 +187,10 @@ function show(event: RunEvent): Shown {
     case 'run.stopping':
       return [event.type, { status: event.ending.status }];
     case 'run.ended': {
-      const { status, ...details } = event.ending;
+      const { ending } = event;
+      if (ending.status === 'completed')
+        return ['run.completed', { output: outputOf(ending), truncated: ending.truncated }];
+      const { status, ...details } = ending;
       return [`run.${status}`, details];
     }
   }

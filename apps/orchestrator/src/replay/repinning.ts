@@ -28,6 +28,7 @@ export function repinned(
   return strategies.briefed({
     ...filled,
     instructions: [filled.instructions, skills].filter(Boolean).join('\n\n'),
+    pii: agent.pii ?? (head.parent?.masks ? recorded.pii : undefined),
     maxTurns: head.maxTurns ?? agent.maxTurns,
     tools: [...tools, ...recorded.tools.filter(({ kind }) => kind === 'mcp' && agent.mcp)],
   });

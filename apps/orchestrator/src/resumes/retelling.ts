@@ -30,7 +30,7 @@ export class Retelling {
     );
     const { turns, isRepairing, rejections, vault, excerpts, unchecked, chapter } = run;
     const { cues, asking, cut, effects, settledEffects, teamEffects, said, lookups } = run;
-    const { sources, kept, heard, code } = run;
+    const { sources, kept, heard, code, sent } = run;
     return {
       entries,
       turns,
@@ -53,6 +53,7 @@ export class Retelling {
         settledEffects,
         teamEffects,
         said,
+        sent,
         lookups,
         sources,
         kept,

@@ -218,6 +218,12 @@ export class FirstEvents {
     try {
       const definition = this.strategies.briefed(withSkills(agent, config));
       const vault = redactor?.vaultOf(JSON.stringify([filled.instructions, filled.contextBlocks]));
+      const given =
+        redactor &&
+        Object.entries(request.variables ?? {}).map(([key, value]) =>
+          redactor.leaves(String(value), { key }),
+        );
+      const sent = given && Object.keys(redactor.vaultOf(given.join()) ?? {});
       return {
         type: 'run.started',
         head: { ...head, thread },
@@ -227,6 +233,7 @@ export class FirstEvents {
         context,
         state,
         vault,
+        sent,
         by,
       };
     } catch (error) {

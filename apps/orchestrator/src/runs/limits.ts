@@ -1,4 +1,10 @@
-import { type Limit, type LimitAsk, type Requirement, toBillionths } from '@belay/messages';
+import {
+  type Bond,
+  type Limit,
+  type LimitAsk,
+  type Requirement,
+  toBillionths,
+} from '@belay/messages';
 import { isMet, keyOf, numberOf, requirementOf, rulesFor } from '@belay/rules';
 import { counterIn, countOfLimit, countOfOnce, type KeptCounts, ownerOf } from './counts.ts';
 import { factsOf, toolOf } from './gate.ts';
@@ -17,7 +23,7 @@ export function nameOfLimit({ name, tool, sum, per, period, max }: Limit): strin
   return `${tool}: at most ${max} ${sum ? `of ${sum}` : 'calls'}${per ? ` per ${per}` : ''} ${when}`;
 }
 
-export const limitsOf = ({ head, definition }: Facts) => ({
+export const limitsOf = ({ head, definition }: Facts): NonNullable<Bond['limits']> => ({
   list: definition.limits,
   owner: ownerOf({ name: head.agent, state: definition.state }),
   keptCounts: head.keptCounts,
@@ -54,8 +60,7 @@ export function asksOf(
     const rule = `${tool}: once per ${oncePer}`;
     const key = keyOf(oncePer, variables);
     if (key === undefined) return denied(rule, `${oncePer} has no value`);
-    const { owner, keptCounts } = limitsOf(run);
-    const counter = counterIn(countOfOnce(owner, tool), keptCounts, key);
+    const counter = counterIn(countOfOnce(limitsOf(run).owner, tool), run.head.keptCounts, key);
     asks.push({
       counter,
       amount: ONE,

@@ -1,6 +1,12 @@
 import { type Run, type RunSummary, type ToolNotice, toUsage, type Wait } from '@belay/messages';
 import { questionIdOf } from './machine/decide-waits.ts';
-import type { ActiveRun, Awaited, Call, RunState } from './machine/state.ts';
+import {
+  type ActiveRun,
+  type Awaited,
+  type Call,
+  outputOf,
+  type RunState,
+} from './machine/state.ts';
 
 const OF_THE_OUTSIDE: Wait['kind'][] = [
   'approval',
@@ -53,7 +59,7 @@ export function viewOf(run: RunState): Run {
     agentVersion,
     status,
     waitingFor: run.ending ? [] : waitsOf(run),
-    output: completed ? completed.output : null,
+    output: completed ? outputOf(completed) : null,
     truncated: completed?.truncated,
     ...(run.ending && run.remains),
     sources: run.sources,

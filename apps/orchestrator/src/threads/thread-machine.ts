@@ -1,6 +1,6 @@
 import { commandTo, erasedReply, type Outgoing } from '@belay/bus';
 import { type Moment, remindAt, type RowMachine } from '@belay/durable';
-import type { EraseOrder, Memory, ThreadJoin, ThreadLeave } from '@belay/messages';
+import type { EraseOrder, Memory, ThreadJoin, ThreadLeave, ThreadRefused } from '@belay/messages';
 
 const MAX_IN_LINE = 1000;
 
@@ -8,6 +8,8 @@ export interface ThreadRow {
   tenant: string;
   id: string;
   agents: string[];
+  /** The party of its first run, or `ANYONE`. A thread that was stored without one gets it when it is next joined. */
+  owner?: string;
   /** The first has the thread. */
   line: Pick<ThreadJoin, 'runId' | 'stateName'>[];
   /** Counts the turns, so that a late message cannot bring an old memory back. */
@@ -21,8 +23,23 @@ export interface ThreadRow {
   mustForget?: true;
 }
 
-/** `ended` are runs in the line whose leave is still on its way. */
-export type ThreadInput = (ThreadJoin & { ended: string[] }) | ThreadLeave | EraseOrder;
+export type Join = ThreadJoin & {
+  party: string;
+  /** The runs in the line whose leave is still on its way. */
+  ended: string[];
+  /** For a thread that has no owner yet, as its runs show it. */
+  firstParty?: string;
+};
+
+export type ThreadInput = Join | ThreadLeave | EraseOrder;
+
+const ANYONE = '*';
+
+export const OF_ANOTHER =
+  'This thread belongs to another user. Every run on it must have the user of its first run, or none if that had none. Use a new threadId, or set thread.shared before it begins.';
+
+export const admits = (owner: string | undefined, party: string): boolean =>
+  owner === undefined || owner === ANYONE || owner === party;
 
 const EMPTY_MEMORY: ThreadRow['memory'] = {
   history: { hash: null, tokenBound: 0, turns: 0, isMasked: true },
@@ -45,15 +62,14 @@ const newThread = ({ tenant, id, now }: Moment): ThreadRow => ({
 export const isInLine = (thread: ThreadRow | undefined, runId: string): boolean =>
   thread?.line.some((place) => place.runId === runId) ?? false;
 
-function joined(
-  thread: ThreadRow,
-  join: ThreadJoin & { ended: string[] },
-  now: number,
-): ThreadRow[] {
-  const { runId, agent, stateName, whenBusy, ended } = join;
+function joined(before: ThreadRow, join: Join, now: number): ThreadRow[] {
+  const { runId, agent, stateName, whenBusy, ended, party, firstParty, isShared } = join;
+  const owner = before.owner ?? firstParty ?? (isShared ? ANYONE : party);
+  const thread = { ...before, owner };
   const { line } = thread;
   const isRefused = whenBusy === 'refuse' && line.some((place) => !ended.includes(place.runId));
-  if (isInLine(thread, runId) || isRefused || line.length >= MAX_IN_LINE) return [];
+  if (isInLine(thread, runId) || isRefused || !admits(owner, party) || line.length >= MAX_IN_LINE)
+    return before.owner ? [] : [thread];
   return [
     {
       ...thread,
@@ -105,10 +121,14 @@ function grantOf({ tenant, line: [first], number, memory, states }: ThreadRow): 
   return [commandTo('runs', { tenant }, { type: 'thread.granted', ...grant })];
 }
 
-export function refusalOf({ id, line }: ThreadRow): string {
-  return line.length >= MAX_IN_LINE
-    ? `The thread "${id}" has ${MAX_IN_LINE} runs in line. Send this one later.`
-    : `The thread "${id}" is busy with the run "${line[0]?.runId}". Wait for it, or set whenBusy to queue.`;
+export function refusalOf({ id, line, owner }: ThreadRow, { runId, party }: Join): ThreadRefused {
+  const refusal = { type: 'thread.refused', id: runId, runId } as const;
+  if (!admits(owner, party)) return { ...refusal, message: OF_ANOTHER, isOfAnother: true };
+  const message =
+    line.length >= MAX_IN_LINE
+      ? `The thread "${id}" has ${MAX_IN_LINE} runs in line. Send this one later.`
+      : `The thread "${id}" is busy with the run "${line[0]?.runId}". Wait for it, or set whenBusy to queue.`;
+  return { ...refusal, message };
 }
 
 /** This row alone decides which run has a thread. */
@@ -125,8 +145,7 @@ export const threadMachine: RowMachine<ThreadRow, ThreadInput> = {
   reply(thread, input, { tenant }) {
     if (input.type === 'erase') return remembers(thread, input) ? [] : [erasedReply(tenant, input)];
     if (input.type !== 'thread.join' || !thread || isInLine(thread, input.runId)) return [];
-    const refusal = { id: input.runId, runId: input.runId, message: refusalOf(thread) };
-    return [commandTo('runs', { tenant }, { type: 'thread.refused', ...refusal })];
+    return [commandTo('runs', { tenant }, refusalOf(thread, input))];
   },
   dueAt: ({ line, grantedAt }, now) => (line.length > 0 ? remindAt(grantedAt, now) : null),
 };

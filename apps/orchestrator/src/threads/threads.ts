@@ -12,11 +12,16 @@ import {
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import type { Asker } from '../agents/agents.ts';
-import { joinOf, leaveOf } from '../runs/machine/on-thread.ts';
+import { RunIndex } from '../lists/run-index.ts';
+import { joinOf, leaveOf, partyOf } from '../runs/machine/on-thread.ts';
 import type { RunState } from '../runs/machine/state.ts';
 import { Runs } from '../runs/runs.ts';
+import { firstPartyOf } from './first-party.ts';
 import {
+  admits,
   isInLine,
+  type Join,
+  OF_ANOTHER,
   left,
   refusalOf,
   type ThreadInput,
@@ -31,6 +36,7 @@ export class Threads {
   constructor(
     private readonly durable: Durable,
     private readonly runs: Runs,
+    private readonly index: RunIndex,
   ) {
     this.host = durable.hostRows(threadMachine, new RowStorage(durable.store, threadMachine));
   }
@@ -38,23 +44,23 @@ export class Threads {
   /** Starts a run, and gives it its place in line before the caller can send the next. */
   async start(asker: Asker, request: RunRequest, traceparent?: string): ReturnType<Runs['start']> {
     const { tenant } = asker;
-    if (
-      request.threadId &&
-      asker.agents &&
-      !mayRead(asker, await this.read(tenant, request.threadId))
-    )
+    const { threadId, user } = request;
+    const before = threadId === undefined ? undefined : await this.read(tenant, threadId);
+    if (!mayRead(asker, before))
       throw new BelayError('forbidden', 'Another agent has used this thread. Use a new threadId.');
+    // The row has the last word. This spares a failed run on another user's thread.
+    if (
+      before &&
+      !admits(before.owner ?? (await this.firstPartyOf(before)), partyOf(before.id, user))
+    )
+      throw new BelayError('forbidden', OF_ANOTHER);
 
     const { run, isNew } = await this.runs.start(asker, request, traceparent);
     if (run.ending || run.step.at !== 'thread') return { run, isNew };
     const join = await this.checked(tenant, joinOf(run));
     const { state: thread } = await this.host.submit({ tenant, id: join.threadId }, join);
     if (!thread || isInLine(thread, run.id)) return { run, isNew };
-    const refusal = { id: run.id, runId: run.id, message: refusalOf(thread) };
-    const { state } = await this.runs.host.submit(
-      { tenant, id: run.id },
-      { type: 'thread.refused', ...refusal },
-    );
+    const { state } = await this.runs.host.submit({ tenant, id: run.id }, refusalOf(thread, join));
     return { run: state as RunState, isNew };
   }
 
@@ -97,18 +103,27 @@ export class Threads {
     return this.host.read({ tenant, id });
   }
 
-  /** A thread is not busy with a run that has ended. */
-  private async checked(
-    tenant: string,
-    join: ThreadJoin,
-  ): Promise<ThreadJoin & { ended: string[] }> {
+  private firstPartyOf(thread: ThreadRow): Promise<string | undefined> {
+    return firstPartyOf(thread, { store: this.durable.store, runs: this.runs, index: this.index });
+  }
+
+  /** Adds what the row cannot know. A thread is not busy with a run that has ended. */
+  private async checked(tenant: string, join: ThreadJoin): Promise<Join> {
+    const { threadId, runId, whenBusy } = join;
+    const hasOwner = this.host.peek({ tenant, id: threadId })?.owner !== undefined;
+    const thread =
+      hasOwner && whenBusy !== 'refuse' ? undefined : await this.read(tenant, threadId);
     const ended = [];
-    const thread = join.whenBusy === 'refuse' ? await this.read(tenant, join.threadId) : undefined;
-    for (const { runId: id } of thread?.line ?? []) {
+    for (const { runId: id } of (whenBusy === 'refuse' && thread?.line) || []) {
       if (!(await this.runs.host.read({ tenant, id }))?.ending) break;
       ended.push(id);
     }
-    return { ...join, ended };
+    // A message that release 0.1.0 left on the bus names no party.
+    const party =
+      join.party ??
+      partyOf(threadId, (await this.runs.host.read({ tenant, id: runId }))?.head.user);
+    const firstParty = thread && !thread.owner ? await this.firstPartyOf(thread) : undefined;
+    return { ...join, party, ended, firstParty };
   }
 }
 

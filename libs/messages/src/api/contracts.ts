@@ -99,6 +99,10 @@ export const Pii = closedObject({
   fields: z.array(path).max(64).default([]),
   regions: z.array(z.string().toUpperCase()).max(16).default(['US', 'GB', 'DE', 'FR']),
   allow: z.array(pattern).max(64).default([]),
+  restore: z
+    .enum(['input', 'all', 'none'])
+    .optional()
+    .describe("What a run's output and live text give back. Default: input."),
 });
 export type Pii = z.infer<typeof Pii>;
 

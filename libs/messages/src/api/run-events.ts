@@ -39,6 +39,8 @@ interface EventData {
     modelCallId: string;
     model: string;
     text: string;
+    /** As live text gives it, if `text` has placeholders. */
+    shownText?: string;
     /** `arguments` is the text that the model wrote. */
     calls: (OfCall & { arguments: string })[];
     finish: 'complete' | 'cut' | 'refused' | 'paused';
@@ -50,6 +52,7 @@ interface EventData {
     attempts: ModelAttempt[];
     usage: Usage | null;
     text?: string;
+    shownText?: string;
   };
   /** The answer of a critic, a planner or a summary. */
   'model.consulted': Omit<EventData['model.answered'], 'calls'>;

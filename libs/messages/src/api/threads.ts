@@ -21,6 +21,10 @@ export const WhenBusy = z.enum(['queue', 'refuse']);
 export const ThreadSettings = closedObject({
   whenBusy: WhenBusy.default('queue'),
   history: z.boolean().default(true).describe('Whether its runs read and add to the history.'),
+  shared: z
+    .boolean()
+    .optional()
+    .describe("Several users may take part. The thread's first run decides."),
   budget: Cap.optional().describe('For all runs of one thread together.'),
 });
 

@@ -25,12 +25,20 @@ export const ContractCheck = CommandRef.extend({
   /** Only if a processor reads it. */
   run: RunFacts.optional(),
   pii: z.object({ settings: Pii, salt: z.string() }).optional(),
+  /** What the caller reads for each placeholder of an output. That must meet the contract. */
+  readings: JsonObject.optional(),
 });
 export type ContractCheck = z.infer<typeof ContractCheck>;
 
 export const ContractVerdict = z.discriminatedUnion('kind', [
-  /** `vault` holds what each placeholder in the value stands for. */
-  z.object({ kind: z.literal('passed'), progress: Progress, vault: JsonObject.optional() }),
+  z.object({
+    kind: z.literal('passed'),
+    progress: Progress,
+    /** What each placeholder in the value stands for. */
+    vault: JsonObject.optional(),
+    /** The value with its `readings`. */
+    shown: z.unknown().optional(),
+  }),
   /** The next processor is a custom step. */
   z.object({ kind: z.literal('delegated'), progress: Progress }),
   z.object({

@@ -26,6 +26,8 @@ export const Memory = z.object({
   history: History,
   spent: Amount,
   vault: JsonObject,
+  /** By party, the placeholders of what each has sent. */
+  sent: z.record(z.string(), z.array(z.string())).optional(),
   excerpts: z.record(z.string(), z.object({ runId: z.string(), seq: z.int() })),
   state: JsonObject.optional(),
 });
@@ -38,6 +40,9 @@ export const ThreadJoin = OfThread.extend({
   agent: z.string(),
   whenBusy: WhenBusy,
   stateName: z.string().optional(),
+  /** Stands for the run's user, or for its having none. */
+  party: z.string().optional(),
+  isShared: z.boolean().optional(),
 });
 export type ThreadJoin = z.infer<typeof ThreadJoin>;
 
@@ -59,5 +64,7 @@ export type ThreadGranted = z.infer<typeof ThreadGranted>;
 export const ThreadRefused = CommandRef.extend({
   type: z.literal('thread.refused'),
   message: z.string(),
+  /** Otherwise it is busy. */
+  isOfAnother: z.boolean().optional(),
 });
 export type ThreadRefused = z.infer<typeof ThreadRefused>;

@@ -59,6 +59,7 @@ describe('in a pool', () => {
     ['model-deduplication', 'storm', 'P1: .* repeated a model call'],
     ['gate', 'storm', 'P3: a worker ran a call of .* without its decision'],
     ['contract', 'storm', 'P5: .* completed with a wrong output'],
+    ['thread-owner', 'threads', "P8: a user's run read another's thread"],
     ['retry-memory', 'repeats', 'P2: a worker ran refund twice'],
     ['deferral', 'repeats', 'P2: a worker ran refund twice'],
     ['read-only', 'repeats', 'Reads: an operator was asked'],

@@ -1,6 +1,6 @@
 import type { Books } from '@belay/budget-ledger';
 import { PLOT_SABOTAGES } from './plots/sabotages.ts';
-import { type Decide, misreading, type Sabotage } from './tampering.ts';
+import { type Decide, misreading, misremembering, type Sabotage } from './tampering.ts';
 
 /** An entry whose version is taken lands at the end. */
 const unfencedJournal = (name: string): Sabotage => ({
@@ -73,5 +73,6 @@ export const SABOTAGES = {
   contract: misreading('contract.checked', () => ({
     verdict: { kind: 'passed', progress: { stage: 'output', next: 0, value: {}, stripped: [] } },
   })),
+  'thread-owner': misremembering('threads', () => ({ owner: '*' })),
   ...PLOT_SABOTAGES,
 } satisfies Record<string, Sabotage>;

@@ -145,6 +145,23 @@ export function simulateThread(scenario: Scenario): Promise<Account> {
           .catch(world.fail);
     }
     await stage.ends(ids.length);
+    // By a task, which nothing checks before the thread's row does.
+    const task = {
+      id: 'stranger',
+      agent: 'tally',
+      input: 'stranger',
+      threadId: 'one',
+      user: 'eve',
+      tenant: TENANT,
+    };
+    if (!scenario.rates.loss) {
+      stage.network.publish([
+        { topic: 'tasks', key: null, value: JSON.stringify(task), headers: {} },
+      ]);
+      ids.push(task.id);
+      await stage.ends(ids.length);
+      assert.ok(!heard.has(task.id), "P8: a user's run read another's thread");
+    }
     const account = await stage.rest();
     const inOrder = ids.flatMap((id) => history.results.get(id) ?? []);
     await check(fleet, inOrder, heard, capUsd);

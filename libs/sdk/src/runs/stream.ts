@@ -63,7 +63,7 @@ class Deltas {
     }
     const { provisional } = this;
     if (event.type !== 'model.answered' || provisional === undefined) return [event];
-    const { modelCallId, text } = event.data;
+    const { modelCallId, shownText: text = event.data.text } = event.data;
     return [...this.news({ modelCallId, offset: 0, text, provisional }), event];
   }
 

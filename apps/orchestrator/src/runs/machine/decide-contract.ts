@@ -15,6 +15,7 @@ import type { Ruling } from './events.ts';
 import { advance } from './evolve-steps.ts';
 import type { PlainOutput } from './inputs.ts';
 import { end, fail, stop, timedOut } from './moves.ts';
+import { readingsIn } from './shown.ts';
 import { type ActiveRun, customStepOf, isWithWorker } from './state.ts';
 
 const MAX_STEP_MESSAGE = 2000;
@@ -53,7 +54,12 @@ export function onContractChecked(run: ActiveRun, { id, verdict }: ContractCheck
   if (stage === 'output') {
     return [
       passed,
-      end({ status: 'completed', output: progress.value, ...(isCut && { truncated: true }) }),
+      end({
+        status: 'completed',
+        output: progress.value,
+        shown: verdict.shown,
+        ...(isCut && { truncated: true }),
+      }),
     ];
   }
   const { value } = progress;
@@ -63,11 +69,9 @@ export function onContractChecked(run: ActiveRun, { id, verdict }: ContractCheck
 }
 
 /** Only for the very text that was checked: masking or a strategy may have made another the output. */
-export function onPlainOutput(
-  { step, isAnswerCut }: ActiveRun,
-  { text, value }: PlainOutput,
-): Next[] {
-  if (step.at !== 'contract' || isAnswerCut) return [];
+export function onPlainOutput(run: ActiveRun, { text, value }: PlainOutput): Next[] {
+  const { step, isAnswerCut } = run;
+  if (step.at !== 'contract' || isAnswerCut || readingsIn(run, text)) return [];
   const { stage, isParsed, value: given } = step.progress;
   if (stage !== 'output' || isParsed || given !== text) return [];
   return [
@@ -99,7 +103,11 @@ function failed(run: ActiveRun, stage: Stage, found: FieldError[]): Next[] {
   const hasAnswered = run.transcript.turnBounds.length > 0;
   if (hasAnswered && run.repairs < (run.definition.output?.repairAttempts ?? 0)) return [event];
   const why = `The output does not meet its contract${hasAnswered ? ` after ${run.repairs} repairs` : ''}.`;
-  return [event, fail('contract_violated', `${why} ${describeErrors(errors)}`)];
+  const hasMasks = run.definition.pii?.restore !== 'all' && readingsIn(run, run.unchecked?.value);
+  const hint = hasMasks
+    ? ' It was checked with the masks that its caller would read. See pii.restore.'
+    : '';
+  return [event, fail('contract_violated', `${why} ${describeErrors(errors)}${hint}`)];
 }
 
 export function onStepNotice(run: ActiveRun, { id, number, notice }: ToolNoticed): Next[] {

@@ -10,6 +10,7 @@ import { openCalls } from './decide-calls.ts';
 import type { StepEvent } from './events.ts';
 import type { CallVerdict, JudgedAnswer } from './inputs.ts';
 import { askModel, end, fail, limitReached } from './moves.ts';
+import { shownText } from './shown.ts';
 import { type ActiveRun, chainOf } from './state.ts';
 
 const FIRST_PAUSE_MS = 1000;
@@ -20,6 +21,9 @@ export function onModelFinished(course: Course, given: JudgedAnswer): void {
   if (step.at !== 'model' || step.id !== given.id) return;
   const { reply, vault } = masked(course.run, given);
   const record = { ...recordOf(course.run, reply), vault };
+  if (record.type === 'model.answered')
+    record.shownText = shownText(course.run, record.text, vault);
+  if (record.type === 'model.failed') record.shownText = shownText(course.run, record.said, vault);
   course.add(record);
   const { run, now } = course;
   if (run.stopping) return course.add(end(run.stopping));
@@ -69,10 +73,10 @@ function masked(
 ): { reply: JudgedAnswer; vault?: StepEvent['vault'] } {
   const redactor = redactorOf(run);
   const { outcome } = reply;
-  if (redactor && outcome.kind === 'interrupted' && outcome.said)
-    return {
-      reply: { ...reply, outcome: { ...outcome, said: new StreamMask(redactor).of(outcome.said) } },
-    };
+  if (redactor && outcome.kind === 'interrupted' && outcome.said) {
+    const said = new StreamMask(redactor).of(outcome.said);
+    return { reply: { ...reply, outcome: { ...outcome, said } }, vault: redactor.vaultOf(said) };
+  }
   if (!redactor || outcome.kind !== 'answered') return { reply };
   const text = redactor.text(outcome.answer.text);
   return {

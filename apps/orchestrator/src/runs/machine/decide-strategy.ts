@@ -7,6 +7,7 @@ import { askValidator } from './decide-contract.ts';
 import type { OwnCall, StrategyMoved } from './events.ts';
 import { lookupsFor, onLookedUp } from './lookups.ts';
 import { askModel, end, stop, timedOut } from './moves.ts';
+import { shownOutput } from './shown.ts';
 import { activeMsLeft, type ActiveRun, callsOf, turnsLeft } from './state.ts';
 
 const MAX_MESSAGE = 4000;
@@ -64,7 +65,14 @@ function eventsOf(run: ActiveRun, move: Move): Next[] {
     case 'finish': {
       const { output } = move;
       if (!run.definition.output)
-        return [end({ status: 'completed', output, ...(run.isAnswerCut && { truncated: true }) })];
+        return [
+          end({
+            status: 'completed',
+            output,
+            shown: shownOutput(run, output),
+            ...(run.isAnswerCut && { truncated: true }),
+          }),
+        ];
       const isTheAnswer = run.unchecked?.value === output && !remember;
       return [isTheAnswer ? askValidator(run, 'output') : { ...moved, output }];
     }

@@ -7,7 +7,8 @@ import { conflictWith } from './on-thread.ts';
 export function onThreadReply(course: Course, reply: ThreadGranted | ThreadRefused): void {
   const { step } = course.run;
   if (step.at !== 'thread') return;
-  if (reply.type === 'thread.refused') return course.add(fail('thread_busy', reply.message));
+  if (reply.type === 'thread.refused')
+    return course.add(fail(reply.isOfAnother ? 'thread_conflict' : 'thread_busy', reply.message));
   const { number, memory } = reply;
   const conflict = conflictWith(course.run, memory.history);
   if (conflict) return course.add(fail('thread_conflict', conflict));

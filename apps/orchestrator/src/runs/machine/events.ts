@@ -181,6 +181,8 @@ export interface RunStarted {
   effects?: Effect[];
   /** For the placeholders in its instructions. */
   vault?: Vault;
+  /** Those of them that stand for its caller's variables. */
+  sent?: string[];
   /** Of a resumed run or a fork: the conversation so far, and the calls of an unfinished turn. */
   inherited?: Pick<
     ActiveRun,
@@ -203,6 +205,7 @@ export interface RunStarted {
       | 'settledEffects'
       | 'teamEffects'
       | 'said'
+      | 'sent'
       | 'lookups'
       | 'sources'
       | 'kept'
@@ -232,7 +235,10 @@ export type StepEvent = { vault?: Vault } & (
   | { type: 'context.requested'; id: string; name: string; tool: string; from: number }
   | { type: 'context.returned'; name: string; text: string; activeMs: number }
   | { type: 'model.requested'; id: string; from: number }
-  | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[] } & Omit<ModelAnswer, 'calls'> &
+  | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[]; shownText?: string } & Omit<
+      ModelAnswer,
+      'calls'
+    > &
       ModelWork)
   /** The answer to an aside or a summary. */
   | ({ type: 'model.consulted' } & Pick<ModelAnswer, 'text' | 'finish'> & ModelWork)
@@ -243,7 +249,7 @@ export type StepEvent = { vault?: Vault } & (
   | Compacted
   | { type: 'event.received'; name: string; data: unknown; mark?: string; by: Actor }
   /** With `excessTokens`, the prompt was so far over the run's cap, and is compacted. */
-  | ({ type: 'model.failed'; said?: string; excessTokens?: number } & ModelWork)
+  | ({ type: 'model.failed'; said?: string; shownText?: string; excessTokens?: number } & ModelWork)
   | { type: 'outage.waiting'; until: number }
   | { type: 'pause.waiting'; from: number }
   | CallEvent

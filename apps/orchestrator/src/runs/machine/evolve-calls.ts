@@ -6,6 +6,7 @@ import { NO_ROUNDS } from './evolve-code.ts';
 import { cued } from './evolve-strategy.ts';
 import { sourcesAfter } from './lookups.ts';
 import { toolResultText } from './prompts.ts';
+import { withSent } from './shown.ts';
 import {
   type ActiveRun,
   type Arguments,
@@ -99,6 +100,9 @@ function lessonsOf(run: ActiveRun, call: Call, event: CallEvent): Partial<Active
   const unknownCalls = [...(run.remains?.unknownCalls ?? []), { callId: call.id, tool: call.tool }];
   return {
     ...(state && { state }),
+    ...(call.phase === 'wait' &&
+      call.awaited.kind === 'question' &&
+      withSent(run, Object.keys(event.vault ?? {}))),
     ...(event.isAlreadyDone && {
       repeatedTools: [...new Set(run.repeatedTools).add(call.tool)],
     }),

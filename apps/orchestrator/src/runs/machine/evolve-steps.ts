@@ -8,6 +8,7 @@ import { afterCodeEvent } from './evolve-code.ts';
 import { afterMove, cued } from './evolve-strategy.ts';
 import { entered } from './on-thread.ts';
 import { repairEntry } from './prompts.ts';
+import { sentIn, withSent } from './shown.ts';
 import { turnAt } from './spans.ts';
 import { type ActiveRun, type Call, isWithWorker } from './state.ts';
 import { append } from './transcript.ts';
@@ -59,7 +60,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       return {
         ...charged(run, event),
         step: { at: 'between' },
-        remains: { partialText: event.said },
+        remains: { partialText: event.shownText ?? event.said },
       };
     case 'model.answered': {
       const { text, calls, native, charge } = event;
@@ -174,6 +175,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       const { text, isJson } = event;
       if (text === undefined) return { step: { at: 'between' }, unchecked: undefined };
       return {
+        ...withSent(run, sentIn(run, event.vault)),
         ...cued(run, { type: 'start', input: isJson ? JSON.parse(text) : text }),
         step: { at: 'between' },
         transcript: append(run.transcript, [{ role: 'user', text, files: run.files }]),

@@ -90,7 +90,18 @@ const previewOf = (input: unknown): string =>
   [...asText(input).slice(0, 2 * PREVIEW_CHARACTERS)].slice(0, PREVIEW_CHARACTERS).join('');
 
 export function started(
-  { head, definition, input, context, state, vault = {}, files, effects, inherited }: RunStarted,
+  {
+    head,
+    definition,
+    input,
+    context,
+    state,
+    vault = {},
+    sent = [],
+    files,
+    effects,
+    inherited,
+  }: RunStarted,
   at: Moment,
 ): ActiveRun {
   const needsCheck = Boolean(definition.input ?? definition.pii);
@@ -124,6 +135,7 @@ export function started(
     teamEffects: effects && { settled: effects, open: [], handedDown: effects.length },
     children: 0,
     kept: [],
+    sent,
     ...inherited?.carried,
     state: definition.state && { ...definition.state.initial, ...state },
     chapter: inherited?.chapter,

@@ -21,10 +21,24 @@ function stateNameOf({ definition: { name, state } }: ActiveRun): string | undef
   return state && (state.name ?? name);
 }
 
+/** A thread outlives the erasure of its runs, so it keeps no user's name. */
+export const partyOf = (threadId: string, user: string | null | undefined): string =>
+  digest(JSON.stringify([threadId, user ?? null])).slice(0, 32);
+
+const partyIn = ({ head }: ActiveRun): string =>
+  partyOf(head.thread?.id ?? head.fork?.threadId ?? '', head.user);
+
 export function joinOf(run: ActiveRun): ThreadJoin {
   const { agent, thread } = run.head;
-  const whenBusy = thread?.whenBusy ?? 'queue';
-  return { type: 'thread.join', ...refOf(run), agent, whenBusy, stateName: stateNameOf(run) };
+  return {
+    type: 'thread.join',
+    ...refOf(run),
+    agent,
+    whenBusy: thread?.whenBusy ?? 'queue',
+    stateName: stateNameOf(run),
+    party: partyIn(run),
+    isShared: run.definition.thread?.shared,
+  };
 }
 
 export function leaveOf(run: EndedRun): ThreadLeave {
@@ -66,6 +80,7 @@ export function entered(run: ActiveRun, { number, memory }: ThreadEntered): Part
     inheritedTurns: turns,
     cut: run.chapter ? run.cut : reads.cut && { ...reads.cut, turns: 0, unsignedTurns: 0 },
     vault: { ...memory.vault, ...run.vault },
+    sent: [...new Set([...(memory.sent?.[partyIn(run)] ?? []), ...run.sent])],
     excerpts: { ...memory.excerpts, ...run.excerpts },
   };
 }
@@ -117,9 +132,10 @@ export function handoverOf(run: ActiveRun, ending: Ending): EndedRun['handover']
     author,
     isMasked: follows.isMasked && run.definition.pii !== undefined,
   };
+  const sent = run.sent.length > 0 ? { ...before.sent, [partyIn(run)]: run.sent } : before.sent;
   return {
     number,
-    memory: { ...memory, history, vault: run.vault, excerpts: run.excerpts },
+    memory: { ...memory, history, vault: run.vault, sent, excerpts: run.excerpts },
     blobs: [...unsaved.map((segment) => ({ tenant, owner: run.id, ...segment })), blob],
   };
 }

@@ -5,6 +5,7 @@ import { viewOf } from '../run-view.ts';
 import { callCommands, jobOf, type Sender } from './call-commands.ts';
 import { holdRequest } from './hold-request.ts';
 import { joinOf, leaving } from './on-thread.ts';
+import { readingsIn } from './shown.ts';
 import { spanOfRun, traceparentIn } from './spans.ts';
 import { type ActiveRun, customStepOf, type RunState, type Step } from './state.ts';
 import { reportOf } from './team.ts';
@@ -107,5 +108,6 @@ function contractCheck(
     progress,
     run: processors.some(({ type }) => type === 'assert') ? factsOf(run) : undefined,
     pii: pii && progress.stage === 'input' ? { settings: pii, salt: run.head.salt } : undefined,
+    readings: progress.stage === 'output' ? readingsIn(run, progress.value) : undefined,
   });
 }

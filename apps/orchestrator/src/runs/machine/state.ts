@@ -83,7 +83,8 @@ export interface RunHead {
 }
 
 export type Ending =
-  | { status: 'completed'; output: unknown; truncated?: true }
+  /** `shown` is the output as its caller reads it, if that differs. */
+  | { status: 'completed'; output: unknown; shown?: unknown; truncated?: true }
   | { status: 'failed'; error: RunError }
   | { status: 'cancelled'; by: Actor };
 
@@ -293,6 +294,8 @@ export interface ActiveRun extends AnyRun {
   files?: Attachment[];
   isAnswerCut: boolean;
   vault: Vault;
+  /** The placeholders of what its caller has sent. */
+  sent: string[];
   /** The results that the model has seen an excerpt of, by their calls' refs. */
   excerpts: Record<string, Source>;
   modelCalls: number;
@@ -315,6 +318,9 @@ export interface ActiveRun extends AnyRun {
   /** How it will end, once its open commands are withdrawn, finished or lapsed. */
   stopping?: Ending;
 }
+
+export const outputOf = ({ output, shown = output }: Ending & { status: 'completed' }): unknown =>
+  shown;
 
 /** What rules and limits know of a run. */
 export type Facts = Pick<ActiveRun, 'id' | 'head' | 'context'> & {

@@ -1,0 +1,49 @@
+import { asText, type Contract, type FieldError, type Progress } from '@belay/messages';
+import { readValue, type Vault } from '@belay/pii';
+import { validateAgainst } from '@belay/rules';
+import { transformed } from './transforms.ts';
+
+// An output goes through its processors with placeholders, and is judged as its caller will read it.
+
+function read({ processors }: Contract, progress: Progress, readings: Vault): unknown {
+  // A value may be longer than its placeholder.
+  return processors
+    .slice(0, progress.next)
+    .filter((processor) => processor.type === 'truncate')
+    .reduce((shown, cut) => transformed(cut, shown), {
+      ...progress,
+      value: readValue(progress.value, readings),
+    }).value;
+}
+
+/** A model writes a masked number as a string, and the schema says which the caller expects. */
+export async function asShown(
+  contract: Contract,
+  progress: Progress,
+  readings: Vault | undefined,
+): Promise<unknown> {
+  if (!readings) return progress.value;
+  const typed = read(contract, progress, readings);
+  const isAllText = Object.values(readings).every((reading) => typeof reading === 'string');
+  if (isAllText || !contract.schema || (await validateAgainst(contract.schema, typed)).length === 0)
+    return typed;
+  const texts = Object.entries(readings).map(([placeholder, reading]) => [
+    placeholder,
+    asText(reading),
+  ]);
+  return read(contract, progress, Object.fromEntries(texts));
+}
+
+/** A model reads these in a repair, and a path may hold a key that was given back. */
+export function withoutReadings(errors: FieldError[], readings: Vault = {}): FieldError[] {
+  const pairs = Object.entries(readings).map(
+    ([placeholder, reading]) => [placeholder, asText(reading)] as const,
+  );
+  return errors.map(({ path, message }) => ({
+    path: pairs.reduce(
+      (text, [placeholder, reading]) => (reading ? text.replaceAll(reading, placeholder) : text),
+      path,
+    ),
+    message,
+  }));
+}
