@@ -1,3 +1,5 @@
+import { randomUUID } from 'node:crypto';
+import { Belay } from '@belay/sdk';
 import { UnsecuredJWT } from 'jose';
 import { ISSUER } from '../support/company.ts';
 import { says } from '../support/provider.ts';
@@ -19,6 +21,37 @@ export function access(test) {
       expect(await t.belay.revokeKey(ann.id)).toMatchObject({ revokedBy: { name: 'admin' } });
       for (const path of ['/v1/me', '/v1/runs', '/v1/approvals', '/v1/spend', '/v1/audit'])
         await until(async () => /revoked/.test((await ann.api('GET', path)).body.detail));
+    });
+
+    test('makes one key for a request that is repeated', async (t) => {
+      const body = { name: 'ann', roles: ['viewer'], requestId: randomUUID() };
+      const make = (more, by = t) => by.api('POST', '/v1/keys', { ...body, ...more });
+      const [first, second] = await Promise.all([make(), make()]);
+      expect([first.status, second.body]).toEqual([200, first.body]);
+      const listed = await t.api('GET', '/v1/keys');
+      expect(listed.body.items.map(({ name }) => name)).toEqual(['admin', 'ann']);
+      expect(listed.text).not.toContain(body.requestId);
+
+      const other = await make({}, await t.person('bob', ['admin']));
+      expect([other.status, other.body.key === first.body.key]).toEqual([200, false]);
+      expect((await make({ roles: ['admin'] })).status).toBe(409);
+      expect((await make({ requestId: 'ann' })).status).toBe(422);
+      await t.belay.revokeKey(first.body.id);
+      expect((await make()).body.detail).toContain('revoked');
+    });
+
+    test('makes one key when the SDK loses an answer', async (t, { url }) => {
+      let sent = 0;
+      async function losingFirst(...args) {
+        const response = await fetch(...args);
+        if (++sent > 1) return response;
+        await response.text();
+        throw new TypeError('fetch failed');
+      }
+      const belay = new Belay({ url, key: t.key, fetch: losingFirst });
+      const { key } = await belay.createKey({ name: 'ann', roles: ['viewer'] });
+      expect([sent, (await t.belay.keys()).items.length]).toEqual([2, 2]);
+      expect((await request(url, key, 'GET', '/v1/me')).body.actor.name).toBe('ann');
     });
 
     test('cuts the long poll of a revoked worker, which then gets no call', async (t) => {

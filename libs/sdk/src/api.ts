@@ -300,9 +300,9 @@ export abstract class Api {
     return this.transport.send('DELETE', `/v1/pauses/${encodeURIComponent(pauseId)}`);
   }
 
-  /** If an answer is lost, the repeat makes a second key, and nobody knows the first. */
   createKey(request: z.input<typeof api.KeyRequest>): Promise<api.NewKey> {
-    return this.transport.send('POST', '/v1/keys', { body: request });
+    const body = { ...request, requestId: request.requestId ?? crypto.randomUUID() };
+    return this.transport.send('POST', '/v1/keys', { body });
   }
 
   keys(query: Partial<ListQuery> = {}): Promise<Page<api.ApiKey>> {

@@ -2,7 +2,18 @@ import { ActorOf, CallerOf, Tenant } from '@belay/access';
 import { idOf, parsed } from '@belay/http';
 import type { Actor, ApiKey, Caller, NewKey, NewTenant, Page } from '@belay/messages';
 import { KeyRequest, ListQuery, TenantRequest } from '@belay/messages';
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  Headers,
+  HttpCode,
+  Param,
+  Post,
+  Query,
+} from '@nestjs/common';
+import { secretFor } from './key-secrets.ts';
 import { Keys } from './keys.ts';
 import { Tenants } from './tenants.ts';
 
@@ -31,9 +42,11 @@ export class AccessController {
   @HttpCode(200)
   createKey(
     @CallerOf() { tenant, actor }: Caller,
-    @Body(parsed(KeyRequest)) request: KeyRequest,
+    @Headers('authorization') authorization: string,
+    @Body(parsed(KeyRequest)) { requestId, ...terms }: KeyRequest,
   ): Promise<NewKey> {
-    return this.keys.create(tenant, request, actor);
+    const key = requestId && secretFor(authorization, tenant, requestId);
+    return this.keys.create(tenant, terms, actor, key);
   }
 
   @Get('keys')

@@ -1,10 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { hashOf, type KeyRow, keyRowOf, KEYS, OPERATOR_ROW, type OperatorRow } from '@belay/access';
 import { Durable, type Host, positionAt, RowStorage } from '@belay/durable';
 import {
   type Actor,
   type ApiKey,
   BelayError,
+  canonicalJson,
   type KeyRequest,
   type ListQuery,
   type NewKey,
@@ -14,6 +14,15 @@ import {
 import { NO_TENANT } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { type KeyInput, keyMachine, viewOf } from './key-machine.ts';
+import { randomSecret } from './key-secrets.ts';
+
+function requireSame(stored: KeyRow, asked: KeyRow): void {
+  const fault = stored.revokedAt
+    ? 'The key of this requestId has been revoked.'
+    : canonicalJson({ ...stored, createdAt: asked.createdAt }) !== canonicalJson(asked) &&
+      'This requestId has made a key with other fields.';
+  if (fault) throw new BelayError('conflict', `${fault} Send a new one for a new key.`);
+}
 
 @Injectable()
 export class Keys {
@@ -41,16 +50,22 @@ export class Keys {
       await table.put([{ ...OPERATOR_ROW, version: (row?.version ?? 0) + 1, body }]);
   }
 
-  async create(tenant: string, request: KeyRequest, createdBy: Actor): Promise<NewKey> {
+  /** The same `key` again makes nothing, and gives the same answer. */
+  async create(
+    tenant: string,
+    request: Omit<KeyRequest, 'requestId'>,
+    createdBy: Actor,
+    key = randomSecret(),
+  ): Promise<NewKey> {
     const now = this.durable.clock.now();
     if (request.expiresAt && Date.parse(request.expiresAt) <= now)
       throw validationFailed([{ path: 'expiresAt', message: 'This is past. Give a later time.' }]);
-    const key = `belay_${randomBytes(24).toString('base64url')}`;
     const createdAt = new Date(now).toISOString();
     const history = { createdAt, createdBy, revokedAt: null, revokedBy: null };
     const row = { ...hashOf(key), tenant, ...request, ...history };
-    await this.host.submit(keyRowOf(row.id), { type: 'create', row });
-    return { ...viewOf(row), key };
+    const { state } = await this.host.submit(keyRowOf(row.id), { type: 'create', row });
+    requireSame(state as KeyRow, row);
+    return { ...viewOf(state as KeyRow), key };
   }
 
   async list(tenant: string, { after, limit }: ListQuery): Promise<Page<ApiKey>> {

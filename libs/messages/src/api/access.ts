@@ -33,7 +33,15 @@ const keyFields = {
     .describe("It can only lower the operator's quota."),
 };
 
-export const KeyRequest = closedObject(keyFields)
+const requestId = z
+  .string()
+  .regex(/^[\w-]{32,128}$/, 'Give 32 to 128 random letters, digits, _ or -, such as a UUID.')
+  .optional()
+  .describe(
+    'Random, and kept to yourself. The same request from the same credential gives the same key.',
+  );
+
+export const KeyRequest = closedObject({ ...keyFields, requestId })
   .refine(({ roles, agents, tools }) => !roles.includes('admin') || !(agents ?? tools), {
     path: ['roles'],
     message: 'An admin could make itself a wider key. Choose other roles, or hold it to nothing.',
