@@ -2,11 +2,15 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { freePort } from '@belay/servers';
 import { approvals } from './console/approvals.ts';
 import { inBrowser } from './console/browser.ts';
+import { exactly } from './console/exactly.ts';
 import { startIssuer } from './console/issuer.ts';
 import { markup } from './console/markup.ts';
+import { once } from './console/once.ts';
 import { operating } from './console/operating.ts';
+import { overtaken } from './console/overtaken.ts';
 import { runs } from './console/runs.ts';
 import { signIn } from './console/sign-in.ts';
+import { unseen } from './console/unseen.ts';
 import { weekend } from './console/weekend.ts';
 import { EMBEDDED, installed } from './support/installations.ts';
 import { useStack, WITH_CONTENT } from './support/stack.ts';
@@ -27,4 +31,6 @@ const test = useStack(async (stack) => {
 }, WITH_CONTENT);
 
 const browsing = inBrowser(test);
-for (const cases of [signIn, approvals, runs, operating, markup, weekend]) cases(browsing);
+const ACTING = [unseen, once, overtaken, exactly];
+for (const cases of [signIn, approvals, runs, operating, ...ACTING, markup, weekend])
+  cases(browsing);

@@ -11,6 +11,8 @@ const QUIET = [
   '--no-first-run',
 ];
 
+const FAST = 100;
+
 export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 
 function launchBrowser() {
@@ -26,13 +28,20 @@ function launchBrowser() {
 async function newPage(browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1360, height: 900 }, ...options });
   const [page, faults] = [await context.newPage(), []];
+  const writes = [];
   page.setDefaultTimeout(45_000);
   page.on('pageerror', ({ message }) => faults.push(message));
   page.on('console', (line) => /Content Security/.test(line.text()) && faults.push(line.text()));
   page.on('request', (request) => {
+    if (request.method() !== 'GET') writes.push(request);
     if (!/^(http:\/\/127\.0\.0\.1|file:|data:|blob:)/.test(request.url()))
       faults.push(request.url());
   });
+
+  // A button takes no press while it fades in. The tests set that pace, and so wait for no clock.
+  const devtools = await context.newCDPSession(page);
+  const setPace = (playbackRate) => devtools.send('Animation.setPlaybackRate', { playbackRate });
+  await setPace(FAST);
 
   const press = (name, within = page) => within.getByRole('button', { name, exact: true }).click();
   return Object.assign(page, {
@@ -56,6 +65,20 @@ async function newPage(browser, url, options = {}) {
       await press(submit, dialog);
       await dialog.waitFor({ state: 'detached' });
     },
+    /** Does something within one instant, as far as the page's buttons can tell. */
+    async atOnce(act) {
+      await setPace(0);
+      await act();
+      await setPace(FAST);
+    },
+    /** The page's requests that change something, as they are sent. */
+    writes,
+    /** The next such request arrives, and its answer does not. */
+    losesAnswerTo: (path) =>
+      page.route(`**${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 }),
+    /** Has the page read everything again, as a return to its tab does. */
+    refresh: () =>
+      page.evaluate('document.dispatchEvent(new Event("visibilitychange", { bubbles: true }))'),
     async isLoaded() {
       await page.getByLabel('Loading').first().waitFor({ state: 'detached' });
     },

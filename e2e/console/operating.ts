@@ -85,6 +85,26 @@ export function operating(test) {
       expect((await t.run('clerk')).agentVersion).toBe(1);
     });
 
+    test('marks a draft, and says what a repeated call does', async (page, t) => {
+      const tools = [
+        REFUND,
+        { ...REFUND, name: 'look', readOnly: true },
+        { ...REFUND, name: 'add', repeatable: true },
+      ];
+      await t.agent('echo', { name: 'clerk', tools });
+      await t.api('PUT', '/v1/agents/clerk?from=run', { name: 'clerk', models: ['echo'] });
+      await page.enter(t.key, '/agents/clerk');
+      await page.sees('is refused', page.getByRole('row', { name: /^refund/ }));
+      await page.sees('only reads', page.getByRole('row', { name: /^look/ }));
+      await page.sees('runs again', page.getByRole('row', { name: /^add/ }));
+      await page.follow('Versions');
+      await page.sees('draft', page.getByRole('row', { name: /^v2/ }));
+      expect(await page.card('Versions').locator('.badge').allInnerTexts()).toEqual([
+        'draft',
+        'live',
+      ]);
+    });
+
     test('runs, pauses and deletes a schedule', async (page, t) => {
       await t.belay.saveSchedule('nightly', {
         agent: await t.agent('echo'),

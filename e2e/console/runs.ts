@@ -79,6 +79,19 @@ export function runs(test) {
       expect([paid, other.requests[0].messages[0].content]).toEqual([[5], 'Be brief.']);
     });
 
+    test('show a call that waits for its twin, and is then not made', async (page, t) => {
+      const refund = ['refund', { amount: 5 }];
+      const model = t.model(inTurn([refund, refund], 'Paid.'));
+      const run = await t.start(await t.agent(model, { tools: [REFUND] }));
+      await page.enter(t.key, `/runs/${run.id}`);
+      const states = () => page.locator('.call .badge').allInnerTexts();
+      await page.sees('It waits for an earlier call');
+      expect(await states()).toEqual(['running', 'deferred']);
+      await t.settle(await t.claimOne(), { result: 'paid' });
+      await page.sees('The recorded result, with no new call');
+      expect(await states()).toEqual(['succeeded', 'not run again']);
+    });
+
     test('of a workflow show as a graph, and take an answer', async (page, t) => {
       t.pay();
       const lanes = [

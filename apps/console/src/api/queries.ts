@@ -14,7 +14,6 @@ export const queries = new QueryClient({
       networkMode: 'always',
       retry: (count, error) => count < 1 && [0, 429, 502, 503].includes((error as Refusal).status),
     },
-    mutations: { networkMode: 'always' },
   },
 });
 

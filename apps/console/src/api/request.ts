@@ -1,4 +1,4 @@
-import { credential, signOut, tenant } from './session.ts';
+import { credential, sessionMark, signOut, tenant } from './session.ts';
 
 export type Query = Record<string, string | number | undefined>;
 
@@ -20,6 +20,9 @@ export class Refusal extends Error {
   }
 }
 
+export const isRefusal = (error: unknown, status: number): boolean =>
+  error instanceof Refusal && error.status === status;
+
 /** A path in which every value that is put in stays one segment. */
 export const at = (fixed: TemplateStringsArray, ...parts: (string | number)[]): string =>
   String.raw({ raw: fixed }, ...parts.map(encodeURIComponent));
@@ -28,6 +31,12 @@ export function searchOf(query: Query = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== '');
   const search = new URLSearchParams(given as [string, string][]).toString();
   return search && `?${search}`;
+}
+
+function noAnswer(method: string): never {
+  const doubt = method === 'GET' ? '' : ' This may have been done. Sending it again is safe.';
+  const message = `Belay does not answer. Check your connection, and that it is running.${doubt}`;
+  throw new Refusal(message, 0);
 }
 
 export async function exchange(
@@ -50,9 +59,7 @@ export async function exchange(
     headers,
     signal,
     body: JSON.stringify(body),
-  }).catch(() => {
-    throw new Refusal('Belay does not answer. Check your connection, and that it is running.', 0);
-  });
+  }).catch(() => noAnswer(method));
   if (response.ok) return response;
   const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
   if (response.status === 401 && key && key === credential())
@@ -68,11 +75,41 @@ export async function send<Answer>(
   path: string,
   request?: Request,
 ): Promise<Answer> {
-  return (await (await exchange(method, path, request)).json()) as Answer;
+  const response = await exchange(method, path, request);
+  return JSON.parse(await response.text().catch(() => noAnswer(method))) as Answer;
 }
 
 export const post = <Answer>(path: string, body: unknown = {}): Promise<Answer> =>
   send('POST', path, { body });
+
+/** The ids of requests that may have arrived, though no success has come back. */
+const unanswered = new Map<string, string>();
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+const randomId = (): string =>
+  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
+    byte.toString(16).padStart(2, '0'),
+  ).join('');
+
+/** For what makes something new. The same request has the same id until it succeeds, from whichever form. */
+export async function postOnce<Answer>(
+  path: string,
+  body: object = {},
+  idField = 'id',
+): Promise<Answer> {
+  const request = JSON.stringify([sessionMark(), path, body]);
+  const id = unanswered.get(request) ?? randomId();
+  unanswered.set(request, id);
+  try {
+    const answer = await post<Answer>(path, { ...body, [idField]: id });
+    unanswered.delete(request);
+    return answer;
+  } catch (error) {
+    // The id itself may be what conflicts, as when its key was revoked since.
+    if (isRefusal(error, 409)) unanswered.delete(request);
+    throw error;
+  }
+}
 
 /** A link cannot carry the key. */
 export async function download(name: string, path: string, query?: Query): Promise<void> {

@@ -5,7 +5,7 @@ import { at, send } from '../api/request.ts';
 import { go, useAddressQuery } from '../ui/address.ts';
 import { Meter } from '../ui/charts.tsx';
 import { count, duration, percent, visible } from '../ui/formats.ts';
-import { Action } from '../ui/forms.tsx';
+import { Action } from '../ui/dialog.tsx';
 import { Card, Facts, Page, Tabs } from '../ui/layout.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { PagedTable, Table } from '../ui/table.tsx';

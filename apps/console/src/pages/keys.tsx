@@ -1,9 +1,11 @@
 import type { ApiKey, NewKey, Role } from '@belay/messages';
 import { type ReactNode, useState } from 'react';
 import { usePages } from '../api/queries.ts';
-import { at, post, send } from '../api/request.ts';
-import { Action, Check, Field, type Filled } from '../ui/forms.tsx';
+import { at, postOnce, send } from '../api/request.ts';
+import { Action } from '../ui/dialog.tsx';
+import { Check, Field, type Filled } from '../ui/forms.tsx';
 import { Page } from '../ui/layout.tsx';
+import { NamesField } from '../ui/name-fields.tsx';
 import { Empty } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Badge, When } from '../ui/values.tsx';
@@ -18,18 +20,10 @@ const ROLES: Record<Role, string> = {
 };
 
 function NewKeyForm({ onMade }: { onMade(key: NewKey): void }): ReactNode {
-  async function make({ text, all, list }: Filled): Promise<void> {
-    const [groups, agents, tools] = ['groups', 'agents', 'tools'].map(list);
-    onMade(
-      await post('/v1/keys', {
-        name: text('name'),
-        roles: all('roles'),
-        groups,
-        agents,
-        tools,
-        expiresAt: text('expiresAt'),
-      }),
-    );
+  async function make({ word, list }: Filled): Promise<void> {
+    const [roles = [], groups, agents, tools] = ['roles', 'groups', 'agents', 'tools'].map(list);
+    const body = { name: word('name'), roles, groups, agents, tools, expiresAt: word('expiresAt') };
+    onMade(await postOnce('/v1/keys', body, 'requestId'));
   }
   return (
     <Action label="New key" title="New key" tone="primary" submit="Make the key" act={make}>
@@ -45,8 +39,8 @@ function NewKeyForm({ onMade }: { onMade(key: NewKey): void }): ReactNode {
         name="groups"
         hint="For rules that name approvers. Put commas between them."
       />
-      <Field label="Only these agents" name="agents" />
-      <Field label="Only these tools" name="tools" hint="For a worker." />
+      <NamesField kind="agent" label="Only these agents" name="agents" />
+      <NamesField kind="tool" label="Only these tools" name="tools" hint="For a worker." />
       <Field label="Expires" name="expiresAt" type="date" />
     </Action>
   );

@@ -1,10 +1,12 @@
-import type { Schedule } from '@belay/messages';
+import type { Schedule, ScheduleTick } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { useMay, usePages } from '../api/queries.ts';
-import { at, post, send } from '../api/request.ts';
-import { duration, words } from '../ui/formats.ts';
-import { Action, Field } from '../ui/forms.tsx';
+import { useCaller, useMay, usePages } from '../api/queries.ts';
+import { at, post, postOnce, send } from '../api/request.ts';
+import { Action } from '../ui/dialog.tsx';
+import { duration, moment, words } from '../ui/formats.ts';
+import { Field, type Filled } from '../ui/forms.tsx';
 import { Page } from '../ui/layout.tsx';
+import { announce } from '../ui/notices.tsx';
 import { Empty } from '../ui/states.tsx';
 import { type Columns, PagedTable } from '../ui/table.tsx';
 import { Badge, RunLink, When } from '../ui/values.tsx';
@@ -29,21 +31,47 @@ function Ticks({ recentTicks }: Schedule): ReactNode {
   );
 }
 
+async function runNow(name: string): Promise<void> {
+  const tick = await postOnce<ScheduleTick>(at`/v1/schedules/${name}/trigger`);
+  const { status, runId, reason = '', message } = tick;
+  const why =
+    message ??
+    (reason === 'overlap'
+      ? 'An earlier run is still open.'
+      : reason && `Reason: ${words(reason)}.`);
+  if (status === 'skipped') throw new Error(`No run was started. ${why}`);
+  announce(
+    runId
+      ? {
+          text: `${name} started a run, ${moment(tick.at)}.`,
+          link: ['Open it', at`#/runs/${runId}`],
+        }
+      : { text: `The run of ${name} waits for its turn. ${why}`, tone: 'warn' },
+  );
+}
+
 function Actions({ name, status }: Schedule): ReactNode {
   const path = at`/v1/schedules/${name}`;
+  const { actor } = useCaller();
+  // The API takes a second pause or resume in silence, and drops its reason or its missed ticks.
+  async function pause({ text }: Filled): Promise<void> {
+    const reason = text('reason');
+    const { pause: held } = await post<Schedule>(`${path}/pause`, { reason });
+    if (held && (held.by.name !== actor.name || held.reason !== reason))
+      throw new Error(
+        `${held.by.name} has already paused it. It stays paused, and your reason was not recorded.`,
+      );
+  }
+  async function resume({ text }: Filled): Promise<void> {
+    if (!(await send<Schedule>('GET', path)).pause)
+      throw new Error('It has already been resumed, so this changed nothing.');
+    await post(`${path}/resume`, { missed: text('missed') });
+  }
   return (
     <div className="row">
-      <Action
-        label="Run now"
-        title={`Start a run of ${name}?`}
-        act={() => post(`${path}/trigger`)}
-      />
+      <Action label="Run now" title={`Start a run of ${name}?`} act={() => runNow(name)} />
       {status === 'paused' ? (
-        <Action
-          label="Resume"
-          title={`Resume ${name}`}
-          act={({ text }) => post(`${path}/resume`, { missed: text('missed') })}
-        >
+        <Action label="Resume" title={`Resume ${name}`} act={resume}>
           <Field
             label="Missed ticks to make up for"
             name="missed"
@@ -51,11 +79,7 @@ function Actions({ name, status }: Schedule): ReactNode {
           />
         </Action>
       ) : (
-        <Action
-          label="Pause"
-          title={`Pause ${name}`}
-          act={({ text }) => post(`${path}/pause`, { reason: text('reason') })}
-        >
+        <Action label="Pause" title={`Pause ${name}`} act={pause}>
           <Field label="Reason" name="reason" />
         </Action>
       )}

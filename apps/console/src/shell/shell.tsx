@@ -4,7 +4,9 @@ import { searchOf, send } from '../api/request.ts';
 import { actFor, signOut } from '../api/session.ts';
 import logo from '../logo.svg';
 import { go, usePath } from '../ui/address.ts';
-import { Action, Field, type Filled } from '../ui/forms.tsx';
+import { Action, Dialogs } from '../ui/dialog.tsx';
+import { Field, type Filled } from '../ui/forms.tsx';
+import { Notices } from '../ui/notices.tsx';
 import { Navigation } from './navigation.tsx';
 import { Routes } from './routes.tsx';
 import { ThemeChoice } from './theme.tsx';
@@ -41,8 +43,8 @@ function Search(): ReactNode {
   );
 }
 
-async function switchTenant({ text }: Filled): Promise<void> {
-  const id = text('tenant') ?? '';
+async function switchTenant({ word }: Filled): Promise<void> {
+  const id = word('tenant') ?? '';
   await send('GET', '/v1/me', { headers: { 'belay-tenant': encodeURI(id) } });
   go('/');
   actFor(id);
@@ -58,6 +60,7 @@ function Account(): ReactNode {
           label={`Tenant: ${tenant}`}
           title="Act for a tenant"
           submit="Switch"
+          isHarmless
           act={switchTenant}
         >
           <Field label="Tenant" name="tenant" required defaultValue={tenant} />
@@ -93,11 +96,16 @@ export function Shell(): ReactNode {
           Belay
         </a>
         <Search />
-        <Account />
+        <Dialogs>
+          <Account />
+        </Dialogs>
       </header>
       <Navigation />
       <main ref={main} tabIndex={-1}>
-        <Routes key={path} />
+        <Dialogs key={path}>
+          <Routes />
+        </Dialogs>
+        <Notices />
       </main>
     </div>
   );

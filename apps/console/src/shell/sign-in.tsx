@@ -6,8 +6,8 @@ import { Button, Check, Field, type Filled, Form } from '../ui/forms.tsx';
 import { Fault } from '../ui/states.tsx';
 import { leaveForIssuer, requireAccepted } from './oidc.ts';
 
-async function enterWithKey({ text }: Filled): Promise<void> {
-  const key = text('key') ?? '';
+async function enterWithKey({ text, word }: Filled): Promise<void> {
+  const key = word('key') ?? '';
   if (!/^[!-~]+$/.test(key))
     throw new Error('Key: It has a space or a letter that no key has. Copy it again.');
   await requireAccepted(key);
@@ -35,7 +35,7 @@ export function SignIn({ error }: { error: Error | null }): ReactNode {
       {data?.issuers.map((label, i) => (
         <Button key={i} label={`Continue with ${label}`} act={() => leaveForIssuer(i)} />
       ))}
-      <Form submit="Sign in" act={enterWithKey}>
+      <Form submit="Sign in" isHarmless act={enterWithKey}>
         <Field
           label="Key"
           name="key"

@@ -60,12 +60,3 @@ export function parsedIfJson(text: string): unknown {
     return text;
   }
 }
-
-/** `label` names the field in the error. */
-export function jsonOf(label: string, text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Error(`${label}: Write JSON. ${(error as Error).message}`, { cause: error });
-  }
-}

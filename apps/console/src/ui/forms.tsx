@@ -1,120 +1,95 @@
-import { useMutation } from '@tanstack/react-query';
-import { type ComponentProps, type ReactNode, useEffect, useId, useState } from 'react';
-import { queries } from '../api/queries.ts';
+import { type ComponentProps, type ReactNode, useId } from 'react';
+import { ActButton } from './act-button.tsx';
 import { Fault } from './states.tsx';
+import { useAct } from './use-act.ts';
 
 /** What a form holds. A field that is left empty is undefined. */
 export interface Filled {
+  /** Just as it was typed. */
   text(name: string): string | undefined;
-  all(name: string): string[];
-  /** Of a text with commas. */
+  /** For a name or a number: without the spaces around it. */
+  word(name: string): string | undefined;
+  /** Of ticked boxes, and of texts with commas. */
   list(name: string): string[] | undefined;
 }
 
+export const listIn = (text: string): string[] =>
+  text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
+
 function filledIn(form: HTMLFormElement): Filled {
   const data = new FormData(form);
-  const text = (name: string): string | undefined =>
-    (data.get(name) as string | null)?.trim() || undefined;
+  const text = (name: string): string | undefined => (data.get(name) as string | null) || undefined;
   return {
     text,
-    all: (name) => data.getAll(name) as string[],
-    list: (name) =>
-      text(name)
-        ?.split(',')
-        .map((item) => item.trim())
-        .filter(Boolean),
+    word: (name) => text(name)?.trim() || undefined,
+    list(name) {
+      const items = (data.getAll(name) as string[]).flatMap(listIn);
+      return items.length > 0 ? items : undefined;
+    },
   };
 }
 
-type Tone = 'primary' | 'danger' | 'plain';
-
-interface FormProps {
+export interface FormProps {
   submit: string;
-  tone?: Tone;
+  /** For a refusal that outlives it. By default, what its button says. */
+  name?: string;
+  tone?: 'primary' | 'danger' | 'plain';
+  /** It changes nothing, so Enter in a field sends it. Any other is sent by its button alone. */
+  isHarmless?: boolean;
+  /** Throws if it was refused, or did nothing. */
   act(filled: Filled): Promise<unknown>;
   onDone?(): void;
   onCancel?(): void;
+  /** More buttons for its row. */
+  beside?: ReactNode;
   children?: ReactNode;
 }
 
 /** On a refusal it keeps what was typed, and shows why. */
 export function Form({
   submit,
+  name = submit,
   tone = 'primary',
+  isHarmless,
   act,
   onDone,
   onCancel,
+  beside,
   children,
 }: FormProps): ReactNode {
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: async (filled: Filled) => act(filled),
-    onSuccess: onDone,
-    onSettled: () => void queries.invalidateQueries(),
-  });
+  const { run, isBusy, error } = useAct(name, !onCancel);
+  function send(form: HTMLFormElement | null): void {
+    if (form?.reportValidity()) run(() => act(filledIn(form)).then(() => onDone?.()));
+  }
   return (
     <form
       className="stack"
       onSubmit={(event) => {
         event.preventDefault();
-        if (!isPending) mutate(filledIn(event.currentTarget));
+        if (isHarmless) send(event.currentTarget);
       }}
     >
       {children}
       <Fault error={error} />
       <div className="row buttons">
-        <button className={tone} aria-disabled={isPending}>
+        <ActButton
+          {...{ isBusy, isHarmless }}
+          {...(isHarmless ? { type: 'submit' } : { onPress: ({ form }) => send(form) })}
+          className={tone}
+        >
           {submit}
-        </button>
+        </ActButton>
+        {beside}
         {onCancel && (
-          <button type="button" onClick={onCancel}>
+          <ActButton isHarmless onPress={onCancel}>
             Back
-          </button>
+          </ActButton>
         )}
       </div>
     </form>
-  );
-}
-
-interface ActionProps extends Pick<FormProps, 'act' | 'tone' | 'children'> {
-  label: string;
-  title: string;
-  submit?: string;
-}
-
-/** A button that asks first, in a dialog. */
-export function Action({
-  label,
-  title,
-  submit = label,
-  tone,
-  act,
-  children,
-}: ActionProps): ReactNode {
-  const [dialog, setDialog] = useState<HTMLDialogElement | null>(null);
-  const [isOpen, setOpen] = useState(false);
-  const id = useId();
-  useEffect(() => dialog?.showModal(), [dialog]);
-  const close = (): void => dialog?.close();
-  return (
-    <>
-      <button type="button" className={tone} onClick={() => setOpen(true)}>
-        {label}
-      </button>
-      {isOpen && (
-        <dialog aria-labelledby={id} onClose={() => setOpen(false)} ref={setDialog}>
-          <h2 id={id}>{title}</h2>
-          <Form
-            submit={submit}
-            tone={tone === 'danger' ? tone : 'primary'}
-            act={act}
-            onDone={close}
-            onCancel={close}
-          >
-            {children}
-          </Form>
-        </dialog>
-      )}
-    </>
   );
 }
 
@@ -122,6 +97,8 @@ type FieldProps = {
   label: string;
   hint?: string;
   options?: string[];
+  /** For the options that do not read as their value. */
+  wording?: Record<string, string>;
   rows?: number;
 } & ComponentProps<'input'> &
   ComponentProps<'select'> &
@@ -131,6 +108,7 @@ export function Field({
   label,
   hint,
   options,
+  wording = {},
   rows,
   ...control
 }: Partial<FieldProps> & { label: string }): ReactNode {
@@ -143,7 +121,7 @@ export function Field({
         <select {...own}>
           {options.map((option) => (
             <option key={option} value={option}>
-              {option}
+              {Object.hasOwn(wording, option) ? wording[option] : option}
             </option>
           ))}
         </select>
@@ -167,15 +145,12 @@ export function Check({ label, ...input }: { label: string } & ComponentProps<'i
 
 /** For what does no harm, and so needs no question. */
 export function Button({ label, act }: { label: string; act(): Promise<unknown> }): ReactNode {
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: act,
-    onSettled: () => void queries.invalidateQueries(),
-  });
+  const { run, isBusy, error } = useAct(label);
   return (
     <>
-      <button type="button" aria-disabled={isPending} onClick={() => isPending || mutate()}>
+      <ActButton isHarmless isBusy={isBusy} onPress={() => run(act)}>
         {label}
-      </button>
+      </ActButton>
       <Fault error={error} />
     </>
   );

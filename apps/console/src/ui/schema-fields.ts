@@ -1,4 +1,5 @@
-import { isObject, jsonOf } from './formats.ts';
+import { isObject } from './formats.ts';
+import { jsonOf, numberOf, withLineEndsOf, withPlainLineEnds } from './typed.ts';
 
 type Schema = Record<string, unknown>;
 
@@ -16,12 +17,17 @@ export interface Leaf {
 const own = (object: unknown, key: string): unknown =>
   isObject(object) && Object.hasOwn(object, key) ? object[key] : undefined;
 
-/** What has no simple control is edited as JSON. The server checks the whole schema. */
-function kindOf({ type }: Schema, value: unknown): Leaf['kind'] {
-  const shown = value === undefined ? type : typeof value;
-  if (type !== undefined && typeof type !== 'string') return 'json';
-  if (shown === 'number' || shown === 'integer') return 'number';
-  return shown === 'string' ? 'text' : 'json';
+/** Whether it may allow several types, such as text or null. */
+const isUnion = (schema: Schema): boolean =>
+  Array.isArray(schema.type) ||
+  schema.nullable === true ||
+  (!schema.type && ['anyOf', 'oneOf', 'allOf', '$ref'].some((key) => key in schema));
+
+/** Only JSON can tell null from "null", so it serves wherever the type is open. The server checks the whole schema. */
+function kindOf(schema: Schema, value: unknown): Leaf['kind'] {
+  const type = schema.type === 'integer' ? 'number' : schema.type;
+  if (isUnion(schema) || (value !== undefined && typeof value !== type)) return 'json';
+  return type === 'number' ? 'number' : type === 'string' ? 'text' : 'json';
 }
 
 export function leavesOf(
@@ -36,7 +42,10 @@ export function leavesOf(
   const keys = [
     ...new Set([properties, value].flatMap((one) => (isObject(one) ? Object.keys(one) : []))),
   ];
-  if (isObject(value) ? keys.length > 0 : value === undefined && isRequired && isObject(properties))
+  const hasFields = isObject(value)
+    ? keys.length > 0
+    : value === undefined && isRequired && isObject(properties);
+  if (hasFields && (path.length === 0 || !isUnion(schema)))
     return keys.flatMap((key) =>
       leavesOf(
         own(properties, key),
@@ -69,18 +78,20 @@ export function leavesOf(
 
 export function textOf({ kind }: Leaf, value: unknown): string {
   return kind === 'text'
-    ? String(value ?? '')
+    ? withPlainLineEnds(String(value ?? ''))
     : (JSON.stringify(value, null, kind === 'json' ? 2 : 0) ?? '');
 }
 
 /** Undefined leaves the key out. */
-export function valueOf({ kind, label, isRequired }: Leaf, text: string): unknown {
-  if (kind === 'text') return text || (isRequired ? '' : undefined);
+export function valueOf(leaf: Leaf, text: string): unknown {
+  const { kind, label, isRequired, value, choices } = leaf;
+  if (value !== undefined && text === textOf(leaf, value)) return value;
+  const choice = choices.find((one) => textOf(leaf, one) === text);
+  if (choice !== undefined) return choice;
+  if (kind === 'text')
+    return withLineEndsOf(String(value ?? ''), text) || (isRequired ? '' : undefined);
   if (!text.trim()) return undefined;
-  if (kind !== 'number') return jsonOf(label, text);
-  const number = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text.trim()) ? Number(text) : NaN;
-  if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) return number;
-  throw new Error(`${label}: Write a plain number, such as 1234.5.`);
+  return kind === 'number' ? numberOf(label, text) : jsonOf(label, text);
 }
 
 export function withValueAt(whole: unknown, [key, ...rest]: string[], value: unknown): unknown {

@@ -56,11 +56,19 @@ export function SchemaFields({ edits: { leaves, texts, setText } }: { edits: Edi
         key={i}
         label={visible(leaf.label) + (isRequired ? '' : ' (optional)')}
         hint={
-          [hint, kind === 'json' && choices.length === 0 && 'As JSON.'].filter(Boolean).join(' ') ||
-          undefined
+          [
+            hint,
+            kind === 'json' && choices.length === 0 && 'As JSON: text in quotes, null without.',
+          ]
+            .filter(Boolean)
+            .join(' ') || undefined
         }
         options={choices.length > 0 ? [...new Set(options)] : undefined}
-        rows={kind === 'json' || first.length > 60 || first.includes('\n') ? 4 : undefined}
+        rows={first.length > 60 || first.includes('\n') ? 4 : kind === 'json' ? 2 : undefined}
+        autoCapitalize="none"
+        // A phone would otherwise curl the quotes, and correct a reference.
+        spellCheck={false}
+        autoCorrect="off"
         inputMode={kind === 'number' ? 'decimal' : undefined}
         value={texts[i] ?? first}
         onChange={({ target }: { target: { value: string } }) => setText(i, target.value)}

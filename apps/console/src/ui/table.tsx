@@ -9,7 +9,6 @@ interface TableProps<Item> {
   label: string;
   items: Item[];
   columns: Columns<Item>;
-  /** Rows come and go, and an open dialog must stay with its own. */
   keyOf(item: Item): string | number;
   empty?: ReactNode;
 }
@@ -19,8 +18,7 @@ const classOf = (heading: string): string | undefined =>
 
 /** A click anywhere on a row follows its main link, which the keyboard reaches by itself. */
 function followRow({ target, currentTarget }: MouseEvent): void {
-  if ((target as Element).closest('a, button, summary, dialog') || getSelection()?.toString())
-    return;
+  if ((target as Element).closest('a, button, summary') || getSelection()?.toString()) return;
   currentTarget.querySelector<HTMLElement>('a.main')?.click();
 }
 

@@ -8,7 +8,7 @@ const SHOWN_CHARACTERS = 2000;
 const TONES = {
   good: 'completed succeeded approve up active passed live started serving',
   busy: 'running',
-  warn: 'waiting pending paused throttled modify retry candidate outcome_unknown',
+  warn: 'waiting deferred pending paused throttled modify retry candidate outcome_unknown',
   bad: 'failed reject rejected denied expired down out_of_credit revoked limit_exceeded tool_failed invalid_arguments unknown_tool approval_expired unserved',
 };
 

@@ -1,12 +1,12 @@
 import type { Run, SavedAgent } from '@belay/messages';
 import { type ReactNode, useState } from 'react';
 import { useGet } from '../../api/queries.ts';
-import { at, post } from '../../api/request.ts';
+import { at, postOnce } from '../../api/request.ts';
 import { useRunStream } from '../../api/run-stream.ts';
-import { jsonOf, parsedIfJson } from '../../ui/formats.ts';
 import { Check, Field, type Filled, Form } from '../../ui/forms.tsx';
 import { Card } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
+import { jsonOf, textOrJsonOf, withLineEndsOf } from '../../ui/typed.ts';
 import { RunLink } from '../../ui/values.tsx';
 import { Conversation } from '../runs/conversation.tsx';
 import { Waits } from '../runs/waits.tsx';
@@ -24,32 +24,29 @@ function Trial({ id }: { id: string }): ReactNode {
   );
 }
 
-function requestOf({ name, version, definition }: SavedAgent, { text, list, all }: Filled): object {
-  const [input = '', models, instructions = ''] = [
-    text('input'),
-    list('models'),
-    text('instructions'),
-  ];
+function requestOf(
+  { name, version, definition }: SavedAgent,
+  { text, word, list }: Filled,
+): object {
+  const [input = '', models] = [text('input'), list('models')];
+  const instructions = withLineEndsOf(definition.instructions, text('instructions') ?? '');
   const [context, variables] = ['Context', 'Variables'].map(
-    (label) => text(label) && jsonOf(label, text(label) ?? ''),
+    (label) => word(label) && jsonOf(label, text(label) ?? ''),
   );
   return {
     agent: name,
     agentVersion: version,
     context,
     variables,
-    user: text('user'),
-    liveTools: all('live'),
+    user: word('user'),
+    liveTools: list('live'),
     input: text('isJson') ? jsonOf('Input', input) : input,
     // Only what differs, so that a trial of the saved agent counts as that version's.
     models: models?.join() === definition.models.join() ? undefined : models,
-    instructions:
-      instructions.replaceAll('\r\n', '\n') === definition.instructions.trim()
-        ? undefined
-        : instructions,
+    instructions: instructions === definition.instructions ? undefined : instructions,
     stubs: definition.tools.flatMap(({ name: tool }) => {
       const result = text(`stub ${tool}`);
-      return result ? { tool, result: parsedIfJson(result) } : [];
+      return result ? { tool, result: textOrJsonOf(`What ${tool} gives`, result) } : [];
     }),
   };
 }
@@ -58,7 +55,7 @@ export function Playground(agent: SavedAgent): ReactNode {
   const [runId, setRunId] = useState<string>();
   const { definition } = agent;
   const start = async (filled: Filled): Promise<void> =>
-    setRunId((await post<Run>('/v1/trials', requestOf(agent, filled))).id);
+    setRunId((await postOnce<Run>('/v1/trials', requestOf(agent, filled))).id);
   return (
     <div className="halves">
       <Card title="Try it">
@@ -78,14 +75,18 @@ export function Playground(agent: SavedAgent): ReactNode {
               defaultValue={definition.instructions}
               hint="A change here is not saved."
             />
-            {definition.tools.map(({ name }) => (
+            {definition.tools.map(({ name, readOnly }) => (
               <div key={name} className="well stack">
                 <Field
                   label={`What ${name} gives`}
                   name={`stub ${name}`}
                   hint="Text or JSON. With none, its calls fail."
                 />
-                <Check label={`Really run ${name}`} name="live" value={name} />
+                <Check
+                  label={`Really run ${name}, ${readOnly ? 'which only reads' : 'with its effects'}`}
+                  name="live"
+                  value={name}
+                />
               </div>
             ))}
             <details open={Boolean(definition.variables)}>

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useGet, useMay, usePages } from '../../api/queries.ts';
 import { at, send } from '../../api/request.ts';
 import { setQuery, useAddressQuery } from '../../ui/address.ts';
-import { Action } from '../../ui/forms.tsx';
+import { Action } from '../../ui/dialog.tsx';
 import { Card } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { PagedTable } from '../../ui/table.tsx';
@@ -43,12 +43,13 @@ export function Versions({ name }: { name: string }): ReactNode {
   const versions =
     pages.data?.pages.flatMap(({ items }) => items.map(({ version }) => version)) ?? [];
   const mayRollOut = useMay('developer');
-  const makeLive = (version: number): ReactNode => (
+  const makeLive = ({ version, isDraft }: ListedVersion): ReactNode => (
     <Action
       label="Make live"
       title={`Make v${version} live?`}
       act={() => send('PUT', at`/v1/agents/${name}/rollout`, { body: { version } })}
     >
+      {isDraft && <p>It is a draft: a program has run it, and it was never live.</p>}
       <p>It takes all new runs. Open runs keep their version.</p>
     </Action>
   );
@@ -65,10 +66,11 @@ export function Versions({ name }: { name: string }): ReactNode {
             ),
             Saved: ({ savedAt }) => <When time={savedAt} />,
             '~By': ({ savedBy }) => savedBy.name,
-            '>New runs': ({ percent, version }) => (
+            '>New runs': (one) => (
               <div className="row">
-                {percent > 0 && <Badge of={percent === 100 ? 'live' : `${percent}%`} />}
-                {percent < 100 && mayRollOut && makeLive(version)}
+                {one.isDraft && <Badge of="draft" />}
+                {one.percent > 0 && <Badge of={one.percent === 100 ? 'live' : `${one.percent}%`} />}
+                {one.percent < 100 && mayRollOut && makeLive(one)}
               </div>
             ),
           }}

@@ -66,12 +66,11 @@ function Call({ approval }: { approval: Approval }): ReactNode {
             {decision.reason && `: ${decision.reason}`}
           </p>
         ))}
-        {status === 'pending' &&
-          (mayDecide ? (
-            <Decide key={approval.digest} approval={approval} />
-          ) : (
-            <p className="quiet">Only an approver can decide.</p>
-          ))}
+        {mayDecide ? (
+          <Decide approval={approval} />
+        ) : (
+          status === 'pending' && <p className="quiet">Only an approver can decide.</p>
+        )}
         <Facts
           of={{
             Agent: [...(via ?? []).map((above) => above.agent), agent].join(' → '),

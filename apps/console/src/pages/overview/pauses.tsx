@@ -2,13 +2,16 @@ import type { Page, Pause } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useGet, useMay } from '../../api/queries.ts';
 import { at, post, send } from '../../api/request.ts';
-import { Action, Field, type Filled } from '../../ui/forms.tsx';
+import { Action } from '../../ui/dialog.tsx';
+import { Field, type Filled } from '../../ui/forms.tsx';
+import { NameField } from '../../ui/name-fields.tsx';
 import { Fault } from '../../ui/states.tsx';
 import { When } from '../../ui/values.tsx';
 
-function pause({ text }: Filled): Promise<unknown> {
-  const [agent, tool, reason] = ['agent', 'tool', 'reason'].map(text);
-  return post('/v1/pauses', { agent, tool, reason, tenant: (agent ?? tool) ? undefined : true });
+function pause({ text, word }: Filled): Promise<unknown> {
+  const [agent, tool] = ['agent', 'tool'].map(word);
+  const scope = (agent ?? tool) ? { agent, tool } : { tenant: true };
+  return post('/v1/pauses', { ...scope, reason: text('reason'), force: Boolean(text('force')) });
 }
 
 export function PauseSwitch(): ReactNode {
@@ -16,11 +19,11 @@ export function PauseSwitch(): ReactNode {
   return (
     <Action label="Pause" title="Pause" tone="danger" act={pause}>
       <p>
-        Runs stop before their next call, and go on when the pause is lifted. With both fields
-        empty, everything is paused.
+        Runs stop before their next call, and go on when the pause is lifted. With all agents and
+        all tools, everything is paused.
       </p>
-      <Field label="Agent" name="agent" hint="A name, or a pattern such as refund-*." />
-      <Field label="Tool" name="tool" />
+      <NameField kind="agent" label="Agent" name="agent" takesPatterns />
+      <NameField kind="tool" label="Tool" name="tool" takesPatterns />
       <Field label="Reason" name="reason" />
     </Action>
   );

@@ -39,6 +39,9 @@ function CallCard({ call }: { call: Call }): ReactNode {
         )}
       </div>
       {call.arguments !== undefined && <Fields of={call.arguments} />}
+      {call.isDeferred && (
+        <p className="part">It waits for an earlier call, which it may repeat.</p>
+      )}
       <Approvals call={call} />
       {end?.isStubbed && end.ruling?.action === 'require_approval' && (
         <p className="part">
@@ -49,7 +52,7 @@ function CallCard({ call }: { call: Call }): ReactNode {
         <div className="part">
           <span className="quiet">
             {end.isRepeat
-              ? 'The recorded result, with no new call'
+              ? `The recorded ${end.error ? 'error' : 'result'}, with no new call`
               : end.error
                 ? 'Error'
                 : 'Result'}

@@ -1,15 +1,17 @@
 import type { Run } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { at, post } from '../../api/request.ts';
+import { at, postOnce } from '../../api/request.ts';
 import { go } from '../../ui/address.ts';
-import { jsonOf } from '../../ui/formats.ts';
-import { Action, Check, Field, type Filled } from '../../ui/forms.tsx';
+import { Action } from '../../ui/dialog.tsx';
+import { Check, Field, type Filled } from '../../ui/forms.tsx';
+import { NamesField } from '../../ui/name-fields.tsx';
+import { jsonOf } from '../../ui/typed.ts';
 import { ModelField } from '../agents/model-field.tsx';
 
 export function Fork({ run, seq }: { run: Run; seq?: number }): ReactNode {
   async function fork({ text, list }: Filled): Promise<void> {
     const input = text('input');
-    const { id } = await post<Run>(at`/v1/runs/${run.id}/fork`, {
+    const { id } = await postOnce<Run>(at`/v1/runs/${run.id}/fork`, {
       seq,
       models: list('models'),
       instructions: text('instructions'),
@@ -28,7 +30,7 @@ export function Fork({ run, seq }: { run: Run; seq?: number }): ReactNode {
     >
       <p>
         A new run goes on live. A call that this run or an earlier fork made gets its recorded
-        result, and is not made again. Empty fields stay as they were.
+        result, and is not made again unless it only reads. Empty fields stay as they were.
       </p>
       <ModelField />
       <Field label="Instructions" name="instructions" rows={3} />
@@ -39,10 +41,11 @@ export function Fork({ run, seq }: { run: Run; seq?: number }): ReactNode {
         hint="At the first step it replaces the input. Later it is added as a message."
       />
       <Check label="The input is JSON" name="isJson" />
-      <Field
+      <NamesField
+        kind="tool"
         label="Tools to run again"
         name="repeat"
-        hint="Names, with commas between. Their effects happen a second time."
+        hint="Their effects happen a second time."
       />
     </Action>
   );

@@ -4,8 +4,9 @@ import { useGet, useMay } from '../../api/queries.ts';
 import { at, download, post, searchOf } from '../../api/request.ts';
 import { useRunStream } from '../../api/run-stream.ts';
 import { go } from '../../ui/address.ts';
+import { Action } from '../../ui/dialog.tsx';
 import { between, count } from '../../ui/formats.ts';
-import { Action, Button } from '../../ui/forms.tsx';
+import { Button } from '../../ui/forms.tsx';
 import { Card, Facts, Page } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
 import { Badge, RunLink, When } from '../../ui/values.tsx';
@@ -20,6 +21,11 @@ function Actions({ run }: { run: Run }): ReactNode {
   const mayFork = useMay('developer');
   const path = at`/v1/runs/${run.id}`;
   const resume = async (): Promise<void> => go(at`/runs/${(await post<Run>(`${path}/resume`)).id}`);
+  async function cancel(): Promise<void> {
+    const { status, endedAt } = await post<Run>(`${path}/cancel`);
+    if (endedAt && status !== 'cancelled')
+      throw new Error(`Nothing was cancelled. The run had already ${status}.`);
+  }
   return (
     <>
       {mayFork && (
@@ -32,12 +38,7 @@ function Actions({ run }: { run: Run }): ReactNode {
         </Action>
       )}
       {mayDrive && !run.endedAt && (
-        <Action
-          label="Cancel run"
-          title="Cancel this run?"
-          tone="danger"
-          act={() => post(`${path}/cancel`)}
-        >
+        <Action label="Cancel run" title="Cancel this run?" tone="danger" act={cancel}>
           <p>Its children end with it. What its calls have done stays done.</p>
         </Action>
       )}

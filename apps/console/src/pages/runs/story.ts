@@ -12,6 +12,8 @@ export interface Call {
   approvals: (DataOf<'approval.requested'> & { closed?: DataOf<'approval.closed'> })[];
   childRunId?: string;
   isWaiting?: boolean;
+  /** It waits for the end of an earlier call, which it may repeat. */
+  isDeferred?: boolean;
   end?: DataOf<'tool.finished'>;
 }
 
@@ -24,9 +26,13 @@ export type Entry = { seq: number } & (
   | { kind: 'note'; label: string; text?: string; tone?: 'warn' | 'bad' }
 );
 
-export function stateOfCall({ end, isWaiting }: Call): string {
-  if (!end) return isWaiting ? 'waiting' : 'running';
-  return end.isRepeat ? 'repeated' : end.isStubbed ? 'stubbed' : (end.error?.code ?? 'succeeded');
+export function stateOfCall({ end, isWaiting, isDeferred }: Call): string {
+  if (!end) return isDeferred ? 'deferred' : isWaiting ? 'waiting' : 'running';
+  return end.isRepeat
+    ? 'not_run_again'
+    : end.isStubbed
+      ? 'stubbed'
+      : (end.error?.code ?? 'succeeded');
 }
 
 function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
@@ -93,6 +99,7 @@ function noteOn(call: Call, { type, data }: KnownEvent): void {
   if (type === 'child.noticed') call.childRunId = data.runId;
   if (type === 'tool.finished')
     Object.assign(call, { end: data, childRunId: data.childRunId ?? call.childRunId });
+  call.isDeferred = type === 'tool.deferred';
   call.isWaiting =
     type === 'child.noticed'
       ? data.waits.length > 0

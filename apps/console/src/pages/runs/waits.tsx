@@ -1,5 +1,5 @@
 import type { Run, Wait } from '@belay/messages';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useMay } from '../../api/queries.ts';
 import { at, post } from '../../api/request.ts';
 import { moment } from '../../ui/formats.ts';
@@ -8,27 +8,33 @@ import { Card } from '../../ui/layout.tsx';
 import { SchemaFields, useEdits } from '../../ui/schema-form.tsx';
 import { Value } from '../../ui/values.tsx';
 
-function Question({
-  run,
-  wait: { questionId, question, schema },
-}: {
+interface QuestionProps {
   run: Run;
   wait: Wait;
-}): ReactNode {
+  isOpen: boolean;
+  onBegun(): void;
+  onLeft(): void;
+}
+
+function Question({ run, wait, isOpen, onBegun, onLeft }: QuestionProps): ReactNode {
+  const { questionId, question, schema } = wait;
   const edits = useEdits(schema ?? { type: 'string' }, undefined, 'Answer');
   const mayAnswer = useMay('developer', 'caller', 'approver');
   return (
     <Card title="It asks">
-      <div className="stack padded">
+      <div className="stack padded" onChange={onBegun}>
         <Value of={question} isWhole />
         {mayAnswer && (
           <Form
             submit="Send the answer"
+            onDone={onLeft}
+            onCancel={isOpen ? undefined : onLeft}
             act={() =>
               post(at`/v1/runs/${run.id}/answers`, { questionId, answer: edits.finished() })
             }
           >
             <SchemaFields edits={edits} />
+            {!isOpen && <div className="notice warn">This question is no longer open.</div>}
           </Form>
         )}
       </div>
@@ -50,6 +56,13 @@ function textOf({ kind, tool, name, until }: Wait): string | undefined {
 }
 
 export function Waits({ run }: { run: Run }): ReactNode {
+  // A question with half an answer stays on the page when somebody else answers it.
+  const [begun, setBegun] = useState<Wait[]>([]);
+  const without = (wait: Wait, waits: Wait[]): Wait[] =>
+    waits.filter(({ questionId }) => questionId !== wait.questionId);
+  const closed = begun.filter((wait) =>
+    run.waitingFor.every(({ questionId }) => questionId !== wait.questionId),
+  );
   return (
     <>
       {run.unknownCalls?.map(({ callId, tool }) => (
@@ -58,8 +71,17 @@ export function Waits({ run }: { run: Run }): ReactNode {
           className="notice bad"
         >{`A worker had ${tool} when the run stopped. It may have taken effect.`}</div>
       ))}
-      {run.waitingFor.map((wait, i) => {
-        if (wait.questionId) return <Question key={wait.questionId} {...{ run, wait }} />;
+      {[...closed, ...run.waitingFor].map((wait, i) => {
+        if (wait.questionId)
+          return (
+            <Question
+              key={wait.questionId}
+              {...{ run, wait }}
+              isOpen={!closed.includes(wait)}
+              onBegun={() => setBegun((all) => [...without(wait, all), wait])}
+              onLeft={() => setBegun((all) => without(wait, all))}
+            />
+          );
         const text = textOf(wait);
         return (
           text && (

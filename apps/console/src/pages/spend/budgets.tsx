@@ -1,60 +1,107 @@
 import type { Budget } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useMay, usePages } from '../../api/queries.ts';
-import { at, send } from '../../api/request.ts';
+import { at, isRefusal, send } from '../../api/request.ts';
 import { Meter } from '../../ui/charts.tsx';
+import { Action } from '../../ui/dialog.tsx';
 import { count, usd } from '../../ui/formats.ts';
-import { Action, Field, type Filled } from '../../ui/forms.tsx';
-import { Card } from '../../ui/layout.tsx';
+import { Field, type Filled } from '../../ui/forms.tsx';
+import { Card, Facts } from '../../ui/layout.tsx';
+import { NameField } from '../../ui/name-fields.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { type Columns, PagedTable } from '../../ui/table.tsx';
+import { numberOf } from '../../ui/typed.ts';
 import { timeZone } from './chart.tsx';
 
-function BudgetForm({ budget }: { budget?: Budget }): ReactNode {
-  async function save({ text }: Filled): Promise<unknown> {
-    const path = at`/v1/budgets/${budget?.name ?? text('name') ?? ''}`;
-    const isTaken = !budget && (await send('GET', path).then(Boolean, () => false));
-    if (isTaken)
-      throw new Error('Name: A budget has it already. Choose another, or edit that one.');
-    const body = {
-      usd: text('usd'),
-      tokens: text('tokens') && Number(text('tokens')),
-      scope: { agent: text('agent'), user: text('user') },
-      period: text('period'),
-      timeZone: budget?.timeZone ?? timeZone,
-      thresholds: budget?.thresholds,
-    };
-    return send('PUT', path, { body });
+const scopeOf = ({ scope }: Budget): string =>
+  [scope.agent, scope.user === '*' ? 'each user' : scope.user].filter(Boolean).join(', ') ||
+  'the tenant';
+
+/** A count of an earlier period does not show here. The API then refuses the change. */
+const hasCount = (budget: Budget): boolean => budget.spentTokens + budget.heldTokens > 0;
+
+/** For a name that is taken, a digest that fits nothing: only a repeat of the same terms then passes. */
+async function digestForNew(path: string): Promise<string | undefined> {
+  try {
+    await send('GET', path);
+    return 'taken';
+  } catch (error) {
+    if (isRefusal(error, 404)) return undefined;
+    throw error;
   }
+}
+
+async function save(budget: Budget | undefined, { word }: Filled): Promise<void> {
+  const path = at`/v1/budgets/${budget?.name ?? word('name') ?? ''}`;
+  const tokens = word('tokens');
+  const { scope, period } =
+    budget && hasCount(budget)
+      ? budget
+      : { scope: { agent: word('agent'), user: word('user') }, period: word('period') };
+  const body = {
+    usd: word('usd'),
+    tokens: tokens && numberOf('Cap in tokens', tokens),
+    scope,
+    period,
+    timeZone: budget?.timeZone ?? timeZone,
+    thresholds: budget?.thresholds,
+    digest: budget?.digest ?? (await digestForNew(path)),
+    force: Boolean(word('force')),
+  };
+  await send('PUT', path, { body }).catch((error: unknown) => {
+    if (!isRefusal(error, 409)) throw error;
+    throw new Error(
+      budget
+        ? 'Nothing was saved. Somebody has changed or deleted this budget since you opened it. Go back, and edit it as it is now.'
+        : 'Name: A budget has it already. Choose another, or edit that one.',
+    );
+  });
+}
+
+function Coverage({ budget }: { budget?: Budget }): ReactNode {
+  if (budget && hasCount(budget))
+    return (
+      <>
+        <Facts of={{ Scope: scopeOf(budget), Period: budget.period }} />
+        <small>It has counted spend, so these stay. For others, make a new budget.</small>
+      </>
+    );
   return (
-    <Action
-      label={budget ? 'Edit' : 'New budget'}
-      title={budget?.name ?? 'New budget'}
-      submit="Save"
-      act={save}
-    >
-      {!budget && <Field label="Name" name="name" required />}
-      <Field label="Cap in dollars" name="usd" inputMode="decimal" defaultValue={budget?.usd} />
-      <Field
-        label="Cap in tokens"
-        name="tokens"
-        type="number"
-        min={0}
-        defaultValue={budget?.tokens}
-      />
+    <>
       <Field
         label="Period"
         name="period"
         options={['day', 'month', 'total']}
         defaultValue={budget?.period}
       />
-      <Field label="Agent" name="agent" hint="Empty for all." defaultValue={budget?.scope.agent} />
+      <NameField kind="agent" label="Agent" name="agent" initial={budget?.scope.agent} />
       <Field
         label="User"
         name="user"
         hint="Empty for all together, or * for each alone."
         defaultValue={budget?.scope.user}
       />
+    </>
+  );
+}
+
+function BudgetForm({ budget }: { budget?: Budget }): ReactNode {
+  return (
+    <Action
+      label={budget ? 'Edit' : 'New budget'}
+      title={budget?.name ?? 'New budget'}
+      submit="Save"
+      act={(filled) => save(budget, filled)}
+    >
+      {!budget && <Field label="Name" name="name" required />}
+      <Field label="Cap in dollars" name="usd" inputMode="decimal" defaultValue={budget?.usd} />
+      <Field
+        label="Cap in tokens"
+        name="tokens"
+        inputMode="numeric"
+        defaultValue={budget?.tokens}
+      />
+      <Coverage budget={budget} />
     </Action>
   );
 }
@@ -72,9 +119,7 @@ function Used({ budget }: { budget: Budget }): ReactNode {
 
 const COLUMNS: Columns<Budget> = {
   Budget: ({ name }) => name,
-  Scope: ({ scope }) =>
-    [scope.agent, scope.user === '*' ? 'each user' : scope.user].filter(Boolean).join(', ') ||
-    'the tenant',
+  Scope: scopeOf,
   Period: ({ period, currentPeriod }) => currentPeriod ?? period,
   '~Used': (budget) => <Used budget={budget} />,
   '>Spent': (one) => (one.usd ? usd(one.spentUsd) : count(one.spentTokens)),
