@@ -43,7 +43,7 @@ describe('npm run cluster', () => {
     const env = { BELAY_URL: stack.url, BELAY_KEY: t.key };
     const first = launch([`${ROOT}examples/tutorial/01-first-agent.ts`], { env });
     await first.exited;
-    // This belay.yaml has no script, so the model repeats the message.
+    // The script of this belay.yaml is empty, so the model repeats the message.
     expect(first.output).toBe('Refund me 900 euros. ($0.00)\n');
   });
 

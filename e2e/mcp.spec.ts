@@ -38,7 +38,12 @@ beforeAll(async () => {
       args: [EVERYTHING, 'stdio'],
       env: { PLAIN: 'text', API_TOKEN: { env: 'HANDED_ON' } },
     },
-    remote: { url: `http://127.0.0.1:${port}/mcp`, timeoutSeconds: 5 },
+    remote: {
+      // The server says that it only reads.
+      repeatable: ['trigger-long-running-operation'],
+      url: `http://127.0.0.1:${port}/mcp`,
+      timeoutSeconds: 5,
+    },
     broken: { command: process.execPath, args: ['-e', 'console.error("No licence.")'] },
   };
   writeFileSync(join(cwd, 'belay.yaml'), JSON.stringify({ mcpServers }));

@@ -86,7 +86,7 @@ export function workflows(test) {
             limits: [{ tool: 'refund', max: 1 }],
           },
           'limits[0].tool',
-          /no child's calls/,
+          /none of this agent's own tools/,
         ],
       ];
       for (const [definition, path, message] of cases)

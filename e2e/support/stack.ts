@@ -50,6 +50,8 @@ export function useStack(start, moreConfig = {}) {
       JSON.stringify({
         models: {
           echo: { provider: 'scripted' },
+          // What `auto` stands for.
+          scripted: { provider: 'scripted' },
           ...stack.modules.models,
           ...NIGHT_SHIFT.models,
           vectors: stack.embedder.entry('first'),
