@@ -117,7 +117,7 @@ export class Belay extends Api implements AsyncDisposable {
       ...options,
       agent: agent.name,
       input,
-      held: heldOf(saved),
+      held: heldOf(saved, this.isShared ? agent.tools.names() : undefined),
     } as RunRequest);
     const own = saved.find(({ name }) => name === agent.name)?.version;
     if (own !== undefined && run.agentVersion !== own) this.onOtherVersion(agent, own, run);

@@ -107,7 +107,8 @@ export async function run(
     const saved = own ? await save(connection, target, own, isShared) : [];
     // The file's own version, even after a rollback.
     const agentVersion = saved.find(({ name }) => name === agent)?.version ?? options.agentVersion;
-    const held = isShared ? heldOf(saved) : undefined;
+    const tools = own?.agents.flatMap(({ tools }) => tools?.names() ?? []);
+    const held = isShared ? heldOf(saved, [...new Set(tools)]) : undefined;
     const work = async (signal: AbortSignal): Promise<void> => {
       const { id } = await connection.belay
         .start({ ...request, agent, agentVersion, held })

@@ -7,13 +7,15 @@ export type Interest = Pick<Claim, 'tools' | 'agents' | 'draft' | 'schemaDigests
 };
 
 /** All that decides which workers may have a call. Calls that agree in it wait in one lane. */
-export type Lane = Pick<ToolJob, 'tool' | 'agent' | 'draft'> & { onlySchema?: string };
+export type Lane = Pick<ToolJob, 'tool' | 'agent' | 'draft' | 'isReserved'> & {
+  onlySchema?: string;
+};
 
 export function laneOf(
-  { tool, agent, draft, schemaDigest = '' }: ToolJob,
+  { tool, agent, draft, isReserved, schemaDigest = '' }: ToolJob,
   declined?: string,
 ): Lane {
-  return { tool, agent, draft, onlySchema: declined ? schemaDigest : undefined };
+  return { tool, agent, draft, isReserved, onlySchema: declined ? schemaDigest : undefined };
 }
 
 export function wants(
@@ -24,7 +26,7 @@ export function wants(
     tools.includes(lane.tool) &&
     (agents?.includes(lane.agent) ?? true) &&
     seesAgent({ agents: keyAgents }, lane.agent) &&
-    (draft === undefined || draft === lane.draft) &&
+    (draft === lane.draft || (draft === undefined && !lane.isReserved)) &&
     (lane.onlySchema === undefined || lane.onlySchema === schemaDigests?.[lane.tool])
   );
 }

@@ -15,6 +15,8 @@ export const ToolJob = z.object({
   agentVersion: z.int(),
   /** Names the definitions that a program started its run with, if they are not the live ones. */
   draft: z.string().optional(),
+  /** For a while, only that program's worker may have it. */
+  isReserved: z.boolean().optional(),
   tool: z.string(),
   arguments: JsonObject,
   context: JsonObject,

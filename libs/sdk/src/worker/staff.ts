@@ -16,8 +16,7 @@ export class Staff {
   cover({ tools, agents, draft }: Post): void {
     const uncovered = new Set(tools);
     for (const post of this.posts.keys()) {
-      const isWideEnough = post.draft === undefined || post.draft === draft;
-      if (isWideEnough && agents.every((agent) => post.agents.includes(agent)))
+      if (post.draft === draft && agents.every((agent) => post.agents.includes(agent)))
         for (const tool of post.tools) uncovered.delete(tool);
     }
     for (const [post, worker] of [...this.posts]) {

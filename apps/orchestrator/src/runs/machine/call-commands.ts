@@ -23,13 +23,16 @@ function schemaDigestOf(schema: object): string {
 /** What every job of the run has in common. */
 export function jobOf(
   run: ActiveRun,
-): Omit<ToolJob, 'callId' | 'tool' | 'arguments' | 'idempotent' | 'leaseSeconds'> {
+  tool: string,
+): Omit<ToolJob, 'callId' | 'arguments' | 'idempotent' | 'leaseSeconds'> {
   const { agent, agentVersion, user, labels, restores, held } = run.head;
   const { context, state } = run;
   return {
     agent,
     agentVersion: agentVersion ?? 0,
+    tool,
     draft: held?.draft,
+    isReserved: (held?.draft && held.tools?.includes(tool)) || undefined,
     via: viaOf(run.head),
     user,
     labels,
@@ -74,7 +77,7 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
   if (run.stopping ?? (call.isCalledOff && child))
     return commandTo('tools', sender, { type: 'tool.withdraw', ...ref });
   const job = {
-    ...jobOf(run),
+    ...jobOf(run, call.tool),
     ...(child && { child, state: undefined }),
     ...(tool.mcp && { mcp: tool.mcp, state: undefined }),
     ...(tool.kind === 'skill' && { isOfSkill: true, state: undefined }),
@@ -83,7 +86,6 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
       state: undefined,
     }),
     callId: call.idempotencyKey ?? call.id,
-    tool: call.tool,
     arguments: call.arguments,
     idempotent: tool.idempotent,
     readOnly: tool.readOnly,

@@ -89,7 +89,7 @@ function stepCommand(
 ): Outgoing {
   const ref = { id, runId: run.id };
   if (run.stopping) return commandTo('tools', sender, { type: 'tool.withdraw', ...ref });
-  const job = { ...jobOf(run), ...terms, callId: id, tool, idempotent: true, readOnly: true };
+  const job = { ...jobOf(run, tool), ...terms, callId: id, idempotent: true, readOnly: true };
   return commandTo('tools', sender, { type: 'tool.run', ...ref, job });
 }
 
