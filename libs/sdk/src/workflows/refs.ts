@@ -26,8 +26,8 @@ export type ValueOf<Part> = Part extends { readonly [EXPRESSION]: { value: infer
 const NO_VALUE_YET =
   'It has a value only in a run. Compute with cel`...`, or join text in a template string.';
 
-const UNUSED =
-  'It is read, and used in no step. It has a value only in a run, so if, ?:, && and === cannot test it. Use flow.branch, or leave it out.';
+export const CANNOT_BE_TESTED =
+  'It has a value only in a run, so if, ?:, && and === cannot test it. Use flow.branch.';
 
 /** Words that CEL does not take after a dot. */
 const RESERVED =
@@ -78,7 +78,9 @@ export function usingAllReads<Written>(write: () => Written): Written {
         !isTouched ||
         (kind === 'expression' && !text.includes(JSON.stringify(expression).slice(1, -1))),
     );
-    return unused ? refuse(unused.expression, UNUSED) : written;
+    return unused
+      ? refuse(unused.expression, `It is read, and used in no step. ${CANNOT_BE_TESTED}`)
+      : written;
   } finally {
     reads = outer;
   }

@@ -24,8 +24,33 @@ it.each([
   ["an agent's yes or no", (flow) => payIf(flow, flow.agent(isFine, 'go'))],
   ['the result of a read', (flow) => payIf(flow, flow.tool(isKnown, {}))],
 ])("refuses JavaScript's test of %s", (_what, write) =>
-  expect(define(write)).toThrow(/used in no step.*flow\.branch/),
+  expect(define(write)).toThrow(/cannot test it.*flow\.branch/),
 );
+
+it.each([
+  ["a tool's whole result", (flow) => (flow.tool(pay, {}) ? flow.tool(pay, {}) : 'no')],
+  ['the whole input', (flow, input) => input && flow.tool(pay, {})],
+  ['an item', (flow, input) => flow.map(input, (isDue) => (isDue ? flow.tool(pay, {}) : null))],
+  ['an event', (flow) => !flow.event('ok') || flow.tool(pay, {})],
+  [
+    'a value that the output has too',
+    (flow) => {
+      const { approved } = flow.agent(check, 'go');
+      if (approved === true) flow.tool(pay, {});
+      return { approved };
+    },
+  ],
+])('refuses an if on %s', (_what, write) =>
+  expect(define(write)).toThrow(/cannot test it.*flow\.branch/),
+);
+
+it('takes an if on what is known when the steps are written', () => {
+  const write = (flow, input) => {
+    const order = flow.tool(pay, { input });
+    return [{ isNoted: true }].map((order) => order.isNoted && flow.tool(pay, {})).concat(order);
+  };
+  expect(define(write)).not.toThrow();
+});
 
 it.each([
   ['a branch', (flow) => flow.branch(flow.agent(check, 'go').approved, () => flow.tool(pay, {}))],

@@ -1,8 +1,17 @@
 import type { z } from 'zod';
 import { type Agent, type AgentOptions, compileAgent } from '../agent.ts';
+import { refuse } from '../checks.ts';
 import type { Tool } from '../tool.ts';
 import { Flow } from './flow.ts';
-import { type Given, type Ref, refTo, usingAllReads, type ValueOf } from './refs.ts';
+import {
+  CANNOT_BE_TESTED,
+  type Given,
+  type Ref,
+  refTo,
+  usingAllReads,
+  type ValueOf,
+} from './refs.ts';
+import { testedRefIn } from './tested-refs.ts';
 
 export type WorkflowOptions<Input, Output> = Pick<
   AgentOptions<Input, Output, Tool>,
@@ -32,6 +41,8 @@ export function defineWorkflow<
   options: WorkflowOptions<Input, Output>,
   write: (flow: Flow, input: Ref<z.input<Input>>) => Result,
 ): Agent<z.input<Input>, [Output] extends [never] ? ValueOf<Result> : z.output<Output>> {
+  const tested = testedRefIn(String(write));
+  if (tested) refuse(tested, CANNOT_BE_TESTED);
   const flow = new Flow();
   const { steps, onFailure } = usingAllReads(() => ({
     steps: flow.block(() => write(flow, refTo('input'))),
