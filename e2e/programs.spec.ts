@@ -50,6 +50,18 @@ it.each([
   expect(next.output.includes(`${id} of support, waiting`)).toBe(status === 'waiting');
 });
 
+it('cancels the run on Ctrl-C in a chat, where that is a key and no signal', async () => {
+  const onTerminal = ['-c', 'import pty, sys; pty.spawn(sys.argv[1:])', process.execPath];
+  const args = [...onTerminal, `${ROOT}e2e/support/program.mjs`, 'runs', 'chats'];
+  const chat = launch(args, { cwd, env: OFFLINE, command: 'python3' });
+  launched.push(chat);
+  const id = await chat.printed(WAITS);
+  chat.child.stdin.write('\x03');
+  await chat.exited;
+  await program('serves').printed(/(Serving)/);
+  expect((await api(`runs/${id}`)).status).toBe('cancelled');
+});
+
 it.each([
   ['ends', ({ child }) => child.stdin.end()],
   ['is killed', ({ child }) => child.kill('SIGKILL')],
@@ -87,11 +99,14 @@ describe('with BELAY_KEY and no BELAY_URL', () => {
   });
 });
 
-it('says what auto needs, where there is no key and no script', async () => {
+it('says what auto needs where there is no key and no script, also for a saved agent', async () => {
+  const first = program('serves');
+  first.child.stdin.end();
+  await first.exited;
   rmSync(join(cwd, 'belay.yaml'));
-  const one = program('runs');
-  expect([await one.exited, one.output]).toEqual([
-    1,
-    expect.stringMatching('needs ANTHROPIC_API_KEY'),
-  ]);
+  for (const start of [() => program('runs'), () => node([CLI, 'run', 'support', 'go'])]) {
+    const one = start();
+    expect(await one.exited).not.toBe(0);
+    expect(one.output).toMatch('needs ANTHROPIC_API_KEY');
+  }
 });

@@ -52,13 +52,34 @@ export function effects(test) {
       ]);
     });
 
-    test('is paid once if a delegate gets the task twice in other words', async (t) => {
+    test('is paid once by a team, whoever asks first and in whatever words', async (t) => {
       const paid = t.pay();
-      const clerk = await t.agent(t.model(callsThenDone(PAY)), { tools: [REFUND] });
-      const asks = (input) => [[clerk, { input }]];
-      const lead = t.model(inTurn(asks('Refund it.'), asks('Please refund it.'), 'done'));
-      const run = await t.run(await t.agent(lead, { delegates: [clerk] }));
-      expect([run.status, paid]).toEqual(['completed', [80]]);
+      const [clerk, other] = await times(2, () =>
+        t.agent(t.model(callsThenDone(PAY)), { tools: [REFUND] }),
+      );
+      const asks = (delegate, input) => [[delegate, { input }]];
+      for (const turns of [
+        [asks(clerk, 'Refund it.'), asks(clerk, 'Please refund it.')],
+        [asks(clerk, 'Refund it.'), asks(other, 'Refund it.')],
+        [[PAY], asks(clerk, 'Refund it.')],
+        [asks(clerk, 'Refund it.'), [PAY]],
+      ]) {
+        const lead = await t.agent(t.model(inTurn(...turns, 'done')), {
+          delegates: [clerk, other],
+          tools: [REFUND],
+        });
+        expect([(await t.run(lead)).status, paid.splice(0)]).toEqual(['completed', [80]]);
+      }
+    });
+
+    test("is new if another agent's tool only has the same name", async (t) => {
+      const paid = t.pay();
+      const clerk = await t.agent(t.model(callsThenDone(PAY)), {
+        tools: [{ ...REFUND, description: 'Of expenses.' }],
+      });
+      const lead = t.model(inTurn([PAY], [[clerk, { input: 'go' }]], 'done'));
+      await t.run(await t.agent(lead, { delegates: [clerk], tools: [REFUND] }));
+      expect(paid).toEqual([80, 80]);
     });
 
     test('is not sent to an MCP server again after isError, unless that only reads', async (t, stack) => {
@@ -236,6 +257,56 @@ export function effects(test) {
         expect(laptop.notices).toEqual([
           expect.stringMatching('as version 3, and not as version 2'),
         ]);
+      }));
+
+    test('keeps its stubbed tool to its own runs, under the live definition too', (t, stack) =>
+      withPrograms(t, stack, async (program) => {
+        const model = t.model(({ results: [told] }) => (told ? { text: told } : { calls: [PAY] }));
+        const [real, stubbed] = ['real', 'stub'].map((result) => {
+          const refund = tool({
+            name: 'refund',
+            input: z.object({ amount: z.number() }),
+            run: () => result,
+          });
+          return defineAgent({ name: 'support', models: [model.name], tools: [refund] });
+        });
+        await program().serve(real);
+        const [laptop, outputs] = [program(), []];
+        for (let i = 0; i < 4; i++)
+          outputs.push((await laptop.run(stubbed, 'go')).output, (await t.run('support')).output);
+        expect(outputs).toEqual(Array(4).fill(['stub', 'real']).flat());
+      }));
+
+    test('serves the runs that an earlier start of it left open', (t, stack) =>
+      withPrograms(t, stack, async (program) => {
+        const [model, paid] = [t.model(callsThenDone(PAY)), []];
+        const refund = tool({
+          name: 'refund',
+          input: z.object({ amount: z.number() }),
+          run: ({ amount }) => paid.push(amount),
+        });
+        const policy = [{ tool: 'refund', action: 'require_approval' }];
+        const [live, changed] = ['One.', 'Two.'].map((instructions) =>
+          defineAgent({
+            name: 'support',
+            instructions,
+            models: [model.name],
+            tools: [refund],
+            policy,
+          }),
+        );
+        const first = program();
+        const [named, other] = [
+          await first.start(live, 'go', { id: 'mine' }),
+          await first.start(live, 'go'),
+        ];
+        await first.close();
+        const onApproval = () => ({ decision: 'approve' });
+        await program().run(changed, 'go', { id: named.id, onApproval });
+        const restarted = program();
+        await restarted.run(live, 'go', { onApproval });
+        await restarted.result(other, { onApproval });
+        expect(paid).toEqual([80, 80, 80]);
       }));
 
     test("runs its draft of a delegate, whose tools get none of production's calls", (t, stack) =>

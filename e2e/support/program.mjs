@@ -1,10 +1,12 @@
 // A user's program on an embedded runtime. Its arguments are words that say how it behaves.
 import { appendFileSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { z } from 'zod';
 import { Belay, defineAgent, tool } from '@belay/sdk';
 
 const has = (word) => process.argv.includes(word);
 if (has('exits')) process.on('SIGINT', () => process.exit(7));
+if (has('chats')) createInterface(process.stdin, process.stdout).on('close', () => process.exit(7));
 
 const refund = tool({
   name: 'refund',

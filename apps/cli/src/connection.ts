@@ -56,6 +56,8 @@ export async function withBelay<Result>(
       tenant: options.tenant,
       retrySeconds,
       fetch: place.fetch,
+      // A command says in its own words what a run waits for.
+      onNotice: () => undefined,
     });
     await catchUp(place);
     return await use({

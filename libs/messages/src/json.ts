@@ -87,3 +87,9 @@ export function canonicalJson(value: unknown): string {
 export function asText(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
+
+/** What a schema's digest is taken of. Rewording a description changes no arguments. */
+export const schemaText = (schema: object): string =>
+  JSON.stringify(JSON.parse(canonicalJson(schema)), (key, item: unknown) =>
+    key === 'description' && typeof item === 'string' ? undefined : item,
+  );

@@ -37,6 +37,23 @@ it('applies the transforms of the schema that the gate had', async () => {
   expect(await pay.run({ amount: 1, why: 'x' }, {}, pay)).toEqual({ amount: 100 });
 });
 
+it.each([
+  ['added', amount, amount.transform((euros) => euros * 100)],
+  ['changed', amount.transform((euros) => euros), amount.transform((euros) => euros * 100)],
+  ['put first', amount, z.preprocess((euros) => euros * 100, amount)],
+  ['written in place', amount, amount.overwrite((euros) => euros * 100)],
+])('declines an approved call if a transform was %s since', async (_how, before, after) => {
+  const passed = { ...echo({ amount: before }), isApproved: true };
+  await expect(echo({ amount: after }).run({ amount: 150 }, {}, passed)).rejects.toThrow(Declined);
+});
+
+it('takes a schema with another description for the same', () => {
+  const [one, other] = ['Its id.', 'Of the order.'].map((text) =>
+    echo({ id: z.string().toUpperCase().describe(text) }),
+  );
+  expect(one.schemaDigest).toBe(other.schemaDigest);
+});
+
 it('does not run without a field that a person has approved', async () => {
   const pay = echo({ cents: amount.optional() });
   const running = pay.run({ amount: 150 }, {}, { ...pay, isApproved: true });

@@ -26,6 +26,28 @@ export function changeIn(
   return undefined;
 }
 
+/** The source of each function by which the schema changes a value, which its JSON Schema does not show. */
+export function transformsIn(schema: z.ZodType): string[] {
+  const sources: unknown[] = [];
+  z.toJSONSchema(schema, {
+    io: 'input',
+    override({
+      zodSchema: {
+        _zod: { def },
+      },
+    }) {
+      if (def.type === 'catch') sources.push(def.catchValue);
+      for (const part of def.type === 'pipe' ? [def, def.in._zod.def, def.out._zod.def] : [])
+        if ('transform' in part) sources.push(part.transform);
+      for (const {
+        _zod: { def: check },
+      } of def.checks ?? [])
+        if ('tx' in check) sources.push(check.tx);
+    },
+  });
+  return sources.filter(Boolean).map((source) => String(source).replace(/\s/g, ''));
+}
+
 /** The fields that meet the JSON Schema of a zod object, and that zod strips. */
 export function strippedFrom(schema: unknown, value: unknown, path: PropertyKey[] = []): string[] {
   if (!isJsonObject(schema)) return [];

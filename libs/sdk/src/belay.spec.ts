@@ -144,9 +144,22 @@ describe('with a scripted model', () => {
     expect(belay.tools.names()).toEqual(
       expect.arrayContaining(['count', 'shout', `${agent.name}_context_n`]),
     );
-    await expect(
-      belay.serve(agentWith({ tools: [tool({ name: 'refund', input, run: () => 0 })] })),
-    ).rejects.toThrow('Two are named "refund"');
+  });
+
+  it("serves two agents' tools of one name apart, and refuses one agent's second", async () => {
+    const paying = (result, more) =>
+      agentWith({ tools: [tool({ name: 'refund', input, run: () => result })], ...more });
+    const [hr, shop] = [paying('hr'), paying('shop')];
+    await belay.serve(hr, shop);
+    const results = [];
+    for (const agent of [shop, hr, shop]) {
+      belay.model.script([calls(1), 'done']);
+      results.push((await belay.run(agent, 'go')).toolCalls[0].result);
+    }
+    expect(results).toEqual(['shop', 'hr', 'shop']);
+    await expect(belay.serve(paying('again', { name: hr.name }))).rejects.toThrow(
+      'Two are named "refund"',
+    );
   });
 
   it("tells the worker's owner of a tool that threw, and why its run waits", async () => {

@@ -1,5 +1,5 @@
-import { describeErrors, formatPath, heldOf, parseWith } from '@belay/messages';
-import type { AgentVersion, Run, RunRequest } from '@belay/messages';
+import { describeErrors, formatPath, heldVersionsOf, parseWith } from '@belay/messages';
+import type { Held, Run, RunRequest } from '@belay/messages';
 import { z } from 'zod';
 import type { Agent } from './agent.ts';
 import { Api } from './api.ts';
@@ -14,9 +14,10 @@ import { RunFailedError } from './runs/errors.ts';
 import { withInterrupt } from './runs/interrupts.ts';
 import type { RunResult } from './runs/report.ts';
 import { idOf, type RunRef, withRunId } from './runs/run-ref.ts';
-import { type From, SavedAgents } from './saved-agents.ts';
+import { type From, type Saved, SavedAgents } from './saved-agents.ts';
 import type { Tool } from './tool.ts';
 import { activeTraceparent } from './trace-context.ts';
+import { reachOf } from './worker/reach.ts';
 import { Staff } from './worker/staff.ts';
 import { Worker, type WorkerOptions } from './worker/worker.ts';
 
@@ -53,18 +54,18 @@ export type RunOptions = StartOptions & ResultOptions;
 
 /** Runs agents and serves their tools, on a runtime inside this program or on a cluster. */
 export class Belay extends Api implements AsyncDisposable {
-  /** All that `serve` has been given. */
+  /** All that `serve` has been given. Of two agents' tools with one name, the first. */
   readonly tools = new ToolRegistry();
   protected readonly workers = new Set<Worker>();
   private readonly connection: Connection;
-  /** @internal Tools that this program serves for its agents, which name them as data. */
-  readonly provided = new ToolRegistry();
+  private readonly draft = crypto.randomUUID();
   /** Whether others use the same Belay, so that running an agent must not change what they run. */
   protected isShared: boolean;
   private readonly notice: (message: string) => void;
   private readonly overridden = new Set<string>();
   private readonly saved = new SavedAgents((agent, from) => this.saveAgent(agent, { from }));
-  private readonly staff = new Staff(
+  /** @internal */
+  readonly staff = new Staff(
     (post) => this.worker({ ...this.options.worker, ...post }),
     (worker) => this.retire(worker),
   );
@@ -113,14 +114,13 @@ export class Belay extends Api implements AsyncDisposable {
 
     if (agent.input) parseWith(z.object({ input: agent.input }), { input });
     const saved = await this.prepare(agent);
-    const run = await send({
-      ...options,
-      agent: agent.name,
-      input,
-      held: heldOf(saved, this.isShared ? agent.tools.names() : undefined),
-    } as RunRequest);
-    const own = saved.find(({ name }) => name === agent.name)?.version;
-    if (own !== undefined && run.agentVersion !== own) this.onOtherVersion(agent, own, run);
+    const held = saved && this.heldFor(agent, saved);
+    const run = await send({ ...options, agent: agent.name, input, held } as RunRequest);
+    if (!saved || run.endedAt !== null) return run;
+    // With an id, it may be a run that an earlier program left open.
+    if (run.draft === held?.draft && Date.parse(run.createdAt) >= performance.timeOrigin)
+      this.noteOverride(saved, run);
+    else if (run.draft && run.draft !== held?.draft) this.staff.cover(agent, { draft: run.draft });
     return run;
   }
 
@@ -197,33 +197,31 @@ export class Belay extends Api implements AsyncDisposable {
     void worker.retire().then(() => this.workers.delete(worker));
   }
 
-  private async prepare(agent: Agent): Promise<AgentVersion[]> {
-    if (this.options.serve === false) return [];
+  private async prepare(agent: Agent): Promise<Saved[] | undefined> {
+    if (this.options.serve === false) return undefined;
     return this.saveAndCover([agent], this.isShared ? 'run' : 'serve');
   }
 
-  private async saveAndCover(agents: Agent[], from: From): Promise<AgentVersion[]> {
-    for (const { tools } of agents) this.tools.add(...tools);
+  private async saveAndCover(agents: Agent[], from: From): Promise<Saved[]> {
+    for (const tool of agents.flatMap((agent) => this.staff.toolsOf(agent)))
+      if (!this.tools.get(tool.definition.name)) this.tools.add(tool);
     const saved = await this.saved.save(agents, from);
-    // A draft's tools must not be given the calls of production.
-    const draft = from === 'run' ? heldOf(saved)?.draft : undefined;
-    for (const agent of agents) this.cover(agent, draft);
+    for (const agent of agents) this.staff.cover(agent, reachOf(saved, this.draft));
     return saved;
   }
 
-  private cover(agent: Agent, draft?: string): void {
-    const team = [...agent.team, agent];
-    const named = team.flatMap(({ definition }) => definition.tools);
-    const tools = [...agent.tools, ...named.flatMap(({ name }) => this.provided.get(name) ?? [])];
-    this.staff.cover({ tools, agents: team.map(({ name }) => name), draft });
+  private heldFor(agent: Agent, saved: Saved[]): Held {
+    const { draft } = reachOf(saved, this.draft);
+    const tools = draft
+      ? this.staff.toolsOf(agent).map(({ definition }) => definition.name)
+      : undefined;
+    return { agents: heldVersionsOf(saved), draft, tools };
   }
 
-  private onOtherVersion(agent: Agent, own: number, run: Run): void {
-    // It may be a run that an earlier build of this program left open.
-    if (run.endedAt === null && Date.parse(run.createdAt) < performance.timeOrigin)
-      return this.cover(agent);
-    const change = `${agent.name} runs as version ${run.agentVersion}, and not as version ${own}, which this program holds.`;
-    if (run.endedAt !== null || this.overridden.has(change)) return;
+  private noteOverride(saved: Saved[], { agent, agentVersion }: Run): void {
+    const own = saved.find(({ name }) => name === agent)?.version;
+    const change = `${agent} runs as version ${agentVersion}, and not as version ${own}, which this program holds.`;
+    if (own === agentVersion || this.overridden.has(change)) return;
     this.overridden.add(change);
     this.notice(`${change} An apply, a rollout or a rollback has chosen that.`);
   }

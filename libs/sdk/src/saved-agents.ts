@@ -3,10 +3,12 @@ import type { Agent } from './agent.ts';
 
 export type From = NonNullable<SaveAgentQuery['from']>;
 
+export type Saved = AgentVersion & { from: From };
+
 interface Save {
   agent: Agent;
   from: From;
-  done: Promise<AgentVersion>;
+  done: Promise<Saved>;
 }
 
 /** A program may define its agent anew for each request, and must not hold it anew after an override. */
@@ -20,7 +22,7 @@ export class SavedAgents {
   constructor(private readonly saveAgent: (agent: Agent, from: From) => Promise<AgentVersion>) {}
 
   /** Each after those that it starts. */
-  async save(agents: Agent[], from: From): Promise<AgentVersion[]> {
+  async save(agents: Agent[], from: From): Promise<Saved[]> {
     const all = [...new Set(agents.flatMap((agent) => [...agent.team, agent]))];
     const leads = ({ definition }: Agent): boolean => childrenOf(definition).length > 0;
     const alone = all.filter((agent) => !leads(agent));
@@ -30,11 +32,11 @@ export class SavedAgents {
     return versions;
   }
 
-  private saveOnce(agent: Agent, from: From): Promise<AgentVersion> {
+  private saveOnce(agent: Agent, from: From): Promise<Saved> {
     const known = this.saves.get(agent.name);
     if (known && (from === 'run' || known.from === from) && isSame(known.agent, agent))
       return known.done;
-    const done = this.saveAgent(agent, from);
+    const done = this.saveAgent(agent, from).then((version) => ({ ...version, from }));
     this.saves.set(agent.name, { agent, from, done });
     done.catch(() => this.saves.delete(agent.name));
     return done;

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import {
-  canonicalJson,
   type ClaimedCall,
   messageOf,
   parseWith,
+  schemaText,
   ToolDefinition,
 } from '@belay/messages';
 import { z } from 'zod';
-import { changeIn, strippedFrom } from './arguments.ts';
+import { changeIn, strippedFrom, transformsIn } from './arguments.ts';
 import { checkTimeout, refuse } from './checks.ts';
 import { toJsonSchema } from './json-schema.ts';
 
@@ -65,7 +65,7 @@ export interface ToolOptions<
 export interface Tool<Name extends string = string, Arguments = unknown, Result = unknown> {
   definition: ToolDefinition & { name: Name };
   timeoutSeconds: number | undefined;
-  /** Of its `inputSchema`. */
+  /** Of its `inputSchema`, and of its transforms. */
   schemaDigest: string;
   /** With `passed`, it runs only on the arguments as the gate has passed them. */
   run(
@@ -86,16 +86,28 @@ export function tool<Input extends z.ZodType<object>, Name extends string, Resul
     refuse(`${declared.name}.run`, 'Give the function that does the work.');
   checkTimeout(`${declared.name}.timeoutSeconds`, timeoutSeconds);
   const inputSchema = toJsonSchema(input, `${declared.name}.input`);
-  const schemaDigest = hash('sha256', canonicalJson(inputSchema));
+  const transforms = transformsIn(input);
+  const plainDigest = hash('sha256', schemaText(inputSchema));
+  const own = transforms.length > 0 && {
+    schemaDigest: hash('sha256', [plainDigest, ...transforms].join()),
+  };
+  const { schemaDigest = plainDigest } = own || {};
   return {
     schemaDigest,
-    definition: { ...parseWith(ToolDefinition, { ...declared, inputSchema }), name: declared.name },
+    definition: {
+      ...parseWith(ToolDefinition, { ...declared, inputSchema, ...own }),
+      name: declared.name,
+    },
     timeoutSeconds,
     async run(args, context, passed): Promise<Awaited<Result>> {
       const parsed = await input.safeParseAsync(args).catch((error: unknown) => {
         throw new ToolError(messageOf(error));
       });
-      if (passed && passed.schemaDigest !== schemaDigest) {
+      // An agent in YAML may have the same schema, and cannot say what this one does beyond it.
+      const isOwnSchema =
+        passed?.schemaDigest === schemaDigest ||
+        (passed?.schemaDigest === plainDigest && !passed.isApproved);
+      if (passed && !isOwnSchema) {
         const change = parsed.success && changeIn(args, parsed.data);
         const how = parsed.success
           ? change && `would ${change}.`

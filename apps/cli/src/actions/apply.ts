@@ -28,7 +28,7 @@ function filesOfConfig(file: string | undefined): string[] {
 }
 
 async function save(belay: Belay, definition: AgentDefinition, percent?: number): Promise<Saved> {
-  const before = await belay.versions(definition.name, { limit: 1 }).catch((error: unknown) => {
+  const before = await belay.versions(definition.name, { limit: 100 }).catch((error: unknown) => {
     if (refusalOf(error)?.code !== 'not_found') throw error;
   });
   const saved = await belay.saveAgent(definition, { percent });
@@ -38,7 +38,8 @@ async function save(belay: Belay, definition: AgentDefinition, percent?: number)
     [candidate?.version ?? 0]: candidate?.percent,
   };
   const latest = before?.items[0]?.version;
-  const change = !latest ? 'created' : saved.version > latest ? 'updated' : 'unchanged';
+  const wasDraft = before?.items.some((one) => one.version === saved.version && one.isDraft);
+  const change = !latest ? 'created' : saved.version > latest || wasDraft ? 'updated' : 'unchanged';
   return { ...saved, change, percent: shares[saved.version] ?? 0 };
 }
 

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { isModule } from '@belay/config';
-import { type AgentVersion, childrenFirst, heldOf, type RunRequest } from '@belay/messages';
+import { type AgentVersion, childrenFirst, heldVersionsOf, type RunRequest } from '@belay/messages';
 import { agentIn } from '../agents/choice.ts';
 import { isAgentFile, ofAgent, readAgentFile, requireValid } from '../agents/files.ts';
 import { explainMissing } from '../agents/missing.ts';
@@ -107,8 +108,9 @@ export async function run(
     const saved = own ? await save(connection, target, own, isShared) : [];
     // The file's own version, even after a rollback.
     const agentVersion = saved.find(({ name }) => name === agent)?.version ?? options.agentVersion;
-    const tools = own?.agents.flatMap(({ tools }) => tools?.names() ?? []);
-    const held = isShared ? heldOf(saved, [...new Set(tools)]) : undefined;
+    const tools = [...new Set(own?.agents.flatMap(({ tools }) => tools?.names() ?? []))];
+    const held =
+      own && isShared ? { agents: heldVersionsOf(saved), draft: randomUUID(), tools } : undefined;
     const work = async (signal: AbortSignal): Promise<void> => {
       const { id } = await connection.belay
         .start({ ...request, agent, agentVersion, held })

@@ -197,6 +197,9 @@ export class FirstEvents {
     );
     const mcp = await this.agents.mcpTools.of(tenant, saved);
     const { config } = this.agents;
+    // It was saved where there was a key, and waiting would not bring one.
+    if (saved.models.join() === 'auto' && !config.model('auto'))
+      return refused(head, 'models_unavailable', config.describeMissing('auto'));
     const objection = objectionTo(saved, {
       ...mcp,
       errors: [...mcp.errors, ...checkSkills(saved, config, tenant)],

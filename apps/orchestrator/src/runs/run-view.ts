@@ -65,6 +65,7 @@ export function viewOf(run: RunState): Run {
     sources: run.sources,
     ...details,
     state: run.state,
+    draft: run.ending ? undefined : run.head.held?.draft,
   };
 }
 

@@ -37,8 +37,8 @@ export type ToolInput =
   | { type: 'heartbeat'; lease: string }
   | { type: 'settle'; settlement: Report };
 
-/** How long a call waits for one worker: one that has its schema, or that of its draft. */
-const PARTICULAR_WAIT_MS = 5000;
+/** How long a call that a worker has declined waits for one that has its schema. */
+const DECLINED_WAIT_MS = 5000;
 
 interface Around {
   now: number;
@@ -84,8 +84,7 @@ export const toolCallMachine = (
     const { phase } = call;
     if (phase.at === 'claimed') return Math.min(lapsesAt(call, phase), overrunsAt(call, phase));
     if (phase.at === 'paused') return recheckPauseAt(phase.since, now);
-    if (phase.at === 'queued' && (call.declined || call.job.isReserved))
-      return phase.since + PARTICULAR_WAIT_MS;
+    if (phase.at === 'queued' && call.declined) return phase.since + DECLINED_WAIT_MS;
     if (phase.at === 'queued') return phase.isReported ? null : phase.since + unclaimedAfterMs;
     return phase.at === 'backoff' ? phase.until : null;
   },
@@ -191,8 +190,14 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
   if (phase.at === 'backoff' && now >= phase.until) return queued(call, now);
   if (phase.at === 'paused' && !isPaused(call, settings))
     return withNotice(queued(call, now), { kind: 'unpaused' });
-  if (phase.at === 'queued' && (call.declined || call.job.isReserved))
-    return now < phase.since + PARTICULAR_WAIT_MS ? undefined : afterWaitInVain(call, now);
+  if (phase.at === 'queued' && call.declined)
+    return now < phase.since + DECLINED_WAIT_MS
+      ? undefined
+      : giveUp(
+          { ...call, declined: undefined },
+          `No worker can serve this call. ${call.declined}`,
+          now,
+        );
   if (phase.at === 'queued' && !phase.isReported && now >= phase.since + unclaimedAfterMs)
     return { ...call, phase: { ...phase, isReported: true } };
   if (phase.at !== 'claimed') return undefined;
@@ -204,11 +209,6 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
     );
   if (now < overrunsAt(call, phase)) return undefined;
   return withNotice({ ...call, phase: { ...phase, hasOverrun: true } }, { kind: 'out_of_time' });
-}
-
-function afterWaitInVain({ declined, ...call }: OpenCall, now: number): ToolCall {
-  if (declined) return giveUp(call, `No worker can serve this call. ${declined}`, now);
-  return { ...call, job: { ...call.job, isReserved: undefined } };
 }
 
 function onSettle(

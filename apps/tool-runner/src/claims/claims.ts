@@ -8,7 +8,8 @@ import { isClaimedWith, type OpenCall } from '../calls/state.ts';
 import type { ToolInput } from '../calls/tool-call-machine.ts';
 import { type Arrival, ToolCalls } from '../calls/tool-calls.ts';
 import { EmptyQueues } from './empty-queues.ts';
-import { type Interest, type Lane, laneOf, wants } from './interest.ts';
+import { findCalls } from './find-calls.ts';
+import { type Interest, laneOf, patienceFor } from './interest.ts';
 
 interface Asker {
   tenant: string;
@@ -122,7 +123,7 @@ export class Claims {
         if (
           asker.signal?.aborted ||
           asker.claims.length >= asker.max ||
-          !wants(asker.interest, lane)
+          patienceFor(asker.interest, lane) > 0
         )
           continue;
         asker.claims.push(this.claim(asker, id, lane.tool).catch(() => undefined));
@@ -160,7 +161,7 @@ export class Claims {
     await all(
       held.map(async ({ id, phase, job, lease = '' }) => {
         const asker = phase.at === 'claimed' ? byId.get(phase.claimId ?? '') : undefined;
-        if (asker && wants(asker.interest, laneOf(job)))
+        if (asker && patienceFor(asker.interest, laneOf(job)) < Infinity)
           await this.write(asker, id, { type: 'recover', lease });
       }),
     );
@@ -177,7 +178,9 @@ export class Claims {
     );
     if (limit === 0) return;
     if (askers.every(({ waitSeconds }) => waitSeconds > 0) && this.empty.has(tenant, queue)) return;
-    const queued = await this.empty.look(tenant, queue, () => this.find(tenant, interest, limit));
+    const queued = await this.empty.look(tenant, queue, () =>
+      findCalls(this.calls, tenant, interest, limit, this.durable.clock.now()),
+    );
 
     const claims: Promise<void>[] = [];
     let takers: Asker[] = askers.filter(({ signal }) => !signal?.aborted);
@@ -189,22 +192,6 @@ export class Claims {
       }
     }
     await all(claims);
-  }
-
-  /** The oldest first. If others' calls of these tools are in the way, it reads by lane. */
-  private async find(tenant: string, interest: Interest, limit: number): Promise<OpenCall[]> {
-    const oldest = await this.calls.queued({
-      tenant,
-      index: 'queue',
-      anyOf: interest.tools,
-      limit,
-    });
-    const wanted = oldest.filter(({ job, declined }) => wants(interest, laneOf(job, declined)));
-    if (wanted.length > 0 || oldest.length < limit) return wanted;
-    const anyOf = (await this.calls.rows.count('lane', tenant))
-      .map(({ value }) => value)
-      .filter((lane) => wants(interest, JSON.parse(lane) as Lane));
-    return anyOf.length > 0 ? this.calls.queued({ tenant, index: 'lane', anyOf, limit }) : [];
   }
 
   private claim(asker: Asker, id: string, tool: string): Promise<void> {

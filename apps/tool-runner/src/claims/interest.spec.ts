@@ -1,24 +1,27 @@
-import { laneOf, wants } from './interest.ts';
+import { laneOf, patienceFor } from './interest.ts';
 
 const JOB = { tool: 'refund', agent: 'shop', schemaDigest: 'old' };
+const NEVER = Infinity;
 
 it.each([
-  [{}, {}, true],
-  [{ tools: ['mail'] }, {}, false],
-  [{ agents: ['hr', 'shop'] }, {}, true],
-  [{ agents: ['hr'] }, {}, false],
-  [{ keyAgents: ['sh*'] }, {}, true],
-  [{ keyAgents: ['hr'], agents: ['shop'] }, {}, false],
-  [{ draft: 'a' }, {}, false],
-  [{ draft: 'a' }, { draft: 'b' }, false],
-  [{ draft: 'a' }, { draft: 'a', isReserved: true }, true],
-  [{}, { draft: 'a', isReserved: true }, false],
-  [{}, { draft: 'a' }, true],
-  [{}, { declined: 'why' }, false],
-  [{ schemaDigests: { refund: 'new' } }, { declined: 'why' }, false],
-  [{ schemaDigests: { refund: 'old' } }, { declined: 'why' }, true],
-])('a claim with %j, for a call with %j: %s', (claim, { declined, ...job }, isWanted) =>
-  expect(wants({ tools: ['refund'], ...claim }, laneOf({ ...JOB, ...job }, declined))).toBe(
-    isWanted,
+  [{}, {}, 0],
+  [{ tools: ['mail'] }, {}, NEVER],
+  [{ agents: ['hr', 'shop'] }, {}, 0],
+  [{ agents: ['hr'] }, {}, NEVER],
+  [{ keyAgents: ['sh*'] }, {}, 0],
+  [{ keyAgents: ['hr'], agents: ['shop'] }, {}, NEVER],
+  [{ draft: 'a' }, {}, NEVER],
+  [{ draft: 'a' }, { draft: 'b' }, NEVER],
+  [{ draft: 'a', othersAfterSeconds: 60 }, {}, 60_000],
+  [{ draft: 'a', othersAfterSeconds: 60, agents: ['hr'] }, {}, NEVER],
+  [{ draft: 'a' }, { draft: 'a', isReserved: true }, 0],
+  [{}, { draft: 'a', isReserved: true }, 2000],
+  [{}, { draft: 'a' }, 0],
+  [{}, { declined: 'why' }, NEVER],
+  [{ schemaDigests: { refund: 'new' } }, { declined: 'why' }, NEVER],
+  [{ schemaDigests: { refund: 'old' } }, { declined: 'why' }, 0],
+])('a claim with %j gets a call with %j after %d ms', (claim, { declined, ...job }, ms) =>
+  expect(patienceFor({ tools: ['refund'], ...claim }, laneOf({ ...JOB, ...job }, declined))).toBe(
+    ms,
   ),
 );

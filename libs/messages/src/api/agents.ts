@@ -23,6 +23,13 @@ export const ToolDefinition = closedObject({
   name: ToolName,
   description: z.string().optional(),
   inputSchema: JsonObject.default({ type: 'object' }),
+  schemaDigest: z
+    .string()
+    .max(128)
+    .optional()
+    .describe(
+      'In place of that of inputSchema, for a worker whose parser does more than that says.',
+    ),
   idempotent: z.boolean().default(false),
   readOnly: z.boolean().optional().describe('It changes nothing.'),
   repeatable: z.boolean().optional().describe('The same call twice in a run means it twice.'),

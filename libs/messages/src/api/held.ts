@@ -14,26 +14,15 @@ export type HeldVersion = z.infer<typeof HeldVersion>;
 
 export const Held = closedObject({
   agents: z.record(Id, HeldVersion).describe("What each one's save answered, for the whole team."),
-  draft: Draft.optional().describe("A worker that claims with it gets only such runs' calls."),
+  draft: Draft.optional().describe('Names the program. Its worker claims with this.'),
   tools: z
     .array(ToolName)
-    .max(512)
+    .max(10_000)
     .optional()
     .describe('That worker serves these, and has first claim on them.'),
 });
 export type Held = z.infer<typeof Held>;
 
-/** For a run of agents whose saves gave these answers, by a program that serves these `tools`. */
-export function heldOf(
-  saved: { name: string; liveVersion?: number; held?: HeldVersion }[],
-  tools?: string[],
-): Held | undefined {
-  const mine = saved.flatMap(({ held, ...rest }) => (held ? { ...rest, held } : []));
-  if (mine.length === 0) return undefined;
-  const draft = mine.findLast(({ liveVersion }) => liveVersion !== undefined);
-  return {
-    agents: Object.fromEntries(mine.map(({ name, held }) => [name, held])),
-    draft: draft && `${draft.name} ${draft.held.version}`,
-    tools: draft && tools,
-  };
-}
+/** For a run of agents whose saves gave these answers. */
+export const heldVersionsOf = (saved: { name: string; held?: HeldVersion }[]): Held['agents'] =>
+  Object.fromEntries(saved.flatMap(({ name, held }) => (held ? [[name, held]] : [])));

@@ -12,6 +12,7 @@ export const RunSummary = Run.omit({
   partialText: true,
   unknownCalls: true,
   state: true,
+  draft: true,
 });
 export type RunSummary = z.infer<typeof RunSummary>;
 

@@ -155,6 +155,10 @@ export const Run = z.object({
   resumedFrom: z.string().optional(),
   forkedFrom: z.string().optional(),
   isTrial: z.literal(true).optional().describe('Its tools are stubbed, unless it asked otherwise.'),
+  draft: z
+    .string()
+    .optional()
+    .describe('While it is open: the `held.draft` that it was started with.'),
   parentRunId: z.string().optional(),
   threadId: z.string().optional(),
   state: JsonObject.optional().describe('As it is now, if the agent has any.'),

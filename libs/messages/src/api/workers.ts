@@ -18,6 +18,11 @@ export const Claim = closedObject({
   draft: Draft.optional().describe(
     'Only the calls of runs that were started with this `held.draft`.',
   ),
+  othersAfterSeconds: z
+    .number()
+    .nonnegative()
+    .optional()
+    .describe('With `draft`: also other calls, once they have waited this long for a worker.'),
   schemaDigests: z
     .record(ToolName, z.string().max(128))
     .optional()

@@ -36,8 +36,10 @@ export const Effect = z.object({
   mayRepeat: z.boolean().optional(),
   /** Of the state that it was made on. */
   stateDigest: z.string().optional(),
-  /** The child agent that reported it. */
-  delegate: z.string().optional(),
+  /** Of its tool's description and schema, since two agents may mean different tools by one name. */
+  toolDigest: z.string().optional(),
+  /** It is of another run of the team, and of no earlier try. */
+  isOfTeam: z.boolean().optional(),
 });
 export type Effect = z.infer<typeof Effect>;
 

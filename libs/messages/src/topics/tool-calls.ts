@@ -13,7 +13,7 @@ export const ToolJob = z.object({
   callId: z.string(),
   agent: z.string(),
   agentVersion: z.int(),
-  /** Names the definitions that a program started its run with, if they are not the live ones. */
+  /** Names the program that started its run, if that serves its own runs first. */
   draft: z.string().optional(),
   /** For a while, only that program's worker may have it. */
   isReserved: z.boolean().optional(),

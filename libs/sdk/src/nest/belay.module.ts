@@ -59,19 +59,14 @@ export class BelayModule {
 
   /** @internal */
   async onApplicationBootstrap(): Promise<void> {
-    const { serve = true, agents = [], worker } = this.options;
+    const { serve = true, agents = [] } = this.options;
     if (!serve) return;
     try {
       const tools = markedTools(this.modules);
       this.belay.tools.add(...tools);
-      // A tool that none of its agents names is for agents elsewhere.
-      const named = agents
-        .flatMap((one) => (typeof one === 'function' ? [] : [one, ...one.team]))
-        .flatMap(({ definition }) => definition.tools.map(({ name }) => name));
-      const others = tools.filter(({ definition }) => !named.includes(definition.name));
-      this.belay.provided.add(...tools.filter((tool) => !others.includes(tool)));
+      const declared = agents.filter((one) => typeof one !== 'function');
+      this.belay.staff.provide(tools, declared);
       await this.belay.serve(...agents);
-      if (others.length > 0) this.belay.worker({ ...worker, tools: others });
     } catch (error) {
       // Nest calls no shutdown hook after a failed start.
       await this.belay.close();

@@ -1,13 +1,23 @@
+import { isatty } from 'node:tty';
+
 /** After this, Ctrl-C ends the program whatever is left to do. */
 const PATIENCE_MS = 3000;
 
 const handlers = new Set<() => Promise<unknown>>();
 let isEnding = false;
 
+const handleAll = (): Promise<unknown> =>
+  Promise.allSettled([...handlers].map((handle) => handle()));
+
+/** While readline has the terminal, Ctrl-C is a key and no signal. */
+function onKey(text: unknown): void {
+  if (text === '\x03') void handleAll();
+}
+
 function listener(): void {
   // One Ctrl-C arrives again from npm and from each parent process.
   if (isEnding) return;
-  const handled = Promise.allSettled([...handlers].map((handle) => handle()));
+  const handled = handleAll();
   // A program with a listener of its own decides when it ends.
   if (process.listenerCount('SIGINT') > 1) return;
   isEnding = true;
@@ -24,7 +34,11 @@ export async function withInterrupt<Result>(
   handle: () => Promise<unknown>,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  if (handlers.size === 0 && !isEnding) process.prependListener('SIGINT', listener);
+  const keyboard = isatty(0) ? process.stdin : undefined;
+  if (handlers.size === 0 && !isEnding) {
+    process.prependListener('SIGINT', listener);
+    keyboard?.prependListener('keypress', onKey);
+  }
   handlers.add(handle);
   try {
     return await work();
@@ -32,6 +46,9 @@ export async function withInterrupt<Result>(
     // The program is about to die of the signal, and must not first take the cancel for a failure.
     if (isEnding) await new Promise(() => undefined);
     handlers.delete(handle);
-    if (handlers.size === 0) process.off('SIGINT', listener);
+    if (handlers.size === 0) {
+      process.off('SIGINT', listener);
+      keyboard?.off('keypress', onKey);
+    }
   }
 }

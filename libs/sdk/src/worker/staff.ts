@@ -1,32 +1,76 @@
+import type { Agent } from '../agent.ts';
+import { ToolRegistry } from '../registry.ts';
 import type { Tool } from '../tool.ts';
 import type { Worker, WorkerOptions } from './worker.ts';
 
-type Post = Pick<WorkerOptions, 'draft'> & { tools: Tool[]; agents: string[] };
+/** Which of its agents' calls a worker takes. Without a `draft`, all. */
+export type Reach = Pick<WorkerOptions, 'draft' | 'othersAfterSeconds'>;
+
+type Post = Reach & { tools: Tool[]; agents?: string[] };
+
+const isSameReach = (one: Reach, other: Reach): boolean =>
+  one.draft === other.draft && one.othersAfterSeconds === other.othersAfterSeconds;
 
 /** The workers of a program's agents. Each claims only for agents that have all of its tools. */
 export class Staff {
   private readonly posts = new Map<Post, Worker>();
+  private readonly toolsByAgent = new Map<string, ToolRegistry>();
+  private readonly provided = new ToolRegistry();
+  /** Has those of the provided tools that no agent of this program has named. */
+  private forAnyAgent: Worker | undefined;
 
   constructor(
     private readonly hire: (post: Post) => Worker,
     private readonly retire: (worker: Worker) => void,
   ) {}
 
-  /** Serves these tools for these agents: with a `draft`, only for the runs that carry it. */
-  cover({ tools, agents, draft }: Post): void {
-    const uncovered = new Set(tools);
-    for (const post of this.posts.keys()) {
-      if (post.draft === draft && agents.every((agent) => post.agents.includes(agent)))
+  /** Serves tools that agents name as data: for every agent, until one of this program's names them. */
+  provide(tools: Tool[], namedBy: Agent[]): void {
+    this.provided.add(...tools);
+    const named = namedBy.flatMap((agent) => this.toolsOf(agent));
+    this.serveAnyAgent(tools.filter((tool) => !named.includes(tool)));
+  }
+
+  /** It refuses a tool that takes the place of another of that agent's. */
+  toolsOf(agent: Agent): Tool[] {
+    const named = [...agent.team, agent].flatMap(({ definition }) => definition.tools);
+    const tools = new ToolRegistry([
+      ...agent.tools,
+      ...named.flatMap(({ name }) => this.provided.get(name) ?? []),
+    ]);
+    this.toolsByAgent.set(
+      agent.name,
+      (this.toolsByAgent.get(agent.name) ?? new ToolRegistry()).add(...tools),
+    );
+    return [...tools];
+  }
+
+  /** Serves the tools of an agent and its team. */
+  cover(agent: Agent, reach: Reach): void {
+    const agents = [...agent.team, agent].map(({ name }) => name);
+    const uncovered = new Set(this.toolsOf(agent));
+    const general = [...(this.forAnyAgent?.tools ?? [])];
+    if (general.some((tool) => uncovered.has(tool)))
+      this.serveAnyAgent(general.filter((tool) => !uncovered.has(tool)));
+
+    const alike = [...this.posts].filter(([post]) => isSameReach(post, reach));
+    for (const [post] of alike)
+      if (agents.every((name) => post.agents?.includes(name)))
         for (const tool of post.tools) uncovered.delete(tool);
-    }
-    for (const [post, worker] of [...this.posts]) {
-      if (post.draft !== draft || !post.tools.every((tool) => uncovered.has(tool))) continue;
+    for (const [post, worker] of alike) {
+      if (!post.tools.every((tool) => uncovered.has(tool))) continue;
       for (const tool of post.tools) uncovered.delete(tool);
       this.posts.delete(post);
       this.retire(worker);
-      this.open({ ...post, agents: [...new Set([...post.agents, ...agents])] });
+      this.open({ ...post, agents: [...new Set([...(post.agents ?? []), ...agents])] });
     }
-    if (uncovered.size > 0) this.open({ tools: [...uncovered], agents, draft });
+    if (uncovered.size > 0) this.open({ ...reach, tools: [...uncovered], agents });
+  }
+
+  private serveAnyAgent(tools: Tool[]): void {
+    // At once, since its open claim would take one more call of a stranger's.
+    void this.forAnyAgent?.stop();
+    this.forAnyAgent = tools.length > 0 ? this.hire({ tools }) : undefined;
   }
 
   private open(post: Post): void {

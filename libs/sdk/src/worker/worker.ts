@@ -23,6 +23,8 @@ export interface WorkerOptions {
   agents?: string[];
   /** @internal Takes only the calls of runs that were started with it. */
   draft?: string;
+  /** @internal And others that have waited this long. */
+  othersAfterSeconds?: number;
   /** How many calls may run at once. Default: 10. */
   concurrency?: number;
   /** With false it takes calls only in `runOnce()`. Default: true. */
@@ -46,7 +48,7 @@ export class Worker {
   private readonly heartbeats: Heartbeats;
   private readonly settler: Settler;
   private readonly claiming: Promise<void> | undefined;
-  private readonly interest: Pick<Claim, 'agents' | 'draft'>;
+  private readonly interest: Pick<Claim, 'agents' | 'draft' | 'othersAfterSeconds'>;
   private isRetired = false;
   private innerRuns = 0;
   private onRoom: (() => void) | undefined;
@@ -58,6 +60,7 @@ export class Worker {
       tools,
       agents,
       draft,
+      othersAfterSeconds,
       concurrency = 10,
       start = true,
       onError = console.error,
@@ -71,7 +74,11 @@ export class Worker {
       throw validationFailed([
         { path: 'concurrency', message: `Give a whole number from 1 to ${MAX_WORKER_BATCH}.` },
       ]);
-    this.interest = parseWith(Claim.pick({ agents: true, draft: true }), { agents, draft });
+    this.interest = {
+      ...parseWith(Claim.pick({ agents: true }), { agents }),
+      draft,
+      othersAfterSeconds,
+    };
     this.concurrency = concurrency;
     this.onError = onError;
     this.heartbeats = new Heartbeats(transport, onError);

@@ -1,6 +1,6 @@
 import { commandTo, type Outgoing } from '@belay/bus';
-import type { ToolJob } from '@belay/messages';
-import { digestOf } from '@belay/rules';
+import { schemaText, type ToolJob } from '@belay/messages';
+import { digest } from '@belay/store';
 import { gateOf, toolOf } from '../gate.ts';
 import { codeSettingsOf } from './decide-code.ts';
 import { knowledgeTermsOf } from './lookups.ts';
@@ -16,7 +16,7 @@ export interface Sender {
 const schemaDigests = new WeakMap<object, string>();
 
 function schemaDigestOf(schema: object): string {
-  if (!schemaDigests.has(schema)) schemaDigests.set(schema, digestOf(schema));
+  if (!schemaDigests.has(schema)) schemaDigests.set(schema, digest(schemaText(schema)));
   return schemaDigests.get(schema) as string;
 }
 
@@ -89,7 +89,7 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
     arguments: call.arguments,
     idempotent: tool.idempotent,
     readOnly: tool.readOnly,
-    schemaDigest: tool.kind ? undefined : schemaDigestOf(tool.inputSchema),
+    schemaDigest: tool.kind ? undefined : (tool.schemaDigest ?? schemaDigestOf(tool.inputSchema)),
     leaseSeconds: tool.leaseSeconds,
     approved: call.approved,
     starters: run.head.starters,

@@ -37,6 +37,12 @@ export const overlap = (some: string[], others: string[]): boolean =>
 export const stateDigestOf = (run: ActiveRun, { kind }: PinnedTool): string | undefined =>
   run.state && !kind ? digestOf(run.state) : undefined;
 
+export const toolDigestOf = ({ description, inputSchema }: PinnedTool): string =>
+  digestOf([description, inputSchema]).slice(0, 16);
+
+const isInTeam = ({ head, definition }: ActiveRun): boolean =>
+  Boolean(head.parent ?? definition.delegates);
+
 /** What follows is another try at the work. */
 export function retrying(run: ActiveRun): Pick<ActiveRun, 'settledEffects' | 'teamEffects'> {
   const { settled = [], open = [], handedDown = 0 } = run.teamEffects ?? {};
@@ -55,8 +61,8 @@ export function settledEffectOf(
   const ofTeam = run.teamEffects?.settled ?? [];
   if (run.settledEffects === 0 && ofTeam.length === 0) return undefined;
   const own = digestsOf(run, tool, args);
-  return [...ofTeam, ...run.effects.slice(0, run.settledEffects)].filter(({ digests }) =>
-    overlap(digests, own),
+  return [...ofTeam, ...run.effects.slice(0, run.settledEffects)].filter(
+    ({ digests, isOfTeam }) => !isOfTeam && overlap(digests, own),
   )[nth];
 }
 
@@ -104,13 +110,14 @@ function effectOf(run: ActiveRun, call: Call, event: CallFinished): Effect | und
     idempotencyKey: order?.idempotencyKey ?? call.id,
     source,
     ...(mayRepeat && { mayRepeat: true }),
+    ...(isInTeam(run) && { toolDigest: toolDigestOf(pinned) }),
     ...(run.state && { stateDigest: stateDigestOf(run, pinned) }),
   };
 }
 
 export function afterEffects(run: ActiveRun, call: Call, event: CallFinished): Partial<ActiveRun> {
   const effect = effectOf(run, call, event);
-  const ofChild = event.child?.effects?.map((one) => ({ ...one, delegate: call.tool }));
+  const ofChild = event.child?.effects;
   const { settled = [], open = [], handedDown = 0 } = run.teamEffects ?? {};
   // Whoever takes over from a child that failed is another try.
   const teamEffects =
@@ -130,13 +137,15 @@ export const ownEffectsOf = (run: ActiveRun): Effect[] =>
 const handedOn = (effects: Effect[]): Effect[] | undefined =>
   effects.length > 0 ? effects.filter(({ isWait }) => !isWait).slice(-MAX_HANDED_ON) : undefined;
 
-/** A model may give a delegate one task twice, in other words. A workflow means each of its steps. */
-export function effectsForChild(run: ActiveRun, child: string): Effect[] | undefined {
+/** A model may ask a delegate for what has been done, in other words. A workflow means each of its steps. */
+export function effectsForChild(run: ActiveRun): Effect[] | undefined {
   const { settled = [], open = [] } = run.teamEffects ?? {};
-  const ofDelegate = run.definition.steps
-    ? []
-    : open.filter((one) => one.delegate === child && !one.mayRepeat && !one.stateDigest);
-  return handedOn([...settled, ...ofDelegate, ...run.effects.slice(0, run.settledEffects)]);
+  const ofThisTry = (
+    run.definition.steps ? [] : [...open, ...run.effects.slice(run.settledEffects)]
+  )
+    .filter(({ mayRepeat, stateDigest }) => !mayRepeat && !stateDigest)
+    .map((effect) => ({ ...effect, isOfTeam: true }));
+  return handedOn([...ofThisTry, ...settled, ...run.effects.slice(0, run.settledEffects)]);
 }
 
 export function effectsForParent(run: ActiveRun): Effect[] | undefined {

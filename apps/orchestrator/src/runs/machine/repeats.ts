@@ -1,7 +1,14 @@
 import type { Effect } from '@belay/messages';
 import { isBuiltIn } from '../built-in-tools.ts';
 import { isHarmlessTwice, type PinnedTool } from '../pinned-tool.ts';
-import { digestsOf, overlap, pinnedOf, settledEffectOf, stateDigestOf } from './effects.ts';
+import {
+  digestsOf,
+  overlap,
+  pinnedOf,
+  settledEffectOf,
+  stateDigestOf,
+  toolDigestOf,
+} from './effects.ts';
 import { type ActiveRun, type Call, type CallHead, callsOf, isFromModel } from './state.ts';
 
 // When a call is one that has been made already.
@@ -19,11 +26,16 @@ export interface Repeat {
 const isMeantOnce = (tool: PinnedTool, { key }: Proposal): boolean =>
   key === undefined && !isHarmlessTwice(tool) && !tool.repeatable;
 
-function equalEffectsOf(run: ActiveRun, tool: string, args: object): Effect[] {
-  const own = digestsOf(run, tool, args);
-  return [...(run.teamEffects?.settled ?? []), ...run.effects].filter(
-    ({ digests, mayRepeat }) => !mayRepeat && overlap(digests, own),
-  );
+function equalEffectsOf(run: ActiveRun, tool: PinnedTool, args: object): Effect[] {
+  const own = digestsOf(run, tool.name, args);
+  const isEqual = ({ digests, mayRepeat }: Effect): boolean => !mayRepeat && overlap(digests, own);
+  const { settled = [], open = [] } = run.teamEffects ?? {};
+  const isOfThisTool = ({ toolDigest }: Effect): boolean => toolDigest === toolDigestOf(tool);
+  return [
+    ...settled.filter((one) => isEqual(one) && (!one.isOfTeam || isOfThisTool(one))),
+    ...open.filter((one) => isEqual(one) && isOfThisTool(one)),
+    ...run.effects.filter(isEqual),
+  ];
 }
 
 /** The earlier call that this one is equal to, whatever is then done about that. */
@@ -34,7 +46,7 @@ function firstOf(
   args: object,
 ): Effect | undefined {
   if (!isMeantOnce(tool, call)) return undefined;
-  const equal = equalEffectsOf(run, tool.name, args);
+  const equal = equalEffectsOf(run, tool, args);
   const state = equal.length > 0 ? stateDigestOf(run, tool) : undefined;
   return equal.find(({ stateDigest }) => stateDigest === state);
 }
@@ -108,7 +120,7 @@ export function blockerOf(run: ActiveRun, call: Call, args: object): Call | unde
     calls.findIndex(({ id }) => id === call.id),
   );
   const isDeferred = (one: Call): boolean => one.phase === 'proposed' && isOpen(one);
-  return twin || before.some(isDeferred) || equalEffectsOf(run, call.tool, args).length > 0
+  return twin || before.some(isDeferred) || equalEffectsOf(run, tool, args).length > 0
     ? (before.findLast((one) => isOpenForWorker(run, one)) ?? twin)
     : undefined;
 }

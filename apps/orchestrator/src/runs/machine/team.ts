@@ -75,7 +75,7 @@ export function childTermsOf(
     bonds: [...(run.head.parent?.bonds ?? []), bond],
     maxDepth: maxDepthOf(run),
     pii,
-    effects: definition ? undefined : effectsForChild(run, name),
+    effects: definition ? undefined : effectsForChild(run),
     trial: run.head.trial,
     held: run.head.held,
     variables: variables as ChildTerms['variables'],

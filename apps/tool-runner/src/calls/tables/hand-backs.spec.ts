@@ -72,21 +72,6 @@ table('a call that a worker declines', {
   }),
 });
 
-table("a draft's call", {
-  'is kept for its own worker for a while': {
-    when: run({ isReserved: true }),
-    then: { dueIn: 5000 },
-  },
-  'is then open to all': {
-    given: run({ isReserved: true }),
-    when: tickAfter(5000),
-    then: {
-      records: [{ type: 'queued', job: expect.not.objectContaining({ isReserved: true }) }],
-      dueIn: 55_000,
-    },
-  },
-});
-
 const reading = [run({ readOnly: true }), claim()];
 const throws = (lease) =>
   settle({ error: { message: 'fetch failed', outcomeUnknown: true } }, lease);
