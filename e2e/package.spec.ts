@@ -126,6 +126,8 @@ it('loads no Nest, Kafka or MongoDB code for a client and a worker', async () =>
     .map((url) => /.*\/node_modules\/(belay\/dist\/\w+\/\w+\/[^/]+|[^/]+)/.exec(url)?.[1] ?? url);
   expect([...new Set(packages)].sort()).toEqual([
     '@opentelemetry',
+    'acorn',
+    'acorn-walk',
     'belay/dist/cjs/libs/messages',
     'belay/dist/cjs/libs/sdk',
     'belay/dist/esm/libs/messages',

@@ -28,7 +28,8 @@ export function overtaken(test) {
           await page.getByLabel('Reason').fill('No receipt.');
           await anaApproves();
           await page.refresh();
-          await page.sees('by ana');
+          // The conversation beside it may hear of the decision first.
+          await page.sees('by ana', page.card('refund'));
           await page.press(submit);
           await page.sees(refusal);
           expect(await page.getByLabel('Reason').inputValue()).toBe('No receipt.');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { callsThenDone, inTurn, speech } from '../support/provider.ts';
 import { OVER_500, REFUND } from '../support/tenant.ts';
-import { latch, times } from '../support/waiting.ts';
+import { latch, times, until } from '../support/waiting.ts';
 
 const idIn = (page) => decodeURIComponent(/runs\/([^?]+)/.exec(page.url())[1]);
 const isNow = (page, status) => page.sees(status, page.locator('.page-head'));
@@ -12,6 +12,7 @@ export function runs(test) {
       const agent = await t.agent('echo');
       const wanted = await t.run(agent, { input: 'Refund 4,000 euros', user: 'ana' });
       await times(60, (i) => t.run(agent, { input: `Hello ${i}` }));
+      await until(async () => (await t.belay.runs({ limit: 100 })).items.length === 61);
       await page.enter(t.key, '/runs');
       await page.press('Show more');
       await page.sees('Refund 4,000 euros');

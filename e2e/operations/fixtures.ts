@@ -42,12 +42,13 @@ async function expectWhole(stack, name, place, isRestored) {
   for (const user of ['bob', undefined])
     await expect(onThread(user)).rejects.toMatchObject({ code: 'forbidden' });
   expect((await belay.wait(await onThread('ann'))).status).toBe('completed');
+  // Before the erasure, since an export that overlaps one does not verify.
+  const { text } = await request(stack.url, key, 'GET', '/v1/audit/export');
+  expect((await verifyExport(text.trimEnd().split('\n'))).seq).toBeGreaterThan(5);
   await belay.erase({ user: 'ann' });
   await until(async () =>
     (await belay.spend({ groupBy: 'user' })).items.every(({ key }) => key !== 'ann'),
   );
-  const { text } = await request(stack.url, key, 'GET', '/v1/audit/export');
-  expect((await verifyExport(text.trimEnd().split('\n'))).seq).toBeGreaterThan(5);
 }
 
 export function storedBackups(test) {
