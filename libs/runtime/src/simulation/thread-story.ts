@@ -154,7 +154,7 @@ export function simulateThread(scenario: Scenario): Promise<Account> {
       user: 'eve',
       tenant: TENANT,
     };
-    if (!scenario.rates.loss) {
+    if (trouble > 0 && !scenario.rates.loss) {
       stage.network.publish([
         { topic: 'tasks', key: null, value: JSON.stringify(task), headers: {} },
       ]);
