@@ -40,6 +40,7 @@ import { strategies } from './strategies.ts';
 import { code } from './code.ts';
 import { waits } from './waits.ts';
 import { compaction } from './compaction.ts';
+import { endings } from './endings.ts';
 import { teams } from './teams.ts';
 import { traces } from './traces.ts';
 import { trials } from './trials.ts';
@@ -88,6 +89,7 @@ export const ON_A_PROCESS_EACH = [
 export const SAME_ON_BOTH = [
   models,
   providers,
+  endings,
   resume,
   contracts,
   pii,

@@ -63,9 +63,9 @@ export function providers(test) {
         const [sent] = model.requests;
         expect(sent).toMatchObject({
           headers: { 'x-team': 'refunds', 'x-secret': PROVIDER_KEY },
-          temperature: 0.2,
           service_tier: 'flex',
         });
+        expect(sent.temperature).toBe(format === 'anthropic' ? undefined : 0.2);
         expect(sent.reasoning_effort ?? (sent.reasoning ?? sent.output_config).effort).toBe('low');
       });
 
@@ -93,6 +93,12 @@ export function providers(test) {
       const paid = t.pay();
       const run = await t.run(await t.agent(model, { tools: [REFUND] }));
       expect([paid, run.usage]).toMatchObject([[5], { inputTokens: 1010, costUsd: '0.21' }]);
+    });
+
+    test('speaks Responses to Azure, unless the address names a deployment', async (t) => {
+      const models = ['azure-v1', 'azure'].map((kind) => t.model(says('hi'), kind));
+      for (const model of models) expect((await t.run(await t.agent(model))).output).toBe('hi');
+      expect(models.map(({ requests }) => 'input' in requests[0])).toEqual([true, false]);
     });
 
     test('goes on with a turn that Anthropic paused', async (t) => {

@@ -27,7 +27,7 @@ export function routing(test) {
       });
 
       test(`stops at ${format} for a bad key or request, and shows no key`, async (t) => {
-        for (const status of [400, 401, 403, 404, 413, 422]) {
+        for (const status of [400, 401, 403, 404, 422]) {
           const reply = refusal(status, `Not with ${format === 'plain' ? 'this' : PROVIDER_KEY}.`);
           const { run, calls } = await afterPrimaryGives(t, reply, format);
           expect([status, run.error.code, calls]).toEqual([

@@ -37,10 +37,14 @@ export function modelKinds({ origin, closedPort, keyFile }) {
     ...Object.fromEntries(
       ['openai', 'anthropic', ...CHAT_VENDORS].map((name) => [name, keyed(name)]),
     ),
+    azure: keyed('azure', {
+      baseUrl: `${origin}/azure/openai/deployments/d?api-version=2024-10-21`,
+    }),
+    'azure-v1': keyed('azure'),
     'openai-chat': keyed('openai', { api: 'chat' }),
     'tuned-plain': { price: PRICE, ...tuned },
     'tuned-openai': keyed('openai', tuned),
-    'tuned-anthropic': keyed('anthropic', tuned),
+    'tuned-anthropic': keyed('anthropic', { ...tuned, temperature: undefined }),
     'whole-plain': { price: PRICE, stream: false },
     'whole-openai': keyed('openai', { stream: false }),
     'whole-anthropic': keyed('anthropic', { stream: false }),
@@ -53,6 +57,7 @@ export function modelKinds({ origin, closedPort, keyFile }) {
       },
     },
     unpriced: {},
+    worded: { price: PRICE, overflowPhrases: ['kontext VOLL'] },
     gone: { price: PRICE, baseUrl: `http://127.0.0.1:${closedPort}/v1` },
     rotating: { price: PRICE, apiKeyFile: keyFile },
     impatient: { price: PRICE, timeoutSeconds: 2 },

@@ -43,7 +43,8 @@ async function answer(response, wire, seen, scripted) {
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   try {
-    for await (const event of wire.events(reply, seen)) response.write(frameOf(event));
+    for await (const event of reply.events ?? wire.events(reply, seen))
+      response.write(frameOf(event));
   } catch (error) {
     if (error === BREAK.reset) return response.write('\n', () => response.destroy());
     if (error === BREAK.error) response.write(frameOf(wire.overloaded));
@@ -55,7 +56,8 @@ async function answer(response, wire, seen, scripted) {
 /**
  * A server for the three wire formats, which refuses what the real ones refuse. Each test takes
  * models of its own, so no breaker carries over. A script answers `{status, headers, body}`,
- * `{cut: true}` or `{text, pieces, thinking, thinksUntil, calls, finish, usage}`.
+ * `{cut: true}`, a stream's own `{events}`, or `{text, pieces, thinking, thinksUntil, commentary, calls,
+ * pingsInCall, finish, reason, usage}`, where `reason` is the ending as the wire has it.
  */
 export async function startProvider() {
   const taken = new Map();
@@ -63,7 +65,7 @@ export async function startProvider() {
     const body = await json(request).catch(() => undefined);
     if (!body) return;
     const { script, requests, refusals } = taken.get(body.model);
-    const [, vendor, ...path] = request.url.split('/');
+    const [, vendor, ...path] = request.url.split('?')[0].split('/');
     const wire = WIRES[path.at(-1)];
     const seen = {
       ...body,

@@ -2,8 +2,8 @@
 models:
   primary:
     provider: openai
-    model: gpt-4o
+    model: gpt-6-luna
   fallback:
     provider: openai
-    model: gpt-4o-mini
+    model: gpt-5.4-mini
 agents: [refund-agent.yaml]

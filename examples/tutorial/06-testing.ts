@@ -13,7 +13,7 @@ test('a large refund survives a crash, and is paid once', async (t) => {
   });
   const agent = defineAgent({
     name: 'support',
-    models: ['anthropic/claude-sonnet-4-6', 'openai/gpt-4o'],
+    models: ['anthropic/claude-sonnet-4-6', 'openai/gpt-6-luna'],
     tools: [refund],
     policy: [{ tool: 'refund', action: 'require_approval' }],
   });

@@ -96,9 +96,9 @@ function callsOf({ calls }, { vendor, model }) {
   }));
 }
 
-function reasonOf({ finish, calls }, { vendor }) {
+function reasonOf({ finish, reason, calls }, { vendor }) {
   const usual = calls.length > 0 && vendor !== 'gemini' ? 'tool_calls' : 'stop';
-  return { cut: 'length', refused: 'content_filter' }[finish] ?? usual;
+  return { cut: 'length', refused: 'content_filter' }[finish] ?? reason ?? usual;
 }
 
 function whole(reply, request) {

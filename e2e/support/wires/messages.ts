@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { argumentsText, checkStrictSchema, checkToolNames, demand, halves, sign } from './rules.ts';
 
 const STRICT = { banned: ['oneOf', 'minimum', 'maximum', 'minLength', 'maxLength'] };
@@ -12,6 +13,7 @@ const blocksOf = (message, kind) => message?.content.filter(({ type }) => type =
 function check(request) {
   const { messages, tools = [], output_config: output } = request;
   demand(request.max_tokens, 'max_tokens: Field required.');
+  demand(!('temperature' in request), 'temperature: Extra inputs are not permitted.');
   demand(request.system !== '', 'system: text must not be empty.');
   checkToolNames(tools.map(({ name }) => name));
   if (output?.format) checkStrictSchema(output.format.schema, STRICT);
@@ -37,7 +39,7 @@ function check(request) {
   });
 }
 
-function whole({ text, thinking, calls, finish, usage }, request) {
+function whole({ text, thinking, calls, finish, reason, usage }, request) {
   const { input, cached = 0, written = 0, output, reasoning = 0 } = usage ?? {};
   const content = [
     thinking && {
@@ -63,7 +65,7 @@ function whole({ text, thinking, calls, finish, usage }, request) {
   return {
     type: 'message',
     content: content.filter(Boolean),
-    stop_reason: STOP_REASONS[finish] ?? (calls.length > 0 ? 'tool_use' : 'end_turn'),
+    stop_reason: STOP_REASONS[finish] ?? reason ?? (calls.length > 0 ? 'tool_use' : 'end_turn'),
     usage: usage && {
       input_tokens: input - cached - written,
       cache_read_input_tokens: cached || null,
@@ -101,6 +103,8 @@ async function* events(reply, request) {
         ? { type: 'content_block_delta', index, delta: part }
         : { type: 'content_block_start', index, content_block: part };
     }
+    for (let i = 0; block.type === 'tool_use' && i < reply.pingsInCall; i++)
+      yield await setTimeout(250, { type: 'ping' });
     yield { type: 'content_block_stop', index };
   }
   yield {

@@ -10,6 +10,7 @@ import {
 
 function check({ model, input, tools = [], text, ...request }) {
   demand(request.max_output_tokens >= 16, 'max_output_tokens must be 16 or more.');
+  demand(request.vendor !== 'azure' || request.headers['api-key'], 'The api-key is missing.', 401);
   demand(request.store === false, 'The conversation would be stored.');
   checkToolNames(tools.map(({ name }) => name));
   for (const { strict = true, parameters } of tools)
@@ -33,7 +34,10 @@ function check({ model, input, tools = [], text, ...request }) {
   });
 }
 
-function whole({ text, thinking, calls, finish, usage }, { model, include, count }) {
+function whole(
+  { commentary, reason, text, thinking, calls, finish, usage },
+  { model, include, count },
+) {
   const id = `rs_${count}`;
   const encrypted_content = include?.includes('reasoning.encrypted_content')
     ? sign(model, id)
@@ -44,6 +48,12 @@ function whole({ text, thinking, calls, finish, usage }, { model, include, count
       : text && { type: 'output_text', text };
   const output = [
     thinking && { type: 'reasoning', id, summary: [], encrypted_content },
+    commentary && {
+      type: 'message',
+      role: 'assistant',
+      phase: 'commentary',
+      content: [{ type: 'output_text', text: commentary }],
+    },
     part && { type: 'message', id: `msg_${count}`, role: 'assistant', content: [part] },
     ...calls.map(([name, args], i) => ({
       type: 'function_call',
@@ -54,7 +64,7 @@ function whole({ text, thinking, calls, finish, usage }, { model, include, count
     })),
   ];
   return {
-    status: finish === 'cut' ? 'incomplete' : 'completed',
+    status: finish === 'cut' ? 'incomplete' : (reason ?? 'completed'),
     incomplete_details: finish === 'cut' ? { reason: 'max_output_tokens' } : null,
     error: null,
     output: output.filter(Boolean),
@@ -82,7 +92,7 @@ async function* events(reply, request) {
       yield { type: 'response.function_call_arguments.delta', delta };
     yield { type: 'response.output_item.done', item };
   }
-  yield { type: `response.${response.status}`, response };
+  yield { type: `response.${reply.finish === 'cut' ? 'incomplete' : 'completed'}`, response };
 }
 
 export const responses = {

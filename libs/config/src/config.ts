@@ -35,7 +35,7 @@ interface Options {
 const AUTO = 'auto';
 const MODEL_OF_KEY = {
   ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6',
-  OPENAI_API_KEY: 'openai/gpt-4o',
+  OPENAI_API_KEY: 'openai/gpt-6-luna',
 };
 const SCRIPTED = 'scripted';
 const TEST_PRICE = { inputPerMillion: '3', outputPerMillion: '15' };

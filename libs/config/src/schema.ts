@@ -57,6 +57,10 @@ const Endpoint = closedObject({
   temperature: z.number().min(0).max(2).optional(),
   reasoningEffort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
   extraBody: JsonObject.default({}),
+  overflowPhrases: z
+    .array(z.string().trim().min(4))
+    .default([])
+    .describe('Words by which this server says that a prompt is too long.'),
   structuredOutput: z.boolean().optional(),
   promptCaching: z.boolean().default(true),
   stream: z.boolean().default(true),
@@ -77,6 +81,8 @@ function checkEndpoint(endpoint: Endpoint, context: z.RefinementCtx): void {
   }
   if (endpoint.provider === 'anthropic') {
     if (endpoint.api) refuse('Anthropic has one API. Remove it.', 'api');
+    if (endpoint.temperature !== undefined)
+      refuse("Anthropic's API refuses a temperature. Remove it.", 'temperature');
     if (endpoint.reasoningEffort === 'none' || endpoint.reasoningEffort === 'minimal') {
       refuse('Anthropic takes low, medium, high, xhigh or max.', 'reasoningEffort');
     }

@@ -40,7 +40,7 @@ const vendors = {
   },
   'openai-compatible': { api: 'chat', structuredOutput: false },
   azure: {
-    api: 'chat',
+    api: 'responses',
     keyVariable: 'AZURE_OPENAI_API_KEY',
     priceList: 'azure',
     accepts: ['image'],

@@ -1,11 +1,12 @@
 import { allowsModel, pausesOver, TenantSettings } from '@belay/access';
 import { Config, type ModelSettings } from '@belay/config';
 import { Durable } from '@belay/durable';
-import type { Charge, FileKind, ModelAttempt, ModelOutcome } from '@belay/messages';
+import type { Charge, FileKind, ModelAttempt, ModelOutcome, TokenUsage } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import type { Admission } from '../breaker/breaker-machine.ts';
 import { Breakers } from '../breaker/breakers.ts';
 import type { CallResult, TimedAttempt } from '../calls/state.ts';
+import { whyEmpty } from '../providers/endings.ts';
 import { type Prompt, ProviderFailure } from '../providers/provider.ts';
 import { Providers } from '../providers/providers.ts';
 import { ModelQueues } from '../queue/model-queues.ts';
@@ -38,6 +39,8 @@ interface Step {
   outcome?: ModelOutcome;
   charge?: Charge;
   activeMs?: number;
+  /** How the call fails if every model refuses it in this way. */
+  refusal?: ModelOutcome;
 }
 
 const INTERRUPTED: Step = { outcome: { kind: 'interrupted' } };
@@ -69,6 +72,7 @@ export class Chain {
     const { models } = errand.call;
     const attempts: TimedAttempt[] = [];
     const unaccepted: FileKind[] = [];
+    const refusals: ModelOutcome[] = [];
     for (const [index, model] of models.entries()) {
       // The ledger held nothing for a model that its own belay.yaml lacks.
       const settings = errand.grant.undeclared.includes(model)
@@ -84,7 +88,11 @@ export class Chain {
       const end = this.durable.clock.now();
       if (tried) attempts.push({ model, provider: settings?.provider, start: end, end, ...tried });
       if (outcome) return { outcome, attempts, charge, activeMs };
+      if (step.refusal) refusals.push(step.refusal);
     }
+    const refusal = refusals.at(-1);
+    if (refusal && refusals.length + unaccepted.length === models.length && !errand.call.isRest)
+      return { outcome: refusal, attempts, charge: null, activeMs: 0 };
     if (unaccepted.length === models.length && !errand.call.isRest) {
       const message = `None of ${models.join(', ')} takes this ${unaccepted[0]}. Add a model that does, or say so under its accepts in belay.yaml.`;
       const error = { code: 'model_request_rejected', message } as const;
@@ -170,18 +178,28 @@ export class Chain {
         return { ...lost, outcome: { kind: 'unanswered' } };
       return { ...lost, outcome: { kind: 'interrupted', said: result.said }, activeMs };
     }
+    const unusable = (detail: string, usage: TokenUsage | undefined): Step => ({
+      tried: tried('unusable', detail),
+      outcome: { kind: 'unanswered' },
+      charge: { ...chargeOfAnswer(errand, index, usage), purpose: 'failure' },
+      activeMs,
+    });
     if (!(result instanceof ProviderFailure)) {
       await this.breakers.answered(admission);
-      const charge = chargeOfAnswer(errand, index, result.usage);
-      return {
-        tried: tried('answered'),
-        outcome: { kind: 'answered', answer: result.answer },
-        charge,
-        activeMs,
-      };
+      const { answer, usage } = result;
+      // A script says what it was told to, and a run can do without a summary or an opinion.
+      const mayBeEmpty = settings.provider === 'scripted' || call.aside;
+      const why = !mayBeEmpty && whyEmpty(answer, prompt.maxOutputTokens);
+      if (why) return unusable(why, usage);
+      const charge = chargeOfAnswer(errand, index, usage);
+      return { tried: tried('answered'), outcome: { kind: 'answered', answer }, charge, activeMs };
     }
 
     const { kind, message: detail, signs } = result;
+    if (kind === 'unusable') {
+      await this.breakers.answered(admission);
+      return signs.isFree ? { tried: tried(kind, detail) } : unusable(detail, signs.usage);
+    }
     if (kind === 'rejected' || kind === 'overflow') {
       // The model is up. Otherwise one tenant's bad prompts could use up every probe.
       if (admission.isProbe) await this.breakers.answered(admission);
@@ -189,9 +207,15 @@ export class Chain {
         code: 'model_request_rejected',
         message: `${admission.model}: ${detail}`,
       } as const;
-      return { tried: tried(kind, detail), outcome: { kind: 'failed', error }, activeMs };
+      const failed = { kind: 'failed', error } as const;
+      const ending = signs.isOfThisModel ? { refusal: failed } : { outcome: failed, activeMs };
+      return { tried: tried(kind, detail), ...ending };
     }
-    await this.breakers.failed(admission, { detail, ...signs });
+    await this.breakers.failed(admission, {
+      detail,
+      retryAfterMs: signs.retryAfterMs,
+      isOutOfCredit: signs.isOutOfCredit,
+    });
     const ending: Step = kind === 'lost' ? { outcome: { kind: 'unanswered' }, charge: loss } : {};
     return { tried: tried(kind, detail), ...ending };
   }

@@ -25,6 +25,13 @@ export function chargeOfLoss({ call, grant }: Granted, index: number): Charge {
   };
 }
 
+/** No real call uses no tokens or a billion, or caches more than its prompt. */
+function isCredible(usage: TokenUsage): boolean {
+  const { inputTokens, outputTokens, cachedInputTokens = 0, cacheWriteTokens = 0 } = usage;
+  const total = inputTokens + outputTokens;
+  return total > 0 && total < 1e9 && cachedInputTokens + cacheWriteTokens <= inputTokens;
+}
+
 export function chargeOfAnswer(
   granted: Granted,
   index: number,
@@ -32,7 +39,7 @@ export function chargeOfAnswer(
 ): Charge {
   const estimate = chargeOfLoss(granted, index);
   const purpose = granted.call.isRepair ? 'repair' : 'answer';
-  if (!usage) return { ...estimate, purpose };
+  if (!usage || !isCredible(usage)) return { ...estimate, purpose };
   const price = granted.grant.prices[index];
   const nanos = price ? String(costOf(usage, price)) : '0';
   const { model, priced } = estimate;

@@ -23,8 +23,11 @@ function dataOf({ event, data }: EventSourceMessage): unknown {
   return json;
 }
 
-/** Hands `take` the JSON of each server-sent event. If that throws, it hangs up, so that no more is billed. */
-export function readEvents({ body }: Answer, take: (json: unknown) => void): Promise<void> {
+/**
+ * Hands `take` the JSON of each server-sent event, and says whether `[DONE]` came. If `take` throws,
+ * it hangs up, so that no more is billed.
+ */
+export function readEvents({ body }: Answer, take: (json: unknown) => void): Promise<boolean> {
   return new Promise((resolve, reject) => {
     let isOver = false;
     let ending: NodeJS.Timeout | undefined;
@@ -34,7 +37,7 @@ export function readEvents({ body }: Answer, take: (json: unknown) => void): Pro
         if (event.data !== '[DONE]') return take(dataOf(event));
         isOver = true;
         ending = setTimeout(() => body.destroy(), ENDING_MS).unref();
-        resolve();
+        resolve(true);
       },
     });
     const decoder = new TextDecoder();
@@ -53,7 +56,7 @@ export function readEvents({ body }: Answer, take: (json: unknown) => void): Pro
       // Some servers leave out the blank line after the last event.
       feed('\n\n');
       clearTimeout(ending);
-      resolve();
+      resolve(false);
     });
   });
 }

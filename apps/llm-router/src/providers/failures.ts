@@ -1,21 +1,23 @@
 import { asText, isJsonObject, messageOf } from '@belay/messages';
 import { z } from 'zod';
 import { ProviderFailure } from './provider.ts';
+import {
+  ABOUT_A_MODEL,
+  NO_SUCH_MODEL,
+  OUT_OF_CREDIT,
+  OVER_ALLOWANCE,
+  OVERFLOW,
+  SLIP,
+  THROTTLED,
+} from './refusal-words.ts';
+import { isConnectError } from './transport.ts';
 
 export const MAX_DETAIL = 500;
 export const LONGEST_RETRY_AFTER_MS = 3_600_000;
 const WORTH_ANOTHER_MODEL = new Set([402, 408, 409, 429]);
-const OUT_OF_CREDIT =
-  /insufficient_quota|credit_balance|billing_error|(spend|usage)_limit_(reached|exceeded)|billing_hard_limit|credit balance|spend limit|usage limits/i;
 /** Stops at the first mark that could begin a quotation of the request. */
 const OPENING_WORDS = /^[a-z\d ,]*/i;
-/** Groq says this with a 413. */
-const THROTTLED = /rate_limit_exceeded|tokens per minute/i;
-const OVERFLOW =
-  /context[_ ](length|window|size)|prompt is too long|input token count|reduce the length/i;
-/** The codes of faults that come before a request is written. */
-const NEVER_SENT =
-  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_SSL_WRONG/;
+const UNTRUSTED = /SELF_SIGNED|^UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)|CERT_UNTRUSTED/;
 
 /** An error inside a 200, in the shape that the SDKs give to those that they find themselves. */
 export class ErrorInReply extends Error {
@@ -39,9 +41,7 @@ interface SdkError {
 
 function connectFault(error: SdkError | undefined): string | undefined {
   if (!error) return undefined;
-  return typeof error.code === 'string' && NEVER_SENT.test(error.code)
-    ? error.code
-    : connectFault(error.cause);
+  return isConnectError(error) ? asText(error.code ?? 'no code') : connectFault(error.cause);
 }
 
 function retryAfterMs(headers: Headers | undefined): number | undefined {
@@ -54,9 +54,9 @@ function retryAfterMs(headers: Headers | undefined): number | undefined {
 }
 
 /** An error inside a 200 has no status of its own, though OpenRouter's code is one. */
-function statusInReply(body: unknown, signs: string): number {
+function statusInReply(body: unknown, signs: string, isOverflow: boolean): number {
   if (isJsonObject(body) && typeof body.code === 'number' && body.code >= 400) return body.code;
-  return /invalid_request_error|invalid_prompt/.test(signs) || OVERFLOW.test(signs) ? 400 : 500;
+  return /invalid_request_error|invalid_prompt/.test(signs) || isOverflow ? 400 : 500;
 }
 
 /** A complaint about a request may quote it, and no tenant's words may take a model from the others. */
@@ -67,9 +67,13 @@ function ownWordsOf(body: unknown): string {
   return [type, code, errorCode, ...[message, error, details].map(ownWordsOf)].join(' ');
 }
 
-function refusal(error: SdkError, text: string): ProviderFailure {
+function refusal(error: SdkError, text: string, overflowPhrases: string[]): ProviderFailure {
   const signs = `${messageOf(error)} ${JSON.stringify(error.error)}`;
-  const status = error.status ?? statusInReply(error.error, signs);
+  const tooLong = `The conversation is too long for this model. ${text}`;
+  if (overflowPhrases.some((phrase) => signs.toLowerCase().includes(phrase.toLowerCase())))
+    return new ProviderFailure('overflow', tooLong);
+  const isOverflow = OVERFLOW.test(signs);
+  const status = error.status ?? statusInReply(error.error, signs, isOverflow);
   const retryAfter = retryAfterMs(error.headers);
   const isBroke = OUT_OF_CREDIT.test(status === 429 ? signs : ownWordsOf(error.error));
   // OpenRouter's 402 is throttling when it says when to come back.
@@ -79,6 +83,8 @@ function refusal(error: SdkError, text: string): ProviderFailure {
       retryAfterMs: retryAfter,
     });
   }
+  if ((status === 429 || status === 413) && OVER_ALLOWANCE.test(signs))
+    return new ProviderFailure('overflow', tooLong, { isOfThisModel: true });
   if (
     status >= 500 ||
     WORTH_ANOTHER_MODEL.has(status) ||
@@ -92,21 +98,24 @@ function refusal(error: SdkError, text: string): ProviderFailure {
       `${status}: a redirect, which is not followed. Check baseUrl.`,
     );
   }
+  const isMissing = NO_SUCH_MODEL.test(signs) || (status === 404 && ABOUT_A_MODEL.test(signs));
+  if (isMissing && status !== 401) {
+    const why = `${text} The model may be retired or misspelt. Name a current one.`;
+    return new ProviderFailure('rejected', why, { isOfThisModel: true });
+  }
   if (status === 401 || (status === 403 && /key|token|auth/i.test(signs))) {
     // A provider's complaint about a key quotes a part of it, which no replacement would find.
     const why = `${status}: the provider refused the key, or its use for this call. Check apiKeyEnv or apiKeyFile.`;
     return new ProviderFailure('rejected', why, { status });
   }
-  if (OVERFLOW.test(signs)) {
-    return new ProviderFailure('overflow', `The conversation is too long for this model. ${text}`);
-  }
+  if (isOverflow || status === 413) return new ProviderFailure('overflow', tooLong);
   return new ProviderFailure('rejected', text, { status });
 }
 
 /** Sorts an error of either vendor's SDK. Its text is stored, so the secrets are taken out. */
 export function classify(
   error: unknown,
-  call: { secrets: string[]; hasOutput: boolean },
+  call: { secrets: string[]; hasOutput: boolean; overflowPhrases: string[] },
 ): ProviderFailure {
   if (error instanceof ProviderFailure) return error;
   if (error instanceof z.core.$ZodError || error instanceof SyntaxError) {
@@ -116,11 +125,16 @@ export function classify(
     .reduce((clean, secret) => clean.replaceAll(secret, '[key]'), messageOf(error))
     .slice(0, MAX_DETAIL);
   const failure = error as SdkError;
+  if (SLIP.test(ownWordsOf(failure.error)))
+    return new ProviderFailure('unusable', text, { isFree: !call.hasOutput });
   // Tokens that were made are billed, whatever comes after them.
   if (call.hasOutput) return new ProviderFailure('lost', text);
-  if (failure.status !== undefined || failure.error !== undefined) return refusal(failure, text);
+  if (failure.status !== undefined || failure.error !== undefined)
+    return refusal(failure, text, call.overflowPhrases);
   const fault = connectFault(failure);
-  return fault
-    ? new ProviderFailure('unavailable', `No connection (${fault}).`)
-    : new ProviderFailure('lost', text);
+  if (!fault) return new ProviderFailure('lost', text);
+  const fix = UNTRUSTED.test(fault)
+    ? ' To trust a private CA, name its file in NODE_EXTRA_CA_CERTS.'
+    : '';
+  return new ProviderFailure('unavailable', `No connection (${fault}).${fix}`);
 }

@@ -22,7 +22,9 @@ const LOADERS = {
 const loaded: Partial<Record<keyof typeof LOADERS, Promise<WireMaker>>> = {};
 
 function wireOf(model: RemoteModel): Promise<WireMaker> {
-  const api = model.api ?? VENDORS[model.provider].api;
+  // Azure's older addresses, which name one deployment, have no Responses.
+  const isOldAzure = model.provider === 'azure' && model.baseUrl?.includes('/deployments/');
+  const api = model.api ?? (isOldAzure ? 'chat' : VENDORS[model.provider].api);
   return (loaded[api] ??= LOADERS[api]());
 }
 

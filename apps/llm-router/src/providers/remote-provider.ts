@@ -94,7 +94,11 @@ export class RemoteProvider implements Provider {
         ? wire.embed(request.embed, signal)
         : wire.send(request, { signal, onText: heard(onText), onWork: heard(onWork), onThinking });
     return reply.catch((error) =>
-      classify(error, { secrets: this.credentials.secretsOf(access), hasOutput }),
+      classify(error, {
+        secrets: this.credentials.secretsOf(access),
+        hasOutput,
+        overflowPhrases: this.model.overflowPhrases,
+      }),
     );
   }
 
@@ -150,8 +154,7 @@ export class RemoteProvider implements Provider {
         finish,
         native: isReplayable ? { issuer: this.issuer, json: JSON.stringify(native) } : undefined,
       },
-      // No real call uses no tokens, so zeros are a server that does not count.
-      usage: usage && usage.inputTokens + usage.outputTokens > 0 ? usage : undefined,
+      usage,
     };
   }
 }

@@ -1,4 +1,13 @@
+import { subscribe } from 'node:diagnostics_channel';
 import { type Dispatcher, request } from 'undici';
+
+const connectErrors = new WeakSet<object>();
+subscribe('undici:client:connectError', (told) =>
+  connectErrors.add((told as { error: object }).error),
+);
+
+/** Whether it came before a request was written. Its code cannot say, since a reset may come at any time. */
+export const isConnectError = (error: object): boolean => connectErrors.has(error);
 
 /** As much of a `Response` as the SDKs and our readers use. */
 export interface Answer {
@@ -27,8 +36,8 @@ export async function send(
     headersTimeout: 0,
     bodyTimeout: 0,
   }).catch((cause: Error) => {
-    // Under Jest the SDKs copy a socket's error, and keep its cause but not its code.
-    throw new Error(cause.message, { cause });
+    // Anthropic's SDK drops the cause of an error that speaks of a timeout.
+    throw new Error(isConnectError(cause) ? 'No connection.' : cause.message, { cause });
   });
   const fields = Object.entries(answer.headers);
   return {

@@ -1,6 +1,7 @@
 import type { RemoteModel } from '@belay/config';
 import {
   isJsonObject,
+  jsonOrUndefined,
   kindOfFile,
   type ModelAnswer,
   type OfferedTool,
@@ -73,6 +74,14 @@ export function wellFormedArguments(text: string): Record<string, unknown> {
   } catch {
     return {};
   }
+}
+
+/** Some servers open a call with `{}`, or end it with `{}` or with all its arguments again. */
+export function joinedArguments(before: string, piece: string): string {
+  if (!piece.startsWith('{')) return before + piece;
+  if (before === '{}') return piece;
+  const isEcho = (piece === '{}' || piece === before) && before.endsWith('}');
+  return isEcho && jsonOrUndefined(before) ? before : before + piece;
 }
 
 export function nativeOf<Native>({ native }: AssistantTurn): Native | undefined {

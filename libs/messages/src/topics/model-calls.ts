@@ -131,7 +131,15 @@ export type ModelAnswer = z.infer<typeof ModelAnswer>;
 
 export const ModelAttempt = z.object({
   model: z.string(),
-  result: z.enum(['answered', 'skipped', 'unavailable', 'rejected', 'overflow', 'lost']),
+  result: z.enum([
+    'answered',
+    'skipped',
+    'unavailable',
+    'rejected',
+    'overflow',
+    'lost',
+    'unusable',
+  ]),
   detail: z.string().optional(),
 });
 export type ModelAttempt = z.infer<typeof ModelAttempt>;

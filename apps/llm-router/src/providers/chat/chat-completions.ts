@@ -148,7 +148,7 @@ export function chatCompletions(model: RemoteModel, access: Access): Wire {
       return client
         .ask('/chat/completions', withExtraBody(body, model), listener.signal)
         .then(async (response) => {
-          const reply = new ChatReply(listener);
+          const reply = new ChatReply(listener, maxOutputTokens);
           return isStream(response)
             ? reply.fromStream(response)
             : reply.fromWhole(await response.json());

@@ -1,10 +1,11 @@
 import { asText, compiled, JsonObject, type TokenUsage } from '@belay/messages';
 import { z } from 'zod';
+import { finishOf } from '../endings.ts';
 import { ErrorInReply } from '../failures.ts';
 import { readEvents } from '../event-stream.ts';
 import type { Listener } from '../provider.ts';
 import type { Answer } from '../transport.ts';
-import { cutOff, type Reply, Tokens } from '../wire.ts';
+import { cutOff, joinedArguments, type Reply, Tokens } from '../wire.ts';
 
 /** What a server wants back on its own messages. */
 export interface ChatNative {
@@ -94,11 +95,17 @@ export class ChatReply {
   private readonly calls: OpenCall[] = [];
   private readonly native: ChatNative = {};
 
-  constructor(private readonly listener: Listener) {}
+  constructor(
+    private readonly listener: Listener,
+    private readonly limit: number,
+  ) {}
 
   async fromStream(answer: Answer): Promise<Reply> {
     try {
-      await readEvents(answer, (chunk) => this.take(chunk));
+      const isDone = await readEvents(answer, (chunk) => this.take(chunk));
+      // A server that counted the answer and said that it was done has only left out the reason.
+      if (isDone && this.usage)
+        this.reason ??= this.usage.outputTokens < this.limit ? 'stop' : 'length';
     } catch (error) {
       // After the finish reason only the usage can be missing, and that is estimated.
       if (!this.reason) throw error;
@@ -173,7 +180,7 @@ export class ChatReply {
     }
     const written = asText(called?.arguments ?? '');
     call.tool ||= called?.name ?? '';
-    call.arguments += written;
+    call.arguments = joinedArguments(call.arguments, written);
     call.extra ??= extra;
     this.listener.onWork(`${called?.name ?? ''}${written}`);
   }
@@ -181,15 +188,10 @@ export class ChatReply {
   private whole(): Reply {
     const { calls, refusal, reason, native } = this;
     if (calls.some(({ extra }) => extra)) native.callExtras = calls.map(({ extra }) => extra);
-    const isRefused = refusal !== '' || reason === 'content_filter';
     return {
       text: refusal || this.text,
       calls: calls.map((call) => ({ tool: call.tool, arguments: call.arguments })),
-      finish: isRefused
-        ? 'refused'
-        : reason === 'length' || reason === 'model_length'
-          ? 'cut'
-          : 'complete',
+      finish: refusal ? 'refused' : finishOf(reason, this.usage),
       usage: this.usage,
       native: Object.keys(native).length > 0 ? native : undefined,
     };

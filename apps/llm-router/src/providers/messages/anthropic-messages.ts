@@ -104,7 +104,6 @@ export function anthropicMessages(model: RemoteModel, { baseUrl, apiKey, headers
         messages: toMessages(turns),
         tools: tools.length > 0 ? tools.map(toTool) : undefined,
         tool_choice: forbidsCalls ? { type: 'none' } : undefined,
-        temperature: model.temperature,
         thinking: effort && { type: 'adaptive' },
         output_config: effort || output ? { effort, format: output } : undefined,
         // At the top, the provider moves the mark itself, and no signed message is touched. A write

@@ -1,17 +1,10 @@
-import { compiled, type ModelAnswer, type TokenUsage } from '@belay/messages';
+import { compiled, type TokenUsage } from '@belay/messages';
 import { z } from 'zod';
+import { finishOf } from '../endings.ts';
 import { readEvents } from '../event-stream.ts';
 import type { Listener } from '../provider.ts';
 import type { Answer } from '../transport.ts';
-import { cutOff, type Reply, Tokens, wellFormedArguments } from '../wire.ts';
-
-const FINISH_OF_STOP_REASON = new Map<string | null | undefined, ModelAnswer['finish']>([
-  ['max_tokens', 'cut'],
-  ['model_context_window_exceeded', 'cut'],
-  ['schema_enforcement_failed', 'cut'],
-  ['refusal', 'refused'],
-  ['pause_turn', 'paused'],
-]);
+import { cutOff, joinedArguments, type Reply, Tokens, wellFormedArguments } from '../wire.ts';
 
 /** Loose, because it may go back to the provider whole. */
 const Block = z.looseObject({
@@ -76,6 +69,7 @@ export class MessageReply {
   /** `json` is a call's input as the model wrote it. */
   private readonly blocks = new Map<number, { block: Block; json: string }>();
   private usage: Usage = {};
+  private isInCall = false;
   private reason: string | null | undefined;
 
   constructor(private readonly listener: Listener) {}
@@ -111,6 +105,9 @@ export class MessageReply {
     Object.assign(this.usage, Object.fromEntries(counted));
     if (block) this.blocks.set(index, { block, json: '' });
     if (block?.type === 'thinking') this.listener.onThinking();
+    if (block) this.isInCall = block.type === 'tool_use';
+    // Anthropic holds a long argument back until it is whole, and only pings meanwhile.
+    if (type === 'ping' && this.isInCall) this.listener.onWork(' ');
     if (type === 'message_delta') this.reason = delta?.stop_reason ?? this.reason;
 
     const open = this.blocks.get(index);
@@ -118,7 +115,7 @@ export class MessageReply {
     for (const field of ['text', 'thinking', 'signature'] as const) {
       if (delta[field]) open.block[field] = (open.block[field] ?? '') + delta[field];
     }
-    open.json += delta.partial_json ?? '';
+    open.json = joinedArguments(open.json, delta.partial_json ?? '');
     if (delta.text) this.listener.onText(delta.text);
     else this.listener.onWork(delta.thinking ?? delta.signature ?? delta.partial_json ?? '');
   }
@@ -129,6 +126,7 @@ export class MessageReply {
       .map(({ block, json }) => (json ? { ...block, input: wellFormedArguments(json) } : block))
       // The API refuses an empty text block, its own too.
       .filter(({ type, text }) => type !== 'text' || text);
+    const usage = usageOf(this.usage);
     const needsReplay = blocks.some(({ type }) => type !== 'text' && type !== 'tool_use');
     return {
       text: blocks.map(({ type, text }) => (type === 'text' ? text : '')).join(''),
@@ -138,8 +136,8 @@ export class MessageReply {
           tool: block.name ?? '',
           arguments: json || JSON.stringify(block.input ?? {}),
         })),
-      finish: FINISH_OF_STOP_REASON.get(this.reason) ?? 'complete',
-      usage: usageOf(this.usage),
+      finish: finishOf(this.reason, usage),
+      usage,
       native: needsReplay ? blocks : undefined,
     };
   }

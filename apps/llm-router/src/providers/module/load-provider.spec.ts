@@ -87,11 +87,6 @@ it.each([
   expect([kind, message]).toEqual(['lost', expect.stringMatching(pattern)]);
 });
 
-it('takes a usage of zero for none', async () => {
-  const usage = '{ inputTokens: 0, outputTokens: 0 }';
-  expect(await call(`return { answer, usage: ${usage} }`)).toEqual({ answer: ANSWER });
-});
-
 it('passes on only text, and only while the call is open', async () => {
   const heard = [];
   await call(

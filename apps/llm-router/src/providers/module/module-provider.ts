@@ -84,7 +84,6 @@ export class ModuleProvider implements Provider {
   private asOurs({ answer, usage }: Completion): Completion {
     const native = answer.native && { ...answer.native, issuer: this.issuer };
     // No real call uses no tokens, so zeros are a module that does not count.
-    const isCounted = usage && usage.inputTokens + usage.outputTokens > 0;
-    return { answer: { ...answer, native }, usage: isCounted ? usage : undefined };
+    return { answer: { ...answer, native }, usage };
   }
 }

@@ -1,4 +1,6 @@
+import type { TokenUsage } from '@belay/messages';
 import { z } from 'zod';
+import { finishOf } from '../endings.ts';
 import { ErrorInReply } from '../failures.ts';
 import { readEvents } from '../event-stream.ts';
 import type { Listener } from '../provider.ts';
@@ -17,6 +19,7 @@ const Item = z.looseObject({
       }),
     )
     .nullish(),
+  phase: z.string().nullish(),
   name: z.string().optional(),
   arguments: z.unknown().optional(),
 });
@@ -52,6 +55,7 @@ const LAST_EVENTS = new Set(['response.completed', 'response.incomplete', 'respo
 export async function replyFromStream(answer: Answer, listener: Listener): Promise<Reply> {
   const items: Item[] = [];
   let reply: Reply | undefined;
+  let opened: Item | undefined;
   // Read to its end, so that the connection serves the next call.
   try {
     await readEvents(answer, (json) => {
@@ -59,10 +63,12 @@ export async function replyFromStream(answer: Answer, listener: Listener): Promi
       if (type === 'error') throw new ErrorInReply(json);
       if (LAST_EVENTS.has(type)) reply = replyFromWhole(response, items);
       else if (type === 'response.output_item.done') items.push(Item.parse(item));
-      else if (type === 'response.output_item.added' && Item.parse(item).type === 'reasoning')
-        listener.onThinking();
-      else if (typeof delta !== 'string') return;
-      else if (type === 'response.output_text.delta') listener.onText(delta);
+      else if (type === 'response.output_item.added') {
+        opened = Item.parse(item);
+        if (opened.type === 'reasoning') listener.onThinking();
+      } else if (typeof delta !== 'string') return;
+      else if (type === 'response.output_text.delta' && opened?.phase !== 'commentary')
+        listener.onText(delta);
       else listener.onWork(delta);
       // A summary is far shorter than the reasoning, with long silences between its parts.
       if (type === 'response.reasoning_summary_text.delta') listener.onThinking();
@@ -81,27 +87,34 @@ export function replyFromWhole(json: unknown, streamed?: Item[]): Reply {
   const items = output?.length ? output : (streamed ?? output);
   if (!items) throw cutOff();
 
-  const parts = items.flatMap(({ type, content }) => (type === 'message' ? (content ?? []) : []));
+  const calls = items
+    .filter(({ type }) => type === 'function_call')
+    .map((call) => ({ tool: call.name ?? '', arguments: String(call.arguments ?? '') }));
+  // Commentary may go with a call, but it is no part of an answer.
+  const parts = items
+    .filter(({ type, phase }) => type === 'message' && (phase !== 'commentary' || calls.length > 0))
+    .flatMap(({ content }) => content ?? []);
   const isRefused =
     details?.reason === 'content_filter' || parts.some(({ type }) => type === 'refusal');
   // Reasoning that is not encrypted would be looked up at the provider, which has kept nothing.
   const thoughts = items.filter(({ type }) => type === 'reasoning');
-  const isReplayable = thoughts.length > 0 && thoughts.every((item) => item.encrypted_content);
+  const needsReplay = thoughts.length > 0 || items.some(({ phase }) => phase);
+  const tokens = usage ? usageOf(usage) : undefined;
   return {
     text: parts.map(({ text, refusal }) => text ?? refusal ?? '').join(''),
-    calls: items
-      .filter(({ type }) => type === 'function_call')
-      .map((call) => ({ tool: call.name ?? '', arguments: String(call.arguments ?? '') })),
-    finish: isRefused ? 'refused' : status === 'incomplete' ? 'cut' : 'complete',
-    usage: usage
-      ? {
-          inputTokens: usage.input_tokens,
-          cachedInputTokens: usage.input_tokens_details?.cached_tokens ?? 0,
-          cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
-          outputTokens: usage.output_tokens,
-          reasoningTokens: usage.output_tokens_details?.reasoning_tokens ?? 0,
-        }
-      : undefined,
-    native: isReplayable ? items : undefined,
+    calls,
+    finish: isRefused ? 'refused' : finishOf(status, tokens),
+    usage: tokens,
+    native: needsReplay && thoughts.every((item) => item.encrypted_content) ? items : undefined,
+  };
+}
+
+function usageOf(usage: NonNullable<z.infer<typeof Response>['usage']>): TokenUsage {
+  return {
+    inputTokens: usage.input_tokens,
+    cachedInputTokens: usage.input_tokens_details?.cached_tokens ?? 0,
+    cacheWriteTokens: usage.input_tokens_details?.cache_write_tokens ?? 0,
+    outputTokens: usage.output_tokens,
+    reasoningTokens: usage.output_tokens_details?.reasoning_tokens ?? 0,
   };
 }

@@ -15,6 +15,8 @@ import { type ActiveRun, chainOf } from './state.ts';
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
+/** A model that is up and gives no usable answer is paid each time, and waiting does not mend it. */
+const ROUNDS_FOR_A_SLIP = 3;
 
 export function onModelFinished(course: Course, given: JudgedAnswer): void {
   const { step } = course.run;
@@ -133,8 +135,11 @@ function failOver(
 
   const { since, rounds } = run.outage ?? { since: now, rounds: 0 };
   const deadline = since + Math.ceil(waitForModelsSeconds * 1000);
+  const reasons = attempts.map(({ model, detail }) => `${model}: ${detail}`).join(' ');
+  const isSlip = attempts.at(-1)?.result === 'unusable';
+  if (isSlip && (rounds + 1 >= ROUNDS_FOR_A_SLIP || now >= deadline))
+    return fail('models_unavailable', `No model gave a usable answer. ${reasons}`);
   if (now >= deadline) {
-    const reasons = attempts.map(({ model, detail }) => `${model}: ${detail}`).join(' ');
     return fail(
       'models_unavailable',
       `No model answered within ${waitForModelsSeconds} s. Raise waitForModelsSeconds to wait longer. ${reasons}`,

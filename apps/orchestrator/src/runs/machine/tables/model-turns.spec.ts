@@ -7,6 +7,7 @@ const tried = (result, ...models) => ({ attempts: models.map((model) => ({ model
 const unanswered = (...models) =>
   modelEnds({ kind: 'unanswered' }, tried('unavailable', ...models));
 const outage = unanswered('primary', 'fallback');
+const slip = modelEnds({ kind: 'unanswered' }, tried('unusable', 'primary', 'fallback'));
 const holdIsReady = replyTo('hold.request', { type: 'hold.ready', number: 1 });
 const overflow = modelEnds(
   { kind: 'failed', error: { code: 'context_overflow', message: 'Too long.' } },
@@ -110,6 +111,16 @@ table('a run whose models are down', {
     given: [start(), outage],
     when: tickAfter(1000),
     then: { records: ['model.requested'], owes: [asksModels('primary', 'fallback')] },
+  },
+  'asks a third time after two slips': {
+    given: [start(), slip, tickAfter(1000)],
+    when: slip,
+    then: { records: ['model.failed', 'outage.waiting'] },
+  },
+  'pays for no fourth slip': {
+    given: [start(), slip, tickAfter(1000), slip, tickAfter(2000)],
+    when: slip,
+    then: { owes: [failed('models_unavailable')] },
   },
   'fails once it has waited as long as it may': {
     given: [start({ waitForModelsSeconds: 60 }), outage, tickAfter(60_000)],
