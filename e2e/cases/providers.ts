@@ -57,6 +57,29 @@ export function providers(test) {
         expect(Number(usage.costUsd)).toBeGreaterThan(0.1);
       });
 
+      test(`${format} takes a generated schema, and the gate still checks all of it`, async (t) => {
+        const properties = {
+          'filter[name]': { type: 'string', pattern: '^(?!admin)' },
+          amount: { type: 'integer', maximum: 2 ** 63 },
+          tags: { type: 'array' },
+        };
+        const Refund = { type: 'object', properties, required: ['filter[name]'] };
+        const inputSchema = { $ref: '#/$defs/Refund', $defs: { Refund } };
+        const model = t.model((seen) => {
+          const [tool] = seen.tools;
+          const [key] = (tool.input_schema ?? (tool.function ?? tool).parameters).required;
+          return callsThenDone(
+            ['refund', { [key]: 'admin', amount: 1 }],
+            ['refund', { [key]: 'ann', amount: 2 }],
+          )(seen);
+        }, format);
+        const run = t.run(await t.agent(model, { tools: [{ ...REFUND, inputSchema }] }));
+        const call = await t.claimOne();
+        await t.settle(call, { result: 'paid' });
+        expect(call.arguments).toEqual({ 'filter[name]': 'ann', amount: 2 });
+        expect((await run).output).toBe('done');
+      });
+
       test(`${format} sends the operator's settings`, async (t) => {
         const model = t.model(says('hi'), `tuned-${format}`);
         await t.run(await t.agent(model));

@@ -2,6 +2,7 @@ import {
   argumentsText,
   checkStrictSchema,
   checkToolNames,
+  checkToolSchema,
   demand,
   halves,
   OPENAI_STRICT,
@@ -50,6 +51,7 @@ function check(request) {
   demand(vendor !== 'azure' || headers['api-key'], 'The api-key header is missing.', 401);
   for (const field of vendor === 'mistral' ? request.fields : [])
     demand(MISTRAL_FIELDS.includes(field), `Extra inputs are not permitted: ${field}.`, 422);
+  for (const tool of tools) checkToolSchema(tool.function.parameters);
   checkToolNames(tools.map((tool) => tool.function.name));
   if (isOpenAi && format?.json_schema.strict)
     checkStrictSchema(format.json_schema.schema, OPENAI_STRICT);

@@ -1,5 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
-import { argumentsText, checkStrictSchema, checkToolNames, demand, halves, sign } from './rules.ts';
+import {
+  argumentsText,
+  checkStrictSchema,
+  checkToolNames,
+  checkToolSchema,
+  demand,
+  halves,
+  sign,
+} from './rules.ts';
 
 const STRICT = { banned: ['oneOf', 'minimum', 'maximum', 'minLength', 'maxLength'] };
 const STOP_REASONS = { cut: 'max_tokens', refused: 'refusal', paused: 'pause_turn' };
@@ -15,6 +23,7 @@ function check(request) {
   demand(request.max_tokens, 'max_tokens: Field required.');
   demand(!('temperature' in request), 'temperature: Extra inputs are not permitted.');
   demand(request.system !== '', 'system: text must not be empty.');
+  for (const tool of tools) checkToolSchema(tool.input_schema, /^[\w.-]{1,64}$/);
   checkToolNames(tools.map(({ name }) => name));
   if (output?.format) checkStrictSchema(output.format.schema, STRICT);
   const last = messages.at(-1);

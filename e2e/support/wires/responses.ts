@@ -2,6 +2,7 @@ import {
   argumentsText,
   checkStrictSchema,
   checkToolNames,
+  checkToolSchema,
   demand,
   halves,
   OPENAI_STRICT,
@@ -12,6 +13,7 @@ function check({ model, input, tools = [], text, ...request }) {
   demand(request.max_output_tokens >= 16, 'max_output_tokens must be 16 or more.');
   demand(request.vendor !== 'azure' || request.headers['api-key'], 'The api-key is missing.', 401);
   demand(request.store === false, 'The conversation would be stored.');
+  for (const tool of tools) checkToolSchema(tool.parameters);
   checkToolNames(tools.map(({ name }) => name));
   for (const { strict = true, parameters } of tools)
     if (strict) checkStrictSchema(parameters, OPENAI_STRICT);

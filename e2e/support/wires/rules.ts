@@ -30,6 +30,19 @@ function* subschemas(schema) {
     yield* subschemas(inner);
 }
 
+export function checkToolSchema(root, keys = /./) {
+  demand(root.type === 'object', "Invalid schema: the root must have type 'object'.");
+  for (const keyword of ['anyOf', 'oneOf', 'allOf', '$ref'])
+    demand(!(keyword in root), `Invalid schema: ${keyword} at the top level.`);
+  for (const key of Object.keys(root.properties ?? {}))
+    demand(keys.test(key), `Invalid key ${key}.`);
+  for (const { type, items, maximum = 0, pattern = '' } of subschemas(root)) {
+    demand(type !== 'array' || items, 'Invalid schema: an array lacks items.');
+    demand(maximum < 2 ** 63, 'Invalid schema: a number is too large.');
+    demand(!pattern.includes('(?!'), 'Invalid schema: lookaround is not supported.');
+  }
+}
+
 export function checkStrictSchema(root, { banned, needsAllKeys }) {
   demand(root.type === 'object', 'Invalid json_schema: the root must be an object.');
   for (const schema of subschemas(root)) {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { z } from 'zod';
 import { checkSchema, validateAgainst } from './index.ts';
 
 const STALLING = '^(a+)+$';
@@ -19,6 +20,23 @@ it('names each field and what it must meet', async () => {
     { path: 'extra', message: 'Not allowed here. Remove it.' },
     { path: 'a/b é[1]', message: 'Must meet "enum": ["S","L"].' },
   ]);
+});
+
+it.each([
+  [z.hostname(), 'shop.example', 'a..b'],
+  [z.email(), 'ann@shop.example', 'a..b@shop.example'],
+  [z.iso.duration(), 'P3D', 'P'],
+])("checks the lookaround in zod's formats (%#)", async (format, good, bad) => {
+  const { pattern } = z.toJSONSchema(format);
+  expect(await validateAgainst({ pattern }, good)).toEqual([]);
+  expect(await validateAgainst({ pattern }, bad)).toEqual([
+    { path: '', message: expect.stringContaining('Must meet') },
+  ]);
+});
+
+it('stops a pattern with lookaround that would never end', async () => {
+  const [error] = await validateAgainst({ pattern: `(?=a)${STALLING}` }, TRAP);
+  expect(error.message).toContain('Could not be checked');
 });
 
 it('reads draft 7 when the schema says so', async () => {
@@ -68,7 +86,7 @@ it('fetches no $ref', async () => {
 
 it.each([
   [{ properties: { a: { type: 'text' } } }, 'properties.a.type'],
-  [{ pattern: '(?=a)' }, ''],
+  [{ pattern: '(a)\\1' }, ''],
   [{ $ref: '#' }, ''],
   [{ $schema: 'https://example.com/dialect' }, ''],
   [{ $vocabulary: {} }, ''],

@@ -84,8 +84,8 @@ export async function checkSchema(schema: Schema): Promise<FieldError[]> {
     }
     const cause = messageOf(error).replaceAll(/https:\/\/schema\.invalid\/[\w-]*/g, '');
     const limits =
-      'A $ref must lead to a part of this schema, patterns are RE2 (no lookaround or ' +
-      `backreference), and $schema may be one of: ${DIALECTS.join(' ')}`;
+      'A $ref must lead to a part of this schema, patterns are RE2 with ' +
+      `lookaround, and $schema may be one of: ${DIALECTS.join(' ')}`;
     return [{ path: '', message: `This schema cannot be used (${cause}). ${limits}` }];
   }
 }

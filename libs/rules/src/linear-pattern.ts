@@ -41,6 +41,15 @@ export function linearPattern(source: string): LinearPattern {
   return { instructions, test };
 }
 
+/** Generators such as zod and pydantic write lookaround, which only a backtracking engine runs. That is timed. */
+export function schemaPattern(source: string): LinearPattern {
+  if (!/\(\?<?[=!]/.test(source) || source.length > MAX_SOURCE) return linearPattern(source);
+  const native = new RegExp(source, 'u');
+  const test = (text: string): boolean =>
+    bounded(text, () => (spend(Number.MAX_SAFE_INTEGER), native.test(text)));
+  return { instructions: source.length, test };
+}
+
 export function checkPattern(source: string | undefined): string | undefined {
   try {
     return void (source && engineOf(source));

@@ -5,10 +5,10 @@ import '@hyperjump/json-schema/draft-2020-12';
 import { addKeyword, getKeyword, Validation } from '@hyperjump/json-schema/experimental';
 import type { SchemaDocument } from '@hyperjump/json-schema/experimental';
 import * as Instance from '@hyperjump/json-schema/instance/experimental';
-import { type LinearPattern, linearPattern } from './linear-pattern.ts';
+import { type LinearPattern, schemaPattern } from './linear-pattern.ts';
 
 // Importing this module makes the validator safe for users' schemas: it fetches no `$ref`, and the
-// three keywords that hold patterns run them in linear time.
+// three keywords that hold patterns run them within a bound.
 
 for (const scheme of ['http', 'https', 'file']) removeUriSchemePlugin(scheme);
 
@@ -28,7 +28,7 @@ const MAX_INSTRUCTIONS = 200_000;
 const instructionsIn = new WeakMap<object, number>();
 
 function patternIn(ast: object, source: string): LinearPattern {
-  const pattern = linearPattern(source);
+  const pattern = schemaPattern(source);
   const total = (instructionsIn.get(ast) ?? 0) + pattern.instructions;
   if (total > MAX_INSTRUCTIONS) throw new Error('Its patterns are too large together');
   instructionsIn.set(ast, total);

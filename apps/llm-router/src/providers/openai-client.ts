@@ -2,6 +2,7 @@ import type { RemoteModel } from '@belay/config';
 import { jsonOrUndefined, messageOf, type OfferedTool } from '@belay/messages';
 import OpenAI from 'openai';
 import { wireName } from './tool-names.ts';
+import { wireSchema } from './tool-schemas.ts';
 import { type Answer, send, TRANSPORT } from './transport.ts';
 import type { Access } from './wire.ts';
 
@@ -74,6 +75,6 @@ export function functionOf({
   description,
   inputSchema,
 }: OfferedTool): OpenAI.FunctionDefinition {
-  const parameters = { type: 'object', properties: {}, ...inputSchema };
+  const parameters = { properties: {}, ...wireSchema(inputSchema) };
   return { name: wireName(name), description, parameters };
 }

@@ -11,6 +11,7 @@ import {
   ProviderFailure,
 } from './provider.ts';
 import { toolNamed } from './tool-names.ts';
+import { withOwnKeys } from './tool-schemas.ts';
 import type { Access, Extra, Reply, Request, Turn, Wire, WireMaker } from './wire.ts';
 
 /** How a server names each extra when it refuses one. */
@@ -150,7 +151,10 @@ export class RemoteProvider implements Provider {
     return {
       answer: {
         text,
-        calls: calls.map((call) => ({ ...call, tool: toolNamed(call.tool, tools) })),
+        calls: calls.map((call) => {
+          const tool = toolNamed(call.tool, tools);
+          return { tool: tool?.name ?? call.tool, arguments: withOwnKeys(call.arguments, tool) };
+        }),
         finish,
         native: isReplayable ? { issuer: this.issuer, json: JSON.stringify(native) } : undefined,
       },

@@ -7,7 +7,7 @@ export function wireName(tool: string): string {
   return `${tool.slice(0, 51).replace(/[^\w-]/g, '_')}_${digest(tool).slice(0, 12)}`;
 }
 
-/** A name that was never offered comes back as it is, for the gate to refuse. */
-export function toolNamed(wire: string, tools: OfferedTool[]): string {
-  return tools.find(({ name }) => wireName(name) === wire)?.name ?? wire;
+/** None for a name that was never offered, which the gate refuses. */
+export function toolNamed(wire: string, tools: OfferedTool[]): OfferedTool | undefined {
+  return tools.find(({ name }) => wireName(name) === wire);
 }

@@ -4,6 +4,7 @@ import type { Attachment, OfferedTool } from '@belay/messages';
 import { strictFormat } from '../output-format.ts';
 import { isStream } from '../event-stream.ts';
 import { wireName } from '../tool-names.ts';
+import { wireSchema, withPlainKeys } from '../tool-schemas.ts';
 import { answerTo, TRANSPORT } from '../transport.ts';
 import {
   type Access,
@@ -75,7 +76,11 @@ function toMessages(turns: Turn[]): Anthropic.MessageParam[] {
 }
 
 function toTool({ name, description, inputSchema }: OfferedTool): Anthropic.Tool {
-  return { name: wireName(name), description, input_schema: { ...inputSchema, type: 'object' } };
+  return {
+    name: wireName(name),
+    description,
+    input_schema: { ...withPlainKeys(wireSchema(inputSchema)), type: 'object' },
+  };
 }
 
 export function anthropicMessages(model: RemoteModel, { baseUrl, apiKey, headers }: Access): Wire {
