@@ -26,8 +26,21 @@ class ServiceSpanProcessor extends BatchSpanProcessor {
   }
 }
 
+const SECRET_VARIABLE = /^OTEL_EXPORTER_OTLP_(TRACES_)?(HEADERS|CLIENT_KEY|CLIENT_CERTIFICATE)$/;
+
+/** The environment's credentials belong to its own endpoint. The exporter has no option to leave them out, and reads them once. */
+function exporterFor({ url, headers }: OtlpTarget): OTLPTraceExporter {
+  const hidden = Object.entries(process.env).filter(([name]) => url && SECRET_VARIABLE.test(name));
+  for (const [name] of hidden) delete process.env[name];
+  try {
+    return new OTLPTraceExporter({ url, headers });
+  } finally {
+    Object.assign(process.env, Object.fromEntries(hidden));
+  }
+}
+
 /** Replays stored spans through the SDK, with the ids and times that they already have. */
-export function startOtlpExport({ url, headers, more }: OtlpTarget): SpanExport {
+export function startOtlpExport(target: OtlpTarget): SpanExport {
   let ids = { traceId: '', spanId: '' };
   // It is not made the global one, which is the user's when Belay runs inside a program.
   const sdk = new TracerProvider({
@@ -35,7 +48,7 @@ export function startOtlpExport({ url, headers, more }: OtlpTarget): SpanExport 
     idGenerator: { generateTraceId: () => ids.traceId, generateSpanId: () => ids.spanId },
     spanProcessors: [
       new ServiceSpanProcessor({
-        exporter: new OTLPTraceExporter({ url, headers }),
+        exporter: exporterFor(target),
         maxQueueSize: 20_000,
         scheduledDelayMillis: 1000,
       }),
@@ -51,7 +64,7 @@ export function startOtlpExport({ url, headers, more }: OtlpTarget): SpanExport 
     const kind = attributes[ATTRIBUTE.model] ? SpanKind.CLIENT : SpanKind.INTERNAL;
     const options = {
       kind,
-      attributes: { ...attributes, ...more?.(span) },
+      attributes: { ...attributes, ...target.more?.(span) },
       startTime: new Date(span.start),
     };
     const live = sdk.getTracer(span.service).startSpan(span.name, options, parent);

@@ -55,3 +55,24 @@ it('exports ended spans over OTLP, each with its own ids, times and service', as
     ['orchestrator', [{ traceId: root.traceId, spanId: root.spanId }]],
   ]);
 });
+
+it("sends the environment's headers to its own endpoint alone", async () => {
+  const keys = {};
+  const server = createServer((request, response) => {
+    keys[request.url] = [request.headers['x-collector-key'], request.headers.authorization];
+    request.resume().on('end', () => response.end('{}'));
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  process.env.OTEL_EXPORTER_OTLP_ENDPOINT = origin;
+  process.env.OTEL_EXPORTER_OTLP_HEADERS = 'x-collector-key=ours';
+
+  const span = { name: 'run', start: 1000, end: 2000, attributes: {} };
+  for (const target of [{ url: `${origin}/other`, headers: { authorization: 'theirs' } }, {}]) {
+    const exporter = await SpanExport.overOtlp(target);
+    exporter.export([spanAt(placeSpan(undefined, 'run'), 'orchestrator', span)]);
+    await exporter.close();
+  }
+  server.close();
+  expect(keys).toEqual({ '/other': [undefined, 'theirs'], '/v1/traces': ['ours', undefined] });
+});
