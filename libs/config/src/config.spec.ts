@@ -25,6 +25,18 @@ it('reads a file with a byte order mark, CRLF and empty rows like a clean one', 
   );
 });
 
+it('names a no-break space after a colon, and leaves one in a text alone', () => {
+  expect(() => load(CLEAN.replace('model: ', 'model:\u00a0'))).toThrow(
+    'Line 4 has a no-break space',
+  );
+  const { models } = load(`${CLEAN}    extraBody:\n      note: |\n        Prix:\u00a05\n`);
+  expect(models.get('smart').extraBody.note).toBe('Prix:\u00a05\n');
+});
+
+it("refuses a temperature for Anthropic's API", () => {
+  expect(() => load(withModel({ provider: 'anthropic', temperature: 0 }))).toThrow('temperature');
+});
+
 it('ends a comment at a lone CR', () => {
   expect(load(`# Ours.\r${CLEAN.replaceAll('\n', '\r')}`).models).toEqual(load(CLEAN).models);
 });

@@ -24,6 +24,11 @@ it.each([
     'a folded description and other keys',
     '\n---\nDescription: >\n  Use when:\n  you write.\nallowed-tools: [Read]\n---\n\nBe brief.',
   ],
+  ['a hint that is no YAML', CLEAN.replace('name:', 'argument-hint: "file" [flags]\nname:')],
+  [
+    'a comment after a name or a quoted text',
+    CLEAN.replace('tone', 'tone # ours').replace('."', '." # why'),
+  ],
   ['a name in lower case', CLEAN, { file: 'skill.md' }],
   ['the path of its file', CLEAN, { path: '.claude/skills/tone/SKILL.md' }],
 ])('reads a skill: %s', (_what, text, options = {}) =>
@@ -38,4 +43,13 @@ it.each([
   [CLEAN, { path: '.claude/skills' }, /skills\[0\]: .*end it with \/\*/],
 ])('names the fault of %j', (text, options, message) =>
   expect(() => read(text, options)).toThrow(message),
+);
+
+it.each([
+  ['Posts to #support, for C# too.', 'Posts to #support, for C# too.'],
+  ['"Refund" means: money back', '"Refund" means: money back'],
+  ['[Beta] Sorts mail', '[Beta] Sorts mail'],
+  ['\n  Two\n\n  lines\nmetadata:\n  description: Other', 'Two lines'],
+])('keeps all of the description %j', (written, description) =>
+  expect(read(`---\ndescription: ${written}\n---\n`)).toMatchObject([{ description }]),
 );

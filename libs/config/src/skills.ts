@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { closedObject, Id, isJsonObject, messageOf, NamePattern } from '@belay/messages';
+import { closedObject, Id, messageOf, NamePattern } from '@belay/messages';
 import { globSync } from 'tinyglobby';
 import { z } from 'zod';
 import { ConfigError } from './errors.ts';
@@ -34,43 +34,32 @@ export interface Skill extends SkillSource {
   folder: string;
 }
 
-/** Coding assistants take `description: Use when: ...`, which is no YAML, so people write it. */
-function fieldsOf(frontmatter: string): unknown {
-  try {
-    return parseYaml(frontmatter.replaceAll('\u00a0', ' '));
-  } catch {
-    const plainValue = /^([\w-]+):[ \t]+([^\s"'|>].*(?:\n[ \t]+\S.*)*)/gm;
-    return parseYaml(
-      frontmatter
-        .replaceAll('\u00a0', ' ')
-        .replace(
-          plainValue,
-          (_line, key: string, value: string) =>
-            `${key}: ${JSON.stringify(value.replace(/\s+/g, ' '))}`,
-        ),
-    );
-  }
+/**
+ * Coding assistants take lines that are no YAML, so people write them. Only the wanted field is
+ * read, and a value without quotes is its whole text, with any `: ` or ` #`.
+ */
+function fieldOf(frontmatter: string, name: 'name' | 'description'): string | undefined {
+  const entry = new RegExp(`^["']?${name}["']?[ \\t]*:(.*(?:\\n(?:[ \\t].*|$))*)`, 'im');
+  const written = entry.exec(frontmatter.replaceAll('\u00a0', ' '))?.[1];
+  if (written === undefined) return undefined;
+  const isYaml = name === 'name' || /^\s*([|>]|(["']).*\2\s*(#.*)?$)/s.test(written);
+  if (!isYaml) return written.replace(/\s+/g, ' ');
+  const { value } = parseYaml(`value: ${written}`) as { value: unknown };
+  return value === null ? undefined : String(value);
 }
 
 function readSkill(file: string): Pick<Skill, 'name' | 'description' | 'body'> {
   const text = new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   const [, frontmatter = '', body = ''] =
     /^\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|$)(.*)$/s.exec(text.replace(/\r\n?/g, '\n')) ?? [];
-  const given = fieldsOf(frontmatter);
-  const fields = new Map(
-    Object.entries(isJsonObject(given) ? given : {}).map(([key, value]) => [
-      key.toLowerCase(),
-      value,
-    ]),
-  );
-  const description = fields.get('description');
-  if (typeof description !== 'string' || !description.trim())
+  const description = fieldOf(frontmatter, 'description');
+  if (!description?.trim())
     throw new Error('Begin it with a description between two lines of ---.');
   if (description.length > MAX_DESCRIPTION)
     throw new Error(
       `Its description has over ${MAX_DESCRIPTION} characters. Move some to the body.`,
     );
-  const name = String(fields.get('name') ?? basename(dirname(file)))
+  const name = (fieldOf(frontmatter, 'name') ?? basename(dirname(file)))
     .trim()
     .replace(/\s+/g, '-');
   if (!Id.safeParse(name).success) throw new Error('name: Use letters, digits and _ . : -.');

@@ -10,10 +10,14 @@ const PLAIN_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq|merge)$/
 export function parseYaml(text: string): unknown {
   // Loaded late, since a program that gives its config as data reads no YAML.
   const yaml = createRequire(import.meta.url)('yaml') as typeof import('yaml');
-  const { isNode, LineCounter, parseDocument, visit } = yaml;
+  const { isNode, isScalar, LineCounter, parseDocument, visit } = yaml;
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { merge: true, lineCounter });
+  const texts: number[][] = [];
+  const isInText = (at: number): boolean =>
+    texts.some(([from = 0, to = 0]) => from < at && at < to);
   visit(document, (_key, node) => {
+    if (isScalar(node) && node.type !== 'PLAIN' && node.range) texts.push(node.range);
     if (!isNode(node) || !node.tag || PLAIN_TAG.test(node.tag)) return;
     const { line } = lineCounter.linePos(text.lastIndexOf('!', node.range?.[0]));
     throw new Error(
@@ -21,6 +25,13 @@ export function parseYaml(text: string): unknown {
     );
   });
   const [error] = document.errors;
+  const spaced = [...text.matchAll(/^[ -]*\w[\w-]*:\u00a0/gm)].find(
+    ({ index }) => !isInText(index),
+  );
+  if (spaced) {
+    const { line } = lineCounter.linePos(spaced.index);
+    throw new Error(`Line ${line} has a no-break space after its colon. Type an ordinary space.`);
+  }
   if (error) throw error;
   return document.toJS();
 }
