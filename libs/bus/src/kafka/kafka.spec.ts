@@ -44,6 +44,14 @@ async function sendCompressed(topic, value, compression, compress) {
   CompressionCodecs[compression] = reading;
 }
 
+it('stops at a topic that the brokers refuse, and names it and the reason', async () => {
+  // To Kafka, two names that differ only in . and _ collide.
+  const topicPrefix = settings.topicPrefix.replace('.', '_');
+  await expect(
+    connectKafka({ ...settings, topicPrefix }, createLog('test', 'silent')),
+  ).rejects.toThrow(new RegExp(`refused to create .*${topicPrefix}tasks.*INVALID_TOPIC_EXCEPTION`));
+});
+
 // Java's codecs are tested with Java's producer. Others leave out its frames around Snappy.
 it('reads plain Snappy', async () => {
   await sendCompressed('tasks', 'snappy', CompressionTypes.Snappy, snappyCompress);

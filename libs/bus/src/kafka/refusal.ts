@@ -1,7 +1,7 @@
 import { ConfigError } from '@belay/config';
 import { type Connection, createKafka } from './client.ts';
 
-type Fault = Error & { code?: string | number; type?: string };
+type Fault = Error & { code?: string | number; type?: string; topic?: string; errors?: Fault[] };
 
 const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^INVALID_(CA|PURPOSE)$/;
 /** kafkajs reports a connection that is lost during a login as a failed login. */
@@ -38,6 +38,24 @@ function saslAdvice({ name, type, message }: Fault): string | undefined {
     return 'refused the user name or password. Check BELAY_KAFKA_SASL_USERNAME, and BELAY_KAFKA_SASL_PASSWORD or its file.';
   }
   return undefined;
+}
+
+const BY_HAND = "Make Belay's topics by hand, or change the cluster's limits.";
+const RIGHTS = "Let Belay's user create and describe the topics with its prefix.";
+const ADVICE_ON_TOPIC: Record<string, string> = {
+  POLICY_VIOLATION: BY_HAND,
+  INVALID_CONFIG: BY_HAND,
+  INVALID_PARTITIONS: BY_HAND,
+  INVALID_TOPIC_EXCEPTION: 'Choose another BELAY_TOPIC_PREFIX.',
+  TOPIC_AUTHORIZATION_FAILED: RIGHTS,
+  CLUSTER_AUTHORIZATION_FAILED: RIGHTS,
+};
+
+function topicAdvice({ errors = [] }: Fault): string | undefined {
+  const refused = errors.filter(({ type = '', topic }) => topic && type in ADVICE_ON_TOPIC);
+  const type = refused[0]?.type;
+  const topics = refused.map(({ topic }) => topic).join(', ');
+  return type && `refused to create ${topics} (${type}). ${ADVICE_ON_TOPIC[type]}`;
 }
 
 /** Why a connection fails, or nothing when it succeeds. */
@@ -81,6 +99,6 @@ export async function refusalBehind(
   const hungUp = fault.name === 'KafkaJSConnectionClosedError' || fault.code === 'ECONNRESET';
   const advice = hungUp
     ? await protocolAdvice(connection)
-    : (tlsAdvice(fault) ?? saslAdvice(fault));
+    : (tlsAdvice(fault) ?? saslAdvice(fault) ?? topicAdvice(fault));
   return advice ? new ConfigError(`Kafka at ${connection.brokers.join()} ${advice}`) : undefined;
 }
