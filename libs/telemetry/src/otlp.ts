@@ -31,7 +31,7 @@ const SECRET_VARIABLE = /^OTEL_EXPORTER_OTLP_(TRACES_)?(HEADERS|CLIENT_KEY|CLIEN
 /** The environment's credentials belong to its own endpoint. The exporter has no option to leave them out, and reads them once. */
 function exporterFor({ url, headers }: OtlpTarget): OTLPTraceExporter {
   const hidden = Object.entries(process.env).filter(([name]) => url && SECRET_VARIABLE.test(name));
-  for (const [name] of hidden) delete process.env[name];
+  for (const [name] of hidden) Reflect.deleteProperty(process.env, name);
   try {
     return new OTLPTraceExporter({ url, headers });
   } finally {
