@@ -73,6 +73,15 @@ it('gives a cluster the model auto by BELAY_MODEL alone, and no other of that ve
   expect(config.keyVariables()).toEqual(['ANTHROPIC_API_KEY']);
 });
 
+it("lets auto think little with OpenAI's default model, unless the operator says otherwise", () => {
+  const environment = jest.replaceProperty(process, 'env', { OPENAI_API_KEY: 'sk' });
+  const efforts = [{}, { providers: { openai: { reasoningEffort: 'high' } } }].map(
+    (file) => Config.of(file, { allowsEveryVendor: true }).model('auto').reasoningEffort,
+  );
+  environment.restore();
+  expect(efforts).toEqual(['low', 'high']);
+});
+
 const SCRIPT = { provider: 'scripted', script: [{ text: 'Hello.' }] };
 
 it.each([

@@ -221,6 +221,9 @@ export class Config {
 
   private autoModel(name: string): ModelSettings {
     const model = this.model(name) ?? (name === SCRIPTED ? scripted() : undefined);
+    // At its own effort, the default model may think past an agent's default output limit.
+    if (model?.provider === 'openai' && name === MODEL_OF_KEY.OPENAI_API_KEY)
+      return { reasoningEffort: 'low', ...model };
     if (model) return model;
     throw new ConfigError(`BELAY_MODEL: ${this.describeMissing(name)}`);
   }
