@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import { once } from 'node:events';
 import { createServer as createTcp } from 'node:net';
 import { classify } from './failures.ts';
@@ -27,6 +28,16 @@ test.each([
     CALL,
   );
   expect(signs.isOfThisModel ? `${kind} elsewhere` : kind).toBe(expected);
+});
+
+test.each([
+  ['UNABLE_TO_VERIFY_LEAF_SIGNATURE', true],
+  ['SELF_SIGNED_CERT_IN_CHAIN', true],
+  ['CERT_HAS_EXPIRED', false],
+])('a handshake that fails with %s points to a private CA: %s', (code, points) => {
+  const error = Object.assign(new Error(code), { code });
+  channel('undici:client:connectError').publish({ error });
+  expect(classify(error, CALL).message.includes('NODE_EXTRA_CA_CERTS')).toBe(points);
 });
 
 async function failureAt(server, scheme) {
