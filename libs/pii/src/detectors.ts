@@ -1,9 +1,11 @@
 import { isIP } from 'node:net';
 import type { Pii, PiiKind } from '@belay/messages';
+import { CARD_DETECTORS } from './card-numbers.ts';
 import type { Effort } from './effort.ts';
+import { IBAN_DETECTOR } from './ibans.ts';
 import { type ListedKind, SAYS_REFERENCE, SAYS_SSN, SAYS_VERSION } from './labels.ts';
-import { cards, ibans } from './libraries.ts';
 import { internationalPhone, nationalPhone } from './phone-numbers.ts';
+import { digitsOf, gapOf, TIGHT } from './separators.ts';
 
 export interface Context {
   /** The words that lead up to the candidate. */
@@ -30,24 +32,11 @@ const EMAIL = new RegExp(
   'gu',
 );
 
-const digitsOf = (text: string): string => text.replace(/\D/g, '');
-
-/** One long number in ten passes the Luhn check. */
-const isOrderNumber = (text: string, before: string): boolean =>
-  !/\D/.test(text) && SAYS_REFERENCE.test(before) && !/\bcard (\w+\W+){1,2}$/i.test(before);
-
-const card = (shape: string): Detector => ({
-  kind: 'card',
-  candidates: new RegExp(`(?<!\\w|\\d\\.)${shape}(?!\\w)`, 'g'),
-  confirm(text: string, { before, effort }: Context): string | false {
-    const isValid = (): boolean =>
-      cards().number(digitsOf(text), { luhnValidateUnionPay: true }).isValid;
-    return !isOrderNumber(text, before) && effort.lookUp(`card ${text}`, isValid) && text;
-  },
-});
-
 const isSsn = (text: string): string | false =>
   /^(?!000|666|9)\d{3}(?!00)\d{2}(?!0000)/.test(digitsOf(text)) && text;
+
+const labelledSsn: Detector['confirm'] = (text, { before, listedAs }) =>
+  (listedAs === 'ssn' || SAYS_SSN.test(before)) && isSsn(text);
 
 export const DETECTORS: Detector[] = [
   {
@@ -55,25 +44,24 @@ export const DETECTORS: Detector[] = [
     candidates: EMAIL,
     confirm: (text) => !/\.(png|jpe?g|gif|svg|webp)$/i.test(text) && text,
   },
-  {
-    kind: 'iban',
-    candidates: /(?<![a-z\d])[a-z]{2}\d{2}(?:[ -]?[a-z\d]){11,31}/gi,
-    confirm(text: string): string | false | undefined {
-      const length = ibans().countrySpecs[text.slice(0, 2).toUpperCase()]?.chars;
-      const [iban] = (length && new RegExp(`^(?:[ -]?\\w){${length}}(?!\\w)`).exec(text)) || [];
-      return iban && ibans().isValidIBAN(iban.replace(/\W/g, '').toUpperCase()) && iban;
-    },
-  },
-  card('\\d{13,19}'),
-  card('\\d{4}([ -])\\d{4}\\1\\d{4}\\1\\d{4}'),
-  card('\\d{4}([ -])\\d{4}\\1\\d{4}\\1\\d{4}\\1\\d{3}'),
-  card('\\d{4}([ -])\\d{6}\\1\\d{4,5}'),
+  IBAN_DETECTOR,
+  ...CARD_DETECTORS,
   { kind: 'ssn', candidates: /(?<!\w|\w-)\d{3}([ -])\d{2}\1\d{4}(?!\w|-\d)/g, confirm: isSsn },
   {
     kind: 'ssn',
-    candidates: /(?<!\w)\d{9}(?!\w)/g,
-    confirm: (text, { before, listedAs }) =>
-      (listedAs === 'ssn' || SAYS_SSN.test(before)) && isSsn(text),
+    candidates: /(?<!\w|\w[.-]|\d - )\d{3}(\.| - )\d{2}\1\d{4}(?!\w|\1\d)/g,
+    confirm: (text, { before }) =>
+      !SAYS_VERSION.test(before) && !SAYS_REFERENCE.test(before) && isSsn(text),
+  },
+  { kind: 'ssn', candidates: /(?<!\w)\d{9}(?!\w)/g, confirm: labelledSsn },
+  {
+    kind: 'ssn',
+    // It has no check digit, so only a label tells it from other numbers in other groups.
+    candidates: new RegExp(
+      `(?=\\d)(?<!\\w|\\d${gapOf(TIGHT)})\\d(?:${gapOf(TIGHT)}\\d){8}(?!\\w|[.-]\\d)`,
+      'g',
+    ),
+    confirm: labelledSsn,
   },
   {
     kind: 'ip',

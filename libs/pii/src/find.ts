@@ -2,19 +2,20 @@ import type { Pii } from '@belay/messages';
 import { linearPattern } from '@belay/rules';
 import { type Detector, DETECTORS } from './detectors.ts';
 import type { Effort } from './effort.ts';
-import { type Span, unescaped } from './json-text.ts';
+import { percentDecoded, unescaped } from './escapes.ts';
+import type { Span } from './json-text.ts';
 import { type ListedKind, wordsOf } from './labels.ts';
 
 /** As in `::1a2`. */
 const SHORTEST_FINDING = 5;
 const BEFORE = 48;
-const AFTER = 8;
+const AFTER = 12;
 const STEPS_IN_A_CANDIDATE = 3;
 const STEPS_IN_A_SEARCH = 3;
 
 export interface Finding extends Span {
   kind: Detector['kind'];
-  /** Without JSON's escapes. */
+  /** Without JSON's escapes. A URL's stay, so that the URL can be restored as it was. */
   value: string;
 }
 
@@ -27,7 +28,7 @@ export interface Search {
 }
 
 /** Plain digits, spaces and hyphens in place of their other forms and of JSON's escapes. Every index stays. */
-function evened(text: string): string {
+export function evened(text: string): string {
   return text
     .replace(/\\[nrtbf]/g, '\n\n')
     .replace(/[\u00a0\u2007\u2009\u202f]/g, ' ')
@@ -61,18 +62,38 @@ function* findWith(
   }
 }
 
+function findAll(plain: string, search: Search): Omit<Finding, 'value'>[] {
+  search.effort.spend(STEPS_IN_A_SEARCH);
+  return DETECTORS.filter(({ kind }) => search.settings.kinds.includes(kind)).flatMap(
+    (detector) => [...findWith(detector, plain, search)],
+  );
+}
+
+/** A % may also be a plain one, so this adds to the search of the text as it stands. */
+function findEncoded(plain: string, search: Search): Omit<Finding, 'value'>[] {
+  const { text, sourceOf } = percentDecoded(plain);
+  if (text.length === plain.length) return [];
+  const listedAt: Search['listedAt'] = (index) => search.listedAt(sourceOf(index));
+  return findAll(evened(text), { ...search, listedAt }).map(({ kind, start, end }) => ({
+    kind,
+    start: sourceOf(start),
+    end: sourceOf(end),
+  }));
+}
+
 /** In order, and without overlaps. What `allow` matches whole is left out, with all that lies inside it. */
 export function findPii(given: string, search: Search): Finding[] {
   if (given.length < SHORTEST_FINDING) return [];
   const { text, sourceOf } = unescaped(given);
   const plain = evened(text);
   if (!/[\d@]/.test(plain)) return [];
-  search.effort.spend(STEPS_IN_A_SEARCH);
-  const { kinds, allow } = search.settings;
+  const { allow } = search.settings;
+  const isAllowed = (value: string): boolean =>
+    allow.some((source) => linearPattern(`^(?:${source})$`).test(value));
   const inPlain: Search = { ...search, listedAt: (index) => search.listedAt(sourceOf(index)) };
-  const all = DETECTORS.filter(({ kind }) => kinds.includes(kind))
-    .flatMap((detector) => [...findWith(detector, plain, inPlain)])
-    .sort((a, b) => a.start - b.start || b.end - a.end);
+  const all = [...findAll(plain, inPlain), ...findEncoded(plain, inPlain)].sort(
+    (a, b) => a.start - b.start || b.end - a.end,
+  );
 
   const merged: typeof all = [];
   for (const finding of all) {
@@ -87,5 +108,5 @@ export function findPii(given: string, search: Search): Finding[] {
       end: sourceOf(end),
       value: text.slice(start, end),
     }))
-    .filter(({ value }) => !allow.some((source) => linearPattern(`^(?:${source})$`).test(value)));
+    .filter(({ value }) => !isAllowed(value) && !isAllowed(percentDecoded(value).text));
 }

@@ -11,24 +11,6 @@ export interface Span {
 export const looksLikeJson = (text: string): boolean =>
   /^\s*(\{\s*"|\[\s*([-\d"[{]|true|false|null))/.test(text);
 
-const ESCAPE = /(?<!\\)\\{1,8}(?:u([\da-fA-F]{4})|\/)/g;
-
-/** Without `\uXXXX` and `\/`, at any depth of quoting. `sourceOf` takes an index back to the given text. */
-export function unescaped(given: string): { text: string; sourceOf: (index: number) => number } {
-  if (!/\\[u/]/.test(given)) return { text: given, sourceOf: (index) => index };
-  const dropped = new Uint32Array(given.length + 1);
-  let total = 0;
-  let filled = 0;
-  const text = given.replace(ESCAPE, (escape, hex: string | undefined, index: number) => {
-    const after = index - total + 1;
-    dropped.fill(total, filled, after);
-    [total, filled] = [total + escape.length - 1, after];
-    return hex ? String.fromCharCode(Number.parseInt(hex, 16)) : '/';
-  });
-  dropped.fill(total, filled);
-  return { text, sourceOf: (index) => index + (dropped[index] ?? 0) };
-}
-
 /** The lists and objects whose keys name a kind, in order. One that is never closed runs to the end. */
 function listsIn(text: string): (Span & { kind: ListedKind })[] {
   const lists = [];

@@ -17,6 +17,11 @@ export const SAYS_SSN = new RegExp(
   'i',
 );
 
+export const NAMES_CARD =
+  /\b((credit|debit|master)?card(number|no)?|visa|amex|american express|maestro|diners|jcb|union ?pay|cc|pan)\b/i;
+/** A bracket would open a list. */
+export const SAYS_CARD = new RegExp(`${NAMES_CARD.source}[^\\d[]{1,24}$`, 'i');
+
 const ID = '[ -]?((number|id)s?|no\\.?)';
 /** No comma, full stop or line break, after which a new thought starts. */
 const JOINT = `[ \\t:=#"'\\\\*(\\[-]`;

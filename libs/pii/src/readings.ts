@@ -1,4 +1,5 @@
 import { asText } from '@belay/messages';
+import { percentDecoded } from './escapes.ts';
 import { PLACEHOLDER, restore, type Vault } from './placeholders.ts';
 
 // What a person reads in place of a placeholder.
@@ -30,7 +31,7 @@ export function readingsOf(
     if (!Object.hasOwn(vault, placeholder)) return HIDDEN;
     if (isGivenBack(placeholder)) return vault[placeholder];
     const kind = placeholder.slice(1, placeholder.indexOf('_'));
-    return MASKS[kind]?.(asText(vault[placeholder])) ?? HIDDEN;
+    return MASKS[kind]?.(percentDecoded(asText(vault[placeholder])).text) ?? HIDDEN;
   };
   return Object.fromEntries(placeholders.map((one) => [one, readingOf(one)]));
 }

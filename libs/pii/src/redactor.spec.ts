@@ -23,6 +23,33 @@ const FOUND = [
   ['4111\u00a01111\u00a01111\u00a01111', 'CARD'],
   ['４１１１１１１１１１１１１１１１', 'CARD'],
   ['3782 822463 10005', 'CARD'],
+  ['5555.5555.5555.4444', 'CARD'],
+  ['5555 - 5555 - 5555 - 4444', 'CARD'],
+  ['5555 \u2014 5555 \u2014 5555 \u2014 4444', 'CARD'],
+  ['5555  5555  5555  4444', 'CARD'],
+  ['5555/5555/5555/4444', 'CARD'],
+  ['5555_5555_5555_4444', 'CARD'],
+  ['5555\u00b75555\u00b75555\u00b74444', 'CARD'],
+  ['5555\u200b5555\u200b5555\u200b4444', 'CARD'],
+  ['5555 5555-5555 4444', 'CARD'],
+  ['5555+5555+5555+4444', 'CARD'],
+  ['5555%205555%205555%204444', 'CARD'],
+  ['55555555 55554444', 'CARD'],
+  ['55-55-55-55-55-55-44-44', 'CARD'],
+  ['3714 4963 5398 431', 'CARD'],
+  ['3714.496353.98431', 'CARD'],
+  ['3056 9309 0259 04', 'CARD'],
+  ['DE89.3704.0044.0532.0130.00', 'IBAN'],
+  ['DE 89 370 400 440 532 013 000', 'IBAN'],
+  ['GB29 - NWBK - 601613 - 31926819', 'IBAN'],
+  ['DE89 3704 0044\r\n0532 0130 00', 'IBAN'],
+  ['MT84 MALT 011000012345 MTLCAST 001S', 'IBAN'],
+  ['536.90.4399', 'SSN'],
+  ['536 - 90 - 4399', 'SSN'],
+  ['jo%2Bshop%40example.org', 'EMAIL'],
+  ['j%C3%B6rg%40example%2Eorg', 'EMAIL'],
+  ['jo%2540example.org', 'EMAIL'],
+  ['%2B14155552671', 'PHONE'],
   ['DE89370400440532013000', 'IBAN'],
   ['de89 3704 0044 0532 0130 00', 'IBAN'],
   ['MT84 MALT 0110 0001 2345 MTLC AST0 01S', 'IBAN'],
@@ -43,7 +70,9 @@ it.each(FOUND)('finds %s', (value, label) => {
     'line\\n_\\nline',
     '请联系_谢谢',
   ])
-    expect(redactor().text(around.replace('_', value))).toBe(around.replace('_', `[${label}]`));
+    expect(redactor().text(around.replace('_', () => value))).toBe(
+      around.replace('_', `[${label}]`),
+    );
 });
 
 it.each([
@@ -67,6 +96,25 @@ it.each([
   '{"orderId":4111111111111111}',
   'Mozilla/5.0 Chrome/120.0.0.0 Safari/537.36 Edg/120.0.0.0',
   '{"phones":[],"hotel":{"id":4155552671}}',
+  // The digits of each of these pass for a card's.
+  '55 55 55 55 55 55 44 44',
+  '5555, 5555, 5555, 4444',
+  '5555\n5555\n5555\n4444',
+  '5555\t5555\t5555\t4444',
+  '5555.5555 5555.4444',
+  '5555-5555 5555-4444',
+  '55555555.55554444',
+  '5.555.555.555.554.444 or 5 555 555 555 554 444',
+  '1000  5555  5555  5555  4444  2000',
+  '1.3.5555.5555.5555.4444',
+  'card fees: 55.55 55.55 55.55 44.44',
+  'card fees:\n5555.55\n5555.55\n44.44',
+  'card uses:\n55\n55\n55\n55\n55\n55\n44\n44',
+  'card balance 55555555.55554444',
+  '{"card":[5555,5555,5555,4444]}',
+  'version 120.10.2210, 1.536.90.4399 and 536.90.4399.1',
+  '536 904 399 euros',
+  '50%40 of it, 100%25, logo%402x.png and %ed%a0%80',
   'logo@2x.png, @jane, lodash@4.17.21',
 ])('leaves %s alone', (text) => {
   expect(redactor().text(text)).toBe(text);
@@ -86,6 +134,13 @@ it.each([
   ['{"a":"\\" [4111111111111111]"}', '{"a":"\\" [[CARD]]"}'],
   ['"j\\u00fcrgen@example.com \\u00fc a\\u0040b.com"', '"[EMAIL] \\u00fc [EMAIL]"'],
   ['"0171\\/2345678"', '"[PHONE]"'],
+  ['SSN 536 904 399, ssn: 536/90/4399', 'SSN [SSN], ssn: [SSN]'],
+  ['My card is 55 55 55 55 55 55 44 44.', 'My card is [CARD].'],
+  ['Visa: 4 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1', 'Visa: [CARD]'],
+  ['cardNumber=5555,5555,5555,4444', 'cardNumber=[CARD]'],
+  ['the card 5555 5555\n5555 4444 12/29', 'the card [CARD] 12/29'],
+  ['3714 4963 5398 431 12/29', '[CARD] 12/29'],
+  ['?next=%2Fa%3Fto%3Djo%40example.org%26b&c', '?next=%2Fa%3Fto%3D[EMAIL]%26b&c'],
   ['SSN: 536904399', 'SSN: [SSN]'],
   ['4111 1111 1111 1111 123', '[CARD] 123'],
   ['2026 4111 1111 1111 1111', '2026 [CARD]'],
@@ -138,6 +193,10 @@ const WORDS = [
   '😀',
   '\\n',
   'x@',
+  'card',
+  '5555',
+  '4444',
+  '%20',
 ];
 const JSON_PARTS = ['{"phones":[', '{"a":', '4155552671', '"', ']', '\\u0040'];
 const textsOf = (words) =>
@@ -170,6 +229,24 @@ it('streams only the start of the masked text, wherever the pieces end', () => {
   };
   for (const words of [WORDS, [...JSON_PARTS, ...JSON_PARTS, ...WORDS]])
     fc.assert(fc.property(textsOf(words), streams), { seed: 2, numRuns: 300 });
+});
+
+it.each([
+  'The card 5555, 5555, 5555, 4444, then. ',
+  'Amex:\n3714\n4963\n5398\n431\nthen. ',
+  'Pay to DE 89 3704\n0044 0532\t0130 00\nthen. ',
+])('streams no group of %j, and does not hold back what follows', (start) => {
+  const [text, mask] = [`${start}A few more words follow `, new StreamMask(redactor())];
+  const said = [...text].map((_one, i) => mask.of(text.slice(0, i + 1)));
+  expect(said.join()).not.toMatch(/\d/);
+  expect(said.at(-1)).toBe(redactor().text(text));
+});
+
+it('gives one hash to every spelling of a value, and allows each', () => {
+  const hashes = (...texts) => new Set(texts.map((text) => redactor({ mode: 'hash' }).text(text)));
+  expect(hashes('jo@example.org', 'jo%40example.org').size).toBe(1);
+  expect(hashes('5555555555554444', '5555_5555_5555_4444', '55555555%2055554444').size).toBe(1);
+  expect(redactor({ allow: ['jo@.*'] }).text('jo%40example.org')).toBe('jo%40example.org');
 });
 
 it('shows no part of a finding at the edge of a range', () => {

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { Pii } from '@belay/messages';
 import { Effort, MAX_STEPS } from './effort.ts';
+import { percentDecoded } from './escapes.ts';
 import { leavesOf, replaceKnown, replaceSelected } from './fields.ts';
 import { findPii } from './find.ts';
 import { bareNumbers, listedKinds } from './json-text.ts';
@@ -170,6 +171,7 @@ export class Redactor {
 const exactly = (text: string): number | string =>
   String(Number(text)) === text ? Number(text) : text;
 
-function plainSpelling(kind: string, text: string): string {
-  return (kind === 'email' || kind === 'ip' ? text : text.replace(/\W/g, '')).toLowerCase();
+function plainSpelling(kind: string, written: string): string {
+  const { text } = percentDecoded(written);
+  return (kind === 'email' || kind === 'ip' ? text : text.replace(/[\W_]/g, '')).toLowerCase();
 }

@@ -1,22 +1,38 @@
+import { endsInsideCard } from './card-numbers.ts';
 import { LETTER } from './detectors.ts';
+import { percentDecoded, unescaped } from './escapes.ts';
+import { evened } from './find.ts';
+import { endsInsideIban } from './ibans.ts';
+import { wordsOf } from './labels.ts';
 import type { Redactor } from './redactor.ts';
+import { RARE } from './separators.ts';
 
 /** Longer than an IBAN with its spaces. */
 const QUIET = 48;
+/** Longer than an IBAN, or a card with its label, in the widest groups. */
+const WIDEST = 210;
 const NUMERIC = /[\p{Nd}+(\uff08\uff0b]/u;
-/** No finding holds one of these. */
+/** No finding holds one of these, except between the groups of a card or an IBAN. */
 const BARRIER = new RegExp(
-  `[^${LETTER}\\p{Nd}\\p{Zs}\\p{Pd}\\p{Cs}\\u2212\\uff01-\\uff5e.:_%+'@()/\\\\[\\]#]`,
+  `[^${LETTER}\\p{Nd}\\p{Zs}\\p{Pd}\\p{Cs}\\u2212\\uff01-\\uff5e${RARE}.:_%+'@()/\\\\[\\]#]`,
   'u',
 );
 
-/** Whether no finding can lie across the place before `index`, whatever comes next. */
-function isSafeCut(text: string, index: number): boolean {
+function endsAWord(text: string, index: number): boolean {
   const last = text.charAt(index - 1);
   if (BARRIER.test(last)) return true;
   if (last !== ' ') return false;
   const before = text.slice(Math.max(0, index - QUIET), index);
   return !NUMERIC.test(before) || /\p{L}{5}[.:]? $/u.test(before);
+}
+
+/** Whether no finding can lie across the place before `index`, whatever comes next. */
+function isSafeCut(text: string, index: number): boolean {
+  if (!endsAWord(text, index)) return false;
+  const plain = evened(unescaped(text.slice(Math.max(0, index - WIDEST), index)).text);
+  return ![plain, evened(percentDecoded(plain).text)].some(
+    (before) => endsInsideIban(before) || endsInsideCard(wordsOf(before)),
+  );
 }
 
 /** Masks a text while it grows. It holds back the tail that may yet become part of a finding. */
