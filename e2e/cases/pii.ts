@@ -56,6 +56,21 @@ export function pii(test) {
       ]);
     });
 
+    test('restores a placeholder that the model altered, or refuses the call', async (t) => {
+      const got = [];
+      t.serve([tool({ name: 'mail', input: z.looseObject({}), run: (args) => got.push(args) })]);
+      const model = t.model((request) => {
+        const [name] = /EMAIL_\w+/.exec(inputOf(request));
+        const to = [name.slice(0, -2), `<${name.toLowerCase()}>`][request.results.length];
+        return to ? { calls: [['mail', { to }]] } : { text: 'Sent.' };
+      });
+      const agent = await t.agent(model, { pii: true, tools: [{ name: 'mail' }] });
+      await t.end(await t.start(agent, { input: VALUES[0] }));
+
+      expect(got).toEqual([{ to: VALUES[0] }]);
+      expect(sentTo(model)).toContain('is not a whole placeholder');
+    });
+
     test("is kept out of errors, an approver's words, fields and excerpts", async (t) => {
       const padding = 'x '.repeat(145);
       const results = {

@@ -1,13 +1,11 @@
-import { asText, BelayError, isJsonObject, PiiKind } from '@belay/messages';
+import { asText, BelayError, isJsonObject } from '@belay/messages';
+import { Alterations, KIND } from './altered.ts';
 import { looksLikeJson } from './json-text.ts';
 
 /** What each placeholder stands for. */
 export type Vault = Record<string, unknown>;
 
-export const PLACEHOLDER = new RegExp(
-  `\\[(?:${PiiKind.options.join('|').toUpperCase()}|FIELD)_[a-z]{10}\\]`,
-  'g',
-);
+export const PLACEHOLDER = new RegExp(`\\[${KIND}_[a-z]{10}\\]`, 'g');
 const QUOTABLE_PLACEHOLDER = new RegExp(`("?)(${PLACEHOLDER.source})\\1`, 'g');
 
 function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
@@ -18,7 +16,10 @@ function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown 
   );
 }
 
-/** Puts the real values back. Without `otherwise`, it throws for a placeholder that this run was never shown. */
+/**
+ * Puts the real values back. Without `otherwise`, it also does so for a placeholder that was altered, and
+ * throws for one that is past mending or that this run was never shown.
+ */
 export function restore(value: unknown, vault: Vault, otherwise?: string): unknown {
   const real = (token: string): unknown => {
     if (Object.hasOwn(vault, token)) return vault[token];
@@ -28,8 +29,11 @@ export function restore(value: unknown, vault: Vault, otherwise?: string): unkno
       `${token} stands for nothing. Copy a placeholder exactly as it was given.`,
     );
   };
-  return mapLeaves(value, (leaf) => {
-    if (typeof leaf !== 'string') return leaf;
+  const alterations = otherwise === undefined ? new Alterations(vault) : undefined;
+  return mapLeaves(value, (written) => {
+    if (typeof written !== 'string') return written;
+    const leaf = alterations?.mended(written) ?? written;
+    alterations?.refuseRemains(leaf.replace(PLACEHOLDER, '\n'));
     if (leaf.match(PLACEHOLDER)?.[0] === leaf) return real(leaf);
     const isJson = looksLikeJson(leaf);
     return leaf.replace(QUOTABLE_PLACEHOLDER, (_match, quote: string, token: string) => {
