@@ -169,7 +169,7 @@ export function schedules(test) {
         [{ cron: '* * * * * *' }, 'use everySeconds'],
         [{ cron: '2030-01-01T00:00:00' }, 'cron: Give minute, hour'],
         [{ cron: '0 24 * * *' }, 'cron: Its hour cannot be "24"'],
-        [{ cron: '5/10 * * * *' }, 'Write a step as'],
+        [{ cron: '*/90 * * * *' }, 'Write a step as'],
         [{ cron: '0 0 30 2 *' }, 'cron: No date matches'],
         [{ timeZone: 'Berlin' }, 'timeZone: Give the IANA name'],
         [{ cron: undefined, everySeconds: 0.5 }, 'everySeconds: Give a whole number'],

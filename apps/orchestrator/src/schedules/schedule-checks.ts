@@ -1,6 +1,5 @@
 import {
   type FieldError,
-  messageOf,
   parseWith,
   RunRequest,
   type ScheduleDefinition,
@@ -10,29 +9,14 @@ import type { AgentDefinition } from '@belay/messages';
 import { under, validateAgainst } from '@belay/rules';
 import { checkUser } from '../knowledge/knowledge-tools.ts';
 import { checkValues } from '../runs/variables.ts';
+import { faultOfCron } from './cron.ts';
 import { LABELS, runFieldsOf } from './run-request.ts';
-import { Timetable, type Timing } from './timetable.ts';
+import type { Timing } from './timetable.ts';
 
 /** Its row is written at every tick. */
 const MAX_CHARACTERS = 100_000;
 /** A run takes 32, and the schedule adds two. */
 const MAX_LABELS = 30;
-const CRON_FORM = 'Give minute, hour, day, month and weekday, such as "0 9 * * MON-FRI".';
-
-function faultOfCron(cron: string, timeZone: string, now: number): string | undefined {
-  // croner would take a date for a pattern.
-  if (!/^(@(hourly|daily|weekly|monthly|yearly)|[^\s:]+(\s+[^\s:]+){4})$/.test(cron))
-    return `${CRON_FORM} For less than a minute, use everySeconds.`;
-  try {
-    const next = new Timetable({ cron, timeZone }).after(now);
-    return next === null ? 'No date matches this. Check its day and month.' : undefined;
-  } catch (error) {
-    const { field, value } = error as { field?: string; value?: string };
-    if (!field) return `${messageOf(error)} ${CRON_FORM}`;
-    const fix = value?.includes('/') ? 'Write a step as */10 or 5-55/10.' : CRON_FORM;
-    return `Its ${field.replace('dayOfWeek', 'weekday')} cannot be "${value}". ${fix}`;
-  }
-}
 
 function* checkTiming(timing: Timing, now: number): Generator<FieldError> {
   const { cron, timeZone, everySeconds, startAt, endAt } = timing;

@@ -1,5 +1,6 @@
 import type { ScheduleDefinition } from '@belay/messages';
-import { Cron } from 'croner';
+import type { Cron } from 'croner';
+import { cronOf } from './cron.ts';
 
 export type Timing = Pick<
   ScheduleDefinition,
@@ -19,10 +20,8 @@ export class Timetable {
   private readonly cron: Cron | undefined;
 
   constructor(private readonly timing: Timing) {
-    const { cron, timeZone: timezone } = timing;
-    // By croner's default rule, "30 2,14 * * *" would run twice when the clocks go back.
-    const options = { timezone, mode: '5-part', fixedTimeRule: 'no-wildcard' } as const;
-    this.cron = cron === undefined ? undefined : new Cron(cron, options);
+    const { cron, timeZone } = timing;
+    this.cron = cron === undefined ? undefined : cronOf(cron, timeZone);
   }
 
   /** Null when no tick is left. */
