@@ -3,7 +3,8 @@ import { scratch } from '../../test/harness.ts';
 import { casesInFile } from './case-files.ts';
 
 const { path, write } = scratch();
-const fieldsIn = (name, text) => casesInFile(write(name, text)).map(({ fields }) => fields);
+const fieldsIn = (name, text, columns) =>
+  casesInFile(write(name, text), columns).map(({ fields }) => fields);
 
 it.each([
   ['a.csv', 'input,expected,calls,note\n"Zoë, 5"" tall\nthanks",007,look pay,x\nb,,,\n'],
@@ -27,6 +28,25 @@ it.each([
   ]);
 });
 
+it.each([
+  ['a.csv', 'id;Question (en);answer;input\n7;Sum?;2;x\n'],
+  ['a.jsonl', '{"id": 7, "question (en)": "Sum?", "answer": "2", "input": "x", "user": null}'],
+  ['a.json', '[\n{"id": 7, "question (en)": "Sum?",\n"answer": "2", "input": "x"}\n]'],
+])('takes the fields of %s from the columns that the suite names', (name, text) => {
+  const columns = { name: 'id', input: 'Question (en)', expected: 'answer' };
+  expect(fieldsIn(name, text, columns)).toEqual([
+    { name: '7', input: 'Sum?', expected: '2', data: { input: 'x' } },
+  ]);
+  expect(() => fieldsIn(name, text, { ...columns, expected: 'answr' })).toThrow(
+    'nything under "answr". Check columns.expected.',
+  );
+});
+
+it('takes null for a field that is left out, unless it is what is expected', () => {
+  const text = '[{"input": "a", "name": null, "calls": null, "expected": null}]';
+  expect(fieldsIn('a.jsonl', text)).toEqual([{ input: 'a', expected: null }]);
+});
+
 it('keeps the commas of a file with one column', () => {
   expect(fieldsIn('a.csv', 'input\nHello, you\n')).toEqual([{ input: 'Hello, you' }]);
 });
@@ -39,6 +59,9 @@ it.each([
   ['a.csv', 'input,expected\n"a,b\n', /Quote Not Closed/],
   ['a.csv', 'input\n', /holds no case/],
   ['a.jsonl', '{"input": 1}\n[1]', /line 2: Give one object/],
+  ['a.jsonl', '{"question": "a"}', /line 1: It has no "input".*columns: /],
+  ['a.json', '[{"input": 1}, 2]', /item 2: Give one object/],
+  ['a.json', '{\n"cases": []\n}', /Give a list of cases/],
   ['a.xlsx', '', /Give a .csv/],
 ])('names the fault of %s with %j', (name, text, message) => {
   expect(() => fieldsIn(name, text)).toThrow(message);

@@ -1,6 +1,7 @@
 import type { EvalCase, FieldError, ScorerSettings } from '@belay/messages';
 import { checkPath, checkSchema, errorsAt } from '@belay/rules';
-import { plainNumber, wantedBy } from './scorers.ts';
+import { soleNumber } from './numbers.ts';
+import { wantedBy } from './scorers.ts';
 
 export async function faultsOfScorer(scorer: ScorerSettings): Promise<FieldError[]> {
   if (scorer.type === 'schema') return checkSchema(scorer.schema);
@@ -28,7 +29,7 @@ function lackOf(one: EvalCase, scorer: ScorerSettings): FieldError[] {
       'expected',
       [wanted].flat().every((part) => part === '') && 'Every output contains this. Give some text.',
     );
-  const isNoNumber = type === 'numeric' && plainNumber(wanted) === undefined;
+  const isNoNumber = type === 'numeric' && soleNumber(wanted) === undefined;
   return errorsAt(
     'expected',
     isNoNumber &&

@@ -10,6 +10,7 @@ import {
 import { select, validateAgainst } from '@belay/rules';
 import type { ScoredRun } from '@belay/sdk';
 import type { EndedRun } from './ended-run.ts';
+import { lastNumberIn, soleNumber } from './numbers.ts';
 import { faultOfTrajectory } from './trajectory.ts';
 
 type Of<Type> = Extract<ScorerSettings, { type: Type }>;
@@ -25,15 +26,6 @@ export interface Scoring {
   ended: EndedRun;
   latencyMs: number;
   judge(scorer: Of<'judge'>): Promise<Verdict>;
-}
-
-const NUMBER_IN_TEXT = /(?:(?<![\w-])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?/g;
-
-export function plainNumber(value: unknown): number | undefined {
-  const text = typeof value === 'number' ? String(value) : value;
-  return typeof text === 'string' && /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text.trim())
-    ? Number(text)
-    : undefined;
 }
 
 function parsedIfJson(text: string): unknown {
@@ -57,9 +49,7 @@ export function wantedBy({ value, path }: Comparing, { expected }: EvalCase): un
 
 function isAlike(scorer: Comparing, wanted: unknown, got: unknown): boolean {
   if (scorer.type === 'numeric') {
-    const last =
-      typeof got === 'string' ? got.match(NUMBER_IN_TEXT)?.at(-1)?.replaceAll(',', '') : undefined;
-    const [a = NaN, b = NaN] = [plainNumber(got) ?? plainNumber(last), plainNumber(wanted)];
+    const [a = NaN, b = NaN] = [lastNumberIn(got), soleNumber(wanted)];
     return (
       Math.abs(a - b) <= scorer.tolerance + Number.EPSILON * Math.max(Math.abs(a), Math.abs(b))
     );

@@ -89,7 +89,8 @@ export async function readSuite(file: string): Promise<Suite> {
     const place = `cases[${i}]`;
     if ('runs' in given) return parsedAt(file, place, PastRuns, given);
     if (!('file' in given)) return [{ place, fields: given }];
-    return casesInFile(beside(file, parsedAt(file, place, CaseFile, given).file));
+    const source = parsedAt(file, place, CaseFile, given);
+    return casesInFile(beside(file, source.file), source.columns);
   });
   const scorers = await withModules(file, settings.scorers);
   return { ...settings, ...(await agentOf(file, agent)), file, scorers, sources };

@@ -86,7 +86,17 @@ export const EvalCase = closedObject({
 });
 export type EvalCase = z.infer<typeof EvalCase>;
 
-export const CaseFile = closedObject({ file: z.string().min(1) });
+export const CaseFile = closedObject({
+  file: z.string().min(1),
+  columns: z
+    .partialRecord(EvalCase.keyof(), z.string().trim().min(1))
+    .refine(
+      (columns) => new Set(Object.values(columns)).size === Object.keys(columns).length,
+      'Give each heading to one field.',
+    )
+    .optional()
+    .describe("For a case's field, the heading or key that the file has in its place."),
+});
 
 export const PastRuns = closedObject({
   runs: closedObject({
