@@ -1,7 +1,14 @@
 import type { Chunk } from '../shelves/catalog.ts';
+import { tablesIn } from './tables.ts';
 
-/** Where to cut, from the best place to the worst. */
-const SEAMS = [/\n\s*\n/g, /[.!?]\s|[。！？]/g, /\n/g, /\s/g];
+/** Where to cut, from the best place to the worst. A line that ends in a hyphen ends inside a word. */
+const SEAMS = [
+  /\n\s*\n/g,
+  /[.!?]\s|[。！？]/g,
+  /(?<![-\u00ad\u2010] ?)\n/g,
+  /(?<![-\u00ad\u2010] ?)\s/g,
+  /\s/g,
+];
 const MAX_HEADING = 200;
 
 function cutIn(window: string): number {
@@ -13,15 +20,33 @@ function cutIn(window: string): number {
   return window.length - Number(/[\ud800-\udbff]$/.test(window));
 }
 
-/** Pieces of at most `size`, each ending at a paragraph or a sentence if it can. */
+/**
+ * Pieces of at most `size`, each ending at a paragraph or a sentence if it can. A table is cut between rows,
+ * and each later piece of it starts with its headings.
+ */
 function piecesOf(text: string, size: number): string[] {
   const pieces: string[] = [];
+  const tables = tablesIn(text);
+  let next = 0;
   for (let at = 0; at < text.length;) {
-    const end = at + (text.length - at <= size ? size : cutIn(text.slice(at, at + size)));
-    pieces.push(text.slice(at, end).trim());
+    while ((tables[next]?.end ?? Infinity) <= at) next++;
+    const open = tables[next];
+    // Headings that leave no room for rows would only fill the collection.
+    const head = open && at >= open.rowsStart && open.head.length <= size * 0.75 ? open.head : '';
+    const limit = at + size - head.length;
+    let end = limit >= text.length ? text.length : at + cutIn(text.slice(at, limit));
+    while ((tables[next]?.end ?? Infinity) <= end) next++;
+    const cut = tables[next];
+    if (cut && end > cut.start) {
+      const lineEnd = at + text.slice(at, limit).lastIndexOf('\n') + 1;
+      if (lineEnd > Math.max(at, cut.rowsStart)) end = Math.min(lineEnd, cut.end + 1);
+      else if (cut.start > at) end = cut.start;
+    }
+    const piece = text.slice(at, end).trim();
+    if (piece) pieces.push(head + piece);
     at = end;
   }
-  return pieces.filter(Boolean);
+  return pieces;
 }
 
 const plain = (text: string): string => text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');

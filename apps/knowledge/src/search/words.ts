@@ -24,6 +24,30 @@ export function wordsOf(text: string): string[] {
   );
 }
 
+const LINE_END = '[ \\t]{0,8}\\r?\\n[ \\t]{0,8}';
+const BREAK = new RegExp(
+  `[-\\u2010]${LINE_END}|\\u00ad(?:${LINE_END})?|(?<=${UNSPACED.source}|ー)${LINE_END}`,
+  'gu',
+);
+const BROKEN_WORD = new RegExp(
+  `(?<![\\p{L}\\p{M}])[\\p{L}\\p{M}]+(?:(?:${BREAK.source})[\\p{L}\\p{M}]+)+`,
+  'gu',
+);
+
+/**
+ * The words that a line's end or a soft hyphen took apart. Their parts are searched too, since
+ * "third-party" may be broken at its own hyphen.
+ */
+function rejoinedIn(text: string): string[] {
+  if (!/[\n\u00ad]/.test(text)) return [];
+  return (text.match(BROKEN_WORD) ?? []).flatMap((broken) => {
+    const parts = new Set(wordsOf(broken));
+    return wordsOf(broken.replace(BREAK, '')).filter((word) => !parts.has(word));
+  });
+}
+
 /** The words that tell texts apart, as their English stems. */
 export const termsOf = (text: string): string[] =>
-  wordsOf(text).flatMap((word) => (STOP_WORDS.has(word) ? [] : stemmer(word)));
+  [...wordsOf(text), ...rejoinedIn(text)].flatMap((word) =>
+    STOP_WORDS.has(word) ? [] : stemmer(word),
+  );
