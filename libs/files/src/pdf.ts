@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import PQueue from 'p-queue';
 import { FileError } from './file-error.ts';
@@ -10,9 +11,9 @@ const MAX_CHARACTERS = 20_000_000;
 
 /** In a thread that can be ended, since a small PDF can unpack into hours of work. */
 const READER = `
-const { parentPort, workerData: { library, bytes, maxPages, maxCharacters } } = require('node:worker_threads');
+const { parentPort, workerData: { library, cMapUrl, bytes, maxPages, maxCharacters } } = require('node:worker_threads');
 (async () => {
-  const pdf = await require(library).getDocumentProxy(bytes, { isEvalSupported: false, verbosity: 0 });
+  const pdf = await require(library).getDocumentProxy(bytes, { cMapUrl, cMapPacked: true, isEvalSupported: false, verbosity: 0 });
   if (pdf.numPages > maxPages) return { problem: 'It has over ' + maxPages + ' pages. Split it.' };
   const pages = [];
   for (let number = 1, characters = 0; number <= pdf.numPages; number++) {
@@ -31,12 +32,21 @@ const { parentPort, workerData: { library, bytes, maxPages, maxCharacters } } = 
 const readers = new PQueue({ concurrency: 2 });
 
 async function read(bytes: Uint8Array, maxPages: number): Promise<string[]> {
-  const library = createRequire(import.meta.url).resolve('unpdf');
+  const require = createRequire(import.meta.url);
+  const library = require.resolve('unpdf');
+  // Without these character maps, a Chinese, Japanese or Korean font may give no text and no error.
+  const cMapUrl = `${join(dirname(require.resolve('pdfjs-dist/package.json')), 'cmaps')}/`;
   const worker = new Worker(READER, {
     eval: true,
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MB },
-    workerData: { library, bytes: new Uint8Array(bytes), maxPages, maxCharacters: MAX_CHARACTERS },
+    workerData: {
+      library,
+      cMapUrl,
+      bytes: new Uint8Array(bytes),
+      maxPages,
+      maxCharacters: MAX_CHARACTERS,
+    },
   });
   const [{ pages, problem }] = (await once(worker, 'message', {
     signal: AbortSignal.timeout(MAX_SECONDS * 1000),
