@@ -1,7 +1,7 @@
 import type { Context, Detector } from './detectors.ts';
 import { NAMES_CARD, SAYS_CARD, SAYS_REFERENCE } from './labels.ts';
 import { cards } from './libraries.ts';
-import { digitsOf, gapOf, LOOSE, TIGHT } from './separators.ts';
+import { gapOf, LOOSE, TIGHT } from './separators.ts';
 
 // One long number in ten passes the Luhn check. So the less a number is written as cards are, the more
 // else must speak for it.
