@@ -285,8 +285,8 @@ describe('eval', () => {
     [{ scorers: ['exakt'] }, /scorers\[0\].type: Use exact/],
     [{ scorers: [] }, /line 2: scorers: Give the suite or this case at least one/],
     [
-      { cases: [{ input: 'a', calls: [], expected: '1,5' }] },
-      /cases\[0\]: expected: .*cannot read "1,5"/,
+      { cases: [{ input: 'a', calls: [], expected: '1 or 5' }] },
+      /cases\[0\]: expected: .*cannot read "1 or 5"/,
     ],
     [{ cases: [{ inptu: 'a' }] }, /Did you mean "input"/],
     [{ cases: [{ file: 'none.csv' }] }, /none.csv: There is no such file/],
