@@ -82,6 +82,19 @@ export function mcp(test) {
       expect(shop.calls.map((call) => call.arguments.amount)).toEqual([7, 8]);
     });
 
+    test('is never called with a rounded id, by a model or by its code', async (t, stack) => {
+      const shop = stack.mcp.take();
+      const tool = `${shop.name}.look`;
+      const args = '{"id":7205759403792793611}';
+      const direct = t.model(callsThenDone([tool, args]));
+      await t.run(await t.agent(direct, { mcp: [shop.name] }));
+      const coder = t.model(inTurn(writes(`await tools["${tool}"](${args})`), writes('return 1')));
+      await t.run(await t.agent(coder, { strategy: 'code-act', mcp: [shop.name] }));
+      for (const model of [direct, coder])
+        expect(JSON.stringify(model.requests.at(-1))).toContain('Send it as a string');
+      expect(shop.calls).toEqual([]);
+    });
+
     test('has a changed tool quarantined, also for a run in flight, until it is accepted', async (t, stack) => {
       const { shop, model, agent, told, seen, operator } = await onShop(t, stack, [
         ['refund', { amount: 900 }],

@@ -42,3 +42,12 @@ it('writes equal values alike, whatever the order of their keys', () => {
     { seed: 1 },
   );
 });
+
+it.each(['7205759403792793611.0', '7.205759403792793611e18', '-7.205759403792793611E+18'])(
+  'refuses a long integer that is spelt %s',
+  (source) => expect(() => parseJson(`{"id":${source}}`)).toThrow(/"id" .* as a string/),
+);
+
+it('takes a large measurement as the double that it is', () => {
+  expect(parseJson('[6.02214076e23, 9.9999999999999992e+22]')).toEqual([6.02214076e23, 1e23]);
+});

@@ -21,7 +21,7 @@ function nestsTooDeep(text: string): boolean {
   return false;
 }
 
-function holdsHugeNumber(value: unknown): boolean {
+export function holdsHugeNumber(value: unknown): boolean {
   if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsHugeNumber);
 }
@@ -29,10 +29,17 @@ function holdsHugeNumber(value: unknown): boolean {
 /** What becomes of an integer whose digits a double would change, such as a 19-digit order id. */
 export type LongIntegers = 'refuse' | 'quote' | 'round';
 
+/** An integer may also be spelt `…789.0` or `1.234…789e18`. No double is printed with over 17 digits. */
+function isRounded(value: number, source: string): boolean {
+  const [, whole] = /^(-?\d{16,})(\.0+)?$/.exec(source) ?? [];
+  if (whole) return String(value) !== whole;
+  return holdsHugeNumber(value) && /^-?\d\.\d{16,}[1-9]0*e/i.test(source);
+}
+
 function reviverFor(longIntegers: LongIntegers) {
   return (key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown => {
     if (typeof value !== 'number') return value;
-    const losesDigits = /^-?\d{16,}$/.test(source) && String(value) !== source;
+    const losesDigits = isRounded(value, source);
     // `1e999` parses as Infinity, which passes a schema as a number and is then stored as null.
     if (Number.isFinite(value) && (!losesDigits || longIntegers === 'round')) return value;
     if (longIntegers === 'quote') return source;

@@ -4,6 +4,7 @@ import {
   type CodeStop,
   isJsonObject,
   messageOf,
+  holdsHugeNumber,
   parseJson,
 } from '@belay/messages';
 import { z } from 'zod';
@@ -48,7 +49,13 @@ function stopOf(report: Report, { tools }: Job): CodeStop {
     return { kind: 'returned', value: valueOf(report.json, 'The returned value') };
   const calls = report.calls.map(({ tool, json }) => {
     if (!tools.includes(tool)) throw new Error(FAILURES.broken);
-    return { tool, arguments: valueOf(json, `The argument of ${tool}`) };
+    const args = valueOf(json, `The argument of ${tool}`);
+    // The engine has rounded it already, so the tool would run on another record.
+    if (holdsHugeNumber(args))
+      throw new Error(
+        `The argument of ${tool} holds a number beyond 2^53, which loses digits. Send it as a string.`,
+      );
+    return { tool, arguments: args };
   });
   return { kind: 'calls', calls };
 }

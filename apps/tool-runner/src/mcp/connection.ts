@@ -59,13 +59,15 @@ export class Connection {
     const attempt = async (): Promise<void> => {
       const { session, offers } = await this.listed();
       signal.throwIfAborted();
-      if (!offers.some((offer) => offer.ownName === name && offer.definition.digest === digest)) {
+      const offer = offers.find((one) => one.ownName === name && one.definition.digest === digest);
+      if (!offer) {
         const message = 'The server has changed or withdrawn this tool, so it was not called.';
         return void (done = { error: { message } });
       }
       try {
+        const params = { name, arguments: job.arguments, _meta };
         done = this.scrubbedIn(
-          doneOf(await session.call({ name, arguments: job.arguments, _meta }, signal)),
+          doneOf(await session.call(params, offer.definition.inputSchema, signal)),
         );
       } catch (error) {
         const fate = fateOf(error, isRepeat);

@@ -9,7 +9,9 @@ interface Thrown {
 const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT'];
 const DROPPED = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 /** JSON-RPC's codes for a request that could not be read, an unknown method and bad parameters. */
-const NOT_TAKEN_UP = [-32700, -32600, -32601, -32602];
+const UNREADABLE = [-32700, -32600, -32601, -32602];
+/** With MCP's for headers that do not match, a capability that Belay lacks, and another version. */
+const NOT_TAKEN_UP = [...UNREADABLE, -32020, -32021, -32022];
 const NEEDS_THE_OPERATOR = ['NO_SECRET', 'ENOENT', 'EACCES'];
 
 /** As when a server closes an idle connection at the moment that it is used again. */

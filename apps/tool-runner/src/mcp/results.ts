@@ -1,4 +1,4 @@
-import { MEDIA_TYPES } from '@belay/messages';
+import { asText, canonicalJson, isJsonObject, MEDIA_TYPES, parseJson } from '@belay/messages';
 import type { Done } from '../residents/resident.ts';
 import type { CallResult } from './session.ts';
 
@@ -13,14 +13,44 @@ function partOf({ annotations, _meta, resource, ...part }: Part): unknown {
   return $file ? { $file, name: rest.uri, data: data ?? blob } : { ...rest, isLeftOut: true };
 }
 
-export function doneOf({ content, structuredContent, isError }: CallResult): Done {
-  const parts = content.map(partOf);
-  const isText = parts.every((part) => typeof part === 'string');
-  if (isError) {
-    const message = parts.filter((part) => typeof part === 'string').join('\n');
-    // A server says this of any throw, also of one that came after its effect.
-    return { error: { message: message || 'The tool failed.' }, mayHaveActed: true };
+function canonicalOf(text: string): string | undefined {
+  try {
+    return canonicalJson(parseJson(text, 'quote'));
+  } catch {
+    return undefined;
   }
-  if (!isText) return { result: structuredContent ? [structuredContent, ...parts] : parts };
-  return { result: structuredContent ?? parts.join('\n') };
+}
+
+/** Servers repeat the structure as text for older clients. Python's wrap a bare value or a list in `result`. */
+function withoutRepeats(parts: unknown[], structured: unknown): unknown[] {
+  const isWrapped = isJsonObject(structured) && Object.keys(structured).join() === 'result';
+  const inner = isWrapped ? structured.result : structured;
+  const said = new Set([structured, inner, ...[inner].flat()].map(canonicalJson));
+  const isNew = (text: string): boolean =>
+    text.trim() !== '' && !said.has(JSON.stringify(text)) && !said.has(canonicalOf(text) ?? '');
+  return parts.filter((part) => typeof part !== 'string' || isNew(part));
+}
+
+const isText = (part: unknown): boolean => typeof part === 'string';
+
+function resultOf(parts: unknown[], structured: unknown): unknown {
+  if (structured === undefined) return parts.every(isText) ? parts.join('\n') : parts;
+  if (parts.length === 0) return structured;
+  // Code and workflows read the structure's fields, so those stay where they are.
+  return parts.every(isText) && isJsonObject(structured) && !('_text' in structured)
+    ? { ...structured, _text: parts.join('\n') }
+    : [structured, ...parts];
+}
+
+export function doneOf({ content, structuredContent, isError }: CallResult): Done {
+  const structured = structuredContent ?? undefined;
+  const all = content.map(partOf);
+  const parts = structured === undefined ? all : withoutRepeats(all, structured);
+  if (!isError) return { result: resultOf(parts, structured) };
+  const message = [...parts, structured]
+    .filter((part) => part !== undefined && !(isJsonObject(part) && '$file' in part))
+    .map(asText)
+    .join('\n');
+  // A server says this of any throw, also of one that came after its effect.
+  return { error: { message: message || 'The tool failed.' }, mayHaveActed: true };
 }

@@ -1,17 +1,16 @@
-import { type McpServerSettings, withSecrets } from '@belay/config';
-import { MAX_SETTLE_BYTES } from '@belay/messages';
-import {
-  Client,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import type { McpServerSettings } from '@belay/config';
+import { Client, ProtocolErrorCode, type Tool, type Transport } from '@modelcontextprotocol/client';
 import { z } from 'zod';
+import { isLasting } from './failures.ts';
 import type { ListedTool } from './offers.ts';
+import { transportTo } from './transports.ts';
 
+const IDENTITY = { name: 'belay', version: '1' };
 const MAX_TOOLS = 2000;
 const MAX_PAGES = 200;
 const STDERR_KEPT = 500;
+/** How long a server has to say which versions it speaks. */
+const PROBE_MS = 3000;
 
 /** The SDK's own schemas would refuse a whole listing for one odd tool. */
 const Listing = z.object({
@@ -31,7 +30,9 @@ export class Session {
   isOver = false;
   /** The end of what its process wrote there, which says why it died. */
   stderr = '';
-  private readonly client = new Client({ name: 'belay', version: '1' });
+  private client = new Client(IDENTITY);
+  private transport: Transport | undefined;
+  private isClosed = false;
   private readonly timeout: number;
   private openRequests = 0;
 
@@ -40,16 +41,24 @@ export class Session {
   }
 
   async open(onToolsChanged: () => void): Promise<void> {
-    this.client.onclose = () => (this.isOver = true);
-    this.client.setNotificationHandler('notifications/tools/list_changed', onToolsChanged);
-    await this.client.connect(this.transport(), { timeout: this.timeout });
+    await this.negotiate();
+    const { client, timeout } = this;
+    client.onclose = () => (this.isOver = true);
+    client.setNotificationHandler('notifications/tools/list_changed', onToolsChanged);
+    // Since 2026-07-28 changes are announced only on request. The next listing finds them anyway.
+    if (client.getProtocolEra() === 'modern' && client.getServerCapabilities()?.tools?.listChanged)
+      client.listen({ toolsListChanged: true }, { timeout }).catch(() => undefined);
   }
 
   async list(): Promise<ListedTool[]> {
     const tools: ListedTool[] = [];
     let cursor: string | undefined;
     for (let page = 0; page < MAX_PAGES && tools.length <= MAX_TOOLS; page++) {
-      const listing = await this.request('tools/list', { cursor }, Listing);
+      const listing = await this.counted(() =>
+        this.client.request({ method: 'tools/list', params: { cursor } }, Listing, {
+          timeout: this.timeout,
+        }),
+      );
       tools.push(...listing.tools.slice(0, MAX_TOOLS + 1));
       cursor = listing.nextCursor ?? undefined;
       if (!cursor && tools.length <= MAX_TOOLS) return tools;
@@ -57,8 +66,19 @@ export class Session {
     throw new Error(`It lists over ${MAX_TOOLS} tools or ${MAX_PAGES} pages.`);
   }
 
-  call(params: Record<string, unknown>, signal: AbortSignal): Promise<CallResult> {
-    return this.request('tools/call', params, CallResult, signal);
+  call(
+    params: Parameters<Client['callTool']>[0],
+    inputSchema: object,
+    signal: AbortSignal,
+  ): Promise<CallResult> {
+    const { client, timeout } = this;
+    return this.counted(async () => {
+      if (client.getProtocolEra() !== 'modern')
+        return client.request({ method: 'tools/call', params }, CallResult, { timeout, signal });
+      // The schema says which arguments must also go out as headers.
+      const toolDefinition = { name: params.name, inputSchema } as Tool;
+      return CallResult.parse(await client.callTool(params, { timeout, signal, toolDefinition }));
+    });
   }
 
   /** It takes no more requests. Closing it now would lose the results of those that are out. */
@@ -67,44 +87,53 @@ export class Session {
     if (this.openRequests === 0) void this.close();
   }
 
-  close(): Promise<void> {
-    return this.client.close().catch(() => undefined);
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.hangUp();
   }
 
-  private async request<Schema extends z.ZodType>(
-    method: string,
-    params: Record<string, unknown>,
-    schema: Schema,
-    signal?: AbortSignal,
-  ): Promise<z.output<Schema>> {
+  /** Some older servers crash, hang or answer 500 when asked for their versions, so they get a fresh start. */
+  private async negotiate(): Promise<void> {
+    try {
+      return await this.connect('auto', Math.min(this.timeout, PROBE_MS));
+    } catch (error) {
+      if (isLasting(error)) throw error;
+    }
+    try {
+      await this.connect('legacy', this.timeout);
+    } catch (error) {
+      // It has only the new protocol, and was slow to start.
+      if ((error as { code?: unknown }).code !== ProtocolErrorCode.UnsupportedProtocolVersion)
+        throw error;
+      await this.connect('auto', this.timeout);
+    }
+  }
+
+  private async connect(mode: 'auto' | 'legacy', timeout: number): Promise<void> {
+    await this.hangUp();
+    if (this.isClosed) throw new Error('The connection was closed.');
+    this.stderr = '';
+    this.client = new Client(IDENTITY, { versionNegotiation: { mode } });
+    this.transport = transportTo(
+      this.settings,
+      (text) => (this.stderr = (this.stderr + text).slice(-STDERR_KEPT)),
+    );
+    await this.client.connect(this.transport, { timeout });
+  }
+
+  /** The client does not hold the transport until the version is settled. */
+  private async hangUp(): Promise<void> {
+    await this.client.close().catch(() => undefined);
+    await this.transport?.close().catch(() => undefined);
+  }
+
+  private async counted<Result>(request: () => Promise<Result>): Promise<Result> {
     this.openRequests++;
     try {
-      const options = { timeout: this.timeout, signal };
-      return (await this.client.request({ method, params }, schema, options)) as z.output<Schema>;
+      return await request();
     } finally {
       this.openRequests--;
       if (this.isOver) this.retire();
     }
-  }
-
-  private transport(): Transport {
-    const { command = '', args, env, folder: cwd, url, bearerTokenEnv } = this.settings;
-    if (url) {
-      const headers = withSecrets(this.settings.headers);
-      if (bearerTokenEnv)
-        headers.authorization = `Bearer ${withSecrets({ token: { env: bearerTokenEnv } }).token}`;
-      const options = { requestInit: { headers }, redirectPolicy: 'same-origin' } as const;
-      return new StreamableHTTPClientTransport(new URL(url), options);
-    }
-    const stdio = new StdioClientTransport({
-      command,
-      args,
-      cwd,
-      env: withSecrets(env),
-      stderr: 'pipe',
-      maxBufferSize: MAX_SETTLE_BYTES,
-    });
-    stdio.stderr?.on('data', (bytes) => (this.stderr = (this.stderr + bytes).slice(-STDERR_KEPT)));
-    return stdio;
   }
 }
