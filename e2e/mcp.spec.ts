@@ -10,7 +10,13 @@ import { until } from './support/waiting.ts';
 // The protocol's reference server, over both transports.
 
 const cwd = mkdtempSync(join(tmpdir(), 'belay-mcp-'));
-const env = { ...OFFLINE, BELAY_ADMIN_KEY: 'mcp-admin-key', HANDED_ON: 'a secret' };
+const env = {
+  ...OFFLINE,
+  BELAY_ADMIN_KEY: 'mcp-admin-key',
+  HANDED_ON: 'a secret',
+  TOWN: 'Little Snoring',
+  SHOP_URL: 'postgres://shop:hunter2hunter2@db/shop',
+};
 let belay, dev, overHttp, port;
 
 async function startHttp() {
@@ -34,9 +40,15 @@ beforeAll(async () => {
   await startHttp();
   const mcpServers = {
     local: {
+      type: 'stdio',
       command: process.execPath,
-      args: [EVERYTHING, 'stdio'],
-      env: { PLAIN: 'text', API_TOKEN: { env: 'HANDED_ON' } },
+      args: [EVERYTHING, '${NO_SUCH_MODE:-stdio}'],
+      env: {
+        PLAIN: 'text',
+        API_TOKEN: { env: 'HANDED_ON' },
+        PLACE: 'in ${TOWN}',
+        DB: '${SHOP_URL}',
+      },
     },
     remote: {
       // The server says that it only reads.
@@ -44,6 +56,11 @@ beforeAll(async () => {
       url: `http://127.0.0.1:${port}/mcp`,
       timeoutSeconds: 5,
     },
+    telling: {
+      command: process.execPath,
+      args: ['-e', 'console.error(process.argv.slice(1).join())', '${TOWN}', '${SHOP_URL}'],
+    },
+    unset: { type: 'http', url: '${NO_SUCH_ORIGIN}/mcp' },
     broken: { command: process.execPath, args: ['-e', 'console.error("No licence.")'] },
   };
   writeFileSync(join(cwd, 'belay.yaml'), JSON.stringify({ mcpServers }));
@@ -70,8 +87,23 @@ it.each(['local', 'remote'])('gives text and structured results from the %s one'
 
 it('gives a process the variables that are named for it, and no others', async () => {
   const seen = JSON.parse(await call('local.get-env'));
-  expect(seen).toMatchObject({ PLAIN: 'text', API_TOKEN: '[secret]' });
+  expect(seen).toMatchObject({
+    PLAIN: 'text',
+    API_TOKEN: '[secret]',
+    PLACE: 'in Little Snoring',
+    DB: '[secret]',
+  });
   expect(seen).not.toHaveProperty('BELAY_ADMIN_KEY');
+});
+
+it('names a variable that is missing, and shows no value in a failure', async () => {
+  const output = await until(async () => {
+    const [, shown] = await cli('mcp', '--json');
+    return shown.includes('NO_SUCH_ORIGIN') && shown.includes('[secret]') && shown;
+  });
+  expect(output).toContain('Set NO_SUCH_ORIGIN');
+  expect(output).toContain('${TOWN},[secret]');
+  expect(output + dev.output).not.toMatch(/Snoring|hunter2/);
 });
 
 it('goes on after each has been killed', async () => {

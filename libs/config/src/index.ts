@@ -19,6 +19,7 @@ export { readYaml } from './yaml-file.ts';
 export { ConfigError, InvalidFile, refuseFile } from './errors.ts';
 export { WrittenConfig } from './written-config.ts';
 export { type McpServerSettings, secretVariablesOf } from './mcp-servers.ts';
+export { destinationOf, withReferences } from './mcp-variables.ts';
 export { secretsIn, withoutSecrets, withSecrets } from './secret-free.ts';
 export { readSkills, type Skill } from './skills.ts';
 export type { Exporter } from './traces.ts';

@@ -1,10 +1,11 @@
 import { closedObject } from '@belay/messages';
 import { z } from 'zod';
 import { ConfigError } from './errors.ts';
+import { looksSecret, secretsWithin } from './written-secrets.ts';
 
 // `belay.yaml` names secrets and holds none.
 
-const SECRET_NAME = /key|token|secret|password|auth|^(sig|code)$/i;
+export const SECRET_PARAMETER = /key|token|secret|password|auth|^(sig|code)$/i;
 
 export function addressSchema(example: string, fix: string): z.ZodURL {
   return z
@@ -15,7 +16,7 @@ export function addressSchema(example: string, fix: string): z.ZodURL {
     })
     .refine((url) => {
       const { username, password, searchParams } = new URL(url);
-      const hasSecret = [...searchParams.keys()].some((name) => SECRET_NAME.test(name));
+      const hasSecret = [...searchParams.keys()].some((name) => SECRET_PARAMETER.test(name));
       return !username && !password && !hasSecret;
     }, `This file holds no secrets. ${fix}`);
 }
@@ -32,10 +33,6 @@ export const Headers = z.record(
   ),
 );
 
-/** Of a header or a variable. */
-const looksSecret = (name: string): boolean =>
-  /(authorization|api[-_]?key|token|secret|password)$/i.test(name);
-
 export const Environment = z.record(
   z.string().regex(/^[A-Za-z_]\w*$/, 'Name a variable with letters, digits and _.'),
   z.union(
@@ -44,7 +41,7 @@ export const Environment = z.record(
   ),
 );
 
-type Values = Record<string, string | { env: string }>;
+export type Values = Record<string, string | { env: string }>;
 
 export function refuseWrittenSecrets(
   context: z.RefinementCtx,
@@ -53,20 +50,21 @@ export function refuseWrittenSecrets(
 ): void {
   const message = 'This file holds no secrets. Write {env: VARIABLE}.';
   for (const [name, value] of Object.entries(values))
-    if (typeof value === 'string' && looksSecret(name))
+    if (typeof value === 'string' && (looksSecret(name) || secretsWithin(value).length > 0))
       context.addIssue({ code: 'custom', path: [key, name], message });
 }
 
 export const secretsIn = (values: Values = {}): string[] =>
   Object.values(values).flatMap((value) => (typeof value === 'string' ? [] : value.env));
 
+export const unusableVariable = (message: string): Error =>
+  Object.assign(new ConfigError(message), { code: 'NO_SECRET' });
+
 export function withSecrets(values: Values = {}): Record<string, string> {
   const valueOf = (variable: string): string => {
     const value = process.env[variable]?.trim();
     if (value) return value;
-    throw Object.assign(new ConfigError(`Set ${variable}, which belay.yaml names.`), {
-      code: 'NO_SECRET',
-    });
+    throw unusableVariable(`Set ${variable}, which belay.yaml names.`);
   };
   return Object.fromEntries(
     Object.entries(values).map(([name, value]) => [
@@ -81,6 +79,7 @@ export function withoutSecrets(text: string, variables: string[]): string {
   return (
     variables
       .flatMap((name) => process.env[name]?.trim().replace(/^(Bearer|Basic) /i, '') || [])
+      .flatMap((secret) => [secret, encodeURIComponent(secret), ...secretsWithin(secret)])
       // A shorter value is no key, and would match by chance.
       .filter(({ length }) => length >= 8)
       .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text)

@@ -1,5 +1,10 @@
 import type { Offer } from '@belay/access';
-import { type McpServerSettings, secretVariablesOf, withoutSecrets } from '@belay/config';
+import {
+  type McpServerSettings,
+  secretVariablesOf,
+  withoutSecrets,
+  withReferences,
+} from '@belay/config';
 import { MCP_META, type ToolJob } from '@belay/messages';
 import pRetry from 'p-retry';
 import type { Assignment, Done } from '../residents/resident.ts';
@@ -13,6 +18,7 @@ import type { Session } from './session.ts';
 const FRESH_MS = 1000;
 const RELIST_EVERY_MS = 30_000;
 const MAX_ERROR = 1000;
+const MAX_STDERR = 500;
 
 /** The SDK takes a while to load, and most installations have no use for it. */
 let library: Promise<typeof import('./session.ts')> | undefined;
@@ -127,7 +133,7 @@ export class Connection {
       if (isReused) return this.list(hasDropped);
       if (isDropped(error) && !hasDropped) return this.list(true);
       this.recorded = '';
-      const stderr = this.scrubbed(this.session?.stderr.trim() ?? '');
+      const stderr = this.unexpanded(this.session?.stderr.trim() ?? '').slice(-MAX_STDERR);
       if (!this.isClosed)
         await this.record({ type: 'failed', error: `${this.told(error)} ${stderr}`.trim() });
       throw error;
@@ -159,17 +165,18 @@ export class Connection {
   }
 
   private told(error: unknown): string {
-    return this.scrubbed(describe(error)).slice(0, MAX_ERROR);
+    return this.unexpanded(describe(error)).slice(0, MAX_ERROR);
+  }
+
+  private unexpanded(text: string): string {
+    return withReferences(withoutSecrets(text, secretVariablesOf(this.settings)), this.settings);
   }
 
   private scrubbedIn(done: Done): Done {
-    if (secretVariablesOf(this.settings).length === 0) return done;
+    const variables = secretVariablesOf(this.settings);
+    if (variables.length === 0) return done;
     const scrub = (_key: string, value: unknown): unknown =>
-      typeof value === 'string' ? this.scrubbed(value) : value;
+      typeof value === 'string' ? withoutSecrets(value, variables) : value;
     return JSON.parse(JSON.stringify(done, scrub)) as Done;
-  }
-
-  private scrubbed(text: string): string {
-    return withoutSecrets(text, secretVariablesOf(this.settings));
   }
 }

@@ -8,7 +8,8 @@ import { transportTo } from './transports.ts';
 const IDENTITY = { name: 'belay', version: '1' };
 const MAX_TOOLS = 2000;
 const MAX_PAGES = 200;
-const STDERR_KEPT = 500;
+/** More than is shown, so that the cut does not leave half a secret there. */
+const STDERR_KEPT = 10_000;
 /** How long a server has to say which versions it speaks. */
 const PROBE_MS = 3000;
 
