@@ -18,6 +18,7 @@ import { RunCountsController } from './lists/run-counts.controller.ts';
 import { PolicyTestsController } from './policy-tests/policy-tests.controller.ts';
 import { PolicyTests } from './policy-tests/policy-tests.ts';
 import { RunQuota } from './runs/run-quota.ts';
+import { TrajectoriesController } from './trajectories/trajectories.controller.ts';
 import { TrialsController } from './trials/trials.controller.ts';
 import { Trials } from './trials/trials.ts';
 import { ListsController } from './lists/lists.controller.ts';
@@ -53,6 +54,7 @@ const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'conf
     RunsController,
     ListsController,
     EventsController,
+    TrajectoriesController,
     WaitsController,
     RunsConsumer,
     ThreadsController,

@@ -18,7 +18,7 @@ const SET = {
   T_EMPTY: '',
 };
 beforeAll(() => Object.assign(process.env, SET));
-afterAll(() => Object.keys(SET).forEach((name) => delete process.env[name]));
+afterAll(() => Object.keys(SET).forEach((name) => Reflect.deleteProperty(process.env, name)));
 
 it.each([
   [run({ env: { STRIPE_SECRET_KEY: 'abc' } }), 'env.STRIPE_SECRET_KEY'],

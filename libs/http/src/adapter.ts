@@ -19,11 +19,18 @@ function noSchemas(): never {
   throw new Error('Give this route no Fastify schema.');
 }
 
+/** A route has one service, and a run's conversation is in the orchestrator's journal and not in its spans. */
+function rewriteUrl({ url = '' }: { url?: string }): string {
+  const [, run, query] = /^(\/v1\/runs\/[^/?]+)\/trace\?(.*)$/.exec(url) ?? [];
+  return run && String(new URLSearchParams(query)) === 'format=atif' ? `${run}/trajectory` : url;
+}
+
 export function createHttpAdapter(): FastifyAdapter {
   const adapter = new FastifyAdapter({
     bodyLimit: MAX_REQUEST_BYTES,
     // An id has up to 128 characters, and a client may percent-encode each.
     routerOptions: { maxParamLength: 384 },
+    rewriteUrl,
     forceCloseConnections: true,
     schemaController: {
       compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas },

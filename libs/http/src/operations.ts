@@ -65,6 +65,7 @@ export const OPERATIONS: Record<string, [id: string, summary: string, extras?: E
     { header: 'Last-Event-ID', also: 'text/event-stream' },
   ],
   'GET /v1/runs/:id/trace': ['getTrace', "Read a run's trace"],
+  'GET /v1/runs/:id/trajectory': ['getTrajectory', "Read a run's conversation as ATIF"],
   'POST /v1/runs/:id/cancel': ['cancelRun', 'Cancel a run'],
   'POST /v1/runs/:id/resume': ['resumeRun', 'Resume a failed run', { header: 'traceparent' }],
   'POST /v1/runs/cancel': ['cancelRuns', 'Cancel the open runs that match'],

@@ -1,3 +1,4 @@
+export { toAtif } from './atif.ts';
 export { createLog, Log } from './log.ts';
 export { SpanExport } from './span-export.ts';
 export * from './spans.ts';

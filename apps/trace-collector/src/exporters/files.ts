@@ -2,9 +2,8 @@ import { appendFile, mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Span } from '@belay/messages';
-import { ATTRIBUTE, type Log, type SpanExport } from '@belay/telemetry';
+import { ATTRIBUTE, type Log, type SpanExport, toAtif } from '@belay/telemetry';
 import PQueue from 'p-queue';
-import { toAtif } from '../formats/atif.ts';
 import { spanViewOf } from '../formats/json.ts';
 
 export type ReadTrace = (tenant: string, runId: string) => Promise<Span[]>;

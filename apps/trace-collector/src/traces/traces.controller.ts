@@ -4,7 +4,6 @@ import { idOf, parsed } from '@belay/http';
 import { BelayError, type Caller, TraceQuery } from '@belay/messages';
 import { ATTRIBUTE } from '@belay/telemetry';
 import { Controller, Get, Param, Query } from '@nestjs/common';
-import { toAtif } from '../formats/atif.ts';
 import { toJson } from '../formats/json.ts';
 import { toOtlp } from '../formats/otlp.ts';
 import { Traces } from './traces.ts';
@@ -26,13 +25,9 @@ export class TracesController {
     const agent = spans.find(
       ({ attributes }) => attributes[ATTRIBUTE.run] === runId && attributes[ATTRIBUTE.agent],
     )?.attributes[ATTRIBUTE.agent];
-    const formats = {
-      json: () => toJson(spans),
-      otlp: () => toOtlp(spans, this.durable.clock.now()),
-      atif: () => toAtif(spans, runId),
-    };
-    const trace = agent && seesAgent(caller, String(agent)) && formats[format]();
-    if (trace) return trace;
+    // The adapter sends a request for `atif` to the run's trajectory.
+    if (agent && seesAgent(caller, String(agent)))
+      return format === 'otlp' ? toOtlp(spans, this.durable.clock.now()) : toJson(spans);
     throw new BelayError(
       'not_found',
       `There is no trace of a run "${runId}". Give its whole id. If it is new, wait a few seconds.`,

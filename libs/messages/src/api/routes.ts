@@ -190,6 +190,10 @@ export const ROUTES: Record<string, Route> = {
     'POST /v1/policy/test': { ...CURATES, body: PolicyTestRequest, answer: PolicyTest },
     'GET /v1/runs/:id': { ...READS_RUNS, query: WaitQuery, answer: Run },
     'GET /v1/runs/:id/events': { ...READS_RUNS, query: EventsQuery, answer: pageSchema(RunEvent) },
+    'GET /v1/runs/:id/trajectory': {
+      ...READS_RUNS,
+      answer: JsonObject.describe('An ATIF trajectory.'),
+    },
     'POST /v1/runs/:id/events': { ...DRIVES_RUNS, body: OutsideEvent, answer: Run },
     'POST /v1/runs/:id/answers': {
       ...ofAgents('developer', 'caller', 'approver'),

@@ -20,9 +20,9 @@ export function turnAt({ turn, turns, head }: ActiveRun, now: number): Turn {
   return { number, place, since: now };
 }
 
-export function spanOfRun(run: RunState): Outgoing {
+export function ownSpanOf(run: RunState): Span {
   const { head, ending } = run;
-  const span = spanAt(head.span, 'orchestrator', {
+  return spanAt(head.span, 'orchestrator', {
     name: `invoke_agent ${head.agent}`,
     start: run.createdAt,
     end: run.ending ? run.endedAt : null,
@@ -39,10 +39,12 @@ export function spanOfRun(run: RunState): Outgoing {
       [ATTRIBUTE.runCostUsd]: ending && toUsd(run.spent.nanos),
     },
   });
-  return spansTo({ tenant: run.tenant, runId: run.id }, [span]);
 }
 
-function turnSpans({ before, after, now }: Happening<RunState, RunEvent>): Span[] {
+export const spanOfRun = (run: RunState): Outgoing =>
+  spansTo({ tenant: run.tenant, runId: run.id }, [ownSpanOf(run)]);
+
+export function turnSpans({ before, after, now }: Happening<RunState, RunEvent>): Span[] {
   const [last, next] = [before, after].map((run) => (run && !run.ending ? run.turn : undefined));
   const spanOf = ({ place, number, since: start }: Turn, end: number | null): Span =>
     spanAt(place, 'orchestrator', {
@@ -66,7 +68,7 @@ function checkSpans({ event, before, now }: Happening<RunState, RunEvent>): Span
   ];
 }
 
-const seedOf = (run: ActiveRun, call: Call): string =>
+export const seedOf = (run: ActiveRun, call: Call): string =>
   call.phase === 'tool' ? call.commandId : `${run.id} ${call.id}`;
 
 /** Those that the ledger refuses never reach the row that would send their span. */
@@ -79,9 +81,12 @@ function outcomeOf({ error, repeats, isStubbed }: CallFinished): string {
 
 /** Of a wait, and of a call that no worker had. */
 function callSpans(run: ActiveRun, call: Call, now: number, event?: CallFinished): Span[] {
-  if (event && reachedItsRow(call, event)) return [];
+  return event && reachedItsRow(call, event) ? [] : [callSpan(run, call, now, event)];
+}
+
+export function callSpan(run: ActiveRun, call: Call, now: number, event?: CallFinished): Span {
   const isWait = call.phase === 'wait';
-  const span = spanAt(placeSpan(traceparentIn(run), seedOf(run, call)), 'orchestrator', {
+  return spanAt(placeSpan(traceparentIn(run), seedOf(run, call)), 'orchestrator', {
     name: isWait ? `wait ${call.awaited.kind}` : `execute_tool ${call.tool}`,
     start: isWait ? call.awaited.since : now,
     end: event ? now : null,
@@ -93,7 +98,6 @@ function callSpans(run: ActiveRun, call: Call, now: number, event?: CallFinished
       [ATTRIBUTE.error]: isWait ? undefined : event?.error?.code,
     },
   });
-  return [span];
 }
 
 export function spansOf(happening: Happening<RunState, RunEvent>): Outgoing[] {

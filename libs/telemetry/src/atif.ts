@@ -1,5 +1,5 @@
 import { isJsonObject, jsonOrUndefined, type Span } from '@belay/messages';
-import { ATTRIBUTE } from '@belay/telemetry';
+import { ATTRIBUTE } from './spans.ts';
 
 // The Agent Trajectory Interchange Format, which training and evaluation tools read.
 
