@@ -118,6 +118,27 @@ export function providers(test) {
       expect([paid, run.usage]).toMatchObject([[5], { inputTokens: 1010, costUsd: '0.21' }]);
     });
 
+    test('rounds no long id in arguments that come as an object', async (t) => {
+      const input = { amount: JSON.rawJSON('7234567890123456789') };
+      const call = { index: 0, function: { name: 'refund', arguments: input } };
+      const content = [{ type: 'tool_use', id: 'a', name: 'refund', input }];
+      const replies = {
+        plain: {
+          events: [{ choices: [{ delta: { tool_calls: [call] }, finish_reason: 'stop' }] }],
+        },
+        'whole-anthropic': { status: 200, body: { content, stop_reason: 'tool_use' } },
+      };
+      const paid = t.pay();
+      for (const [kind, reply] of Object.entries(replies)) {
+        const model = t.model(
+          ({ results }) => (results.length ? { text: results[0] } : reply),
+          kind,
+        );
+        const { output } = await t.run(await t.agent(model, { tools: [REFUND] }));
+        expect([output, paid]).toEqual([expect.stringContaining('Send it as a string'), []]);
+      }
+    });
+
     test('speaks Responses to Azure, unless the address names a deployment', async (t) => {
       const models = ['azure-v1', 'azure'].map((kind) => t.model(says('hi'), kind));
       for (const model of models) expect((await t.run(await t.agent(model))).output).toBe('hi');

@@ -2,6 +2,7 @@ import { isJsonObject } from '@belay/messages';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { ErrorInReply } from './failures.ts';
 import { ProviderFailure } from './provider.ts';
+import { parseReply } from './reply-json.ts';
 import type { Answer } from './transport.ts';
 
 /** For a server to end a stream after its last event, which keeps the connection for the next call. */
@@ -17,7 +18,7 @@ export function isStream({ headers, body }: Answer): boolean {
 
 function dataOf({ event, data }: EventSourceMessage): unknown {
   if (event === 'error' && !data.startsWith('{')) throw new ErrorInReply(data);
-  const json: unknown = JSON.parse(data);
+  const json = parseReply(data);
   const error = isJsonObject(json) && json.error;
   if (error || event === 'error') throw new ErrorInReply(error || json);
   return json;

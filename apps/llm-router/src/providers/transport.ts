@@ -1,5 +1,6 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { type Dispatcher, request } from 'undici';
+import { parseReply } from './reply-json.ts';
 
 const connectErrors = new WeakSet<object>();
 subscribe('undici:client:connectError', (told) =>
@@ -46,7 +47,7 @@ export async function send(
     headers: new Map(fields.map(([name, value]) => [name, String(value)])),
     body: answer.body,
     text: () => answer.body.text(),
-    json: () => answer.body.json(),
+    json: () => answer.body.text().then(parseReply),
   };
 }
 
