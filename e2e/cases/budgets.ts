@@ -233,7 +233,8 @@ export function budgets(test) {
       expect(published()).toContainEqual(expect.objectContaining({ ...items[1], tenant: t.id }));
     });
 
-    test('refuses a slip for a known agent, unless it is forced once', async (t) => {
+    // Alone, since the check of spelling gives up when a crowded store takes two seconds.
+    test.alone('refuses a slip for a known agent, unless it is forced once', async (t) => {
       await t.agent('echo', { name: 'support' });
       const save = (name, agent, more) =>
         t.belay.saveBudget(name, { usd: '5', scope: { agent }, ...more });

@@ -46,9 +46,10 @@ export function mcp(test) {
       );
     });
 
-    test('has names that a pause must spell in full', async (t, stack) => {
-      const { shop, agent } = await onShop(t, stack, []);
-      await t.run(agent);
+    // Alone, since the check of spelling gives up when a crowded store takes two seconds.
+    test.alone('has names that a pause must spell in full', async (t, stack) => {
+      const { shop, agent } = await onShop(t, stack, [['refund', { amount: 5 }]]);
+      expect((await t.run(agent)).output).toBe('done');
       await expect(t.belay.pause({ tool: 'refund' })).rejects.toThrow(`"${shop.name}.refund"?`);
     });
 

@@ -28,7 +28,8 @@ export function pauses(test) {
       expect([(await t.end(run)).output, paid]).toEqual(['done', [900]]);
     });
 
-    test('refuses a slip for a known name, unless it is forced', async (t) => {
+    // Alone, since the check of spelling gives up when a crowded store takes two seconds.
+    test.alone('refuses a slip for a known name, unless it is forced', async (t) => {
       const contextBlocks = [{ name: 'orders', tool: 'open_orders' }];
       await t.agent('echo', { name: 'support', tools: [REFUND], contextBlocks });
       await t.agent('echo', { name: 'support' });

@@ -141,15 +141,19 @@ export function policy(test) {
       ]);
     });
 
-    test("refuses a tenant's rule for a slip of a known tool, unless it is forced once", async (t) => {
-      await t.agent('echo', { tools: [REFUND, { name: 'pay_v1' }] });
-      const rules = ['pay_v2', 'delete_*', 'refunds'].map((tool) => ({ tool, action: 'deny' }));
-      await expect(t.belay.savePolicy({ rules })).rejects.toMatchObject({
-        errors: [{ path: 'rules[2].tool', message: expect.stringContaining('"refund"?') }],
-      });
-      await t.belay.savePolicy({ rules, force: true });
-      expect(await t.belay.policy()).toEqual(await t.belay.savePolicy({ rules }));
-    });
+    // Alone, since the check of spelling gives up when a crowded store takes two seconds.
+    test.alone(
+      "refuses a tenant's rule for a slip of a known tool, unless it is forced once",
+      async (t) => {
+        await t.agent('echo', { tools: [REFUND, { name: 'pay_v1' }] });
+        const rules = ['pay_v2', 'delete_*', 'refunds'].map((tool) => ({ tool, action: 'deny' }));
+        await expect(t.belay.savePolicy({ rules })).rejects.toMatchObject({
+          errors: [{ path: 'rules[2].tool', message: expect.stringContaining('"refund"?') }],
+        });
+        await t.belay.savePolicy({ rules, force: true });
+        expect(await t.belay.policy()).toEqual(await t.belay.savePolicy({ rules }));
+      },
+    );
 
     test('denies a number that was sent as text', async (t) => {
       const paid = t.pay();

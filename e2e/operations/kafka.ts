@@ -53,7 +53,8 @@ export function onKafka(test) {
         await stack.restart(sluice, { stallSeconds: 2 });
         const health = () => request(stack.url, undefined, 'GET', '/healthz');
         const task = { id: 'stuck', tenant: t.id, agent: await t.agent('echo'), input: 'go' };
-        expect((await health()).status).toBe(200);
+        // Joining a group may itself take longer than this stall limit.
+        await until(async () => (await health()).status === 200);
 
         sluice.shut();
         await stack.topics.send('tasks', JSON.stringify(task));

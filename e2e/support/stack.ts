@@ -89,7 +89,7 @@ export function useStack(start, moreConfig = {}) {
     expect(tenant.models.flatMap(({ refusals }) => refusals)).toEqual([]);
   };
   const test = (name, body) => it.concurrent(name, inTenant(body));
-  /** For a test that kills or stops the runtime. */
+  /** For a test that kills or stops the runtime, or needs it quiet. */
   test.alone = (name, body) => it(name, inTenant(body), 240_000);
   /** For a test that lets time pass. Its body also gets a clock, which here is the real one. */
   test.overTime = (name, body) => test(name, (t) => body(t, stack, REAL_TIME));

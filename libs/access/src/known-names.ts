@@ -49,7 +49,13 @@ export class KnownNames {
   of(tenant: string): Promise<Names> {
     const { clock, log } = this.durable;
     return new Promise((resolve) => {
-      const cancel = clock.after(PATIENCE_MS, () => resolve(NONE));
+      const cancel = clock.after(PATIENCE_MS, () => {
+        log.warn(
+          { tenant },
+          'The store is slow, so a name was taken without a check of its spelling.',
+        );
+        resolve(NONE);
+      });
       void this.read(tenant)
         .catch((err: unknown) => (log.warn({ err }, 'reading the names of agents failed'), NONE))
         .then(resolve)
