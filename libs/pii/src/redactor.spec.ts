@@ -177,6 +177,27 @@ it('restores fields as they were, whatever their names and types', () => {
   expect(JSON.stringify(restore(JSON.parse(shown), one.vaultOf(shown)))).toBe(text);
 });
 
+it.each([
+  [
+    { name: 'Jo (Jr.)', _text: 'Found Jo (Jr.), twice.' },
+    { name: '[FIELD]', _text: 'Found [FIELD], twice.' },
+  ],
+  [
+    { home: { street: 'Elm Row', zip: 10115 }, _text: 'At Elm Row, 10115. Order 101156.' },
+    { home: '[FIELD]', _text: 'At [FIELD], [FIELD]. Order 101156.' },
+  ],
+  [
+    [[{ name: 'Ann' }, { name: 'Ann Lee' }], 'Ann Lee, Ann and Annex.'],
+    [[{ name: '[FIELD]' }, { name: '[FIELD]' }], '[FIELD], [FIELD] and Annex.'],
+  ],
+])('replaces a field in the sentences beside an MCP result: %j', (given, shown) => {
+  const fields = ['$..name', '$.home'];
+  expect(redactor({ fields }).fields(given)).toEqual(shown);
+  const one = redactor({ fields, mode: 'placeholder' });
+  const held = one.fields(given);
+  expect(restore(held, one.vaultOf(JSON.stringify(held)))).toEqual(given);
+});
+
 const WORDS = [
   'order',
   'phone:',

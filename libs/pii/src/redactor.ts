@@ -7,6 +7,7 @@ import { findPii } from './find.ts';
 import { bareNumbers, listedKinds } from './json-text.ts';
 import { kindListedBy, type ListedKind } from './labels.ts';
 import { type Vault, PLACEHOLDER } from './placeholders.ts';
+import { replaceInProse } from './prose.ts';
 
 /** More than the longest finding, with the words before it. */
 const MARGIN = 700;
@@ -110,8 +111,10 @@ export class Redactor {
     if (this.settings.fields.length === 0) return given;
     const tokenOf = (value: unknown): string => this.tokenOf('field', value);
     const lost = new Set(earlier);
+    const selected: unknown[] = [];
     const replaced = replaceSelected(given, this.settings.fields, (value) => {
       this.fieldValues.add(value);
+      selected.push(value);
       for (const leaf of leavesOf(value)) if (lost.delete(leaf)) this.fieldValues.add(leaf);
       return tokenOf(value);
     });
@@ -122,7 +125,8 @@ export class Redactor {
       this.effort.spend(lost.size / 10);
       return text !== '' && [...lost].some((value) => String(value).startsWith(text));
     };
-    return replaceKnown(replaced, { has, hasStart }, tokenOf);
+    const whole = replaceKnown(replaced, { has, hasStart }, tokenOf);
+    return replaceInProse(whole, leavesOf(selected), tokenOf);
   }
 
   /** Replaces what is found in each key, string and number, so that JSON stays JSON. */
