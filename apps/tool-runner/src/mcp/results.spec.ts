@@ -26,6 +26,6 @@ it.each([
 it("keeps an error's structure and links", () => {
   const content = [...texts('No.'), link];
   expect(doneOf({ content, structuredContent: { retry: 5 }, isError: true }).error.message).toBe(
-    `No.\n${JSON.stringify(link)}\n{"retry":5}`,
+    JSON.stringify({ retry: 5, _text: `No.\n${JSON.stringify(link)}` }),
   );
 });

@@ -47,10 +47,9 @@ export function doneOf({ content, structuredContent, isError }: CallResult): Don
   const all = content.map(partOf);
   const parts = structured === undefined ? all : withoutRepeats(all, structured);
   if (!isError) return { result: resultOf(parts, structured) };
-  const message = [...parts, structured]
-    .filter((part) => part !== undefined && !(isJsonObject(part) && '$file' in part))
-    .map(asText)
-    .join('\n');
+  const readable = parts.filter((part) => !(isJsonObject(part) && '$file' in part)).map(asText);
+  // A structure stays whole JSON, so that the paths of `pii.fields` lead into it.
+  const message = asText(resultOf(readable, structured));
   // A server says this of any throw, also of one that came after its effect.
   return { error: { message: message || 'The tool failed.' }, mayHaveActed: true };
 }
