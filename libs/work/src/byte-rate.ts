@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { Activity } from './activity.ts';
 
-/** About a quarter of what one event loop can parse and store. */
-const BYTES_A_MS = 16_000;
+/** A tenth of what one event loop can parse and store, since a body passes several services. */
+const BYTES_A_MS = 5000;
 const BURST_MS = 250;
 const ACTIVE_MS = 5000;
 

@@ -4,6 +4,7 @@ import { Controller } from '@nestjs/common';
 import { RunIndex } from '../lists/run-index.ts';
 import { FailedRuns } from '../resumes/failed-runs.ts';
 import { Runs } from './runs.ts';
+import { StartTurns } from './start-turns.ts';
 import { TaskIntake } from './task-intake.ts';
 
 @Controller()
@@ -13,6 +14,7 @@ export class RunsConsumer {
     private readonly index: RunIndex,
     private readonly failed: FailedRuns,
     private readonly tasks: TaskIntake,
+    private readonly turns: StartTurns,
   ) {}
 
   @Consume('tasks')
@@ -22,6 +24,7 @@ export class RunsConsumer {
 
   @Consume('runs')
   onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
+    this.turns.noteDelays(batch);
     return this.runs.onReplies(batch);
   }
 

@@ -1,16 +1,22 @@
+import type { Incoming } from '@belay/bus';
 import { Durable } from '@belay/durable';
-import { BelayError } from '@belay/messages';
+import { BelayError, type Bodies } from '@belay/messages';
 import { Activity, FairQueue } from '@belay/work';
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Runs } from './runs.ts';
 
 /** Starts of one tenant that are being stored at once. */
 const [ALONE, IN_COMPANY] = [256, 1];
 const COMPANY_MS = 30_000;
 const MAX_WAITING = 10_000;
+/** In company, a tenant starts so many runs in the time that one of its turns spends in Belay's queues. */
+const STARTS_IN_A_DELAY = 4;
+const LONGEST_DELAY_MS = 1000;
 
 /**
- * Keeps a tenant's burst at the door, and out of the topics that all tenants' runs pass. A start
- * takes longer the busier Belay is, so a few at a time admit runs as fast as they can be served.
+ * Keeps a tenant's burst at the door, and out of the topics that all tenants' runs pass. As with a
+ * TCP window, the longer its runs queue, the more slowly it may start new ones.
  */
 @Injectable()
 export class StartTurns {
@@ -19,9 +25,29 @@ export class StartTurns {
     share: (tenant) => this.shareOf(tenant),
   });
   private readonly activity: Activity;
+  private readonly delays: LRUCache<string, number>;
 
-  constructor({ clock }: Durable) {
+  constructor(
+    private readonly durable: Durable,
+    private readonly runs: Runs,
+  ) {
+    const { clock } = durable;
     this.activity = new Activity(() => clock.now(), COMPANY_MS);
+    this.delays = new LRUCache({ max: 10_000, ttl: 2 * LONGEST_DELAY_MS, perf: clock });
+  }
+
+  /** Learns from models' answers how long each tenant's quickest turn has queued. */
+  noteDelays(replies: Incoming<Bodies['runs']>[]): void {
+    const now = this.durable.clock.now();
+    const least = new Map<string, number>();
+    for (const { tenant, body } of replies) {
+      if (body.type !== 'model.finished' || this.activity.isAlone(tenant)) continue;
+      const run = this.runs.host.peek({ tenant, id: body.runId });
+      if (!run || run.ending) continue;
+      const delayMs = now - run.lastHeardAt - body.activeMs;
+      least.set(tenant, Math.min(delayMs, least.get(tenant) ?? LONGEST_DELAY_MS));
+    }
+    for (const [tenant, delayMs] of least) this.delays.set(tenant, delayMs);
   }
 
   /** Whether some of its starts are being stored, so that another might have to wait. */
@@ -39,6 +65,13 @@ export class StartTurns {
       throw new BelayError('too_many_requests', message);
     }
     this.activity.note(tenant);
-    return this.queue.run(tenant, start, { weight });
+    const release = await this.queue.enter(tenant, { weight });
+    try {
+      return await start();
+    } finally {
+      const pauseMs = (this.delays.get(tenant) ?? 0) / STARTS_IN_A_DELAY;
+      if (pauseMs < 1) release();
+      else this.durable.clock.after(pauseMs, release);
+    }
   }
 }

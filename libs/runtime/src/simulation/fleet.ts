@@ -82,11 +82,13 @@ const BOOT = {
     const index = new RunIndex(durable, config);
     const failed = new FailedRuns(durable);
     const quota = new RunQuota(durable, config, index, runs);
+    const turns = new StartTurns(durable, runs);
     const consumer = new RunsConsumer(
       runs,
       index,
       failed,
-      new TaskIntake(runs, quota, new StartTurns(durable)),
+      new TaskIntake(runs, quota, turns),
+      turns,
     );
     void courier.consume('listings', (batch) => consumer.onListings(batch));
     void courier.consume('tasks', (batch) => consumer.onTasks(batch));

@@ -1,0 +1,24 @@
+import 'reflect-metadata';
+import { StartTurns } from './start-turns.ts';
+
+/** The pause after a start of `noisy`, whose turns have queued for so many milliseconds each. */
+async function pauseAfter(queuedMs, others) {
+  const pauses = [];
+  const clock = { now: () => 100_000, after: (ms) => pauses.push(ms) };
+  const peek = ({ id }) => ({ lastHeardAt: clock.now() - 500 - queuedMs[id] });
+  const turns = new StartTurns({ clock }, { host: { peek } });
+  for (const tenant of others) await turns.take(tenant, async () => undefined);
+  const answerOf = (_ms, runId) => ({ type: 'model.finished', runId, activeMs: 500 });
+  turns.noteDelays(queuedMs.map(answerOf).map((body) => ({ tenant: 'noisy', body })));
+  await turns.take('noisy', async () => undefined);
+  return pauses;
+}
+
+it.each([
+  ['alone', [400], [], []],
+  ['beside another', [400], ['quiet'], [100]],
+  ['with one turn that did not queue', [400, 0], ['quiet'], []],
+  ['that wait a minute for a model', [60_000], ['quiet'], [250]],
+])('paces the starts of a tenant %s', async (_when, queuedMs, others, pauses) =>
+  expect(await pauseAfter(queuedMs, others)).toEqual(pauses),
+);
