@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { Command, Option } from 'commander';
 import { SCENARIOS } from './scenarios.mjs';
 
-const CONTENDERS = ['embedded', 'cluster', 'dbos', 'restate', 'langgraph'];
+const CONTENDERS = ['embedded', 'sdk', 'cluster', 'dbos', 'restate', 'langgraph'];
 const TRIAL = fileURLToPath(new URL('trial.mjs', import.meta.url));
 const OFFLINE = [
   'unshare',
@@ -28,7 +28,7 @@ const {
   .addOption(
     new Option('--scenarios <names...>')
       .choices(Object.keys(SCENARIOS))
-      .default(['throughput', 'latency', 'slow']),
+      .default(['throughput', 'latency', 'slow', 'long']),
   )
   .option('--folder <path>', 'for the data. It must be on a disk, and not in memory', tmpdir())
   .parse()

@@ -2,8 +2,8 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export async function startModel(delayMs) {
-  const model = fork(new URL('model.mjs', import.meta.url), [String(delayMs)]);
+export async function startModel(delayMs, pieces = 0) {
+  const model = fork(new URL('model.mjs', import.meta.url), [delayMs, pieces].map(String));
   const [port] = await once(model, 'message');
   return {
     pid: model.pid,

@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { moveAfter, USAGE as usage } from './refund.mjs';
 
-const delayMs = Number(process.argv[2]);
+const [delayMs, pieces] = process.argv.slice(2).map(Number);
 let calls = 0;
 
 function choiceOf(move, field) {
@@ -24,12 +24,19 @@ function choiceOf(move, field) {
   };
 }
 
+/** Before a call the model thinks aloud. Its answer must be bare JSON, so only blanks lead that. */
+function leadOf(move) {
+  const content = typeof move === 'string' ? ' ' : 'Hmm. ';
+  return Array(pieces).fill({ choices: [{ index: 0, delta: { content } }] });
+}
+
 async function answer(request, response) {
   const { messages, stream } = await json(request);
   calls++;
   if (delayMs > 0) await sleep(delayMs);
-  const choices = [choiceOf(moveAfter(messages.at(-1)), stream ? 'delta' : 'message')];
-  const parts = [{ choices }, { choices: [], usage }].map(
+  const move = moveAfter(messages.at(-1));
+  const choices = [choiceOf(move, stream ? 'delta' : 'message')];
+  const parts = [...leadOf(move), { choices }, { choices: [], usage }].map(
     (part) => `data: ${JSON.stringify(part)}\n\n`,
   );
   response.setHeader('content-type', stream ? 'text/event-stream' : 'application/json');

@@ -1,4 +1,4 @@
-// The work that every contender does: three model calls, with a tool call between each two.
+// The refund in its short form: three model calls, with a tool call between each two.
 
 export const INSTRUCTIONS = 'Look the order up, refund its total, and report that as JSON.';
 export const CALLS_OF_THE_MODEL = 3;
@@ -31,7 +31,6 @@ export const TOOLS = [
 ];
 export const OUTPUT = object({ receipt: text, amount: number });
 
-export const runTool = (name, args) => TOOLS.find((tool) => tool.name === name).run(args);
 export const inputOf = (id) => `I want my money back for the order ${id}`;
 export const outputOf = (id) => ({ receipt: `R-${id}`, amount: 25 });
 

@@ -4,12 +4,14 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { keepInFlight, startModel } from './load.mjs';
-import { CALLS_OF_THE_MODEL, outputOf } from './refund.mjs';
+import { outputOf } from './refund.mjs';
 import { SCENARIOS, WARM_UP_SECONDS } from './scenarios.mjs';
 import { cpuMs, megabytes, privateMegabytesOfNode } from './usage.mjs';
+import { WORKLOADS } from './workloads.mjs';
 
 const [name, scenario, folder] = process.argv.slice(2);
 const { modelMs, inFlight, warmUpInFlight = inFlight, seconds } = SCENARIOS[scenario];
+const workload = WORKLOADS[SCENARIOS[scenario].workload ?? 'short'];
 
 async function timesOfRuns(contender, atOnce, forSeconds) {
   const stopAt = performance.now() + 1000 * forSeconds;
@@ -49,15 +51,15 @@ async function figuresOf(contender, model) {
   };
   equal(
     await model.calls(),
-    CALLS_OF_THE_MODEL * (warmRuns + times.length),
-    'The model was not asked three times in each run.',
+    workload.modelCalls * (warmRuns + times.length),
+    `The model was not asked ${workload.modelCalls} times in each run.`,
   );
   return figures;
 }
 
-const model = await startModel(modelMs);
+const model = await startModel(modelMs, workload.pieces);
 const { start } = await import(`./contenders/${name}.mjs`);
-const contender = await start({ folder, modelUrl: model.url });
+const contender = await start({ folder, modelUrl: model.url, workload });
 try {
   writeFileSync(join(folder, 'figures.json'), JSON.stringify(await figuresOf(contender, model)));
 } finally {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { freePort, fromCondaForge, startChild } from '@belay/servers';
 import { untilItWorks } from './shared/http.mjs';
-import { converse, requireFor, stepsFor } from './shared/peer.mjs';
+import { converse, openingOf, requireFor, stepsFor } from './shared/peer.mjs';
 
 /** PostgreSQL will not run as root. In a user namespace, root can pass for another user. */
 const AS_A_USER = process.getuid() === 0 ? ['unshare', '--map-user=1000', '--map-group=1000'] : [];
@@ -26,15 +26,17 @@ async function startPostgres(home, folder) {
   return { ...server, url };
 }
 
-export async function start({ folder, modelUrl }) {
+export async function start({ folder, modelUrl, workload }) {
   const [require, home] = await prepare();
   const [{ DBOS }, postgres] = [require('@dbos-inc/dbos-sdk'), await startPostgres(home, folder)];
-  const steps = Object.entries(stepsFor(modelUrl)).map(([name, step]) => [
+  const steps = Object.entries(stepsFor(modelUrl, workload)).map(([name, step]) => [
     name,
     DBOS.registerStep(step, { name }),
   ]);
   const durable = Object.fromEntries(steps);
-  const refund = DBOS.registerWorkflow((id) => converse(id, durable), { name: 'refund' });
+  const refund = DBOS.registerWorkflow((id) => converse(openingOf(workload, id), durable), {
+    name: 'refund',
+  });
   DBOS.setConfig({
     name: 'refunds',
     systemDatabaseUrl: `${postgres.url}/refunds`,

@@ -10,11 +10,12 @@ export const prepare = () =>
     'mongodb@6.21.0',
   );
 
-export async function start({ folder, modelUrl }) {
+export async function start({ folder, modelUrl, workload }) {
   // Tracing to a hosted service would slow it.
   for (const name of Object.keys(process.env))
     if (/^LANG(SMITH|CHAIN)_/.test(name)) Reflect.deleteProperty(process.env, name);
-  const [require, port, { think, act }] = [await prepare(), await freePort(), stepsFor(modelUrl)];
+  const [require, port] = [await prepare(), await freePort()];
+  const { think, act } = stepsFor(modelUrl, workload);
   const { Annotation, StateGraph } = require('@langchain/langgraph');
   const { MongoDBSaver } = require('@langchain/langgraph-checkpoint-mongodb');
   const mongo = await startMongoProcess(serverFolder(folder, 'mongo'), port);
@@ -41,8 +42,8 @@ export async function start({ folder, modelUrl }) {
   return {
     async refund(id) {
       const { messages } = await graph.invoke(
-        { messages: openingOf(id) },
-        { durability: 'sync', configurable: { thread_id: id } },
+        { messages: openingOf(workload, id) },
+        { durability: 'sync', recursionLimit: 100, configurable: { thread_id: id } },
       );
       return JSON.parse(messages.at(-1).content);
     },

@@ -3,7 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { freePort, startChild } from '@belay/servers';
 import { clientOf, untilItWorks } from './shared/http.mjs';
-import { converse, requireFor, stepsFor } from './shared/peer.mjs';
+import { converse, openingOf, requireFor, stepsFor } from './shared/peer.mjs';
 
 /** Its server asks for a newer version, and cannot be told not to. So it gets no network but loopback. */
 export const needsIsolation = true;
@@ -11,12 +11,12 @@ export const needsIsolation = true;
 export const prepare = () =>
   requireFor('@restatedev/restate-sdk', '1.17.2', '@restatedev/restate-server@1.8.1');
 
-export async function start({ folder, modelUrl }) {
+export async function start({ folder, modelUrl, workload }) {
   process.env.RESTATE_LOGGING = 'ERROR';
-  const [require, { think, act }] = [await prepare(), stepsFor(modelUrl)];
+  const [require, { think, act }] = [await prepare(), stepsFor(modelUrl, workload)];
   const { workflow, createEndpointHandler } = require('@restatedev/restate-sdk');
   const run = (context) =>
-    converse(context.key, {
+    converse(openingOf(workload, context.key), {
       think: (messages) => context.run('think', () => think(messages)),
       act: (messages) => context.run('act', () => act(messages)),
     });
