@@ -1,7 +1,7 @@
-import { asText, type Contract, type FieldError, type Progress } from '@belay/messages';
+import { asText, type Contract, type FieldError, type Progress, traitsOf } from '@belay/messages';
 import { readValue, type Vault } from '@belay/pii';
 import type { Validate } from '@belay/rules';
-import { transformed } from './transforms.ts';
+import { type Transform, transformed } from './transforms.ts';
 
 // An output goes through its processors with placeholders, and is judged as its caller will read it.
 
@@ -9,7 +9,7 @@ function read({ processors }: Contract, progress: Progress, readings: Vault): un
   // A value may be longer than its placeholder.
   return processors
     .slice(0, progress.next)
-    .filter((processor) => processor.type === 'truncate')
+    .filter((processor): processor is Transform => traitsOf(processor).limitsLength === true)
     .reduce((shown, cut) => transformed(cut, shown), {
       ...progress,
       value: readValue(progress.value, readings),

@@ -1,5 +1,5 @@
-import { asText, canonicalJson, type FieldError, formatPath } from '@belay/messages';
-import type { Processor, RunFacts } from '@belay/messages';
+import { asText, canonicalJson, type FieldError, formatPath, traitsOf } from '@belay/messages';
+import type { Processor, ProcessorThat, RunFacts } from '@belay/messages';
 import {
   bounded,
   errorsAt,
@@ -10,9 +10,7 @@ import {
   type Validate,
 } from '@belay/rules';
 
-const ASSERTIONS = ['injection', 'length', 'regex', 'field', 'assert', 'schema'] as const;
-
-export type Assertion = Processor & { type: (typeof ASSERTIONS)[number] };
+type Assertion = ProcessorThat<'checks'>;
 
 /** One for each schema of a contract. */
 export type Validators = Map<object | undefined, Validate>;
@@ -20,7 +18,7 @@ export type Validators = Map<object | undefined, Validate>;
 const MAX_ERRORS = 20;
 
 export const isAssertion = (processor: Processor): processor is Assertion =>
-  ASSERTIONS.some((type) => type === processor.type);
+  traitsOf(processor).effect === 'checks';
 
 /** Null is no text, and must not pass for the four letters of its name. */
 const textOf = (value: unknown): string => asText(value ?? '');

@@ -1,4 +1,4 @@
-import { asText, BelayError, messageOf, validationFailed } from '@belay/messages';
+import { asText, BelayError, messageOf, traitsOf, validationFailed } from '@belay/messages';
 import type { ContractCheck, ContractVerdict, Progress, RunFacts } from '@belay/messages';
 import { Redactor } from '@belay/pii';
 import { type Allowance, spend, timeLimitFor, type Validate, validatorOf } from '@belay/rules';
@@ -30,8 +30,7 @@ function withFieldValues(progress: Progress, pii: Check['pii']): Progress {
 function reshaped(transform: Transform, progress: Progress): Progress {
   const next = transformed(transform, progress);
   const { fieldValues } = progress;
-  if (!fieldValues || (transform.type !== 'truncate' && transform.type !== 'whitespace'))
-    return next;
+  if (!fieldValues || traitsOf(transform).effect !== 'rewrites') return next;
   const changed = transformed(transform, { ...progress, value: fieldValues }).value as unknown[];
   return { ...next, fieldValues: [...new Set([...fieldValues, ...changed])] };
 }

@@ -1,4 +1,10 @@
-import type { Contract, Processor, Progress, RunFacts } from '@belay/messages';
+import {
+  type Contract,
+  type Processor,
+  type Progress,
+  type RunFacts,
+  traitsOf,
+} from '@belay/messages';
 import { fieldsRead, tryCondition } from '@belay/rules';
 import { isAssertion } from './assertions.ts';
 import { tryParsing } from './read-json.ts';
@@ -9,7 +15,8 @@ import { insideWholeFence, withoutLeadingThought } from './wrappers.ts';
 
 type Schema = Record<string, unknown>;
 
-const TEXT_EXTRACTIONS = ['strip_think', 'strip_fence', 'extract_json', 'extract_code'];
+const extracts = (processor: Processor): boolean => traitsOf(processor).effect === 'extracts';
+const isOnText = (processor: Processor): boolean => traitsOf(processor).phase === 'text';
 
 function typeOf(value: unknown): string {
   if (value === null) return 'null';
@@ -36,7 +43,7 @@ export function readFor(schema: Schema, progress: Progress, { processors }: Cont
   if (!types.includes('string')) return parsed(progress);
 
   const given = String(progress.value);
-  const isCode = processors.slice(0, progress.next).some(({ type }) => type === 'extract_code');
+  const isCode = processors.slice(0, progress.next).filter(isOnText).some(extracts);
   const afterThought = isCode ? undefined : withoutLeadingThought(given.trim());
   const text = isCode ? given : (afterThought ?? given).trim();
   const json = tryParsing((insideWholeFence(text) ?? text).trim());
@@ -72,13 +79,10 @@ export function readForProcessor(
   if ('path' in processor && processor.path) return parsed(progress);
   if (processor.type === 'schema') return readFor(processor.schema, progress, contract);
 
-  const toCome = contract.processors.slice(progress.next).map(({ type }) => type);
+  const toCome = contract.processors.slice(progress.next);
   const isJudged = isAssertion(processor) || processor.type === 'custom';
-  const isFinal =
-    progress.stage === 'output' && !toCome.some((type) => TEXT_EXTRACTIONS.includes(type));
+  const isFinal = progress.stage === 'output' && !toCome.some(isOnText);
   if (contract.schema && isJudged && isFinal)
-    return toCome.includes('extract_path')
-      ? parsed(progress)
-      : readFor(contract.schema, progress, contract);
+    return toCome.some(extracts) ? parsed(progress) : readFor(contract.schema, progress, contract);
   return processor.type === 'assert' ? readForCondition(processor.that, progress, run) : progress;
 }

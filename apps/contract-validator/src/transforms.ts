@@ -1,16 +1,15 @@
 import {
   asText,
   isJsonObject,
-  type Processor,
+  type ProcessorThat,
   type Progress,
   validationFailed,
 } from '@belay/messages';
 import { select } from '@belay/rules';
-import type { Assertion } from './assertions.ts';
 import { readJson } from './read-json.ts';
 import { codeBlocksOf, insideWholeFence, withoutThinking } from './wrappers.ts';
 
-export type Transform = Exclude<Processor, Assertion | { type: 'custom' }>;
+export type Transform = ProcessorThat<'rewrites' | 'unwraps' | 'extracts'>;
 
 function mapStrings(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === 'string') return change(value);

@@ -15,6 +15,7 @@ export * from './api/models.ts';
 export * from './api/paging.ts';
 export * from './api/periods.ts';
 export * from './api/policy.ts';
+export { Processor, type ProcessorThat, traitsOf } from './api/processors.ts';
 export * from './api/reasoning.ts';
 export * from './api/reports.ts';
 export * from './api/routes.ts';

@@ -1,4 +1,10 @@
-import type { Contract, FieldError, Processor, Stage, ToolDefinition } from '@belay/messages';
+import {
+  type Contract,
+  type FieldError,
+  type Stage,
+  type ToolDefinition,
+  traitsOf,
+} from '@belay/messages';
 import {
   type Allowance,
   checkAssertion,
@@ -8,68 +14,6 @@ import {
   errorsAt,
   under,
 } from '@belay/rules';
-
-async function checkSettings(
-  processor: Processor,
-  stage: Stage,
-  tools: ToolDefinition[],
-  allowance?: Allowance,
-): Promise<FieldError[]> {
-  switch (processor.type) {
-    case 'injection': {
-      const { patterns, builtIn, toolResults } = processor;
-      return [
-        ...patterns.flatMap((source, i) => errorsAt(`patterns[${i}]`, checkPattern(source))),
-        ...errorsAt(
-          'patterns',
-          !builtIn && patterns.length === 0 && 'Without the built-in ones, give at least one.',
-        ),
-        ...errorsAt(
-          'toolResults',
-          toolResults && stage === 'output' && 'Set this on a processor of the input.',
-        ),
-      ];
-    }
-    case 'length': {
-      const { min, max } = processor;
-      const isEmpty = (min ?? max) === undefined;
-      return errorsAt(
-        'max',
-        (isEmpty || (min ?? 0) > (max ?? Infinity)) &&
-          'Give min, max, or both with min the smaller.',
-      );
-    }
-    case 'regex': {
-      const { matches, forbids } = processor;
-      return [
-        ...errorsAt(
-          'matches',
-          (matches ?? forbids) ? checkPattern(matches) : 'Give matches, forbids or both.',
-        ),
-        ...errorsAt('forbids', checkPattern(forbids)),
-      ];
-    }
-    case 'field': {
-      const demands = [!processor.present, processor.equals !== undefined, processor.oneOf].filter(
-        Boolean,
-      );
-      return errorsAt('', demands.length > 1 && 'Give one of equals, oneOf and present: false.');
-    }
-    case 'assert':
-      return errorsAt('that', checkAssertion(processor.that));
-    case 'schema':
-      return under('schema', await checkSchema(processor.schema, allowance));
-    case 'custom': {
-      const isOffered = tools.some(({ name }) => name === processor.tool);
-      return errorsAt(
-        'tool',
-        isOffered && 'The model is offered this tool. Give the step a name of its own.',
-      );
-    }
-    default:
-      return [];
-  }
-}
 
 export async function checkContractDefinition(
   stage: Stage,
@@ -86,12 +30,16 @@ export async function checkContractDefinition(
     ),
     ...(schema ? under('schema', await checkSchema(schema, allowance)) : []),
   ];
+  const toolNames = tools.map(({ name }) => name);
+  const checks = { isOutput: stage === 'output', toolNames, checkPattern, checkAssertion };
   for (const [i, processor] of processors.entries()) {
-    const ofPath = errorsAt('path', 'path' in processor && checkPath(processor.path));
+    const faults = Object.entries(traitsOf(processor).faults(processor, checks));
+    const ofSchema = 'schema' in processor ? await checkSchema(processor.schema, allowance) : [];
     errors.push(
       ...under(`processors[${i}]`, [
-        ...ofPath,
-        ...(await checkSettings(processor, stage, tools, allowance)),
+        ...errorsAt('path', 'path' in processor && checkPath(processor.path)),
+        ...under('schema', ofSchema),
+        ...faults.flatMap(([setting, fault]) => errorsAt(setting, fault)),
       ]),
     );
   }

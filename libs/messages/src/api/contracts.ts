@@ -1,69 +1,7 @@
 import { z } from 'zod';
 import { isJsonObject } from '../json.ts';
-import { Expression, ToolName, YEAR_SECONDS } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
-
-const pattern = z.string().min(1).max(4096);
-const path = z.string().min(1).max(1024).describe('A JSONPath, such as $.order.id.');
-const count = z.int().nonnegative();
-const message = z.string().min(1).max(1024).optional().describe("In place of Belay's own words.");
-
-const type = <Name extends string>(name: Name): { type: z.ZodLiteral<Name> } => ({
-  type: z.literal(name),
-});
-
-const PROCESSORS = [
-  closedObject({
-    ...type('injection'),
-    patterns: z.array(pattern).max(64).default([]),
-    builtIn: z.boolean().default(true),
-    toolResults: z.boolean().default(false),
-    message,
-  }),
-  closedObject({ ...type('truncate'), maxCharacters: z.int().positive() }),
-  closedObject({
-    ...type('length'),
-    path: path.optional(),
-    min: count.optional(),
-    max: count.optional(),
-    message,
-  }),
-  closedObject({
-    ...type('regex'),
-    path: path.optional(),
-    matches: pattern.optional(),
-    forbids: pattern.optional(),
-    message,
-  }),
-  closedObject({
-    ...type('field'),
-    path,
-    present: z.boolean().default(true),
-    equals: z.unknown().optional(),
-    oneOf: z.array(z.unknown()).min(1).optional(),
-    message,
-  }),
-  closedObject({ ...type('assert'), that: Expression, message }),
-  closedObject({ ...type('schema'), schema: JsonObject, message }),
-  closedObject(type('strip_think')),
-  closedObject(type('strip_fence')),
-  closedObject(type('extract_json')),
-  closedObject({ ...type('extract_path'), path }),
-  closedObject({ ...type('extract_code'), language: z.string().min(1).max(64).optional() }),
-  closedObject({ ...type('whitespace'), collapse: z.boolean().default(false) }),
-  closedObject({
-    ...type('custom'),
-    tool: ToolName,
-    leaseSeconds: z.number().min(1).max(YEAR_SECONDS).default(30),
-  }),
-] as const;
-
-export const Processor = z.discriminatedUnion(
-  'type',
-  PROCESSORS,
-  `Set type to one of: ${PROCESSORS.map(({ shape }) => shape.type.value).join(', ')}.`,
-);
-export type Processor = z.infer<typeof Processor>;
+import { path, pattern, Processor } from './processors.ts';
 
 export const contractFields = {
   schema: JsonObject.optional(),

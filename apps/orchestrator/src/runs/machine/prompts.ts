@@ -1,4 +1,4 @@
-import { asText, describeErrors } from '@belay/messages';
+import { asText, describeErrors, traitsOf } from '@belay/messages';
 import type { FieldError, TranscriptEntry } from '@belay/messages';
 import type { Arguments, Call, Ending, Pinned, Source } from './state.ts';
 
@@ -35,9 +35,7 @@ export function systemEntry({
       inputSchema,
     }));
   // After an extraction, the schema is of a part of the answer.
-  const isOfPart = output?.processors.some(
-    ({ type }) => type === 'extract_path' || type === 'extract_code',
-  );
+  const isOfPart = output?.processors.some((one) => traitsOf(one).effect === 'extracts');
   const text = [
     instructions,
     pii?.mode === 'placeholder' && ABOUT_PLACEHOLDERS,
