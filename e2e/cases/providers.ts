@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { CHAT_VENDORS, FORMATS } from '../support/model-kinds.ts';
+import { FORMATS, VENDOR_KINDS } from '../support/model-kinds.ts';
 import { callsThenDone, PROVIDER_KEY, says } from '../support/provider.ts';
 import { REFUND } from '../support/tenant.ts';
 
@@ -18,7 +18,7 @@ const nativeSchemaOf = (request) =>
 
 export function providers(test) {
   describe('providers', () => {
-    for (const kind of [...FORMATS, ...WHOLE, ...CHAT_VENDORS, 'openai-chat']) {
+    for (const kind of ['plain', ...WHOLE, ...VENDOR_KINDS, 'openai-chat']) {
       test(`${kind} thinks, makes parallel calls and answers`, async (t) => {
         const script = callsThenDone(refund(1), refund(22));
         const model = t.model((request) => ({ ...script(request), thinking: 'Hm, yes.' }), kind);

@@ -1,4 +1,4 @@
-import { FORMATS } from '../support/model-kinds.ts';
+import { FORMATS, vendorsWith } from '../support/model-kinds.ts';
 import { inTurn, says } from '../support/provider.ts';
 import { OVER_500, REFUND } from '../support/tenant.ts';
 
@@ -11,7 +11,7 @@ const mayCall = ({ tools, tool_choice: choice }) =>
 
 export function strategies(test) {
   describe('react', () => {
-    for (const kind of [...FORMATS, 'mistral'])
+    for (const kind of [...FORMATS, ...vendorsWith('refusesUserAfterResult')])
       test(`hints near the limit, and has a last turn without tools, for ${kind}`, async (t) => {
         const paid = t.pay();
         const model = t.model(

@@ -1,18 +1,14 @@
+import { VENDORS } from '@belay/config';
+
 /** Every token costs a tenth of a cent. */
 const PRICE = { inputPerMillion: '1000', outputPerMillion: '1000' };
 const CACHE_PRICE = { ...PRICE, cachedInputPerMillion: '100', cacheWritePerMillion: '1250' };
 
-export const CHAT_VENDORS = [
-  'azure',
-  'gemini',
-  'groq',
-  'mistral',
-  'openrouter',
-  'ollama',
-  'lmstudio',
-  'vllm',
-  'llamacpp',
-];
+/** A kind of model for each vendor. The clouds have servers of their own, and `plain` is openai-compatible. */
+export const VENDOR_KINDS = Object.keys(VENDORS).filter(
+  (name) => !VENDORS[name].regionVariables && name !== 'openai-compatible',
+);
+export const vendorsWith = (quirk) => VENDOR_KINDS.filter((name) => VENDORS[name][quirk]);
 /** A kind of model for each wire format. */
 export const FORMATS = ['plain', 'openai', 'anthropic'];
 
@@ -34,9 +30,7 @@ export function modelKinds({ origin, closedPort, keyFile }) {
   const hasty = { firstTokenSeconds: 5, idleSeconds: 2 };
   const kinds = {
     plain: { price: CACHE_PRICE },
-    ...Object.fromEntries(
-      ['openai', 'anthropic', ...CHAT_VENDORS].map((name) => [name, keyed(name)]),
-    ),
+    ...Object.fromEntries(VENDOR_KINDS.map((name) => [name, keyed(name)])),
     azure: keyed('azure', {
       baseUrl: `${origin}/azure/openai/deployments/d?api-version=2024-10-21`,
     }),

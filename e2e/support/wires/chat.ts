@@ -1,3 +1,4 @@
+import { VENDORS } from '@belay/config';
 import {
   argumentsText,
   checkStrictSchema,
@@ -9,9 +10,9 @@ import {
   sign,
 } from './rules.ts';
 
-// Chat Completions, with the habits of each vendor that speaks it.
+// Chat Completions, with the quirks in each vendor's entry, and the habits of its replies.
 
-const MISTRAL_FIELDS = [
+const KNOWN_FIELDS = [
   'model',
   'messages',
   'tools',
@@ -34,7 +35,7 @@ function checkCalls({ tool_calls: calls = [] }, following, { vendor, model }) {
     demand(answered.includes(id), `The call ${id} must be followed by its result.`);
     demand(/^\{.*\}$/s.test(called.arguments), 'Arguments must be a JSON object.');
   }
-  if (vendor !== 'gemini' || calls.length === 0) return;
+  if (!VENDORS[vendor].signsCalls || calls.length === 0) return;
   const signature = calls[0].extra_content?.google.thought_signature;
   demand(
     [sign(model), 'skip_thought_signature_validator'].includes(signature),
@@ -44,13 +45,13 @@ function checkCalls({ tool_calls: calls = [] }, following, { vendor, model }) {
 
 function check(request) {
   const { vendor, messages, tools = [], response_format: format, headers } = request;
-  const isOpenAi = vendor === 'openai' || vendor === 'azure';
+  const { hasOpenAiModels: isOpenAi, ...quirks } = VENDORS[vendor];
   demand(request[isOpenAi ? 'max_completion_tokens' : 'max_tokens'], 'The output has no limit.');
   demand(!(isOpenAi && request.max_tokens), 'max_tokens is not supported with this model.');
   demand(request.stream || !request.stream_options, 'stream_options needs stream.');
   demand(vendor !== 'azure' || headers['api-key'], 'The api-key header is missing.', 401);
-  for (const field of vendor === 'mistral' ? request.fields : [])
-    demand(MISTRAL_FIELDS.includes(field), `Extra inputs are not permitted: ${field}.`, 422);
+  for (const field of quirks.refusesUnknownFields ? request.fields : [])
+    demand(KNOWN_FIELDS.includes(field), `Extra inputs are not permitted: ${field}.`, 422);
   for (const tool of tools) checkToolSchema(tool.function.parameters);
   checkToolNames(tools.map((tool) => tool.function.name));
   if (isOpenAi && format?.json_schema.strict)
@@ -65,11 +66,14 @@ function check(request) {
     );
     demand(!('name' in message), 'messages[].name is not supported.');
     demand(
-      vendor === 'gemini' || !calls?.some((call) => call.extra_content),
+      quirks.signsCalls || !calls?.some((call) => call.extra_content),
       'Unknown extra_content.',
     );
     const isUserAfterTool = role === 'user' && messages[i - 1]?.role === 'tool';
-    demand(vendor !== 'mistral' || !isUserAfterTool, "Unexpected role 'user' after role 'tool'.");
+    demand(
+      !quirks.refusesUserAfterResult || !isUserAfterTool,
+      "Unexpected role 'user' after role 'tool'.",
+    );
     checkCalls(message, messages.slice(i + 1), request);
   });
 }
@@ -94,7 +98,7 @@ function callsOf({ calls }, { vendor, model }) {
     id: `vendor.id:${i}`,
     type: 'function',
     function: { name, arguments: argumentsText(args) },
-    extra_content: vendor === 'gemini' && i === 0 ? signatureOf(model) : undefined,
+    extra_content: VENDORS[vendor].signsCalls && i === 0 ? signatureOf(model) : undefined,
   }));
 }
 
@@ -141,7 +145,7 @@ async function* events(reply, request) {
 
   const last = { choices: [{ delta: {}, finish_reason: reasonOf(reply, request) }] };
   const usage = reply.usage && usageOf(reply.usage, vendor);
-  if (vendor === 'mistral') yield { ...last, usage };
+  if (VENDORS[vendor].refusesUnknownFields) yield { ...last, usage };
   else if (vendor === 'groq') yield { ...last, x_groq: { usage } };
   else
     yield* [

@@ -88,8 +88,9 @@ export class PriceList {
     if (price && 'extraBody' in model && VENDORS[model.provider].api === 'messages') {
       return { ...withCacheWrites(price), longPrompts: price.longPrompts?.map(withCacheWrites) };
     }
-    if (price || provider === 'scripted' || provider === 'ollama') return price ?? FREE;
+    if (price || provider === 'scripted') return price ?? FREE;
     if (provider === 'module') return null;
+    if (VENDORS[provider].isFree) return FREE;
 
     // A cloud's reply does not say what its region adds.
     const tier = (!VENDORS[provider].regionVariables && served) || tierAskedBy(model);

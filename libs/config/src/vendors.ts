@@ -1,4 +1,19 @@
-interface Vendor {
+/** Where a server departs from Chat Completions. The tests' local server demands the same. */
+interface Quirks {
+  /** Its models are OpenAI's, which refuse `max_tokens`, and take an image's detail and strict schemas. */
+  hasOpenAiModels?: boolean;
+  /** So it is not asked for usage, which it reports unasked. */
+  refusesUnknownFields?: boolean;
+  refusesUserAfterResult?: boolean;
+  /** It refuses a call in the history that lacks Google's thought signature. */
+  signsCalls?: boolean;
+  /** So a turn that forbids calls lists no tools. */
+  mayIgnoreToolChoice?: boolean;
+  /** It caches for models with this prefix only when it is asked to. */
+  cachesOnRequestFor?: string;
+}
+
+interface Vendor extends Quirks {
   api: 'responses' | 'chat' | 'messages';
   /** Absent where each customer has an address of their own. */
   baseUrl?: string;
@@ -9,6 +24,8 @@ interface Vendor {
   regionVariables?: string[];
   /** Its id in the library of prices. */
   priceList?: string;
+  /** Its models cost nothing, unless the operator gives a price. */
+  isFree?: boolean;
   /** Whether its models take a schema for their answer, unless the operator says otherwise. */
   structuredOutput: boolean;
   /** The files that its models take, unless the operator says otherwise. */
@@ -30,6 +47,7 @@ const vendors = {
     priceList: 'openai',
     accepts: ['image', 'pdf'],
     structuredOutput: true,
+    hasOpenAiModels: true,
   },
   anthropic: {
     api: 'messages',
@@ -54,13 +72,14 @@ const vendors = {
     accepts: ['image', 'pdf'],
     structuredOutput: true,
   },
-  'openai-compatible': { api: 'chat', structuredOutput: false },
+  'openai-compatible': { api: 'chat', structuredOutput: false, mayIgnoreToolChoice: true },
   azure: {
     api: 'responses',
     keyVariable: 'AZURE_OPENAI_API_KEY',
     priceList: 'azure',
     accepts: ['image'],
     structuredOutput: true,
+    hasOpenAiModels: true,
   },
   gemini: {
     api: 'chat',
@@ -69,6 +88,7 @@ const vendors = {
     priceList: 'google',
     accepts: ['image'],
     structuredOutput: true,
+    signsCalls: true,
   },
   groq: {
     api: 'chat',
@@ -83,6 +103,8 @@ const vendors = {
     keyVariable: 'MISTRAL_API_KEY',
     priceList: 'mistral',
     structuredOutput: true,
+    refusesUnknownFields: true,
+    refusesUserAfterResult: true,
   },
   openrouter: {
     api: 'chat',
@@ -90,8 +112,14 @@ const vendors = {
     keyVariable: 'OPENROUTER_API_KEY',
     priceList: 'openrouter',
     structuredOutput: false,
+    cachesOnRequestFor: 'anthropic/',
   },
-  ollama: { ...local(11434), addressVariable: 'OLLAMA_HOST' },
+  ollama: {
+    ...local(11434),
+    addressVariable: 'OLLAMA_HOST',
+    isFree: true,
+    mayIgnoreToolChoice: true,
+  },
   lmstudio: local(1234),
   vllm: local(8000),
   llamacpp: local(8080),

@@ -1,4 +1,4 @@
-import type { RemoteModel } from '@belay/config';
+import { type RemoteModel, VENDORS } from '@belay/config';
 import type { Attachment } from '@belay/messages';
 import type OpenAI from 'openai';
 import { embed } from '../embeddings.ts';
@@ -41,7 +41,8 @@ function assistantMessage(turn: AssistantTurn, { provider }: RemoteModel): Messa
       arguments: JSON.stringify(wellFormedArguments(call.arguments)),
     },
     extra_content:
-      callExtras?.[i] ?? (provider === 'gemini' && !callExtras && i === 0 ? UNSIGNED : undefined),
+      callExtras?.[i] ??
+      (VENDORS[provider].signsCalls && !callExtras && i === 0 ? UNSIGNED : undefined),
   }));
   return { role: 'assistant', content: turn.text || null, tool_calls: calls, ...reasoning };
 }
@@ -49,7 +50,7 @@ function assistantMessage(turn: AssistantTurn, { provider }: RemoteModel): Messa
 function partOf(file: Attachment, model: RemoteModel): OpenAI.ChatCompletionContentPart {
   if (isPdf(file))
     return { type: 'file', file: { filename: PDF_NAME, file_data: dataUrlOf(file) } };
-  const detail = ['openai', 'azure'].includes(model.provider) ? detailFor(model) : undefined;
+  const detail = VENDORS[model.provider].hasOpenAiModels ? detailFor(model) : undefined;
   return { type: 'image_url', image_url: { url: dataUrlOf(file), detail } };
 }
 
@@ -93,19 +94,17 @@ function toMessage(turn: Turn, model: RemoteModel): Message {
 export function chatCompletions(model: RemoteModel, access: Access): Wire {
   const client = openAiClient(model, access);
   const { provider, stream } = model;
-  const isOpenAi = provider === 'openai' || provider === 'azure';
-  // OpenAI's newer models refuse the old name, and compatible servers refuse or ignore the new.
-  const limitField = isOpenAi ? 'max_completion_tokens' : 'max_tokens';
-  // Mistral refuses any field that it does not know, and reports usage unasked.
-  const asksForUsage = stream && provider !== 'mistral';
-  // OpenRouter caches for Anthropic's models only when it is asked to.
+  const vendor = VENDORS[provider];
+  // Compatible servers refuse or ignore the new name.
+  const limitField = vendor.hasOpenAiModels ? 'max_completion_tokens' : 'max_tokens';
+  const asksForUsage = stream && !vendor.refusesUnknownFields;
   const asksForCaching =
-    model.promptCaching && provider === 'openrouter' && model.model.startsWith('anthropic/');
-  // A local server may ignore the field without a word.
-  const knowsToolChoice = provider !== 'ollama' && provider !== 'openai-compatible';
-  // Mistral refuses a user's message straight after a result.
+    model.promptCaching &&
+    vendor.cachesOnRequestFor &&
+    model.model.startsWith(vendor.cachesOnRequestFor);
+  const knowsToolChoice = !vendor.mayIgnoreToolChoice;
   const bridge = (before: Turn | undefined, turn: Turn): Message[] =>
-    provider === 'mistral' && before?.role === 'tool' && turn.role === 'user'
+    vendor.refusesUserAfterResult && before?.role === 'tool' && turn.role === 'user'
       ? [{ role: 'assistant', content: 'I have the results.' }]
       : [];
 
@@ -113,7 +112,7 @@ export function chatCompletions(model: RemoteModel, access: Access): Wire {
     embed: (texts, listener) => embed(client, model.model, texts, listener),
     retirement: (signal) => shutdownOf(client, model.model, signal),
     formatOf(schema, hasTools) {
-      if (isOpenAi) return openAiFormat(schema);
+      if (vendor.hasOpenAiModels) return openAiFormat(schema);
       // Others decode by a grammar, which leaves no way to call a tool and is not shown to the model.
       const format =
         !hasTools && strictFormat(schema, { allowsOptionalKeys: true, allowsRecursion: false });
