@@ -1,23 +1,15 @@
 import type { Config } from '@belay/config';
-import {
-  type AgentDefinition,
-  childrenOf,
-  type FieldError,
-  OWN_STRATEGIES,
-  suggest,
-} from '@belay/messages';
+import { type AgentDefinition, childrenOf, type FieldError, suggest } from '@belay/messages';
 import { type Allowance, errorsAt } from '@belay/rules';
 import type { PinnedTool } from '../runs/pinned-tool.ts';
 import { checkPlaceholders } from '../runs/variables.ts';
+import { BUILT_IN } from '../strategies/strategies.ts';
 import { checkWorkflow } from '../workflows/workflow-checks.ts';
 
 type Key = keyof AgentDefinition;
 
-const STRATEGY_OF: Partial<Record<Key, string>> = {
-  critique: 'reflexion',
-  plan: 'plan-execute',
-  code: 'code-act',
-};
+const OWN = new Map(Object.entries(BUILT_IN));
+const SETTINGS = [...OWN].flatMap(([owner, { settingsKey: key }]) => (key ? { key, owner } : []));
 const NOT_FOR_WORKFLOWS: Key[] = [
   'delegates',
   'waits',
@@ -27,18 +19,10 @@ const NOT_FOR_WORKFLOWS: Key[] = [
 ];
 
 /** Each with the place that names it. */
-export function modelsOf({
-  models,
-  critique,
-  plan,
-  compaction,
-}: AgentDefinition): [string, string][] {
-  const lists = {
-    models,
-    'critique.models': critique?.models,
-    'plan.models': plan?.models,
-    'compaction.models': compaction?.models,
-  };
+export function modelsOf(agent: AgentDefinition): [string, string][] {
+  const lists: Record<string, string[] | undefined> = { models: agent.models };
+  for (const key of [...SETTINGS.map(({ key }) => key), 'compaction' as const])
+    lists[`${key}.models`] = (agent[key] as { models?: string[] } | undefined)?.models;
   return Object.entries(lists).flatMap(([path, names = []]) =>
     names.map((name, i): [string, string] => [`${path}[${i}]`, name]),
   );
@@ -46,8 +30,9 @@ export function modelsOf({
 
 function checkStrategy(agent: AgentDefinition, config: Config): FieldError[] {
   const { strategy, strategyOptions } = agent;
-  const known = [...OWN_STRATEGIES, ...config.strategies.keys()];
-  const isOwn = (OWN_STRATEGIES as readonly string[]).includes(strategy);
+  const known = [...OWN.keys(), ...config.strategies.keys()];
+  const isOwn = OWN.has(strategy);
+  const { minTurns = 0, callsNoTools } = OWN.get(strategy) ?? {};
   const acting = {
     tools: agent.tools.length > 0,
     mcp: agent.mcp,
@@ -66,11 +51,11 @@ function checkStrategy(agent: AgentDefinition, config: Config): FieldError[] {
       'strategyOptions',
       isOwn && strategyOptions && 'Only a strategy that belay.yaml loads reads this. Remove it.',
     ),
-    ...Object.entries(STRATEGY_OF).flatMap(([key, owner]) =>
+    ...SETTINGS.flatMap(({ key, owner }) =>
       errorsAt(
         key,
         isOwn &&
-          agent[key as Key] !== undefined &&
+          agent[key] !== undefined &&
           strategy !== owner &&
           `Only ${owner} reads this. Set strategy to it, or remove this.`,
       ),
@@ -78,16 +63,14 @@ function checkStrategy(agent: AgentDefinition, config: Config): FieldError[] {
     ...Object.entries(acting).flatMap(([key, isGiven]) =>
       errorsAt(
         key,
-        strategy === 'predict' &&
+        callsNoTools &&
           Boolean(isGiven) &&
-          'predict calls no tools. Remove them, or use react.',
+          `${strategy} calls no tools. Remove them, or use react.`,
       ),
     ),
     ...errorsAt(
       'maxTurns',
-      (strategy === 'reflexion' || strategy === 'plan-execute') &&
-        agent.maxTurns < 2 &&
-        `${strategy} takes at least 2 turns. Raise it.`,
+      agent.maxTurns < minTurns && `${strategy} takes at least ${minTurns} turns. Raise it.`,
     ),
   ];
 }

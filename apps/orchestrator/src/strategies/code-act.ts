@@ -1,4 +1,5 @@
-import type { AgentDefinition, Strategy } from '@belay/messages';
+import type { AgentDefinition } from '@belay/messages';
+import type { BuiltInStrategy } from './built-in.ts';
 
 const LAST_TURN = 'This is your last turn. Return the result from your code, or answer in words.';
 
@@ -20,7 +21,8 @@ function instructionsFor({ tools, state, output }: AgentDefinition): string {
 }
 
 /** The model writes code until some returns a value. */
-export const codeAct: Strategy = {
+export const codeAct: BuiltInStrategy = {
+  settingsKey: 'code',
   brief: (agent) => ({
     instructions: instructionsFor(agent),
     writesCode: true,

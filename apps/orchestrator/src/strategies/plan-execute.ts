@@ -1,4 +1,5 @@
-import { type Move, PlanSettings, type Strategy, type StrategyRun } from '@belay/messages';
+import { type Move, PlanSettings, type StrategyRun } from '@belay/messages';
+import type { BuiltInStrategy } from './built-in.ts';
 
 const PLANNER =
   "You plan an assistant's work. Each step is one short instruction that the assistant can carry out with its " +
@@ -51,7 +52,9 @@ function askForStep(run: StrategyRun, todo: string[]): Move {
   return { type: 'ask', say: say.filter(Boolean).join('\n'), isRetry: true, remember: { todo } };
 }
 
-export const planExecute: Strategy = {
+export const planExecute: BuiltInStrategy = {
+  settingsKey: 'plan',
+  minTurns: 2,
   brief: () => ({ statesSchema: true }),
   next(cue, run) {
     const todo = (run.recall('todo') ?? []) as string[];

@@ -1,4 +1,5 @@
-import { CritiqueSettings, type Move, type Strategy, type StrategyRun } from '@belay/messages';
+import { CritiqueSettings, type Move, type StrategyRun } from '@belay/messages';
+import type { BuiltInStrategy } from './built-in.ts';
 import { goOn } from './react.ts';
 
 const CRITIC =
@@ -21,7 +22,9 @@ function askCritic(run: StrategyRun, remember: Record<string, unknown>): Move {
 }
 
 /** An answer leaves only once a critic has passed it. */
-export const reflexion: Strategy = {
+export const reflexion: BuiltInStrategy = {
+  settingsKey: 'critique',
+  minTurns: 2,
   next(cue, run) {
     if (cue.type === 'answer') return askCritic(run, { draft: cue.text });
     if (cue.type === 'results') {

@@ -1,16 +1,17 @@
-import type { AgentDefinition, OWN_STRATEGIES, Strategy } from '@belay/messages';
+import type { AgentDefinition, OwnStrategy, Strategy } from '@belay/messages';
 import { CODE_TOOL } from '../runs/built-in-tools.ts';
 import type { Pinned } from '../runs/machine/state.ts';
 import { type Breaks, timedBreaks } from '../workflows/breaks.ts';
 import { workflowWith } from '../workflows/workflow.ts';
+import type { BuiltInStrategy } from './built-in.ts';
 import { codeAct } from './code-act.ts';
 import { planExecute } from './plan-execute.ts';
 import { react } from './react.ts';
 import { reflexion } from './reflexion.ts';
 
-const OWN: Record<(typeof OWN_STRATEGIES)[number], Strategy> = {
+export const BUILT_IN: Record<OwnStrategy, BuiltInStrategy> = {
   react,
-  predict: react,
+  predict: { ...react, callsNoTools: true },
   reflexion,
   'plan-execute': planExecute,
   'code-act': codeAct,
@@ -22,7 +23,7 @@ export class Strategies {
   private readonly workflow: Strategy;
 
   constructor(loaded: Record<string, Strategy> = {}, breaks = timedBreaks) {
-    this.byName = new Map(Object.entries({ ...loaded, ...OWN }));
+    this.byName = new Map(Object.entries({ ...loaded, ...BUILT_IN }));
     this.workflow = workflowWith(breaks);
   }
 

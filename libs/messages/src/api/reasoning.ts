@@ -12,6 +12,7 @@ export const OWN_STRATEGIES = [
   'plan-execute',
   'code-act',
 ] as const;
+export type OwnStrategy = (typeof OWN_STRATEGIES)[number];
 
 const models = z.array(ModelName).min(1).max(16).optional().describe("Default: the agent's.");
 
@@ -92,4 +93,4 @@ export const reasoningFields = {
   onFailure: WorkflowSteps.optional(),
 };
 
-type StrategyName = (typeof OWN_STRATEGIES)[number] | (string & {});
+type StrategyName = OwnStrategy | (string & {});

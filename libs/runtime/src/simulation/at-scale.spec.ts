@@ -1,9 +1,11 @@
+import { OWN_STRATEGIES } from '@belay/messages';
 import Tinypool from 'tinypool';
 import { command } from './command.mjs';
 
 // These run the built code in processes of its own, which is several times faster than Jest's VM.
 const built = (name) => new URL(`../../dist/simulation/${name}.js`, import.meta.url).href;
 const PATIENCE_MS = 600_000;
+const STRATEGIES = OWN_STRATEGIES.filter((name) => name !== 'react' && name !== 'predict');
 
 describe('npm run simulate', () => {
   it('gives the same histories in another process, whichever seeds ran before', async () => {
@@ -63,11 +65,11 @@ describe('in a pool', () => {
     ['retry-memory', 'repeats', 'P2: a worker ran refund twice'],
     ['deferral', 'repeats', 'P2: a worker ran refund twice'],
     ['read-only', 'repeats', 'Reads: an operator was asked'],
-    ['retry-memory', 'reflexion', 'P2: a worker ran refund twice'],
-    ['retry-memory', 'plan-execute', 'P2: a worker ran refund twice'],
-    ['retry-memory', 'code-act', 'P2: a worker ran refund twice'],
-    ['retry-memory', 'long-threads', 'P2: a worker ran refund twice'],
-    ['retry-memory', 'teams', 'P2: a worker ran refund twice'],
+    ...[...STRATEGIES, 'long-threads', 'teams'].map((workload) => [
+      'retry-memory',
+      workload,
+      'P2: a worker ran refund twice',
+    ]),
     ['critic', 'reflexion', 'Reflexion: .* that no critic passed'],
     ['event-deduplication', 'waits', 'Waits: .* took an event twice'],
     ['kept-events', 'waits', 'Waits: .* missed an event'],

@@ -9,8 +9,7 @@ it('passes 500 seeds, which meet every fault and reach every hard spot', async (
   expect({ code, seeds, failures }).toEqual({ code: 0, seeds: 500, failures: [] });
 
   const wanted = {
-    workloads:
-      'storm governed traffic threads repeats reflexion plan-execute code-act waits long-threads teams workflows',
+    workloads: Object.keys(WORKLOADS).join(' '),
     faults:
       'duplicate reordering loss crash error lostReply skewedClock clockJump unreadable freeze staleWrite batchHandedOver',
     detours:

@@ -1,5 +1,6 @@
 import type { Traffic } from '@belay/config';
 import { ProviderFailure } from '@belay/llm-router';
+import type { OwnStrategy } from '@belay/messages';
 import { type FaultPoint, type FaultRates, NO_FAULTS } from './faults.ts';
 import { codeAct } from './plots/code-act.ts';
 import { longThread } from './plots/long-thread.ts';
@@ -74,7 +75,9 @@ const following =
     agent: { maxActiveSeconds: dice.pick([8, 90, 90, 90, 90]) },
   });
 
-/** What the runs of a seed ask for. */
+type Workload = (dice: Dice) => Partial<Scenario>;
+
+/** What the runs of a seed ask for. Each strategy has one, besides the two that the others use. */
 export const WORKLOADS = {
   storm: (dice) => ({
     amounts: someOf(dice, [4000, 5, 4000, 5]),
@@ -147,7 +150,7 @@ export const WORKLOADS = {
   'long-threads': following(longThread, [2]),
   teams: following(team, [1]),
   workflows: following(workflow, [1]),
-} satisfies Record<string, (dice: Dice) => Partial<Scenario>>;
+} satisfies Record<string, Workload> & Record<Exclude<OwnStrategy, 'react' | 'predict'>, Workload>;
 
 /** Each kind is left out of some seeds, since a fault that is always there hides what others do. */
 export function faultMix(dice: Dice): Pick<Scenario, 'rates' | 'skewMs'> {
