@@ -33,11 +33,12 @@ x-service: &service
   stop_grace_period: 30s
 
 services:
+  # npm run generate writes this part from libs/messages/src/services.ts.
   gateway:
     <<: *service
     command: [serve, gateway]
-    ports: ['127.0.0.1:${BELAY_PORT:-7420}:7420']
     env_file: [{ path: sign-in.env, required: false }]
+    ports: ['127.0.0.1:${BELAY_PORT:-7420}:7420']
     environment:
       <<: *environment
       BELAY_ADMIN_KEY: ${BELAY_ADMIN_KEY:?Set it to a long random key, here or in the file .env}
@@ -58,7 +59,7 @@ services:
     <<: *service
     command: [serve, llm-router]
     env_file: [{ path: providers.env, required: false }]
-    # Open model calls get 600 s to finish.
+    # Open calls get 600 s to finish.
     stop_grace_period: 630s
 
   contract-validator:
@@ -78,7 +79,6 @@ services:
     <<: *service
     command: [serve, tool-runner]
     env_file: [{ path: tools.env, required: false }]
-    # For the scripts of skills.
     tmpfs: [/tmp]
 
   knowledge:
@@ -90,6 +90,8 @@ services:
     <<: *service
     command: [serve, trace-collector]
     env_file: [{ path: traces.env, required: false }]
+
+  # The generated part ends here.
 
   # Neither server has a password, so neither publishes a port.
   kafka:

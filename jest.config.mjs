@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
+import { floors } from './tools/coverage/floors.mjs';
 import { quickFiles } from './tools/jest/suites.mjs';
 
-const floors = JSON.parse(readFileSync(new URL('tools/coverage/floors.json', import.meta.url)));
 // The launcher sets it for `npm run test:quick` and `npm run test:full`.
 const suite = process.env.BELAY_TEST_SUITE;
 const isWholeSuite = process.argv.length === 2;

@@ -25,7 +25,6 @@ export default {
         'examples/support-desk/{shop-server.mjs,skills/*/scripts/*}',
         'tools/bench/{bench,model,trial,contenders/*,growth/growth,growth/replicas}.mjs',
         'tools/build/*.mjs',
-        'tools/coverage/check-floors.mjs',
         'tools/generate/generate.mjs',
         'tools/jest/{environment,sequencer}.mjs',
         'tools/launcher/example.mjs',

@@ -19,16 +19,15 @@ files: {}
 secrets:
   # BELAY_MONGO_URL for every service, and BELAY_ADMIN_KEY for the gateway.
   core: belay
-  # For llm-router alone: each key is a variable, and a file in /secrets/providers.
-  providers: ''
-  # For approval-service alone: each key is a variable.
-  webhooks: ''
-  # For tool-runner alone, and for knowledge alone: each key is a variable.
-  tools: ''
-  knowledge: ''
-  # For trace-collector's exporters, and for the gateway's OIDC sign-in: each key is a variable.
-  traces: ''
-  signIn: ''
+  # Each key of these is a variable. Those of providers are also files in /secrets/providers.
+  # npm run generate writes this part from libs/messages/src/services.ts.
+  signIn: '' # For gateway alone.
+  providers: '' # For llm-router alone.
+  webhooks: '' # For approval-service alone.
+  tools: '' # For tool-runner alone.
+  knowledge: '' # For knowledge alone.
+  traces: '' # For trace-collector alone.
+  # The generated part ends here.
   # For trace-collector alone: audit.pem.
   audit: ''
   # Files in /secrets/mongo, which BELAY_MONGO_URL may name.

@@ -3,11 +3,17 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { root, write } from '../package/layout.mjs';
+import { deploymentFiles } from './deployment.mjs';
 import { exportsReport } from './exports-report.mjs';
 import { pagesWithSnippets } from './snippets.mjs';
 import { specifications } from './specifications.mjs';
 
-const files = { ...exportsReport(), ...specifications(), ...pagesWithSnippets() };
+const files = {
+  ...exportsReport(),
+  ...specifications(),
+  ...deploymentFiles(),
+  ...pagesWithSnippets(),
+};
 
 for (const [file, content] of Object.entries(files)) {
   const filepath = join(root, file);

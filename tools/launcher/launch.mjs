@@ -56,7 +56,6 @@ const beside = {
     [bin('tsc'), '--project', 'apps/console'],
     [bin('prettier'), '--check', '.'],
     [generate, '--check'],
-    [join(root, 'tools/coverage/check-floors.mjs')],
     [bin('knip')],
   ],
 };

@@ -1,10 +1,11 @@
-# Each service, and the topics that it consumes.
-gateway: []
-orchestrator: [tasks, runs, threads, listings, erasures, schedules]
-llm-router: [models]
-contract-validator: [contracts]
-approval-service: [approvals, notices]
-budget-ledger: [ledger]
-tool-runner: [tools, code]
-knowledge: [knowledge]
-trace-collector: [traces, audit]
+# npm run generate writes this from libs/messages/src/services.ts.
+gateway: { topics: [], secrets: signIn }
+orchestrator: { topics: [erasures, listings, runs, schedules, tasks, threads] }
+llm-router: { topics: [models], secrets: providers, internet: true, drains: true }
+contract-validator: { topics: [contracts] }
+approval-service: { topics: [approvals, notices], secrets: webhooks, internet: [webhooks] }
+budget-ledger: { topics: [ledger] }
+tool-runner:
+  { topics: [code, tools], secrets: tools, internet: [mcpServers, skills], writesFiles: true }
+knowledge: { topics: [knowledge], secrets: knowledge, internet: [knowledge] }
+trace-collector: { topics: [audit, traces], secrets: traces }

@@ -15,16 +15,16 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end -}}
 
-{{/* Each Deployment by its name: the services that it runs, their topics, and its settings. */}}
+{{/* Each Deployment by its name: the services that it runs, what their manifests ask for, and its settings. */}}
 {{- define "belay.components" -}}
-{{- $topicsOf := .Files.Get "files/services.yaml" | fromYaml -}}
 {{- $components := dict -}}
-{{- range $service, $topics := $topicsOf -}}
+{{- range $service, $manifest := .Files.Get "files/services.yaml" | fromYaml -}}
   {{- $name := ternary "all" $service (eq $.Values.layout "single") -}}
-  {{- $soFar := get $components $name | default (dict "runs" list "topics" list) -}}
+  {{- $soFar := get $components $name | default (dict "runs" list "topics" list "manifests" list) -}}
   {{- $settings := mergeOverwrite (deepCopy $.Values.defaults) (get $.Values.services $name | default dict) -}}
   {{- $_ := set $settings "runs" (append $soFar.runs $service) -}}
-  {{- $_ = set $settings "topics" (concat $soFar.topics $topics | default list) -}}
+  {{- $_ = set $settings "topics" (concat $soFar.topics $manifest.topics | default list) -}}
+  {{- $_ = set $settings "manifests" (append $soFar.manifests $manifest) -}}
   {{- $_ = set $components $name $settings -}}
 {{- end -}}
 {{- range $name, $_ := .Values.services -}}

@@ -2,13 +2,15 @@
 {{- $components := include "belay.components" . | fromJson }}
 {{- range $name, $settings := $components }}
 {{- $context := dict "root" $ "settings" $settings }}
-{{- $isRouter := has "llm-router" .runs }}
-{{- $providers := ternary $.Values.secrets.providers "" $isRouter }}
-{{- $webhooks := ternary $.Values.secrets.webhooks "" (has "approval-service" .runs) }}
-{{- $tools := ternary $.Values.secrets.tools "" (has "tool-runner" .runs) }}
-{{- $knowledge := ternary $.Values.secrets.knowledge "" (has "knowledge" .runs) }}
-{{- $traces := ternary $.Values.secrets.traces "" (has "trace-collector" .runs) }}
-{{- $signIn := ternary $.Values.secrets.signIn "" (has "gateway" .runs) }}
+{{- $secrets := list }}
+{{- $drains := false }}
+{{- $writesFiles := false }}
+{{- range .manifests }}
+{{- $secrets = append $secrets (get $.Values.secrets (.secrets | default "")) }}
+{{- $drains = or .drains $drains }}
+{{- $writesFiles = or .writesFiles $writesFiles }}
+{{- end }}
+{{- $providers := ternary $.Values.secrets.providers "" (has "llm-router" .runs) }}
 {{- $audit := ternary $.Values.secrets.audit "" (has "trace-collector" .runs) }}
 {{- $mounted := dict "providers" $providers "audit" $audit "mongo" $.Values.secrets.mongoTls }}
 {{- $mounted = merge $mounted (include "belay.kafkaSecrets" $.Values.kafka | fromJson) }}
@@ -44,7 +46,7 @@ spec:
         {{- end }}
     spec:
       {{- include "belay.pod" $context | nindent 6 }}
-      terminationGracePeriodSeconds: {{ add 30 (ternary $.Values.drainSeconds 0 $isRouter) }}
+      terminationGracePeriodSeconds: {{ add 30 (ternary $.Values.drainSeconds 0 $drains) }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -60,7 +62,7 @@ spec:
             - { name: http, containerPort: 7420 }
             - { name: metrics, containerPort: 9464 }
           envFrom:
-            {{- range compact (list $providers $webhooks $tools $knowledge $traces $signIn) }}
+            {{- range compact $secrets }}
             - secretRef: { name: {{ . | quote }} }
             {{- end }}
           env:
@@ -106,8 +108,7 @@ spec:
             # Until every node has stopped sending it new connections.
             preStop: { sleep: { seconds: 5 } }
           volumeMounts:
-            {{- if has "tool-runner" .runs }}
-            # For the scripts of skills.
+            {{- if $writesFiles }}
             - { name: scratch, mountPath: /tmp }
             {{- end }}
             {{- if $.Values.config }}
@@ -115,7 +116,7 @@ spec:
             {{- end }}
             {{- include "belay.secretMounts" $mounted | indent 12 }}
       volumes:
-        {{- if has "tool-runner" .runs }}
+        {{- if $writesFiles }}
         - { name: scratch, emptyDir: { sizeLimit: 256Mi } }
         {{- end }}
         {{- if $.Values.config }}

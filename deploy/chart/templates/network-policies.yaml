@@ -27,9 +27,15 @@ spec:
     - {{ toJson . }}
     {{- end }}
 {{- range $name, $_ := include "belay.components" . | fromJson }}
-{{- $hasTools := and (has "tool-runner" .runs) (or $config.mcpServers $config.skills) }}
-{{- $hasKnowledge := and (has "knowledge" .runs) $config.knowledge }}
-{{- $sendsWebhooks := and (has "approval-service" .runs) $config.webhooks }}
+{{- /* Each service checks tokens itself, and so fetches the issuer's keys. */}}
+{{- $callsOut := $config.oidc }}
+{{- range .manifests }}
+{{- if kindIs "slice" .internet }}
+{{- range .internet }}{{ $callsOut = or $callsOut (get $config .) }}{{ end }}
+{{- else }}
+{{- $callsOut = or $callsOut .internet }}
+{{- end }}
+{{- end }}
 {{- $env := .env | default dict }}
 {{- $collectors := list (or $env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT $env.OTEL_EXPORTER_OTLP_ENDPOINT) $env.OTEL_EXPORTER_ZIPKIN_ENDPOINT }}
 {{- if has "trace-collector" .runs }}
@@ -76,8 +82,7 @@ spec:
     {{- with $exportPorts }}
     - ports: {{ uniq . | toJson }}
     {{- end }}
-    {{- /* Each service checks tokens itself, and so fetches the issuer's keys. */}}
-    {{- if or (has "llm-router" .runs) $sendsWebhooks $hasTools $hasKnowledge $config.oidc }}
+    {{- if $callsOut }}
     {{- range $policy.internet }}
     - {{ toJson . }}
     {{- end }}

@@ -43,6 +43,7 @@ export * from './money.ts';
 export * from './names.ts';
 export * from './run-ids.ts';
 export * from './parsing.ts';
+export * from './services.ts';
 export * from './strategy.ts';
 export type * from './provider.ts';
 export * from './suggest.ts';

@@ -30,20 +30,6 @@ export const Seconds = z.number().positive().max(YEAR_SECONDS);
 
 export const DEFAULT_TENANT = 'default';
 
-export const SERVICES = [
-  'gateway',
-  'orchestrator',
-  'llm-router',
-  'contract-validator',
-  'approval-service',
-  'budget-ledger',
-  'tool-runner',
-  'knowledge',
-  'trace-collector',
-] as const;
-
-export type ServiceName = (typeof SERVICES)[number];
-
 export const SKILL_TOOLS = { read: 'belay_read_skill', run: 'belay_run_skill_script' } as const;
 
 /** The gateway broadcasts it on the channel `tools` while it cannot reach tool-runner. No tenant has such an id. */

@@ -8,6 +8,7 @@ import {
   untilSignal,
 } from '@belay/cli';
 import { addressFileOf, Config, ConfigError, localAdminKey } from '@belay/config';
+import type { ServiceWithSecrets } from '@belay/messages';
 import { ServerError, startServers } from '@belay/servers';
 import { Services } from './services.ts';
 
@@ -15,7 +16,7 @@ async function cluster(terminal: Terminal, { port, data, config }: LocalOptions)
   // The services inherit it, so that `auto` is the same model as under `belay dev`.
   process.env.BELAY_MODEL = Config.load(config, { allowsEveryVendor: true }).autoName ?? '';
   const loaded = Config.load(config);
-  const secrets = {
+  const secrets: Record<ServiceWithSecrets, string[]> = {
     'llm-router': loaded.keyVariables(),
     'approval-service': loaded.webhookVariables(),
     'tool-runner': loaded.toolVariables(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { ServiceName } from '../names.ts';
+import type { ServiceName } from '../services.ts';
 import { JsonObject } from '../parsing.ts';
 import {
   ApiKey,
