@@ -8,8 +8,8 @@ import { Replies } from './embedding/replies.ts';
 import { KnowledgeConsumer } from './knowledge.consumer.ts';
 import { MemoriesController } from './memories/memories.controller.ts';
 import { Memories } from './memories/memories.ts';
-import { Keeper } from './shelves/keeper.ts';
-import { Shelves } from './shelves/shelves.ts';
+import { Keeper } from './corpora/keeper.ts';
+import { Corpora } from './corpora/corpora.ts';
 import { ToolCalls } from './tool-calls.ts';
 
 @Module({
@@ -17,7 +17,7 @@ import { ToolCalls } from './tool-calls.ts';
   providers: [
     Replies,
     { provide: Embedder, inject: [Config, Replies], useFactory: embedderOf },
-    Shelves,
+    Corpora,
     Keeper,
     Memories,
     Collections,

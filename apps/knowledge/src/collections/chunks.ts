@@ -1,4 +1,4 @@
-import type { Chunk } from '../shelves/catalog.ts';
+import type { Chunk } from '../corpora/catalog.ts';
 import { tablesIn } from './tables.ts';
 
 /** Where to cut, from the best place to the worst. A line that ends in a hyphen ends inside a word. */

@@ -9,8 +9,8 @@ import {
 } from '@belay/messages';
 import type { CollectedDocument, Collection, Found, Page, Passage, Removed } from '@belay/messages';
 import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
-import { payerOf } from '../shelves/keeper.ts';
-import { labelOfCollection } from '../shelves/shelves.ts';
+import { payerOf } from '../corpora/keeper.ts';
+import { labelOfCollection } from '../corpora/corpora.ts';
 import { Collections } from './collections.ts';
 
 const Name = (): ParameterDecorator => Param('name', idOf('collection'));

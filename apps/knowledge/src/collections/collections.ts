@@ -12,10 +12,10 @@ import type {
 } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { Embedder, type Payer, vectorOf } from '../embedding/embedder.ts';
-import type { Catalog, Change, Version } from '../shelves/catalog.ts';
-import type { Match } from '../shelves/shelf-index.ts';
-import type { Shelf } from '../shelves/shelf.ts';
-import { labelOfCollection, Shelves } from '../shelves/shelves.ts';
+import type { Catalog, Change, Version } from '../corpora/catalog.ts';
+import type { Match } from '../corpora/corpus-index.ts';
+import type { Corpus } from '../corpora/corpus.ts';
+import { labelOfCollection, Corpora } from '../corpora/corpora.ts';
 import { type CollectionMatch, fuse } from './rank-fusion.ts';
 import { chunksOf } from './read-document.ts';
 
@@ -39,19 +39,19 @@ function definitionIn({ definition }: Catalog, name: string): CollectionDefiniti
 @Injectable()
 export class Collections {
   constructor(
-    private readonly shelves: Shelves,
+    private readonly corpora: Corpora,
     private readonly embedder: Embedder,
   ) {}
 
   async save(tenant: string, name: string, definition: CollectionDefinition): Promise<Collection> {
-    if (definition.index === 'qdrant' && !this.shelves.hasQdrant)
+    if (definition.index === 'qdrant' && !this.corpora.hasQdrant)
       throw validationFailed([
         { path: 'index', message: 'Set knowledge.qdrant in belay.yaml first.' },
       ]);
-    const shelf = await this.shelves.enrol(tenant, labelOfCollection(name));
-    await shelf.change(async ({ definition: before, live }) => {
-      if (before?.index === 'qdrant' && definition.index !== 'qdrant' && this.shelves.hasQdrant)
-        await shelf.openVectors('qdrant').remove([...live.values()].map(({ serial }) => serial));
+    const corpus = await this.corpora.enrol(tenant, labelOfCollection(name));
+    await corpus.change(async ({ definition: before, live }) => {
+      if (before?.index === 'qdrant' && definition.index !== 'qdrant' && this.corpora.hasQdrant)
+        await corpus.openVectors('qdrant').remove([...live.values()].map(({ serial }) => serial));
       return canonicalJson(before) === canonicalJson(definition)
         ? []
         : [{ type: 'define', definition }];
@@ -60,8 +60,8 @@ export class Collections {
   }
 
   get(tenant: string, name: string): Promise<Collection> {
-    const shelf = this.shelfOf(tenant, name);
-    return shelf.read((catalog) => {
+    const corpus = this.corpusOf(tenant, name);
+    return corpus.read((catalog) => {
       const { chunks, unembedded } = catalog;
       const left = [...unembedded.values()].reduce(
         (sum, one) => sum + one.chunks - catalog.embeddedOf(one),
@@ -80,7 +80,7 @@ export class Collections {
   }
 
   async list(tenant: string, { after, limit }: ListQuery): Promise<Page<Collection>> {
-    const { items, next } = await this.shelves.labels.search({
+    const { items, next } = await this.corpora.labels.search({
       tenant,
       index: 'kind',
       anyOf: ['collection'],
@@ -89,16 +89,16 @@ export class Collections {
     });
     const found: Collection[] = [];
     for (const label of items) {
-      const isThere = await this.shelves.open(tenant, label).read(({ definition }) => definition);
+      const isThere = await this.corpora.open(tenant, label).read(({ definition }) => definition);
       if (isThere && 'collection' in label) found.push(await this.get(tenant, label.collection));
     }
     return { items: found, next };
   }
 
   async delete(tenant: string, name: string): Promise<Removed> {
-    const shelf = this.shelfOf(tenant, name);
+    const corpus = this.corpusOf(tenant, name);
     const removed = await this.remove(tenant, name);
-    await shelf.change(({ live }) => [
+    await corpus.change(({ live }) => [
       ...[...live.keys()].map((id): Change => ({ type: 'remove', id })),
       { type: 'define', definition: null },
     ]);
@@ -107,22 +107,22 @@ export class Collections {
 
   /** It is found by keywords at once, and by meaning once the keeper has embedded it. */
   async add(tenant: string, name: string, document: DocumentRequest): Promise<CollectedDocument> {
-    const shelf = this.shelfOf(tenant, name);
+    const corpus = this.corpusOf(tenant, name);
     const { id } = document;
-    const { chunkCharacters } = await shelf.read((catalog) => definitionIn(catalog, name));
+    const { chunkCharacters } = await corpus.read((catalog) => definitionIn(catalog, name));
     const chunks = await chunksOf(tenant, document, chunkCharacters);
     let stored: Version | undefined;
-    const [change] = await shelf.change(async (catalog) => {
+    const [change] = await corpus.change(async (catalog) => {
       definitionIn(catalog, name);
       stored = catalog.live.get(id);
-      const [before] = stored ? await shelf.stored.contentsOf([stored]) : [];
+      const [before] = stored ? await corpus.stored.contentsOf([stored]) : [];
       if (before && canonicalJson(before.chunks) === canonicalJson(chunks)) return [];
       if (catalog.chunks - (stored?.chunks ?? 0) + chunks.length > MAX_CHUNKS)
         throw new BelayError(
           'conflict',
           `A collection holds up to ${MAX_CHUNKS} chunks. Split it.`,
         );
-      return [await shelf.put(id, { chunks })];
+      return [await corpus.put(id, { chunks })];
     });
     return documentOf((change ?? stored) as Version);
   }
@@ -132,7 +132,7 @@ export class Collections {
     name: string,
     { after = '', limit }: ListQuery,
   ): Promise<Page<CollectedDocument>> {
-    return this.shelfOf(tenant, name).read((catalog) => {
+    return this.corpusOf(tenant, name).read((catalog) => {
       definitionIn(catalog, name);
       const later = [...catalog.live.values()]
         .filter(({ id }) => id > after)
@@ -143,13 +143,13 @@ export class Collections {
 
   /** Without an id, every document. */
   async remove(tenant: string, name: string, id?: string): Promise<Removed> {
-    const shelf = this.shelfOf(tenant, name);
-    const changes = await shelf.change((catalog) => {
+    const corpus = this.corpusOf(tenant, name);
+    const changes = await corpus.change((catalog) => {
       definitionIn(catalog, name);
       const ids = id === undefined ? [...catalog.live.keys()] : catalog.live.has(id) ? [id] : [];
       return ids.map((one) => ({ type: 'remove', id: one }));
     });
-    await shelf.tidy();
+    await corpus.tidy();
     return { removed: changes.length };
   }
 
@@ -159,13 +159,14 @@ export class Collections {
     query: string,
     limit: number,
   ): Promise<Found<Passage>> {
-    const shelves = names.map((name) => [name, this.shelfOf(payer.tenant, name)] as const);
-    for (const [name, shelf] of shelves) await shelf.read((catalog) => definitionIn(catalog, name));
+    const corpora = names.map((name) => [name, this.corpusOf(payer.tenant, name)] as const);
+    for (const [name, corpus] of corpora)
+      await corpus.read((catalog) => definitionIn(catalog, name));
     const vector = await vectorOf(this.embedder, query, payer);
     const [byKeywords, byMeaning]: [CollectionMatch[], CollectionMatch[]] = [[], []];
-    for (const [collection, shelf] of shelves) {
-      await shelf.compare(vector);
-      await shelf.search(async (index) => {
+    for (const [collection, corpus] of corpora) {
+      await corpus.compare(vector);
+      await corpus.search(async (index) => {
         const named = (match: Match) => ({ ...match, collection });
         byKeywords.push(...index.byKeywords(query, CANDIDATES).map(named));
         byMeaning.push(...(await index.byMeaning(vector, CANDIDATES)).map(named));
@@ -175,7 +176,7 @@ export class Collections {
     return { items: fuse([byMeaning, byKeywords], limit), by: vector ? 'hybrid' : 'keywords' };
   }
 
-  private shelfOf(tenant: string, name: string): Shelf {
-    return this.shelves.open(tenant, labelOfCollection(name));
+  private corpusOf(tenant: string, name: string): Corpus {
+    return this.corpora.open(tenant, labelOfCollection(name));
   }
 }

@@ -1,6 +1,6 @@
 import type { Passage } from '@belay/messages';
-import type { Chunk } from '../shelves/catalog.ts';
-import type { Match } from '../shelves/shelf-index.ts';
+import type { Chunk } from '../corpora/catalog.ts';
+import type { Match } from '../corpora/corpus-index.ts';
 
 /** Of reciprocal rank fusion, which needs no common scale for its lists. */
 const RANK_OFFSET = 60;

@@ -2,7 +2,7 @@ import { FileError, PdfReader } from '@belay/files';
 import { validationFailed } from '@belay/messages';
 import type { DocumentRequest } from '@belay/messages';
 import { type Job, WorkerPool } from '@belay/work';
-import type { Chunk } from '../shelves/catalog.ts';
+import type { Chunk } from '../corpora/catalog.ts';
 import { CHUNKS_MODULE, chunksOfSource, type Source } from './chunks.ts';
 
 const MAX_PAGES = 2000;

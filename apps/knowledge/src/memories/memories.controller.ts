@@ -10,8 +10,8 @@ import {
 import type { Caller, Found, Page, Recollection, Removed } from '@belay/messages';
 import { Body, Controller, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
 import type { Payer } from '../embedding/embedder.ts';
-import { payerOf } from '../shelves/keeper.ts';
-import { labelOfMemories } from '../shelves/shelves.ts';
+import { payerOf } from '../corpora/keeper.ts';
+import { labelOfMemories } from '../corpora/corpora.ts';
 import { Memories } from './memories.ts';
 
 function admitted(caller: Caller, scope: MemoryScope): Payer {

@@ -14,10 +14,10 @@ import type {
 import { digest } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { Embedder, type Payer, vectorOf } from '../embedding/embedder.ts';
-import type { Version } from '../shelves/catalog.ts';
-import type { Loaded, ShelfIndex } from '../shelves/shelf-index.ts';
-import type { Shelf } from '../shelves/shelf.ts';
-import { labelOfMemories, Shelves } from '../shelves/shelves.ts';
+import type { Version } from '../corpora/catalog.ts';
+import type { Loaded, CorpusIndex } from '../corpora/corpus-index.ts';
+import type { Corpus } from '../corpora/corpus.ts';
+import { labelOfMemories, Corpora } from '../corpora/corpora.ts';
 import { merged } from './likeness.ts';
 import { ranked, relevanceOf } from './ranking.ts';
 
@@ -41,7 +41,7 @@ const missing = (): BelayError =>
 export class Memories {
   constructor(
     private readonly durable: Durable,
-    private readonly shelves: Shelves,
+    private readonly corpora: Corpora,
     private readonly embedder: Embedder,
     private readonly config: Config,
   ) {}
@@ -52,15 +52,15 @@ export class Memories {
     { text, importance, ...scope }: MemoryRequest,
     by?: string,
   ): Promise<Recollection> {
-    const shelf = await this.shelves.enrol(payer.tenant, labelOfMemories(scope));
+    const corpus = await this.corpora.enrol(payer.tenant, labelOfMemories(scope));
     const vector = await vectorOf(this.embedder, text, payer);
-    await shelf.compare(vector);
+    await corpus.compare(vector);
     const ownId = deriveId('memory', by ?? this.durable.clock.token());
     let id = ownId;
-    await shelf.change(async ({ writtenBy, live }) => {
+    await corpus.change(async ({ writtenBy, live }) => {
       id = (by && writtenBy.get(by)) || ownId;
       if (by && writtenBy.has(by)) return [];
-      const { twin, kept = text } = (await this.twinOf(await shelf.indexed(), text, vector)) ?? {};
+      const { twin, kept = text } = (await this.twinOf(await corpus.indexed(), text, vector)) ?? {};
       if (!twin && live.size >= MAX_IN_A_SCOPE)
         throw new BelayError(
           'conflict',
@@ -76,9 +76,9 @@ export class Memories {
       ].filter((value) => kept.includes(value));
       const content = { chunks: [{ text: kept }], importance: most, hidden };
       // It stands for either text, since they are so alike.
-      return [await shelf.put(id, content, vector, by)];
+      return [await corpus.put(id, content, vector, by)];
     });
-    return { ...(await this.written(shelf, id)), isMerged: id !== ownId };
+    return { ...(await this.written(corpus, id)), isMerged: id !== ownId };
   }
 
   async update(
@@ -87,20 +87,20 @@ export class Memories {
     { text, importance, ...scope }: MemoryRequest,
     by?: string,
   ): Promise<Recollection> {
-    const shelf = this.shelves.open(payer.tenant, labelOfMemories(scope));
+    const corpus = this.corpora.open(payer.tenant, labelOfMemories(scope));
     const vector = await vectorOf(this.embedder, text, payer);
-    await shelf.compare(vector);
-    await shelf.change(async ({ writtenBy, live }) => {
-      const before = (await shelf.indexed()).bySerial.get(live.get(id)?.serial ?? 0);
+    await corpus.compare(vector);
+    await corpus.change(async ({ writtenBy, live }) => {
+      const before = (await corpus.indexed()).bySerial.get(live.get(id)?.serial ?? 0);
       if (!before || (by && writtenBy.has(by))) return [];
       const content = {
         chunks: [{ text }],
         importance: importance ?? before.content.importance,
         hidden: payer.hidden,
       };
-      return [await shelf.put(id, content, vector, by)];
+      return [await corpus.put(id, content, vector, by)];
     });
-    return this.written(shelf, id);
+    return this.written(corpus, id);
   }
 
   /** With `fills`, the weightiest of the others follow those that match. */
@@ -109,11 +109,11 @@ export class Memories {
     { query, limit, ...scope }: MemoryScope & { query: string; limit: number },
     { fills = false } = {},
   ): Promise<Found<Recollection>> {
-    const shelf = this.shelves.open(payer.tenant, labelOfMemories(scope));
-    const isEmpty = await shelf.read(({ live }) => live.size === 0);
+    const corpus = this.corpora.open(payer.tenant, labelOfMemories(scope));
+    const isEmpty = await corpus.read(({ live }) => live.size === 0);
     const vector = isEmpty ? undefined : await vectorOf(this.embedder, query, payer);
-    await shelf.compare(vector);
-    return shelf.search(async (index) => {
+    await corpus.compare(vector);
+    return corpus.search(async (index) => {
       const relevance = relevanceOf(
         index.byKeywords(query, CANDIDATES),
         await index.byMeaning(vector, CANDIDATES),
@@ -128,7 +128,7 @@ export class Memories {
     tenant: string,
     { after = '', limit, ...scope }: MemoriesQuery,
   ): Promise<Page<Recollection>> {
-    return this.shelves.open(tenant, labelOfMemories(scope)).search(({ bySerial }) => {
+    return this.corpora.open(tenant, labelOfMemories(scope)).search(({ bySerial }) => {
       const later = [...bySerial.values()]
         .filter(({ id }) => id > after)
         .sort((a, b) => (a.id < b.id ? -1 : 1));
@@ -138,37 +138,37 @@ export class Memories {
 
   /** Without an id, all of the scope. */
   forget(tenant: string, scope: MemoryScope, id?: string): Promise<Removed> {
-    const shelf = this.shelves.open(tenant, labelOfMemories(scope));
-    return this.remove(shelf, (memory) => id === undefined || memory.id === id);
+    const corpus = this.corpora.open(tenant, labelOfMemories(scope));
+    return this.remove(corpus, (memory) => id === undefined || memory.id === id);
   }
 
   async erase(tenant: string, { user, before }: MemoryErasure): Promise<void> {
-    for (const id of await this.shelves.labels.idsOf(tenant, 'user', [digest(user)])) {
-      const shelf = this.shelves.open(tenant, { id });
-      await this.remove(shelf, ({ at }) => at <= before);
-      if (await shelf.read(({ live }) => live.size === 0))
-        await this.shelves.dropUser({ tenant, id });
+    for (const id of await this.corpora.labels.idsOf(tenant, 'user', [digest(user)])) {
+      const corpus = this.corpora.open(tenant, { id });
+      await this.remove(corpus, ({ at }) => at <= before);
+      if (await corpus.read(({ live }) => live.size === 0))
+        await this.corpora.dropUser({ tenant, id });
     }
   }
 
-  private async remove(shelf: Shelf, isMeant: (memory: Version) => boolean): Promise<Removed> {
-    const changes = await shelf.change(({ live }) =>
+  private async remove(corpus: Corpus, isMeant: (memory: Version) => boolean): Promise<Removed> {
+    const changes = await corpus.change(({ live }) =>
       [...live.values()].filter(isMeant).map(({ id }) => ({ type: 'remove', id })),
     );
-    await shelf.tidy();
+    await corpus.tidy();
     return { removed: changes.length };
   }
 
-  private async written(shelf: Shelf, id: string): Promise<Recollection> {
-    await shelf.tidy();
-    const memory = await shelf.search(({ bySerial }) =>
-      bySerial.get(shelf.catalog.live.get(id)?.serial ?? 0),
+  private async written(corpus: Corpus, id: string): Promise<Recollection> {
+    await corpus.tidy();
+    const memory = await corpus.search(({ bySerial }) =>
+      bySerial.get(corpus.catalog.live.get(id)?.serial ?? 0),
     );
     if (!memory) throw missing();
     return viewOf(memory);
   }
 
-  private async twinOf(index: ShelfIndex, text: string, vector?: Float32Array) {
+  private async twinOf(index: CorpusIndex, text: string, vector?: Float32Array) {
     const close = (await index.byMeaning(vector, 5)).filter(
       ({ score }) => score >= this.config.knowledge.mergeAbove,
     );

@@ -1,4 +1,4 @@
-import type { Loaded, Match } from '../shelves/shelf-index.ts';
+import type { Loaded, Match } from '../corpora/corpus-index.ts';
 
 const WEIGHTS = { relevance: 0.6, importance: 0.25, recency: 0.15 };
 const HALF_LIFE_MS = 30 * 24 * 3_600_000;

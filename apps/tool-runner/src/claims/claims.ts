@@ -11,7 +11,7 @@ import { EmptyQueues } from './empty-queues.ts';
 import { findCalls } from './find-calls.ts';
 import { type Interest, laneOf, patienceFor } from './interest.ts';
 
-interface Asker {
+interface Claimant {
   tenant: string;
   interest: Interest;
   /** The same for those who want the same calls. */
@@ -26,12 +26,12 @@ interface Asker {
 }
 
 /** A worker that has found the queue empty, and waits. */
-interface Bystander extends Asker {
+interface WaitingWorker extends Claimant {
   claims: Promise<void>[];
   onDealt(): void;
 }
 
-function askerOf(tenant: string, claim: Claim & Interest, signal?: AbortSignal): Asker {
+function claimantOf(tenant: string, claim: Claim & Interest, signal?: AbortSignal): Claimant {
   const { max, waitSeconds, claimId, ...interest } = claim;
   // With the tools in it, an id cannot fetch the leases of a worker that serves others.
   const id = claimId && digest(JSON.stringify([claimId, interest.tools.toSorted()]));
@@ -56,9 +56,9 @@ async function all(work: Promise<void>[]): Promise<void> {
 @Injectable()
 export class Claims {
   private readonly empty: EmptyQueues;
-  private readonly batcher: Batcher<Asker>;
+  private readonly batcher: Batcher<Claimant>;
   /** By tenant, and then by claim id if there is one. */
-  private readonly bystanders = new Map<string, Map<unknown, Bystander>>();
+  private readonly waitingWorkers = new Map<string, Map<unknown, WaitingWorker>>();
 
   constructor(
     private readonly durable: Durable,
@@ -66,7 +66,7 @@ export class Claims {
   ) {
     this.empty = new EmptyQueues(durable.clock);
     this.batcher = new Batcher(
-      (askers) => this.serve(askers),
+      (claimants) => this.serve(claimants),
       // Never at once, since a look at an empty queue may wait for no I/O.
       (task) => durable.clock.soon(task),
     );
@@ -84,10 +84,12 @@ export class Claims {
     claim: Claim & Interest,
     signal?: AbortSignal,
   ): Promise<ClaimedCall[]> {
-    const asker = askerOf(tenant, claim, signal);
+    const claimant = claimantOf(tenant, claim, signal);
     // A lease that is granted must reach its worker, whatever else fails in the batch.
-    await this.batcher.add(asker).catch((error) => asker.got.length > 0 || Promise.reject(error));
-    return this.handOut(asker);
+    await this.batcher
+      .add(claimant)
+      .catch((error) => claimant.got.length > 0 || Promise.reject(error));
+    return this.handOut(claimant);
   }
 
   /** Takes what arrives at this replica before `until` resolves. It ends early once it has been dealt any. */
@@ -97,47 +99,47 @@ export class Claims {
     signal: AbortSignal,
     until: Promise<unknown>,
   ): Promise<ClaimedCall[]> {
-    const asker: Bystander = {
-      ...askerOf(tenant, claim, signal),
+    const claimant: WaitingWorker = {
+      ...claimantOf(tenant, claim, signal),
       claims: [],
       onDealt: () => undefined,
     };
-    const ofTenant = this.bystanders.get(tenant) ?? new Map();
-    const key = asker.claimId ?? asker;
-    this.bystanders.set(tenant, ofTenant.set(key, asker));
-    await Promise.race([until, new Promise<void>((resolve) => (asker.onDealt = resolve))]);
-    if (ofTenant.get(key) === asker) ofTenant.delete(key);
-    if (this.bystanders.get(tenant)?.size === 0) this.bystanders.delete(tenant);
-    await Promise.allSettled(asker.claims);
-    return this.handOut(asker);
+    const ofTenant = this.waitingWorkers.get(tenant) ?? new Map();
+    const key = claimant.claimId ?? claimant;
+    this.waitingWorkers.set(tenant, ofTenant.set(key, claimant));
+    await Promise.race([until, new Promise<void>((resolve) => (claimant.onDealt = resolve))]);
+    if (ofTenant.get(key) === claimant) ofTenant.delete(key);
+    if (this.waitingWorkers.get(tenant)?.size === 0) this.waitingWorkers.delete(tenant);
+    await Promise.allSettled(claimant.claims);
+    return this.handOut(claimant);
   }
 
-  private async handOut({ tenant, got, since = 0 }: Asker): Promise<ClaimedCall[]> {
+  private async handOut({ tenant, got, since = 0 }: Claimant): Promise<ClaimedCall[]> {
     return (await this.calls.confirmed(tenant, got, since)).map(viewOf);
   }
 
   private dealAtOnce(arrivals: Arrival[]): void {
     for (const { tenant, id, lane } of arrivals) {
-      const ofTenant = this.bystanders.get(tenant);
-      for (const [key, asker] of ofTenant ?? []) {
+      const ofTenant = this.waitingWorkers.get(tenant);
+      for (const [key, claimant] of ofTenant ?? []) {
         if (
-          asker.signal?.aborted ||
-          asker.claims.length >= asker.max ||
-          patienceFor(asker.interest, lane) > 0
+          claimant.signal?.aborted ||
+          claimant.claims.length >= claimant.max ||
+          patienceFor(claimant.interest, lane) > 0
         )
           continue;
-        asker.claims.push(this.claim(asker, id, lane.tool).catch(() => undefined));
-        asker.onDealt();
+        claimant.claims.push(this.claim(claimant, id, lane.tool).catch(() => undefined));
+        claimant.onDealt();
         // To the back of the line.
         ofTenant?.delete(key);
-        ofTenant?.set(key, asker);
+        ofTenant?.set(key, claimant);
         break;
       }
     }
   }
 
-  private async serve(askers: Asker[]): Promise<undefined> {
-    const served = groupBy(askers, ({ tenant }) => tenant).map(async (ofTenant) => {
+  private async serve(claimants: Claimant[]): Promise<undefined> {
+    const served = groupBy(claimants, ({ tenant }) => tenant).map(async (ofTenant) => {
       const newcomers = await this.recover(ofTenant[0].tenant, ofTenant);
       for (const alike of groupBy(newcomers, ({ queue }) => queue)) await this.deal(alike);
     });
@@ -145,12 +147,14 @@ export class Claims {
   }
 
   /** Gives a repeated `claimId` the leases that it holds. Answers with those who still need calls. */
-  private async recover(tenant: string, askers: Asker[]): Promise<Asker[]> {
+  private async recover(tenant: string, claimants: Claimant[]): Promise<Claimant[]> {
     // Of two requests with one id, the earlier is one that its worker has given up on.
     const byId = new Map(
-      askers.flatMap((asker) => (asker.claimId ? [[asker.claimId, asker] as const] : [])),
+      claimants.flatMap((claimant) =>
+        claimant.claimId ? [[claimant.claimId, claimant] as const] : [],
+      ),
     );
-    if (byId.size === 0) return askers;
+    if (byId.size === 0) return claimants;
     const limit = byId.size * MAX_WORKER_BATCH;
     const held = await this.calls.queued({
       tenant,
@@ -160,58 +164,60 @@ export class Claims {
     });
     await all(
       held.map(async ({ id, phase, job, lease = '' }) => {
-        const asker = phase.at === 'claimed' ? byId.get(phase.claimId ?? '') : undefined;
-        if (asker && patienceFor(asker.interest, laneOf(job)) < Infinity)
-          await this.write(asker, id, { type: 'recover', lease });
+        const claimant = phase.at === 'claimed' ? byId.get(phase.claimId ?? '') : undefined;
+        if (claimant && patienceFor(claimant.interest, laneOf(job)) < Infinity)
+          await this.write(claimant, id, { type: 'recover', lease });
       }),
     );
-    return askers.filter(
-      (asker) => asker.got.length === 0 && (!asker.claimId || byId.get(asker.claimId) === asker),
+    return claimants.filter(
+      (claimant) =>
+        claimant.got.length === 0 && (!claimant.claimId || byId.get(claimant.claimId) === claimant),
     );
   }
 
-  private async deal(askers: [Asker, ...Asker[]]): Promise<void> {
-    const [{ tenant, interest, queue }] = askers;
+  private async deal(claimants: [Claimant, ...Claimant[]]): Promise<void> {
+    const [{ tenant, interest, queue }] = claimants;
     const limit = Math.min(
-      askers.reduce((sum, { max }) => sum + max, 0),
+      claimants.reduce((sum, { max }) => sum + max, 0),
       MAX_WORKER_BATCH,
     );
     if (limit === 0) return;
-    if (askers.every(({ waitSeconds }) => waitSeconds > 0) && this.empty.has(tenant, queue)) return;
+    if (claimants.every(({ waitSeconds }) => waitSeconds > 0) && this.empty.has(tenant, queue))
+      return;
     const queued = await this.empty.look(tenant, queue, () =>
       findCalls(this.calls, tenant, interest, limit, this.durable.clock.now()),
     );
 
     const claims: Promise<void>[] = [];
-    let takers: Asker[] = askers.filter(({ signal }) => !signal?.aborted);
+    let takers: Claimant[] = claimants.filter(({ signal }) => !signal?.aborted);
     for (let round = 1; takers.length > 0 && queued.length > 0; round++) {
       takers = takers.filter(({ max }) => max >= round);
-      for (const asker of takers) {
+      for (const claimant of takers) {
         const next = queued.shift();
-        if (next) claims.push(this.claim(asker, next.id, next.job.tool));
+        if (next) claims.push(this.claim(claimant, next.id, next.job.tool));
       }
     }
     await all(claims);
   }
 
-  private claim(asker: Asker, id: string, tool: string): Promise<void> {
-    const { claimId, interest } = asker;
+  private claim(claimant: Claimant, id: string, tool: string): Promise<void> {
+    const { claimId, interest } = claimant;
     const schemaDigest = interest.schemaDigests?.[tool];
     const lease = this.durable.clock.token();
-    return this.write(asker, id, { type: 'claim', lease, claimId, schemaDigest });
+    return this.write(claimant, id, { type: 'claim', lease, claimId, schemaDigest });
   }
 
   private async write(
-    asker: Asker,
+    claimant: Claimant,
     id: string,
     input: ToolInput & { lease: string },
   ): Promise<void> {
-    asker.since ??= this.durable.clock.now();
-    const key = { tenant: asker.tenant, id };
+    claimant.since ??= this.durable.clock.now();
+    const key = { tenant: claimant.tenant, id };
     const { state, events } = await (input.type === 'claim'
       ? this.calls.claim(key, input)
       : this.calls.host.submit(key, input));
-    if (events.length > 0 && isClaimedWith(state, input.lease)) asker.got.push(state);
+    if (events.length > 0 && isClaimedWith(state, input.lease)) claimant.got.push(state);
   }
 }
 

@@ -4,17 +4,17 @@ import type { Key } from '@belay/store';
 import PQueue from 'p-queue';
 import type { VectorIndex } from '../search/vector-index.ts';
 import { Catalog, type Change, type Content } from './catalog.ts';
-import { ShelfIndex } from './shelf-index.ts';
-import { StoredShelf } from './stored-shelf.ts';
+import { CorpusIndex } from './corpus-index.ts';
+import { StoredCorpus } from './stored-corpus.ts';
 
 export type IndexKind = CollectionDefinition['index'];
 
-/** One shelf in this process. Each use first reads what other replicas have written. */
-export class Shelf {
+/** One corpus in this process. Each use first reads what other replicas have written. */
+export class Corpus {
   readonly catalog: Catalog;
-  readonly stored: StoredShelf;
+  readonly stored: StoredCorpus;
   private readonly turns = new PQueue({ concurrency: 1 });
-  private index: { of: ShelfIndex; kind: IndexKind; version: number } | undefined;
+  private index: { of: CorpusIndex; kind: IndexKind; version: number } | undefined;
 
   constructor(
     private readonly durable: Durable,
@@ -23,7 +23,7 @@ export class Shelf {
     private readonly vectorsFor: (kind: IndexKind, embedder: string) => VectorIndex,
   ) {
     this.catalog = new Catalog(embedder);
-    this.stored = new StoredShelf(durable, key);
+    this.stored = new StoredCorpus(durable, key);
   }
 
   openVectors(kind: IndexKind): VectorIndex {
@@ -43,7 +43,7 @@ export class Shelf {
     return this.turns.add(async () => (await this.readOn(), look(this.catalog)));
   }
 
-  search<Result>(look: (index: ShelfIndex) => Result | Promise<Result>): Promise<Result> {
+  search<Result>(look: (index: CorpusIndex) => Result | Promise<Result>): Promise<Result> {
     return this.read(async () => look(await this.indexed()));
   }
 
@@ -84,12 +84,12 @@ export class Shelf {
   }
 
   /** Only within a turn. */
-  async indexed(): Promise<ShelfIndex> {
+  async indexed(): Promise<CorpusIndex> {
     const kind = this.catalog.definition?.index ?? 'built-in';
     const { embedder } = this.catalog;
     if (this.index?.kind !== kind || this.index.of.embedder !== embedder)
       this.index = {
-        of: new ShelfIndex(this.stored, embedder, this.openVectors(kind)),
+        of: new CorpusIndex(this.stored, embedder, this.openVectors(kind)),
         kind,
         version: 0,
       };
@@ -102,7 +102,7 @@ export class Shelf {
   private async readOn(): Promise<void> {
     const isFirst = this.stored.version === 0;
     await this.stored.readOn((change) => this.catalog.apply(change));
-    // The embedder may be another than when the shelf was last written.
+    // The embedder may be another than when the corpus was last written.
     if (isFirst && this.catalog.unembedded.size > 0)
       await this.stored.setAlarm(this.stored.version, this.durable.clock.now());
   }

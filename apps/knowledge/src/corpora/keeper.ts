@@ -4,11 +4,11 @@ import type { Key } from '@belay/store';
 import { FairQueue } from '@belay/work';
 import { Injectable } from '@nestjs/common';
 import { Embedder, EmbeddingFailed, type Payer, without } from '../embedding/embedder.ts';
-import { type Change, type Content, SHELVES, type Version } from './catalog.ts';
-import { searchedTextOf } from './shelf-index.ts';
-import type { Shelf } from './shelf.ts';
-import { CHUNKS_IN_A_BATCH } from './stored-shelf.ts';
-import { type Label, Shelves } from './shelves.ts';
+import { type Change, type Content, CORPORA, type Version } from './catalog.ts';
+import { searchedTextOf } from './corpus-index.ts';
+import type { Corpus } from './corpus.ts';
+import { CHUNKS_IN_A_BATCH } from './stored-corpus.ts';
+import { type Label, Corpora } from './corpora.ts';
 
 const TENDED = { capacity: 4, share: 3 };
 const PATIENCE_MS = 60_000;
@@ -22,23 +22,23 @@ export function payerOf(tenant: string, label: Label): Payer {
   return { tenant, ...whose, labels: {}, spent: EMPTY_TALLY };
 }
 
-/** Does what a shelf's alarm asks for: removes old blobs, and embeds what has no vectors. */
+/** Does what a corpus's alarm asks for: removes old blobs, and embeds what has no vectors. */
 @Injectable()
 export class Keeper {
   private readonly turns = new FairQueue(TENDED);
   /** With those that wait for their turn. */
   private readonly tended = new Set<string>();
-  private readonly inHand = new Map<Shelf, { blobs: string; contents: (Content | undefined)[] }>();
+  private readonly inHand = new Map<Corpus, { blobs: string; contents: (Content | undefined)[] }>();
   private readonly owner: string;
 
   constructor(
     private readonly durable: Durable,
-    private readonly shelves: Shelves,
+    private readonly corpora: Corpora,
     private readonly embedder: Embedder,
   ) {
     this.owner = durable.clock.token();
-    const journal = durable.store.journal(SHELVES.name);
-    durable.every(1000, 'tending shelves', async () => {
+    const journal = durable.store.journal(CORPORA.name);
+    durable.every(1000, 'tending corpora', async () => {
       const due = await journal.due(durable.clock.now(), 1000);
       for (const key of due) void this.tendInTurn(key);
     });
@@ -54,40 +54,40 @@ export class Keeper {
 
   private async tendOnce(key: Key): Promise<void> {
     if (this.durable.isStopped()) return;
-    const shelf = this.shelves.open(key.tenant, key);
+    const corpus = this.corpora.open(key.tenant, key);
     try {
-      await this.tend(shelf);
+      await this.tend(corpus);
     } catch (err) {
       if (this.durable.isStopped()) return;
-      this.durable.log.warn({ err, tenant: key.tenant }, 'tending a shelf failed');
+      this.durable.log.warn({ err, tenant: key.tenant }, 'tending a corpus failed');
       const later = this.durable.clock.now() + LEASE_MS;
-      await shelf.stored.setAlarm(shelf.stored.version, later).catch(() => undefined);
+      await corpus.stored.setAlarm(corpus.stored.version, later).catch(() => undefined);
     } finally {
-      this.inHand.delete(shelf);
+      this.inHand.delete(corpus);
     }
   }
 
-  private async tend(shelf: Shelf): Promise<void> {
-    // Shelves take turns, so a large one holds up no other for long.
+  private async tend(corpus: Corpus): Promise<void> {
+    // Corpora take turns, so a large one holds up no other for long.
     const yieldAt = performance.now() + LEASE_MS;
-    await shelf.tidy();
-    while (performance.now() < yieldAt && (await this.lease(shelf))) await this.embedSome(shelf);
-    await shelf.read(({ lease, garbage }) => {
+    await corpus.tidy();
+    while (performance.now() < yieldAt && (await this.lease(corpus))) await this.embedSome(corpus);
+    await corpus.read(({ lease, garbage }) => {
       const now = this.durable.clock.now();
       const embedsAt = lease.owner === this.owner ? now : Math.max(now, lease.until);
-      const dueAt = garbage.size > 0 ? now : shelf.catalog.unembedded.size > 0 ? embedsAt : null;
-      return shelf.stored.setAlarm(shelf.stored.version, dueAt);
+      const dueAt = garbage.size > 0 ? now : corpus.catalog.unembedded.size > 0 ? embedsAt : null;
+      return corpus.stored.setAlarm(corpus.stored.version, dueAt);
     });
   }
 
-  private async lease(shelf: Shelf): Promise<boolean> {
+  private async lease(corpus: Corpus): Promise<boolean> {
     const { owner, durable } = this;
     let isMine = false;
-    await shelf.change(({ lease }) => {
+    await corpus.change(({ lease }) => {
       const now = durable.clock.now();
       isMine =
         !durable.isStopped() &&
-        shelf.catalog.unembedded.size > 0 &&
+        corpus.catalog.unembedded.size > 0 &&
         (lease.owner === owner || lease.until <= now);
       const isFresh = lease.until - now > (LEASE_MS * 2) / 3;
       return isMine && !isFresh ? [{ type: 'lease', owner, until: now + LEASE_MS }] : [];
@@ -95,31 +95,31 @@ export class Keeper {
     return isMine;
   }
 
-  private async embedSome(shelf: Shelf): Promise<void> {
+  private async embedSome(corpus: Corpus): Promise<void> {
     const some: Version[] = [];
     let count = 0;
-    for (const version of shelf.catalog.unembedded.values()) {
+    for (const version of corpus.catalog.unembedded.values()) {
       // After a failure each goes alone, in case it was the cause.
-      const isFull = (count += version.chunks) > CHUNKS_IN_A_BATCH || shelf.catalog.failures > 0;
+      const isFull = (count += version.chunks) > CHUNKS_IN_A_BATCH || corpus.catalog.failures > 0;
       if (isFull && some.length > 0) break;
       some.push(version);
     }
     const [first] = some;
     if (!first) return;
     const renewal = setInterval(
-      () => void this.lease(shelf).catch(() => undefined),
+      () => void this.lease(corpus).catch(() => undefined),
       LEASE_MS / 3,
     ).unref();
     try {
-      const changes = await this.embed(shelf, some);
-      await shelf.change(() => changes);
+      const changes = await this.embed(corpus, some);
+      await corpus.change(() => changes);
       // Vectors may have been stored for a version that was tidied meanwhile.
-      await shelf.stored.removeBlobs(
-        some.filter(({ id, serial }) => shelf.catalog.live.get(id)?.serial !== serial),
+      await corpus.stored.removeBlobs(
+        some.filter(({ id, serial }) => corpus.catalog.live.get(id)?.serial !== serial),
       );
     } catch (error) {
       if (!(error instanceof EmbeddingFailed)) throw error;
-      await shelf.change(({ failures }) => {
+      await corpus.change(({ failures }) => {
         const until =
           this.durable.clock.now() + Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS);
         return [
@@ -137,10 +137,10 @@ export class Keeper {
   }
 
   /** Several short versions, or the next batch of a long one. */
-  private async embed(shelf: Shelf, versions: Version[]): Promise<Change[]> {
-    const { stored, catalog } = shelf;
-    const [label] = await this.shelves.labels.get([stored.key]);
-    const contents = await this.contentsOf(shelf, versions);
+  private async embed(corpus: Corpus, versions: Version[]): Promise<Change[]> {
+    const { stored, catalog } = corpus;
+    const [label] = await this.corpora.labels.get([stored.key]);
+    const contents = await this.contentsOf(corpus, versions);
     const batches = versions.map((version, i) => {
       const from = catalog.embeddedOf(version);
       return {
@@ -159,7 +159,7 @@ export class Keeper {
         : [];
     const embedder = String(catalog.embedder);
     const dimensions = vectors[0]?.length ?? catalog.dimensions ?? 0;
-    await shelf.compare(vectors[0]);
+    await corpus.compare(vectors[0]);
     return Promise.all(
       batches.map(async ({ version, from, texts: { length } }): Promise<Change> => {
         await stored.putVectors(version, embedder, vectors.splice(0, length), from);
@@ -177,12 +177,12 @@ export class Keeper {
   }
 
   /** A long one is read once for all its batches. */
-  private async contentsOf(shelf: Shelf, versions: Version[]): Promise<(Content | undefined)[]> {
+  private async contentsOf(corpus: Corpus, versions: Version[]): Promise<(Content | undefined)[]> {
     const blobs = versions.map(({ blob }) => blob).join();
-    const last = this.inHand.get(shelf);
+    const last = this.inHand.get(corpus);
     const contents =
-      last?.blobs === blobs ? last.contents : await shelf.stored.contentsOf(versions);
-    this.inHand.set(shelf, { blobs, contents });
+      last?.blobs === blobs ? last.contents : await corpus.stored.contentsOf(versions);
+    this.inHand.set(corpus, { blobs, contents });
     return contents;
   }
 }

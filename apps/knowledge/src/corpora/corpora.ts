@@ -9,12 +9,12 @@ import { Embedder } from '../embedding/embedder.ts';
 import { openBuiltIn } from '../search/built-in-index.ts';
 import { openQdrant } from '../search/qdrant-index.ts';
 import type { VectorIndex } from '../search/vector-index.ts';
-import { type IndexKind, Shelf } from './shelf.ts';
+import { type IndexKind, Corpus } from './corpus.ts';
 
-/** Whose a shelf is. */
+/** Whose a corpus is. */
 export type Label = {
   id: string;
-  /** In place of the `user` of an emptied shelf, so that a later erasure finds it still. */
+  /** In place of the `user` of an emptied corpus, so that a later erasure finds it still. */
   erasedUser?: string;
 } & ({ collection: string } | MemoryScope);
 
@@ -47,13 +47,13 @@ function qdrantOf({ knowledge: { qdrant, folder } }: Config): QdrantClient | und
   });
 }
 
-/** Opens shelves, and keeps those in use. One that has been dropped is rebuilt from the store. */
+/** Opens corpora, and keeps those in use. One that has been dropped is rebuilt from the store. */
 @Injectable()
-export class Shelves {
+export class Corpora {
   readonly labels: RowStorage<Label, 'kind' | 'user'>;
-  // Apart, so that many users' small shelves do not push out a large one.
-  private readonly collections = new LRUCache<string, Shelf>({ max: 100 });
-  private readonly memories = new LRUCache<string, Shelf>({ max: 1000 });
+  // Apart, so that many users' small corpora do not push out a large one.
+  private readonly collections = new LRUCache<string, Corpus>({ max: 100 });
+  private readonly memories = new LRUCache<string, Corpus>({ max: 1000 });
   private readonly qdrant: QdrantClient | undefined;
 
   constructor(
@@ -82,31 +82,31 @@ export class Shelves {
     return this.qdrant !== undefined;
   }
 
-  open(tenant: string, { id }: Pick<Label, 'id'>): Shelf {
+  open(tenant: string, { id }: Pick<Label, 'id'>): Corpus {
     const cache = id.startsWith('collection/') ? this.collections : this.memories;
     const name = `${tenant}/${id}`;
     const key = { tenant, id };
-    const shelf =
+    const corpus =
       cache.get(name) ??
-      new Shelf(this.durable, key, this.embedder.name, (kind, embedder) =>
+      new Corpus(this.durable, key, this.embedder.name, (kind, embedder) =>
         this.vectorsOf(key, kind, embedder),
       );
-    cache.set(name, shelf);
-    return shelf;
+    cache.set(name, corpus);
+    return corpus;
   }
 
-  /** Before its first write, so that a crash leaves no shelf unlisted. */
-  async enrol(tenant: string, label: Label): Promise<Shelf> {
-    const shelf = this.open(tenant, label);
-    if (shelf.stored.version > 0 && !('user' in label && label.user)) return shelf;
+  /** Before its first write, so that a crash leaves no corpus unlisted. */
+  async enrol(tenant: string, label: Label): Promise<Corpus> {
+    const corpus = this.open(tenant, label);
+    if (corpus.stored.version > 0 && !('user' in label && label.user)) return corpus;
     const key = { tenant, id: label.id };
     const { version, state } = await this.labels.latest(key);
     if (!state || state.erasedUser)
       await this.labels.put([{ key, version: version + 1, state: label }]);
-    return shelf;
+    return corpus;
   }
 
-  /** Takes the user's name off a shelf. The next memory for that user puts it back. */
+  /** Takes the user's name off a corpus. The next memory for that user puts it back. */
   async dropUser(key: Key): Promise<void> {
     const { version, state: label } = await this.labels.latest(key);
     if (!label || !('user' in label) || !label.user) return;

@@ -2,7 +2,7 @@ import { type Durable, readStored } from '@belay/durable';
 import type { BlobRef, Journal, Key } from '@belay/store';
 import { digest } from '@belay/store';
 import { packed, unpacked } from '../embedding/embedder.ts';
-import { type Change, type Content, SHELVES, type Version } from './catalog.ts';
+import { type Change, type Content, CORPORA, type Version } from './catalog.ts';
 
 const ENTRIES_IN_A_READ = 1000;
 /** So many are embedded in one call, and stored in one blob. */
@@ -10,8 +10,8 @@ export const CHUNKS_IN_A_BATCH = 32;
 
 type Named = Pick<Version, 'blob'>;
 
-/** A shelf's journal and blobs. */
-export class StoredShelf {
+/** A corpus's journal and blobs. */
+export class StoredCorpus {
   /** Of the journal, as far as it has been read. */
   version = 0;
   private readonly journal: Journal;
@@ -20,7 +20,7 @@ export class StoredShelf {
     private readonly durable: Durable,
     readonly key: Key,
   ) {
-    this.journal = durable.store.journal(SHELVES.name);
+    this.journal = durable.store.journal(CORPORA.name);
   }
 
   async readOn(apply: (change: Change) => void): Promise<void> {
@@ -29,16 +29,16 @@ export class StoredShelf {
         { ...this.key, after: this.version, limit: count },
       ]);
       for (const { version, body } of entries) {
-        readStored<{ changes: Change[] }>(SHELVES, body).changes.forEach(apply);
+        readStored<{ changes: Change[] }>(CORPORA, body).changes.forEach(apply);
         this.version = version;
       }
       count = entries.length;
     }
   }
 
-  /** False if another replica wrote first. Its alarm has a keeper look at the shelf. */
+  /** False if another replica wrote first. Its alarm has a keeper look at the corpus. */
   async append(changes: Change[]): Promise<boolean> {
-    const body = JSON.stringify({ v: SHELVES.format, changes });
+    const body = JSON.stringify({ v: CORPORA.format, changes });
     const entry = { ...this.key, version: this.version + 1, body, dueAt: this.durable.clock.now() };
     return (await this.journal.append([entry]))[0] === true;
   }
@@ -86,12 +86,12 @@ export class StoredShelf {
 
   private put(ref: BlobRef, value: object): Promise<void> {
     return this.durable.store.blobs.put([
-      { ...ref, text: JSON.stringify({ v: SHELVES.format, ...value }) },
+      { ...ref, text: JSON.stringify({ v: CORPORA.format, ...value }) },
     ]);
   }
 
   private async get<Value extends object>(refs: BlobRef[]): Promise<(Value | undefined)[]> {
     const texts = await this.durable.store.blobs.get(refs);
-    return texts.map((text) => (text === undefined ? undefined : readStored<Value>(SHELVES, text)));
+    return texts.map((text) => (text === undefined ? undefined : readStored<Value>(CORPORA, text)));
   }
 }

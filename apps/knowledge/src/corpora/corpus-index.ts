@@ -3,7 +3,7 @@ import { Keywords } from '../search/keywords.ts';
 import { inSlices } from '../search/slices.ts';
 import { keyOf, type VectorIndex } from '../search/vector-index.ts';
 import type { Chunk, Content, Version } from './catalog.ts';
-import type { StoredShelf } from './stored-shelf.ts';
+import type { StoredCorpus } from './stored-corpus.ts';
 
 const DOCUMENTS_IN_A_READ = 100;
 const MAX_AWAITED = 5000;
@@ -23,8 +23,8 @@ export interface Match {
 export const searchedTextOf = ({ heading, text }: Chunk): string =>
   heading ? `${heading}\n${text}` : text;
 
-/** A shelf's texts and vectors, as this process searches them. */
-export class ShelfIndex {
+/** A corpus's texts and vectors, as this process searches them. */
+export class CorpusIndex {
   readonly bySerial = new Map<number, Loaded>();
   private readonly keywords = new Keywords();
   private readonly withVectors = new Set<number>();
@@ -33,7 +33,7 @@ export class ShelfIndex {
   isBehind = false;
 
   constructor(
-    private readonly stored: StoredShelf,
+    private readonly stored: StoredCorpus,
     readonly embedder: string | null,
     readonly vectors: VectorIndex,
   ) {}

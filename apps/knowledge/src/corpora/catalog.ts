@@ -1,9 +1,10 @@
 import type { CollectionDefinition, Format } from '@belay/messages';
 
-// A shelf is one collection, or the memories of one scope. Its journal orders its changes and holds
+// A corpus is one collection, or the memories of one scope. Its journal orders its changes and holds
 // no text. That lies in blobs, which can be removed.
 
-export const SHELVES: Format = { name: 'shelves', format: 1 };
+/** The stored names say shelf, here and for labels and blobs. To change one takes a migration. */
+export const CORPORA: Format = { name: 'shelves', format: 1 };
 
 export interface Chunk {
   text: string;
@@ -21,7 +22,7 @@ export interface Content {
 /** One version of a document or a memory. */
 export interface Version {
   id: string;
-  /** Its place among the shelf's changes. */
+  /** Its place among the corpus's changes. */
   serial: number;
   /** Names its blobs. */
   blob: string;
