@@ -35,7 +35,7 @@ const LARGE_ANSWER = 300_000;
 /** It is parsed, stored in its row and sent on. */
 const COPIES_OF_AN_ANSWER = 3;
 
-export interface Errand extends Granted {
+export interface ChainRequest extends Granted {
   tenant: string;
   prompt: Prompt;
   /** Aborts when the run withdraws the call. */
@@ -45,8 +45,8 @@ export interface Errand extends Granted {
   risk(charge: Charge | null, passed: TimedAttempt[]): Promise<void>;
 }
 
-/** An errand at one model of its chain. */
-type Leg = Errand & { index: number; passed: TimedAttempt[]; room: ReplyRoom };
+/** A request at one model of its chain. */
+type ModelRequest = ChainRequest & { index: number; passed: TimedAttempt[]; room: ReplyRoom };
 
 /** What came of one model. Without an `outcome` the next one is tried. */
 interface Step {
@@ -90,26 +90,26 @@ export class Chain {
   }
 
   /** The call first waits for room, which costs it neither money nor time. */
-  async call(errand: Errand): Promise<CallResult> {
-    const { tenant, signal, grant } = errand;
-    const hasFiles = errand.prompt.entries.some((entry) => filesOf(entry).length > 0);
+  async call(request: ChainRequest): Promise<CallResult> {
+    const { tenant, signal, grant } = request;
+    const hasFiles = request.prompt.entries.some((entry) => filesOf(entry).length > 0);
     const room = this.memory.forReplies(tenant);
     let entered: Promise<Release> | undefined;
-    let prompt = errand.prompt;
+    let prompt = request.prompt;
     try {
       try {
         const files = hasFiles ? await this.files.weighed(tenant, prompt) : { prompt, bytes: 0 };
-        if (!files) return this.withTooManyFiles(errand);
+        if (!files) return this.withTooManyFiles(request);
         // A hold counts a token for each byte of text.
         const bytes = grant.worstCase.inputTokens + files.bytes;
         const entry = this.memory.forPrompt(tenant, bytes, signal);
         ({ entered } = entry);
-        await (entry.isWaiting ? Promise.all([entered, errand.risk(null, [])]) : entered);
+        await (entry.isWaiting ? Promise.all([entered, request.risk(null, [])]) : entered);
         if (hasFiles) prompt = await this.files.loaded(tenant, files.prompt);
       } catch (err) {
-        return this.unsent(errand, err);
+        return this.unsent(request, err);
       }
-      return await this.paced(tenant, await this.tryModels({ ...errand, prompt, room }));
+      return await this.paced(tenant, await this.tryModels({ ...request, prompt, room }));
     } finally {
       room.release();
       releaseOnceEntered(entered);
@@ -128,14 +128,14 @@ export class Chain {
   }
 
   /** As a provider's refusal would, this has the run compact its conversation. */
-  private withTooManyFiles({ call }: Errand): CallResult {
+  private withTooManyFiles({ call }: ChainRequest): CallResult {
     const message = `The conversation's files have over ${MAX_FILES_MB} MB. Give fewer or smaller ones.`;
     const error = { code: 'model_request_rejected', message } as const;
     const attempts = this.noneAsked(call.models.slice(0, 1), 'overflow', message);
     return { outcome: { kind: 'failed', error }, attempts, charge: null, activeMs: 0 };
   }
 
-  private unsent({ tenant, call, signal }: Errand, err: unknown): CallResult {
+  private unsent({ tenant, call, signal }: ChainRequest, err: unknown): CallResult {
     const free = { charge: null, activeMs: 0 };
     if (signal.aborted) return { outcome: { kind: 'interrupted' }, attempts: [], ...free };
     this.durable.log.error({ err, tenant }, 'a prompt could not be loaded');
@@ -152,21 +152,21 @@ export class Chain {
     return models.map((model) => ({ model, result, detail, start: now, end: now }));
   }
 
-  private async tryModels(errand: Errand & Pick<Leg, 'room'>): Promise<CallResult> {
-    const { models } = errand.call;
+  private async tryModels(request: ChainRequest & Pick<ModelRequest, 'room'>): Promise<CallResult> {
+    const { models } = request.call;
     const attempts: TimedAttempt[] = [];
     const unaccepted: FileKind[] = [];
     const refusals: ModelOutcome[] = [];
     for (const [index, model] of models.entries()) {
       // The ledger held nothing for a model that its own belay.yaml lacks.
-      const settings = errand.grant.undeclared.includes(model)
+      const settings = request.grant.undeclared.includes(model)
         ? undefined
         : this.config.model(model);
-      const kind = settings && unacceptedBy(settings, errand.prompt);
+      const kind = settings && unacceptedBy(settings, request.prompt);
       if (kind) unaccepted.push(kind);
       const step =
         settings && !kind
-          ? await this.admit({ ...errand, index, passed: [...attempts] }, model, settings)
+          ? await this.admit({ ...request, index, passed: [...attempts] }, model, settings)
           : skipped(kind ? `It takes no ${kind}.` : 'It is no longer in belay.yaml.');
       const { tried, outcome, charge = null, activeMs = 0 } = step;
       const end = this.durable.clock.now();
@@ -184,9 +184,9 @@ export class Chain {
       if (step.refusal) refusals.push(step.refusal);
     }
     const refusal = refusals.at(-1);
-    if (refusal && refusals.length + unaccepted.length === models.length && !errand.call.isRest)
+    if (refusal && refusals.length + unaccepted.length === models.length && !request.call.isRest)
       return { outcome: refusal, attempts, charge: null, activeMs: 0 };
-    if (unaccepted.length === models.length && !errand.call.isRest) {
+    if (unaccepted.length === models.length && !request.call.isRest) {
       const message = `None of ${models.join(', ')} takes this ${unaccepted[0]}. Add a model that does, or say so under its accepts in belay.yaml.`;
       const error = { code: 'model_request_rejected', message } as const;
       return { outcome: { kind: 'failed', error }, attempts, charge: null, activeMs: 0 };
@@ -197,15 +197,19 @@ export class Chain {
     return { outcome: { kind: 'unanswered', pausedUntil }, attempts, charge: null, activeMs: 0 };
   }
 
-  private async admit(errand: Leg, model: string, settings: ModelSettings): Promise<Step> {
-    const { tenant, signal, grant } = errand;
-    const objection = await this.objectionTo(errand, model);
+  private async admit(
+    request: ModelRequest,
+    model: string,
+    settings: ModelSettings,
+  ): Promise<Step> {
+    const { tenant, signal, grant } = request;
+    const objection = await this.objectionTo(request, model);
     if (objection) return objection;
     const admission = await this.breakers.admit(model, settings.breaker);
     if (!admission) return this.keptOut(model);
-    if (!hasLimits(settings)) return this.ask(errand, settings, admission);
+    if (!hasLimits(settings)) return this.ask(request, settings, admission);
 
-    await errand.risk(null, errand.passed);
+    await request.risk(null, request.passed);
     const { inputTokens, outputTokens } = grant.worstCase;
     const tokens = inputTokens / BYTES_IN_A_TOKEN + outputTokens;
     const entry = await this.queues.enter(model, settings, {
@@ -215,12 +219,12 @@ export class Chain {
       isProbe: admission.isProbe,
     });
     if (entry !== 'admitted') return entry === 'down' ? this.keptOut(model) : INTERRUPTED;
-    return this.ask(errand, settings, admission).finally(() => this.queues.leave(model));
+    return this.ask(request, settings, admission).finally(() => this.queues.leave(model));
   }
 
   /** Why the call may not go to this model now, whatever the model's health. */
   private async objectionTo(
-    { tenant, call, signal }: Errand,
+    { tenant, call, signal }: ChainRequest,
     model: string,
   ): Promise<Step | undefined> {
     const settings = await this.tenants.of(tenant).catch(() => undefined);
@@ -238,14 +242,18 @@ export class Chain {
     return skipped(lastFailure?.isOutOfCredit ? 'It is out of credit.' : 'Its breaker is open.');
   }
 
-  private async ask(errand: Leg, settings: ModelSettings, admission: Admission): Promise<Step> {
+  private async ask(
+    request: ModelRequest,
+    settings: ModelSettings,
+    admission: Admission,
+  ): Promise<Step> {
     const { clock } = this.durable;
-    const { call, prompt, signal, onText, index, room } = errand;
+    const { call, prompt, signal, onText, index, room } = request;
     const provider = await this.providers.of(admission.model, settings);
-    const loss = chargeOfLoss(errand, index);
-    await errand.risk(loss, errand.passed);
+    const loss = chargeOfLoss(request, index);
+    await request.risk(loss, request.passed);
     // Again, since the call may have waited long in a queue.
-    const objection = await this.objectionTo(errand, admission.model);
+    const objection = await this.objectionTo(request, admission.model);
     if (objection) return objection;
 
     const start = clock.now();
@@ -281,7 +289,7 @@ export class Chain {
     ): Step => ({
       tried: tried('unusable', detail),
       outcome: { kind: 'unanswered' },
-      charge: { ...chargeOfAnswer(errand, index, usage, price), purpose: 'failure' },
+      charge: { ...chargeOfAnswer(request, index, usage, price), purpose: 'failure' },
       activeMs,
     });
     if (!(result instanceof ProviderFailure)) {
@@ -299,7 +307,7 @@ export class Chain {
       const mayBeEmpty = settings.provider === 'scripted' || call.aside;
       const why = !mayBeEmpty && whyEmpty(answer, prompt.maxOutputTokens);
       if (why) return unusable(why, usage, price);
-      const charge = chargeOfAnswer(errand, index, usage, price);
+      const charge = chargeOfAnswer(request, index, usage, price);
       return { tried: tried('answered'), outcome: { kind: 'answered', answer }, charge, activeMs };
     }
 
