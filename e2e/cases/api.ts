@@ -168,6 +168,26 @@ export function api(test) {
   });
 
   describe('events', () => {
+    test('gives a run with its events, once it waits for a person and once it has ended', async (t) => {
+      const { run } = await t.refundRun(4000, { policy: [OVER_500] });
+      const result = async (query) =>
+        (await t.api('GET', `/v1/runs/${run.id}/result?${query}`)).body;
+      const waiting = await result('wait=300');
+      expect([waiting.run.status, waiting.events.items.at(-1).type]).toEqual([
+        'waiting',
+        'approval.requested',
+      ]);
+
+      t.pay();
+      await t.decide((await t.pending(run))[0], { decision: 'approve' });
+      const [ended, items] = [await t.belay.wait(run), await t.events(run)];
+      expect(await result('wait=300')).toEqual({ run: ended, events: { items, next: null } });
+      expect((await result('after=4&limit=2')).events).toEqual({
+        items: items.slice(4, 6),
+        next: '6',
+      });
+    });
+
     test('gives the same events as a list, in pages, live and resumed', async (t, stack) => {
       const { run } = await t.refundRun(
         4000,

@@ -66,6 +66,7 @@ export const OPERATIONS: Record<string, [id: string, summary: string, extras?: E
     "List a run's events, or follow them live",
     { header: 'Last-Event-ID', also: 'text/event-stream' },
   ],
+  'GET /v1/runs/:id/result': ['getRunResult', 'Read a run with its events, once it ends or waits'],
   'GET /v1/runs/:id/trace': ['getTrace', "Read a run's trace"],
   'GET /v1/runs/:id/trajectory': ['getTrajectory', "Read a run's conversation as ATIF"],
   'POST /v1/runs/:id/cancel': ['cancelRun', 'Cancel a run'],

@@ -6,6 +6,7 @@ export * from './api/budgets.ts';
 export * from './api/cap.ts';
 export * from './api/contracts.ts';
 export * from './api/dead-letters.ts';
+export type * from './api/direct-call.ts';
 export * from './api/parked.ts';
 export * from './api/erasures.ts';
 export * from './topics/erasures.ts';

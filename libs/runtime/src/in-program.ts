@@ -6,7 +6,7 @@ import {
   localAdminKey,
   outliving,
 } from '@belay/config';
-import { BelayError, KEY_WITHOUT_URL } from '@belay/messages';
+import { BelayError, type DirectCall, KEY_WITHOUT_URL } from '@belay/messages';
 import { abandon, cancelAbandoned, describeOpenRuns } from './left-runs.ts';
 import { startEmbedded } from './platforms.ts';
 
@@ -19,8 +19,13 @@ interface FolderOptions {
   onNotice?(message: string): void;
 }
 
-export interface ProgramRuntime extends FolderRuntime {
+export interface Reached extends FolderRuntime {
   key: string;
+  /** Absent if another process has the folder. */
+  call?: DirectCall;
+}
+
+export interface ProgramRuntime extends Reached {
   fetch?: typeof fetch;
   /** Has this run cancelled before anything next uses the folder. */
   abandon(runId: string): void;
@@ -30,9 +35,7 @@ export interface ProgramRuntime extends FolderRuntime {
  * The embedded runtime for a user's program, on a free port that the CLI finds in the data folder.
  * If another process has that folder, the program uses its runtime instead.
  */
-export async function startOrJoin(
-  options: FolderOptions,
-): Promise<FolderRuntime & { key: string }> {
+export async function startOrJoin(options: FolderOptions): Promise<Reached> {
   const { data, config, savesAgentFiles, tenant, onNotice } = options;
   const { key } = localAdminKey(data);
   // Another runtime would not have this program's own config.
@@ -43,7 +46,7 @@ export async function startOrJoin(
   }
 
   const hasPast = existsSync(dataFileOf(data));
-  const { url, bus, stop } = await startEmbedded({
+  const { url, call, bus, stop } = await startEmbedded({
     dataFolder: data,
     configFile: config ?? ['belay.yaml'].find((file) => existsSync(file)),
     port: 0,
@@ -53,7 +56,7 @@ export async function startOrJoin(
   const isIdle = (): boolean => bus.isIdle();
   const notice = hasPast && onNotice && (await describeOpenRuns({ url, key, tenant }, isIdle));
   if (notice) onNotice(notice);
-  return { url, key, isIdle, stop };
+  return { url, key, call, isIdle, stop };
 }
 
 /** With a `key`, it only joins a runtime that has the folder and knows that key. */
@@ -68,7 +71,7 @@ export async function startInProgram(
   };
 }
 
-async function joinWith(data: string, key: string): Promise<{ url: string; key: string }> {
+async function joinWith(data: string, key: string): Promise<Reached> {
   const url = await addressInUse(data, key);
   if (url) return { url, key };
   throw new BelayError('validation_failed', KEY_WITHOUT_URL);

@@ -1,11 +1,11 @@
 import 'reflect-metadata';
-import type { Server } from 'node:http';
 import { AccessGuard, TenantSettings } from '@belay/access';
 import { Backlog, Bus, BusServer, Courier, DeadLetters, Parked } from '@belay/bus';
 import { Config, ConfigError } from '@belay/config';
 import { type Clock, Durable, systemClock } from '@belay/durable';
 import {
   createHttpAdapter,
+  DirectCalls,
   limitBodies,
   ProblemFilter,
   Readiness,
@@ -13,7 +13,7 @@ import {
   watchRequests,
 } from '@belay/http';
 import type { Providers } from '@belay/llm-router';
-import { SERVICES } from '@belay/messages';
+import { type DirectCall, SERVICES } from '@belay/messages';
 import { isStoreFault, Store } from '@belay/store';
 import { Log, NO_METRICS, SdkExport, serveMetrics, SlowWork } from '@belay/telemetry';
 import { ByteRate, WorkerPool } from '@belay/work';
@@ -48,7 +48,8 @@ export interface Platform {
 export interface Runtime {
   url: string;
   metricsUrl: string | undefined;
-  server: Server;
+  /** For a caller in this process, in place of HTTP. */
+  call: DirectCall;
   bus: Bus;
   /** All that it answers, such as `GET /v1/runs/:id`. */
   routes: string[];
@@ -124,6 +125,7 @@ export async function startRuntime(
     stalled: () => [...new Set([bus, courier].flatMap((one) => one.stalled(stallSeconds * 1000)))],
   };
   const traffic = new Traffic(adapter.getInstance(), metrics);
+  const direct = new DirectCalls(adapter.getInstance());
   const transport = new BusServer(courier);
   const readiness = new Readiness();
   let isConsuming = false;
@@ -137,6 +139,7 @@ export async function startRuntime(
     await Promise.all([transport.close(), isReplica && traffic.untilQuiet(LINGER_MS)]);
     // An application that failed to start throws that failure again here.
     await app?.close().catch(() => undefined);
+    direct.cut();
     await durable.stop();
     await bus.close();
     await store.close();
@@ -173,14 +176,16 @@ export async function startRuntime(
     await app.startAllMicroservices();
     isConsuming = true;
     const url = placement.port === undefined ? '' : await app.getUrl();
-    const kill = (): Promise<void> => durable.stop().then(stop);
+    const kill = (): Promise<void> => {
+      direct.cut();
+      return durable.stop().then(stop);
+    };
     const saveAgentFiles = async (files: Config): Promise<void> => {
       const { OrchestratorModule } = await import('@belay/orchestrator');
       await app?.get(OrchestratorModule).saveAgentFiles(files);
     };
-    const server = app.getHttpServer();
     const metricsUrl = exporter?.url;
-    return { url, metricsUrl, server, bus, routes, saveAgentFiles, stop, kill };
+    return { url, metricsUrl, call: direct.call, bus, routes, saveAgentFiles, stop, kill };
   } catch (error) {
     await stop();
     throw error;

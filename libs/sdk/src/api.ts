@@ -22,7 +22,6 @@ import type { Tool } from './tool.ts';
 import { Collections, Memories } from './knowledge.ts';
 import type { Transport } from './transport.ts';
 
-/** Short of the idle limit of most proxies. */
 /** Under the time after which a connection counts as silent. */
 const LONG_POLL_SECONDS = 8;
 
@@ -173,6 +172,16 @@ export abstract class Api {
 
   events(run: RunRef, query: { after?: string; limit?: number } = {}): Promise<Page<RunEvent>> {
     return this.transport.send('GET', `${runPath(run)}/events`, { query });
+  }
+
+  /** @internal The run and its next events. With `waits`, once it has ended or waits for the outside, or after a while. */
+  progress(
+    run: RunRef,
+    { after, waits, signal }: { after: number; waits: boolean; signal?: AbortSignal },
+  ): Promise<{ run: Run; events: Page<RunEvent> }> {
+    const waitSeconds = waits ? LONG_POLL_SECONDS : 0;
+    const query = { after, limit: 1000, wait: waitSeconds };
+    return this.transport.send('GET', `${runPath(run)}/result`, { query, waitSeconds, signal });
   }
 
   /** All events of a run until it ends, with the model's text as it comes. It reconnects by itself. */
@@ -408,12 +417,7 @@ export abstract class Api {
 
   /** JSON Lines, for `belay audit verify`. */
   exportAudit(query: { after?: number } = {}): Promise<ReadableStream<Uint8Array>> {
-    return this.transport.exchange(
-      'GET',
-      '/v1/audit/export',
-      { query },
-      async ({ body }) => body as ReadableStream<Uint8Array>,
-    );
+    return this.transport.open('GET', '/v1/audit/export', { query });
   }
 
   auditKey(): Promise<{ publicKey: string }> {

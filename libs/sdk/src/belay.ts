@@ -33,6 +33,9 @@ export interface BelayOptions extends ConnectionOptions {
   onNotice?(message: string): void;
 }
 
+/** On a data folder there are no other workers to share calls with, and each further claim costs a commit. */
+const SOLE_WORKER_CONCURRENCY = 100;
+
 const OPTION_KEYS: Record<keyof BelayOptions, true> = {
   url: true,
   key: true,
@@ -66,15 +69,24 @@ export class Belay extends Api implements AsyncDisposable {
   private readonly saved = new SavedAgents((agent, from) => this.saveAgent(agent, { from }));
   /** @internal */
   readonly staff = new Staff(
-    (post) => this.worker({ ...this.options.worker, ...post }),
+    (post) => {
+      const { concurrency = this.isShared ? undefined : SOLE_WORKER_CONCURRENCY, ...rest } =
+        this.options.worker ?? {};
+      return this.worker({ ...rest, concurrency, ...post });
+    },
     (worker) => this.retire(worker),
   );
 
-  constructor(private readonly options: BelayOptions = {}) {
+  constructor(
+    private readonly options: BelayOptions = {},
+
+    /** @internal For `belay/testing`. */
+    given?: Connection,
+  ) {
     // A slip in `url` would start a runtime here, without the cluster's policy and budgets.
     requireKnownKeys(options, OPTION_KEYS);
     const { onNotice = (message) => console.warn(`Belay: ${message}`) } = options;
-    const connection = connect(options, onNotice);
+    const connection = given ?? connect(options, onNotice);
     super(connection.transport);
     this.connection = connection;
     this.isShared = !connection.folder;

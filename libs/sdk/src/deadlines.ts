@@ -59,9 +59,8 @@ export function firstAnswer<Answer>(
 }
 
 /** A body may take any time, while its bytes keep coming. */
-export async function textOf({ body }: Response): Promise<string> {
-  if (!body) return '';
-  const reader = (body as ReadableStream<Uint8Array>).getReader();
+export async function textOf(body: ReadableStream<Uint8Array>): Promise<string> {
+  const reader = body.getReader();
   const chunks: Uint8Array[] = [];
   let isSilent = false;
   const timer = setTimeout(() => {

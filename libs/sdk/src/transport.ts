@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, type ErrorCode, type FieldError } from '@belay/messages';
+import type { ApiAnswer, ApiRequest, DirectCall } from '@belay/messages';
 import { firstAnswer, SILENCE_MS, textOf } from './deadlines.ts';
 
 /** On top of the time that a request asks the server to wait. */
@@ -11,6 +12,8 @@ export interface Endpoint {
   url: string;
   key: string;
   fetch?: typeof fetch;
+  /** In place of HTTP, for a runtime in this process. */
+  call?: DirectCall;
   /** For the operator's key, to act in another tenant. */
   tenant?: string;
 }
@@ -56,54 +59,43 @@ export class Transport {
   ) {}
 
   send<Answer>(method: string, path: string, request: Request = {}): Promise<Answer> {
-    // Under Jest, `response.json()` gives objects that a strict comparison takes for foreign.
-    return this.exchange(
-      method,
-      path,
-      request,
-      async (response) => JSON.parse(await textOf(response)) as Answer,
+    return this.exchange(method, path, request, jsonIn<Answer>);
+  }
+
+  /** For an answer that is read as it comes. */
+  open(method: string, path: string, request: Request): Promise<ReadableStream<Uint8Array>> {
+    return this.exchange(method, path, request, async ({ body }) =>
+      typeof body === 'string' ? new Blob([body]).stream() : body,
     );
   }
 
-  /** Repeats the request until `read` has had its way with a successful response. */
-  async exchange<Answer>(
+  /** Repeats the request until `read` has had its way with a successful answer. */
+  private async exchange<Answer>(
     method: string,
     path: string,
     request: Request,
-    read: (response: Response) => Promise<Answer>,
+    read: (answer: ApiAnswer) => Promise<Answer>,
   ): Promise<Answer> {
-    const { query = {}, waitSeconds = 0, signal, repeatAfterMs } = request;
-    const { url, key, tenant, fetch: send = fetch } = await this.connect();
-    const given = Object.entries(query).flatMap(([name, value]) =>
-      [value ?? []].flat().map((one) => [name, `${one}`]),
-    );
-    const address = `${url}${path}?${new URLSearchParams(given as [string, string][])}`;
-    const body = JSON.stringify(request.body);
-    const headers = {
-      authorization: `Bearer ${key}`,
-      'content-type': 'application/json',
-      ...(tenant && { 'belay-tenant': tenant }),
-      ...request.headers,
+    const { query, signal } = request;
+    const endpoint = await this.connect();
+    const { url, key, tenant, call } = endpoint;
+    const sent: ApiRequest = {
+      method,
+      path: query ? `${path}?${searchOf(query)}` : path,
+      headers: {
+        authorization: `Bearer ${key}`,
+        'content-type': 'application/json',
+        ...(tenant && { 'belay-tenant': tenant }),
+        ...request.headers,
+      },
+      body: JSON.stringify(request.body),
     };
-
-    const sendOnce = async (lost: AbortSignal): Promise<Response> => {
-      const either = signal ? AbortSignal.any([signal, lost]) : lost;
-      const response = await send(address, { method, body, headers, signal: either });
-      if (!response.ok) throw await refusalIn(response);
-      return response;
-    };
-    const mayCopy = repeatAfterMs === undefined && this.retrySeconds > 0;
-    const sendingMs = request.body === undefined ? 0 : body.length / SLOWEST_CHARACTERS_A_MS;
-    const copyAfterMs = mayCopy ? SILENCE_MS + sendingMs : Infinity;
-    const mayPass = (error: unknown): boolean => !signal?.aborted && isPassing(error);
 
     let failingSince: number | undefined;
-    const marginMs = repeatAfterMs ?? ANSWER_LIMIT_MS;
     for (let pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, 1000)) {
-      const limitMs = waitSeconds * 1000 + marginMs + sendingMs;
       try {
         return await read(
-          await firstAnswer(sendOnce, { copyAfterMs, limitMs, isPassing: mayPass }),
+          await (call ? call(sent, signal).then(accepted) : this.overHttp(endpoint, sent, request)),
         );
       } catch (cause) {
         signal?.throwIfAborted();
@@ -116,6 +108,38 @@ export class Transport {
       await sleep(pauseMs * (0.5 + Math.random()), undefined, { signal });
     }
   }
+
+  /** A connection can fall silent, so a try has a deadline, and copies may go out beside it. */
+  private overHttp(
+    { url, fetch: send = fetch }: Endpoint,
+    { path, ...init }: ApiRequest,
+    { waitSeconds = 0, signal, repeatAfterMs }: Request,
+  ): Promise<ApiAnswer> {
+    async function sendOnce(lost: AbortSignal): Promise<ApiAnswer> {
+      const either = signal ? AbortSignal.any([signal, lost]) : lost;
+      const { status, headers, body } = await send(url + path, { ...init, signal: either });
+      return accepted({ status, contentType: headers.get('content-type') ?? '', body: body ?? '' });
+    }
+    const mayCopy = repeatAfterMs === undefined && this.retrySeconds > 0;
+    const sendingMs = (init.body?.length ?? 0) / SLOWEST_CHARACTERS_A_MS;
+    return firstAnswer(sendOnce, {
+      copyAfterMs: mayCopy ? SILENCE_MS + sendingMs : Infinity,
+      limitMs: waitSeconds * 1000 + (repeatAfterMs ?? ANSWER_LIMIT_MS) + sendingMs,
+      isPassing: (error) => !signal?.aborted && isPassing(error),
+    });
+  }
+}
+
+function searchOf(query: NonNullable<Request['query']>): URLSearchParams {
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(query))
+    for (const one of [value ?? []].flat()) search.append(name, `${one}`);
+  return search;
+}
+
+/** Under Jest, `response.json()` gives objects that a strict comparison takes for foreign. */
+async function jsonIn<Answer>({ body }: ApiAnswer): Promise<Answer> {
+  return JSON.parse(typeof body === 'string' ? body : await textOf(body)) as Answer;
 }
 
 function unreachable(url: string, cause: unknown): BelayError {
@@ -123,19 +147,21 @@ function unreachable(url: string, cause: unknown): BelayError {
   return Object.assign(new BelayError('unavailable', message), { cause });
 }
 
-async function refusalIn(response: Response): Promise<BelayError> {
-  if (!response.headers.get('content-type')?.includes('problem+json')) {
-    await response.body?.cancel();
-    const code = response.status >= 500 ? 'unavailable' : 'malformed_request';
-    return new BelayError(
-      code,
-      `Something other than Belay answered ${response.status}. Check the url.`,
+/** Throws the refusal, if it is one. */
+async function accepted(answer: ApiAnswer): Promise<ApiAnswer> {
+  const { status, contentType, body } = answer;
+  if (status >= 200 && status < 300) return answer;
+  if (!contentType.includes('problem+json')) {
+    if (typeof body !== 'string') await body.cancel();
+    throw new BelayError(
+      status >= 500 ? 'unavailable' : 'malformed_request',
+      `Something other than Belay answered ${status}. Check the url.`,
     );
   }
-  const { code, detail, errors } = (await response.json()) as {
+  const { code, detail, errors } = await jsonIn<{
     code: ErrorCode;
     detail: string;
     errors?: FieldError[];
-  };
-  return new BelayError(code, detail, errors);
+  }>(answer);
+  throw new BelayError(code, detail, errors);
 }

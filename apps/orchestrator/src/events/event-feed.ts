@@ -21,7 +21,7 @@ const STALLED_MS = 60_000;
 
 export type LiveEvent = RunEvent | ModelDelta;
 
-interface Reader {
+export interface Reader {
   signal: AbortSignal;
   hangUp(): void;
 }

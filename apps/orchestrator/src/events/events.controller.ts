@@ -1,11 +1,21 @@
 import { pipeline } from 'node:stream/promises';
 import { CallerOf } from '@belay/access';
 import { disconnectSignal, idOf, parsed } from '@belay/http';
-import { type Caller, closedObject, EventSeq, EventsQuery, parseWith } from '@belay/messages';
+import {
+  type Caller,
+  closedObject,
+  EventSeq,
+  EventsQuery,
+  parseWith,
+  ResultQuery,
+  type RunWithEvents,
+} from '@belay/messages';
 import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { viewOf } from '../runs/run-view.ts';
+import { RunWatch } from '../runs/run-watch.ts';
 import { Runs } from '../runs/runs.ts';
-import { EventFeed, type LiveEvent } from './event-feed.ts';
+import { EventFeed, type LiveEvent, type Reader } from './event-feed.ts';
 
 const KEEP_ALIVE_MS = 5000;
 const KEEP_ALIVE = ': waiting\n\n';
@@ -24,14 +34,39 @@ async function* asServerSentEvents(batches: AsyncIterable<LiveEvent[]>): AsyncGe
   }
 }
 
-@Controller('v1/runs/:id/events')
+const readerOf = (reply: FastifyReply): Reader => ({
+  signal: disconnectSignal(reply),
+  hangUp: () => void reply.raw.destroy(),
+});
+
+@Controller('v1/runs/:id')
 export class EventsController {
   constructor(
     private readonly runs: Runs,
     private readonly feed: EventFeed,
+    private readonly watch: RunWatch,
   ) {}
 
-  @Get()
+  @Get('result')
+  async result(
+    @CallerOf() caller: Caller,
+    @Param('id', idOf('run')) id: string,
+    @Query(parsed(ResultQuery)) query: ResultQuery,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const reader = readerOf(reply);
+    const found = await this.runs.get(caller, id);
+    // The run is read first, so that its events reach at least as far as it does.
+    const run = viewOf(await this.watch.untilHalted(found, query.wait, reader.signal));
+    await this.feed.list(
+      { tenant: caller.tenant, id },
+      query,
+      reader,
+      async (events) => await reply.send({ run, events } satisfies RunWithEvents),
+    );
+  }
+
+  @Get('events')
   async events(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
@@ -41,7 +76,7 @@ export class EventsController {
     const key = { tenant: caller.tenant, id };
     const run = await this.runs.get(caller, id);
     const { accept, 'last-event-id': lastEventId = query.after } = reply.request.headers;
-    const reader = { signal: disconnectSignal(reply), hangUp: () => void reply.raw.destroy() };
+    const reader = readerOf(reply);
     if (!accept?.includes('text/event-stream'))
       return this.feed.list(key, query, reader, async (page) => await reply.send(page));
 

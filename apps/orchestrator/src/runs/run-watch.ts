@@ -2,13 +2,17 @@ import { Bus, type Subscription, Wakeups } from '@belay/bus';
 import type { Key } from '@belay/store';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { isErased, type RunState } from './machine/state.ts';
+import { statusOf } from './run-view.ts';
 import { Runs } from './runs.ts';
 
 /** Thousands of requests may wait, and their reads would slow the runs that they wait for. */
 const REREADS_A_SECOND = 50;
 
 const changed = ({ tenant, id }: Key): string => `${tenant}/${id}`;
-const ended = (key: Key): string => `${changed(key)} ended`;
+const halted = (key: Key): string => `${changed(key)} halted`;
+
+const hasEnded = (run: RunState): boolean => Boolean(run.ending);
+const hasHalted = (run: RunState): boolean => statusOf(run) !== 'running';
 
 /** Lets a request wait for a run that any replica may be driving. */
 @Injectable()
@@ -22,7 +26,7 @@ export class RunWatch implements OnModuleInit, OnModuleDestroy {
     this.wakeups = new Wakeups(bus, 'runs', REREADS_A_SECOND);
     runs.host.watch((run) => {
       this.wakeups.wake(changed(run), { canWait: true });
-      if (run.ending) this.wakeups.wake(ended(run));
+      if (hasHalted(run)) this.wakeups.wake(halted(run));
     });
   }
 
@@ -39,13 +43,27 @@ export class RunWatch implements OnModuleInit, OnModuleDestroy {
   }
 
   /** The run once it has ended, or as it is when the time is up. */
-  async untilEnded(run: RunState, seconds: number, signal: AbortSignal): Promise<RunState> {
-    if (run.ending || seconds === 0) return run;
+  untilEnded(run: RunState, seconds: number, signal: AbortSignal): Promise<RunState> {
+    return this.until(hasEnded, run, seconds, signal);
+  }
+
+  /** Also ends when the run waits for a person, an event or a time. */
+  untilHalted(run: RunState, seconds: number, signal: AbortSignal): Promise<RunState> {
+    return this.until(hasHalted, run, seconds, signal);
+  }
+
+  private async until(
+    isDone: (run: RunState) => boolean,
+    run: RunState,
+    seconds: number,
+    signal: AbortSignal,
+  ): Promise<RunState> {
+    if (isDone(run) || seconds === 0) return run;
     const key = { tenant: run.tenant, id: run.id };
-    const subscription = this.wakeups.subscribe(ended(key), { seconds, signal });
+    const subscription = this.wakeups.subscribe(halted(key), { seconds, signal });
     try {
       let latest = this.runs.host.peek(key) ?? run;
-      for (let hasTime = true; hasTime && !latest.ending;) {
+      for (let hasTime = true; hasTime && !isDone(latest);) {
         hasTime = await subscription.next();
         const known = this.runs.host.peek(key);
         if (known?.ending && !isErased(known)) return known;

@@ -42,7 +42,15 @@ import {
   RunCountsQuery,
   RunsQuery,
 } from './run-lists.ts';
-import { EventsQuery, Run, RunEvent, RunRequest, WaitQuery } from './runs.ts';
+import {
+  EventsQuery,
+  ResultQuery,
+  Run,
+  RunEvent,
+  RunRequest,
+  RunWithEvents,
+  WaitQuery,
+} from './runs.ts';
 import {
   Schedule,
   ScheduleDefinition,
@@ -193,6 +201,7 @@ export const ROUTES: Record<string, Route> = {
     'POST /v1/policy/test': { ...CURATES, body: PolicyTestRequest, answer: PolicyTest },
     'GET /v1/runs/:id': { ...READS_RUNS, query: WaitQuery, answer: Run },
     'GET /v1/runs/:id/events': { ...READS_RUNS, query: EventsQuery, answer: pageSchema(RunEvent) },
+    'GET /v1/runs/:id/result': { ...READS_RUNS, query: ResultQuery, answer: RunWithEvents },
     'GET /v1/runs/:id/trajectory': {
       ...READS_RUNS,
       answer: JsonObject.describe('An ATIF trajectory.'),

@@ -3,7 +3,7 @@ import { Id } from '../names.ts';
 import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
 import { Cap } from './cap.ts';
 import { Held } from './held.ts';
-import { pageFields } from './paging.ts';
+import { pageFields, pageSchema } from './paging.ts';
 import { Source } from './knowledge.ts';
 import { Variables } from './reasoning.ts';
 import { State, WhenBusy } from './threads.ts';
@@ -181,6 +181,12 @@ export const RunEvent = z.object({
   data: JsonObject,
 });
 export type RunEvent = z.infer<typeof RunEvent>;
+
+export const ResultQuery = closedObject({ ...EventsQuery.shape, ...WaitQuery.shape });
+export type ResultQuery = z.infer<typeof ResultQuery>;
+
+export const RunWithEvents = z.object({ run: Run, events: pageSchema(RunEvent) });
+export type RunWithEvents = z.infer<typeof RunWithEvents>;
 
 /** A piece of a model's text. It comes on the live stream alone, and is never stored. */
 export interface ModelDelta {

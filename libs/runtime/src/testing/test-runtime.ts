@@ -3,11 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { EmbeddedBus } from '@belay/bus';
 import { Config } from '@belay/config';
-import { SERVICES } from '@belay/messages';
+import { type DirectCall, SERVICES } from '@belay/messages';
 import { SqliteFile, SqliteStore, Store } from '@belay/store';
 import { createLog, type Log } from '@belay/telemetry';
 import { startRuntime } from '../runtime.ts';
-import { MemoryNetwork } from './memory-network.ts';
 import { MovableClock } from './movable-clock.ts';
 import { type Answer, StandInModels } from './stand-in-models.ts';
 
@@ -21,7 +20,7 @@ interface Settings {
 }
 
 export interface TestRuntime {
-  fetch: typeof fetch;
+  call: DirectCall;
   now(): number;
   advance(ms: number): Promise<void>;
   crash(downMs: number): Promise<void>;
@@ -51,17 +50,15 @@ async function live(
     models,
   };
   const runtime = await startRuntime(platform, { services: SERVICES, adminKey, serviceUrls: {} });
-  const network = new MemoryNetwork(runtime.server);
   return {
     clock,
     models,
-    network,
+    call: runtime.call,
     /** The file closes first, so that what stopping would save is lost. */
     async kill(): Promise<void> {
       file.abandon();
       death.abort();
       models.crash();
-      network.cut();
       await runtime.kill();
     },
   };
@@ -75,7 +72,7 @@ export async function startForTest(settings: Settings): Promise<TestRuntime> {
     throw error;
   });
   return {
-    fetch: (...args) => life.network.fetch(...args),
+    call: (...args) => life.call(...args),
     now: () => life.clock.now(),
     async advance(ms) {
       if (!(ms >= 0 && Number.isFinite(ms)))

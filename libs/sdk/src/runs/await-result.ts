@@ -1,8 +1,9 @@
-import { type Approval, BelayError, type Decision, type Wait } from '@belay/messages';
+import { type Approval, BelayError, type Decision, type Run, type Wait } from '@belay/messages';
 import type { Api } from '../api.ts';
 import { checkTimeout, isObject, refuse } from '../checks.ts';
 import { RunFailedError, RunTimeoutError } from './errors.ts';
 import { type StreamEvent, waitsIn } from './events.ts';
+import { RunReader } from './run-reader.ts';
 import { Reporter, type RunResult } from './report.ts';
 
 const APPROVAL_WAIT_SECONDS = 60;
@@ -95,31 +96,39 @@ export async function awaitResult(
   const timer = timeoutSeconds && setTimeout(() => stopping.abort(timeUp), timeoutSeconds * 1000);
   let asking = Promise.resolve();
   const asked = new Set<string | undefined>();
-  try {
-    for await (const event of api.stream(id, { signal })) {
-      reporter.note(event);
-      onEvent?.(event);
-      for (const wait of waitsIn(event)) {
-        if (asked.has(wait.approvalId ?? wait.questionId)) continue;
-        asked.add(wait.approvalId ?? wait.questionId);
-        asking = asking
-          .then(() => attend(api, id, wait, { ...options, signal }))
-          .then((isLeft) => (isLeft ? noticeOf(api, id, wait).catch(() => undefined) : undefined))
-          .then((notice) => void (notice && !signal.aborted && onNotice(notice)))
-          .catch((error: unknown) => stopping.abort(error));
-      }
+
+  function hear(event: StreamEvent): void {
+    reporter.note(event);
+    onEvent?.(event);
+    for (const wait of waitsIn(event)) {
+      if (asked.has(wait.approvalId ?? wait.questionId)) continue;
+      asked.add(wait.approvalId ?? wait.questionId);
+      asking = asking
+        .then(() => attend(api, id, wait, { ...options, signal }))
+        .then((isLeft) => (isLeft ? noticeOf(api, id, wait).catch(() => undefined) : undefined))
+        .then((notice) => void (notice && !signal.aborted && onNotice(notice)))
+        .catch((error: unknown) => stopping.abort(error));
     }
+  }
+
+  const reader = new RunReader(api, id);
+  let ended: Run | undefined;
+  try {
+    // A stream costs far more than one answer, so it is for a run that is watched, or that has to wait.
+    ended = onEvent ? undefined : await reader.untilHalted(hear, signal);
+    if (!ended) await reader.follow(hear, signal);
   } catch (error) {
     if (given?.aborted) await api.cancel(id);
     if (signal.reason !== timeUp) throw signal.aborted ? signal.reason : error;
     const message = `The run ${id} did not end in ${timeoutSeconds} s. It goes on, unless you cancel it.`;
-    throw new RunTimeoutError(message, reporter.reportOn(await api.get(id)));
+    const run = await reader.catchUp((event) => reporter.note(event));
+    throw new RunTimeoutError(message, reporter.reportOn(run));
   } finally {
     clearTimeout(timer);
-    stopping.abort();
+    if (asked.size > 0) stopping.abort();
   }
 
-  const report = reporter.reportOn(await api.get(id));
+  const report = reporter.reportOn(ended ?? (await api.get(id)));
   const { status, output, error } = report.run;
   if (status === 'completed') return { output, ...report };
   if (error?.code === 'timeout') throw new RunTimeoutError(error.message, report);

@@ -22,13 +22,7 @@ async function* listen(
   { after, signal }: StreamOptions,
 ): AsyncGenerator<StreamEvent> {
   const request = { query: { after }, headers: { accept: 'text/event-stream' }, signal };
-  const body = await transport.exchange(
-    'GET',
-    `${path}/events`,
-    request,
-    async ({ body }) => body as ReadableStream<Uint8Array>,
-  );
-  const reader = body.getReader();
+  const reader = (await transport.open('GET', `${path}/events`, request)).getReader();
   const decoder = new TextDecoder();
   const hangUp = (): void => void reader.cancel().catch(() => undefined);
   const frames: string[] = [];

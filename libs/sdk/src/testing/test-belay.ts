@@ -1,21 +1,23 @@
-import { type Approval, BelayError } from '@belay/messages';
+import { type Approval, BelayError, type DirectCall } from '@belay/messages';
 import { Belay, type BelayOptions } from '../belay.ts';
 import { requireKnownKeys } from '../checks.ts';
 import { loadRuntime } from '../load-runtime.ts';
 import { isLast } from '../runs/events.ts';
 import type { RunRef } from '../runs/run-ref.ts';
-import { type Endpoint, Transport } from '../transport.ts';
+import { Transport } from '../transport.ts';
 import { Worker, type WorkerOptions } from '../worker/worker.ts';
 import { type Script, ScriptedModel } from './scripted-model.ts';
 
 const ADDRESS = { url: 'http://belay.test', key: 'test' };
+
+const transportOf = (call: DirectCall): Transport => new Transport(() => ({ ...ADDRESS, call }));
 
 export interface TestOptions extends Pick<BelayOptions, 'config' | 'worker'> {
   model?: Script;
 }
 
 interface TestRuntime {
-  fetch: typeof fetch;
+  call: DirectCall;
   now(): number;
   advance(ms: number): Promise<void>;
   crash(downMs: number): Promise<void>;
@@ -39,7 +41,10 @@ export class TestBelay extends Belay {
     readonly model: ScriptedModel,
     options: TestOptions,
   ) {
-    super({ ...ADDRESS, fetch: runtime.fetch, worker: options.worker, onNotice: () => undefined });
+    super(
+      { worker: options.worker, onNotice: () => undefined },
+      { transport: transportOf(runtime.call), close: () => runtime.stop() },
+    );
     this.isShared = false;
   }
 
@@ -95,14 +100,13 @@ export class TestBelay extends Belay {
 
   override worker(options: WorkerOptions): Worker {
     const { signal } = this.life;
-    const whileAlive: typeof fetch = (...args) =>
+    const whileAlive: DirectCall = (...args) =>
       signal.aborted
         ? Promise.reject(new BelayError('conflict', 'This worker has crashed.'))
-        : this.runtime.fetch(...args);
-    const connect = (): Endpoint => ({ ...ADDRESS, fetch: whileAlive });
+        : this.runtime.call(...args);
     const onError = (error: unknown): void =>
       void (signal.aborted || (options.onError ?? console.error)(error));
-    const worker = new Worker(new Transport(connect), { ...options, onError }, (...args) =>
+    const worker = new Worker(transportOf(whileAlive), { ...options, onError }, (...args) =>
       this.run(...args),
     );
     this.workers.add(worker);
@@ -118,7 +122,7 @@ export class TestBelay extends Belay {
   /** Gives up tools that are still running, and deletes the data. */
   override async close(): Promise<void> {
     await Promise.all([...this.workers].map((worker) => worker.stop({ graceSeconds: 0 })));
-    await this.runtime.stop();
+    await super.close();
   }
 }
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { MAX_WORKER_BATCH, messageOf, type Settlement } from '@belay/messages';
 import { isPassing, type Transport } from '../transport.ts';
 
@@ -17,7 +17,7 @@ export class Settler {
   settle(item: Settlement): Promise<void> {
     if (!this.gathering || this.gathering.items.length === MAX_WORKER_BATCH) {
       const items: Settlement[] = [];
-      const sent = sleep(0).then(() => {
+      const sent = nextTurn().then(() => {
         if (this.gathering?.items === items) this.gathering = undefined;
         return this.send(items);
       });
