@@ -1,12 +1,12 @@
 import { Bus, DeadLetters } from '@belay/bus';
 import { Durable } from '@belay/durable';
-import { idOf, parsed } from '@belay/http';
-import { type DeadLetter, ListQuery, type Page } from '@belay/messages';
-import { Controller, Delete, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { idOf, Serves } from '@belay/http';
+import type { DeadLetter, ListQuery, Page } from '@belay/messages';
+import { Controller, Param, Query } from '@nestjs/common';
 
 const EXPIRE_EVERY_MS = 600_000;
 
-@Controller('v1/dead-letters')
+@Controller()
 export class DeadLettersController {
   constructor(
     private readonly letters: DeadLetters,
@@ -16,18 +16,17 @@ export class DeadLettersController {
     durable.every(EXPIRE_EVERY_MS, 'expiring dead letters', () => letters.expire());
   }
 
-  @Get()
-  list(@Query(parsed(ListQuery)) query: ListQuery): Promise<Page<DeadLetter>> {
+  @Serves('GET /v1/dead-letters')
+  list(@Query() query: ListQuery): Promise<Page<DeadLetter>> {
     return this.letters.list(query);
   }
 
-  @Post(':id/replay')
-  @HttpCode(200)
+  @Serves('POST /v1/dead-letters/:id/replay')
   replay(@Param('id', idOf('dead letter')) id: string): Promise<DeadLetter> {
     return this.letters.replay(id, (records) => this.bus.send(records));
   }
 
-  @Delete(':id')
+  @Serves('DELETE /v1/dead-letters/:id')
   discard(@Param('id', idOf('dead letter')) id: string): Promise<DeadLetter> {
     return this.letters.discard(id);
   }

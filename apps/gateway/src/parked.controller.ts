@@ -1,10 +1,10 @@
 import { Backlog } from '@belay/bus';
 import { Durable } from '@belay/durable';
-import { idOf, parsed } from '@belay/http';
-import { ListQuery, type Page, type ParkedRecord } from '@belay/messages';
-import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { idOf, Serves } from '@belay/http';
+import type { ListQuery, Page, ParkedRecord } from '@belay/messages';
+import { Controller, Param, Query } from '@nestjs/common';
 
-@Controller('v1/parked')
+@Controller()
 export class ParkedController {
   constructor(
     private readonly durable: Durable,
@@ -22,13 +22,12 @@ export class ParkedController {
     );
   }
 
-  @Get()
-  list(@Query(parsed(ListQuery)) query: ListQuery): Promise<Page<ParkedRecord>> {
+  @Serves('GET /v1/parked')
+  list(@Query() query: ListQuery): Promise<Page<ParkedRecord>> {
     return this.durable.parked.list(query);
   }
 
-  @Post(':id/retry')
-  @HttpCode(200)
+  @Serves('POST /v1/parked/:id/retry')
   retry(@Param('id', idOf('parked record')) id: string): Promise<ParkedRecord> {
     return this.durable.parked.retry(id);
   }

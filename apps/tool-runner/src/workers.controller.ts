@@ -1,23 +1,23 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { CallerOf, requireAgent, requireTools, Tenant } from '@belay/access';
-import { disconnectSignal, parsed } from '@belay/http';
-import {
-  type Caller,
+import { disconnectSignal, Serves } from '@belay/http';
+import type {
+  Caller,
   Claim,
-  type ClaimedCall,
+  ClaimedCall,
   Heartbeat,
-  type Leases,
-  type Page,
-  type ServedTool,
+  Leases,
+  Page,
+  ServedTool,
   Settle,
 } from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Post, Res } from '@nestjs/common';
+import { Body, Controller, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { ToolCalls } from './calls/tool-calls.ts';
 import { LongPolls } from './claims/long-polls.ts';
 import { Presence } from './claims/presence.ts';
 
-@Controller('v1')
+@Controller()
 export class WorkersController {
   constructor(
     private readonly calls: ToolCalls,
@@ -25,16 +25,15 @@ export class WorkersController {
     private readonly presence: Presence,
   ) {}
 
-  @Get('workers')
+  @Serves('GET /v1/workers')
   async list(@Tenant() tenant: string): Promise<Page<ServedTool>> {
     return { items: await this.presence.list(tenant), next: null };
   }
 
-  @Post('tool-calls/claim')
-  @HttpCode(200)
+  @Serves('POST /v1/tool-calls/claim')
   async claim(
     @CallerOf() caller: Caller,
-    @Body(parsed(Claim)) claim: Claim,
+    @Body() claim: Claim,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<{ items: ClaimedCall[] }> {
     requireTools(caller, claim.tools);
@@ -44,15 +43,13 @@ export class WorkersController {
     return { items: await this.presence.during(caller, claim.tools, poll) };
   }
 
-  @Post('tool-calls/heartbeat')
-  @HttpCode(200)
-  heartbeat(@Tenant() tenant: string, @Body(parsed(Heartbeat)) leases: Heartbeat): Promise<Leases> {
+  @Serves('POST /v1/tool-calls/heartbeat')
+  heartbeat(@Tenant() tenant: string, @Body() leases: Heartbeat): Promise<Leases> {
     return this.calls.heartbeat(tenant, leases);
   }
 
-  @Post('tool-calls/settle')
-  @HttpCode(200)
-  async settle(@Tenant() tenant: string, @Body(parsed(Settle)) results: Settle): Promise<Leases> {
+  @Serves('POST /v1/tool-calls/settle')
+  async settle(@Tenant() tenant: string, @Body() results: Settle): Promise<Leases> {
     // The runs wait for these results and nobody for this answer, so their messages leave first.
     return nextTurn(await this.calls.settle(tenant, results));
   }

@@ -1,7 +1,5 @@
-import { type Route, ROUTES, STATUS_OF_ERROR } from '@belay/messages';
+import { type TextType, type Route, ROUTES, STATUS_OF_ERROR } from '@belay/messages';
 import { z } from 'zod';
-import { EXAMPLES } from './examples.ts';
-import { type HeaderName, type MediaType, OPERATIONS } from './operations.ts';
 import { SharedSchemas } from './shared-schemas.ts';
 
 const Problem = z.object({
@@ -14,16 +12,25 @@ const Problem = z.object({
 });
 const Health = z.object({ status: z.literal('ok') });
 
-type Described = Partial<Route> & Pick<Route, 'answer'>;
+type Described = Partial<Route> & Pick<Route, 'id' | 'summary' | 'answer'>;
 
 const KEYLESS: Record<string, Described> = {
-  'GET /healthz': { answer: Health },
-  'GET /readyz': { answer: Health },
-  'GET /openapi.json': { answer: z.looseObject({}) },
-  'GET /docs': { answer: z.string() },
+  'GET /healthz': { id: 'getHealth', summary: 'Say that the process is alive', answer: Health },
+  'GET /readyz': { id: 'getReadiness', summary: 'Say whether it can serve', answer: Health },
+  'GET /openapi.json': {
+    id: 'getOpenApi',
+    summary: 'Read this document',
+    answer: z.looseObject({}),
+  },
+  'GET /docs': {
+    id: 'getDocs',
+    summary: 'Browse this document',
+    only: 'text/html',
+    answer: z.string(),
+  },
 };
 
-const HEADERS: Record<HeaderName | 'Belay-Tenant', string> = {
+const HEADERS: Record<NonNullable<Route['header']> | 'Belay-Tenant', string> = {
   'Belay-Tenant': "For the operator's key: the tenant to act in.",
   traceparent: 'The W3C trace context that the run continues.',
   'Last-Event-ID': 'The seq after which a live stream resumes.',
@@ -35,7 +42,7 @@ const QUERIES: Record<string, string> = {
   after: 'Where to go on. For a list, the `next` of the page before.',
 };
 
-const TEXTS: Record<MediaType, string> = {
+const TEXTS: Record<TextType, string> = {
   'text/event-stream':
     'Server-sent events until the run ends. The data of each is a RunEvent as JSON, with its seq as the id, or a model.delta, which has neither.',
   'text/csv': 'With format=csv, or this type in Accept. A header, then a row for each item.',
@@ -61,10 +68,7 @@ function parametersOf(path: string, { query }: Described, schemas: SharedSchemas
 }
 
 function operationOf(name: string, route: Described, schemas: SharedSchemas): object {
-  const operation = OPERATIONS[name];
-  if (!operation) throw new Error(`${name} has no id and summary. Add it to operations.ts.`);
-  const [operationId, summary, { header, only, also } = {}] = operation;
-  const { service, roles, body, answer, creates } = route;
+  const { id, summary, service, roles, header, body, example, answer, only, also, creates } = route;
   const text = only ?? also;
   const content = {
     ...(!only && { 'application/json': { schema: schemas.of(answer, 'output') } }),
@@ -72,7 +76,7 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
   };
   const headers = [header ?? [], roles ? 'Belay-Tenant' : []].flat();
   return {
-    operationId,
+    operationId: id,
     summary,
     description: roles && `Roles: ${roles.join(', ')}.`,
     tags: [service ?? 'open'],
@@ -85,7 +89,7 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
     requestBody: body && {
       required: !body.safeParse(undefined).success,
       content: {
-        'application/json': { schema: schemas.of(body, 'input'), example: EXAMPLES[operationId] },
+        'application/json': { schema: schemas.of(body, 'input'), example },
       },
     },
     responses: {

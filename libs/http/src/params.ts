@@ -3,7 +3,7 @@ import type { PipeTransform } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
 
-/** For `@Body` and `@Query`. */
+/** For a part of a request that no entry of `ROUTES` describes. */
 export function parsed(schema: z.ZodType): PipeTransform {
   return {
     transform(value: unknown): unknown {

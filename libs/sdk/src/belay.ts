@@ -77,10 +77,12 @@ export class Belay extends Api implements AsyncDisposable {
     (worker) => this.retire(worker),
   );
 
+  constructor(options?: BelayOptions);
+  /** @internal For `belay/testing`. */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- Users see only the first.
+  constructor(options: BelayOptions, connection: Connection);
   constructor(
     private readonly options: BelayOptions = {},
-
-    /** @internal For `belay/testing`. */
     given?: Connection,
   ) {
     // A slip in `url` would start a runtime here, without the cluster's policy and budgets.
@@ -117,7 +119,7 @@ export class Belay extends Api implements AsyncDisposable {
         "Give what defineAgent() gives, or a saved agent's name. For a class, use belay.instance().",
       );
     const send = (request: RunRequest): Promise<Run> =>
-      this.transport.send('POST', '/v1/runs', {
+      this.transport.send('POST /v1/runs', {
         body: withRunId(request),
         headers: traceparent ? { traceparent } : {},
       });

@@ -1,35 +1,14 @@
-import type {
-  Experiment,
-  ExperimentReport,
-  ListedExperiment,
-  ListQuery,
-  Page,
-} from '@belay/messages';
-import type { z } from 'zod';
-import type { Transport } from './transport.ts';
+import { withRoutes } from './route-methods.ts';
 
-const pathOf = (id: string): string => `/v1/experiments/${encodeURIComponent(id)}`;
+const METHODS = {
+  /** An experiment never changes, so another report under its id is refused. */
+  save: 'PUT /v1/experiments/:name',
+  get: 'GET /v1/experiments/:name',
+  /** Newest first. */
+  list: 'GET /v1/experiments',
+  /** Its runs stay. */
+  delete: 'DELETE /v1/experiments/:name',
+} as const;
 
 /** The stored results of evals. */
-export class Experiments {
-  constructor(private readonly transport: Transport) {}
-
-  /** An experiment never changes, so another report under its id is refused. */
-  save(id: string, report: z.input<typeof ExperimentReport>): Promise<Experiment> {
-    return this.transport.send('PUT', pathOf(id), { body: report });
-  }
-
-  get(id: string): Promise<Experiment> {
-    return this.transport.send('GET', pathOf(id));
-  }
-
-  /** Newest first. */
-  list(query: Partial<ListQuery> = {}): Promise<Page<ListedExperiment>> {
-    return this.transport.send('GET', '/v1/experiments', { query });
-  }
-
-  /** Its runs stay. */
-  delete(id: string): Promise<ListedExperiment> {
-    return this.transport.send('DELETE', pathOf(id));
-  }
-}
+export class Experiments extends withRoutes(METHODS) {}

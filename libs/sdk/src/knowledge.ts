@@ -3,69 +3,41 @@ import type {
   Collection,
   CollectionDefinition,
   DocumentRequest,
-  ForgetRequest,
   Found,
-  MemoryRequest,
   MemoryScope,
   Page,
   Passage,
-  RecallRequest,
   Recollection,
   Removed,
 } from '@belay/messages';
-import type { Transport } from './transport.ts';
+import { withRoutes } from './route-methods.ts';
 
-type Paging = { after?: string; limit?: number };
+const OF_MEMORIES = {
+  /** One that says the same as an earlier one joins it. */
+  remember: 'POST /v1/memories',
+  recall: 'POST /v1/memories/recall',
+  update: 'PUT /v1/memories/:id',
+  forget: 'POST /v1/memories/forget',
+} as const;
 
 /** `belay.memories` */
-export class Memories {
-  /** @internal */
-  constructor(private readonly transport: Transport) {}
-
-  /** One that says the same as an earlier one joins it. */
-  remember(body: MemoryRequest): Promise<Recollection> {
-    return this.transport.send('POST', '/v1/memories', { body });
-  }
-
-  recall(body: RecallRequest): Promise<Found<Recollection>> {
-    return this.transport.send('POST', '/v1/memories/recall', { body });
-  }
-
-  list(query: MemoryScope & Paging): Promise<Page<Recollection>> {
-    return this.transport.send('GET', '/v1/memories', { query });
-  }
-
-  update(id: string, body: MemoryRequest): Promise<Recollection> {
-    return this.transport.send('PUT', `/v1/memories/${encodeURIComponent(id)}`, { body });
-  }
-
-  forget(body: ForgetRequest): Promise<Removed> {
-    return this.transport.send('POST', '/v1/memories/forget', { body });
+export class Memories extends withRoutes(OF_MEMORIES) {
+  list(query: MemoryScope & { after?: string; limit?: number }): Promise<Page<Recollection>> {
+    return this.transport.send('GET /v1/memories', { query });
   }
 }
 
-const pathOf = (name: string, rest = ''): string =>
-  `/v1/collections/${encodeURIComponent(name)}${rest}`;
+const OF_COLLECTIONS = {
+  get: 'GET /v1/collections/:name',
+  list: 'GET /v1/collections',
+  delete: 'DELETE /v1/collections/:name',
+  documents: 'GET /v1/collections/:name/documents',
+} as const;
 
 /** `belay.collections` */
-export class Collections {
-  /** @internal */
-  constructor(private readonly transport: Transport) {}
-
+export class Collections extends withRoutes(OF_COLLECTIONS) {
   save(name: string, body: Partial<CollectionDefinition> = {}): Promise<Collection> {
-    return this.transport.send('PUT', pathOf(name), { body });
-  }
-
-  get(name: string): Promise<Collection> {
-    return this.transport.send('GET', pathOf(name));
-  }
-
-  list(query: Paging = {}): Promise<Page<Collection>> {
-    return this.transport.send('GET', '/v1/collections', { query });
-  }
-
-  delete(name: string): Promise<Removed> {
-    return this.transport.send('DELETE', pathOf(name));
+    return this.transport.send('PUT /v1/collections/:name', { subject: name, body });
   }
 
   /** It replaces a document with the same id. */
@@ -74,19 +46,19 @@ export class Collections {
     { pdf, ...rest }: Omit<DocumentRequest, 'pdf'> & { pdf?: Uint8Array },
   ): Promise<CollectedDocument> {
     const body = { ...rest, pdf: pdf && Buffer.from(pdf).toString('base64') };
-    return this.transport.send('POST', pathOf(name, '/documents'), { body });
-  }
-
-  documents(name: string, query: Paging = {}): Promise<Page<CollectedDocument>> {
-    return this.transport.send('GET', pathOf(name, '/documents'), { query });
+    return this.transport.send('POST /v1/collections/:name/documents', { subject: name, body });
   }
 
   remove(name: string, id: string): Promise<Removed> {
-    return this.transport.send('DELETE', pathOf(name, '/documents'), { query: { id } });
+    return this.transport.send('DELETE /v1/collections/:name/documents', {
+      subject: name,
+      query: { id },
+    });
   }
 
   search(name: string, query: string, { limit }: { limit?: number } = {}): Promise<Found<Passage>> {
-    return this.transport.send('POST', pathOf(name, '/search'), {
+    return this.transport.send('POST /v1/collections/:name/search', {
+      subject: name,
       body: { query, limit },
       waitSeconds: 240,
     });

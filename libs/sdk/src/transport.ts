@@ -1,6 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BelayError, type ErrorCode, type FieldError } from '@belay/messages';
-import type { ApiAnswer, ApiRequest, DirectCall } from '@belay/messages';
+import type {
+  AnswerOf,
+  ApiAnswer,
+  ApiRequest,
+  BodyOf,
+  DirectCall,
+  RouteName,
+} from '@belay/messages';
 import { firstAnswer, SILENCE_MS, textOf } from './deadlines.ts';
 
 /** On top of the time that a request asks the server to wait. */
@@ -18,9 +25,11 @@ export interface Endpoint {
   tenant?: string;
 }
 
-export interface Request {
+export interface Request<Body = unknown> {
+  /** The id or the name in the route's path. */
+  subject?: string;
   query?: Record<string, string | string[] | number | undefined>;
-  body?: unknown;
+  body?: Body;
   headers?: Record<string, string>;
   waitSeconds?: number;
   signal?: AbortSignal;
@@ -58,25 +67,30 @@ export class Transport {
     private readonly retrySeconds = 30,
   ) {}
 
-  send<Answer>(method: string, path: string, request: Request = {}): Promise<Answer> {
-    return this.exchange(method, path, request, jsonIn<Answer>);
+  send<Name extends RouteName>(
+    route: Name,
+    request: Request<BodyOf<Name>>,
+  ): Promise<AnswerOf<Name>> {
+    return this.exchange(route, request, jsonIn<AnswerOf<Name>>);
   }
 
   /** For an answer that is read as it comes. */
-  open(method: string, path: string, request: Request): Promise<ReadableStream<Uint8Array>> {
-    return this.exchange(method, path, request, async ({ body }) =>
+  open(route: RouteName, request: Request): Promise<ReadableStream<Uint8Array>> {
+    return this.exchange(route, request, async ({ body }) =>
       typeof body === 'string' ? new Blob([body]).stream() : body,
     );
   }
 
   /** Repeats the request until `read` has had its way with a successful answer. */
   private async exchange<Answer>(
-    method: string,
-    path: string,
+    route: RouteName,
     request: Request,
     read: (answer: ApiAnswer) => Promise<Answer>,
   ): Promise<Answer> {
-    const { query, signal } = request;
+    const { subject, query, signal } = request;
+    const [method = '', path = ''] = route
+      .replace(/:\w+/, encodeURIComponent(String(subject)))
+      .split(' ');
     const endpoint = await this.connect();
     const { url, key, tenant, call } = endpoint;
     const sent: ApiRequest = {

@@ -1,23 +1,19 @@
 import { CallerOf, Tenant } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import { type Caller, DeliveriesQuery, type Page, type WebhookDelivery } from '@belay/messages';
-import { Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { idOf, Serves } from '@belay/http';
+import type { Caller, DeliveriesQuery, Page, WebhookDelivery } from '@belay/messages';
+import { Controller, Param, Query } from '@nestjs/common';
 import { Deliveries } from './deliveries.ts';
 
-@Controller('v1/webhook-deliveries')
+@Controller()
 export class DeliveriesController {
   constructor(private readonly deliveries: Deliveries) {}
 
-  @Get()
-  list(
-    @Tenant() tenant: string,
-    @Query(parsed(DeliveriesQuery)) query: DeliveriesQuery,
-  ): Promise<Page<WebhookDelivery>> {
+  @Serves('GET /v1/webhook-deliveries')
+  list(@Tenant() tenant: string, @Query() query: DeliveriesQuery): Promise<Page<WebhookDelivery>> {
     return this.deliveries.list(tenant, query);
   }
 
-  @Post(':id/retry')
-  @HttpCode(200)
+  @Serves('POST /v1/webhook-deliveries/:id/retry')
   retry(
     @CallerOf() caller: Caller,
     @Param('id', idOf('delivery')) id: string,

@@ -1,63 +1,60 @@
 import { CallerOf, Tenant } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
+import { idOf, parsed, Serves } from '@belay/http';
 import {
   type Budget,
-  BudgetDefinition,
+  type BudgetDefinition,
   type BudgetEvent,
-  BudgetQuery,
+  type BudgetQuery,
   type Caller,
   closedObject,
   Id,
-  ListQuery,
+  type ListQuery,
   type Page,
 } from '@belay/messages';
-import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query } from '@nestjs/common';
 import { BudgetEvents } from './budget-events.ts';
 import { Budgets } from './budgets.ts';
 
-@Controller('v1/budgets')
+@Controller()
 export class BudgetsController {
   constructor(
     private readonly budgets: Budgets,
     private readonly budgetEvents: BudgetEvents,
   ) {}
 
-  @Get()
-  list(
-    @Tenant() tenant: string,
-    @Query(parsed(ListQuery)) query: ListQuery,
-  ): Promise<Page<Budget>> {
+  @Serves('GET /v1/budgets')
+  list(@Tenant() tenant: string, @Query() query: ListQuery): Promise<Page<Budget>> {
     return this.budgets.list(tenant, query);
   }
 
-  @Put(':name')
+  @Serves('PUT /v1/budgets/:name')
   save(
     @CallerOf() caller: Caller,
     @Param(parsed(closedObject({ name: Id }))) { name }: { name: string },
-    @Body(parsed(BudgetDefinition)) definition: BudgetDefinition,
+    @Body() definition: BudgetDefinition,
   ): Promise<Budget> {
     return this.budgets.save(caller, name, definition);
   }
 
-  @Get(':name')
+  @Serves('GET /v1/budgets/:name')
   get(
     @Tenant() tenant: string,
     @Param('name', idOf('budget')) name: string,
-    @Query(parsed(BudgetQuery)) { user }: BudgetQuery,
+    @Query() { user }: BudgetQuery,
   ): Promise<Budget> {
     return this.budgets.get(tenant, name, user);
   }
 
-  @Delete(':name')
+  @Serves('DELETE /v1/budgets/:name')
   delete(@CallerOf() caller: Caller, @Param('name', idOf('budget')) name: string): Promise<Budget> {
     return this.budgets.delete(caller, name);
   }
 
-  @Get(':name/events')
+  @Serves('GET /v1/budgets/:name/events')
   async events(
     @Tenant() tenant: string,
     @Param('name', idOf('budget')) name: string,
-    @Query(parsed(ListQuery)) query: ListQuery,
+    @Query() query: ListQuery,
   ): Promise<Page<BudgetEvent>> {
     await this.budgets.get(tenant, name);
     return this.budgetEvents.list(tenant, name, query);

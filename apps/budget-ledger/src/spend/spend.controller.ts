@@ -1,18 +1,18 @@
 import { Tenant } from '@belay/access';
-import { asCsvFile, parsed, toCsv, wantsCsv } from '@belay/http';
-import { Spend, type SpendPage, SpendQuery } from '@belay/messages';
-import { Controller, Get, Query, Res } from '@nestjs/common';
+import { asCsvFile, toCsv, wantsCsv, Serves } from '@belay/http';
+import { Spend, type SpendPage, type SpendQuery } from '@belay/messages';
+import { Controller, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { SpendReport } from './spend-report.ts';
 
-@Controller('v1/spend')
+@Controller()
 export class SpendController {
   constructor(private readonly spend: SpendReport) {}
 
-  @Get()
+  @Serves('GET /v1/spend')
   async report(
     @Tenant() tenant: string,
-    @Query(parsed(SpendQuery)) query: SpendQuery,
+    @Query() query: SpendQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<SpendPage | string> {
     if (!wantsCsv(reply, query.format)) return this.spend.report(tenant, query);

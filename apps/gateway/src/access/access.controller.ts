@@ -1,63 +1,54 @@
 import { ActorOf, CallerOf, Tenant } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import type { Actor, ApiKey, Caller, NewKey, NewTenant, Page } from '@belay/messages';
-import { KeyRequest, ListQuery, TenantRequest } from '@belay/messages';
-import {
-  Body,
-  Controller,
-  Delete,
-  Get,
-  Headers,
-  HttpCode,
-  Param,
-  Post,
-  Query,
-} from '@nestjs/common';
+import { idOf, Serves } from '@belay/http';
+import type {
+  Actor,
+  ApiKey,
+  Caller,
+  KeyRequest,
+  ListQuery,
+  NewKey,
+  NewTenant,
+  Page,
+  TenantRequest,
+} from '@belay/messages';
+import { Body, Controller, Headers, Param, Query } from '@nestjs/common';
 import { secretFor } from './key-secrets.ts';
 import { Keys } from './keys.ts';
 import { Tenants } from './tenants.ts';
 
-@Controller('v1')
+@Controller()
 export class AccessController {
   constructor(
     private readonly tenants: Tenants,
     private readonly keys: Keys,
   ) {}
 
-  @Get('me')
+  @Serves('GET /v1/me')
   me(@CallerOf() caller: Caller): Caller {
     return caller;
   }
 
-  @Post('tenants')
-  @HttpCode(200)
-  createTenant(
-    @ActorOf() by: Actor,
-    @Body(parsed(TenantRequest)) { id }: TenantRequest,
-  ): Promise<NewTenant> {
+  @Serves('POST /v1/tenants')
+  createTenant(@ActorOf() by: Actor, @Body() { id }: TenantRequest): Promise<NewTenant> {
     return this.tenants.create(id, by);
   }
 
-  @Post('keys')
-  @HttpCode(200)
+  @Serves('POST /v1/keys')
   createKey(
     @CallerOf() { tenant, actor }: Caller,
     @Headers('authorization') authorization: string,
-    @Body(parsed(KeyRequest)) { requestId, ...terms }: KeyRequest,
+    @Body() { requestId, ...terms }: KeyRequest,
   ): Promise<NewKey> {
     const key = requestId && secretFor(authorization, tenant, requestId);
     return this.keys.create(tenant, terms, actor, key);
   }
 
-  @Get('keys')
-  listKeys(
-    @Tenant() tenant: string,
-    @Query(parsed(ListQuery)) query: ListQuery,
-  ): Promise<Page<ApiKey>> {
+  @Serves('GET /v1/keys')
+  listKeys(@Tenant() tenant: string, @Query() query: ListQuery): Promise<Page<ApiKey>> {
     return this.keys.list(tenant, query);
   }
 
-  @Delete('keys/:id')
+  @Serves('DELETE /v1/keys/:id')
   revokeKey(
     @CallerOf() { tenant, actor }: Caller,
     @Param('id', idOf('key')) id: string,

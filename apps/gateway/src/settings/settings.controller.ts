@@ -1,48 +1,41 @@
 import { CallerOf, Tenant } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import {
-  type Caller,
-  type Page,
-  type Pause,
+import { idOf, Serves } from '@belay/http';
+import type {
+  Caller,
+  Page,
+  Pause,
   PauseRequest,
   PolicyRequest,
-  type TenantPolicy,
+  TenantPolicy,
 } from '@belay/messages';
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put } from '@nestjs/common';
+import { Body, Controller, Param } from '@nestjs/common';
 import { SettingsWriter } from './settings-writer.ts';
 
-@Controller('v1')
+@Controller()
 export class SettingsController {
   constructor(private readonly settings: SettingsWriter) {}
 
-  @Get('policy')
+  @Serves('GET /v1/policy')
   async policy(@Tenant() tenant: string): Promise<TenantPolicy> {
     return (await this.settings.read(tenant)).policy;
   }
 
-  @Put('policy')
-  savePolicy(
-    @CallerOf() caller: Caller,
-    @Body(parsed(PolicyRequest)) policy: PolicyRequest,
-  ): Promise<TenantPolicy> {
+  @Serves('PUT /v1/policy')
+  savePolicy(@CallerOf() caller: Caller, @Body() policy: PolicyRequest): Promise<TenantPolicy> {
     return this.settings.savePolicy(caller, policy);
   }
 
-  @Get('pauses')
+  @Serves('GET /v1/pauses')
   async pauses(@Tenant() tenant: string): Promise<Page<Pause>> {
     return { items: (await this.settings.read(tenant)).pauses, next: null };
   }
 
-  @Post('pauses')
-  @HttpCode(200)
-  pause(
-    @CallerOf() caller: Caller,
-    @Body(parsed(PauseRequest)) request: PauseRequest,
-  ): Promise<Pause> {
+  @Serves('POST /v1/pauses')
+  pause(@CallerOf() caller: Caller, @Body() request: PauseRequest): Promise<Pause> {
     return this.settings.pause(caller, request);
   }
 
-  @Delete('pauses/:id')
+  @Serves('DELETE /v1/pauses/:id')
   lift(@CallerOf() caller: Caller, @Param('id', idOf('pause')) id: string): Promise<Pause> {
     return this.settings.lift(caller, id);
   }

@@ -1,85 +1,84 @@
 import { Tenant } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import {
+import { idOf, Serves } from '@belay/http';
+import type {
+  CollectedDocument,
+  Collection,
   CollectionDefinition,
-  DocumentQuery,
   DocumentRequest,
+  Found,
   ListQuery,
+  Page,
+  Passage,
+  Removed,
   SearchRequest,
 } from '@belay/messages';
-import type { CollectedDocument, Collection, Found, Page, Passage, Removed } from '@belay/messages';
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query } from '@nestjs/common';
 import { payerOf } from '../corpora/keeper.ts';
 import { labelOfCollection } from '../corpora/corpora.ts';
 import { Collections } from './collections.ts';
 
 const Name = (): ParameterDecorator => Param('name', idOf('collection'));
 
-@Controller('v1/collections')
+@Controller()
 export class CollectionsController {
   constructor(private readonly collections: Collections) {}
 
-  @Get()
-  list(
-    @Tenant() tenant: string,
-    @Query(parsed(ListQuery)) query: ListQuery,
-  ): Promise<Page<Collection>> {
+  @Serves('GET /v1/collections')
+  list(@Tenant() tenant: string, @Query() query: ListQuery): Promise<Page<Collection>> {
     return this.collections.list(tenant, query);
   }
 
-  @Put(':name')
+  @Serves('PUT /v1/collections/:name')
   save(
     @Tenant() tenant: string,
     @Name() name: string,
-    @Body(parsed(CollectionDefinition)) definition: CollectionDefinition,
+    @Body() definition: CollectionDefinition,
   ): Promise<Collection> {
     return this.collections.save(tenant, name, definition);
   }
 
-  @Get(':name')
+  @Serves('GET /v1/collections/:name')
   get(@Tenant() tenant: string, @Name() name: string): Promise<Collection> {
     return this.collections.get(tenant, name);
   }
 
-  @Delete(':name')
+  @Serves('DELETE /v1/collections/:name')
   delete(@Tenant() tenant: string, @Name() name: string): Promise<Removed> {
     return this.collections.delete(tenant, name);
   }
 
-  @Post(':name/documents')
-  @HttpCode(200)
+  @Serves('POST /v1/collections/:name/documents')
   add(
     @Tenant() tenant: string,
     @Name() name: string,
-    @Body(parsed(DocumentRequest)) document: DocumentRequest,
+    @Body() document: DocumentRequest,
   ): Promise<CollectedDocument> {
     return this.collections.add(tenant, name, document);
   }
 
-  @Get(':name/documents')
+  @Serves('GET /v1/collections/:name/documents')
   documents(
     @Tenant() tenant: string,
     @Name() name: string,
-    @Query(parsed(ListQuery)) query: ListQuery,
+    @Query() query: ListQuery,
   ): Promise<Page<CollectedDocument>> {
     return this.collections.documents(tenant, name, query);
   }
 
-  @Delete(':name/documents')
+  @Serves('DELETE /v1/collections/:name/documents')
   remove(
     @Tenant() tenant: string,
     @Name() name: string,
-    @Query(parsed(DocumentQuery)) { id }: { id: string },
+    @Query() { id }: { id: string },
   ): Promise<Removed> {
     return this.collections.remove(tenant, name, id);
   }
 
-  @Post(':name/search')
-  @HttpCode(200)
+  @Serves('POST /v1/collections/:name/search')
   search(
     @Tenant() tenant: string,
     @Name() name: string,
-    @Body(parsed(SearchRequest)) { query, limit }: Required<SearchRequest>,
+    @Body() { query, limit }: Required<SearchRequest>,
   ): Promise<Found<Passage>> {
     return this.collections.search(payerOf(tenant, labelOfCollection(name)), [name], query, limit);
   }

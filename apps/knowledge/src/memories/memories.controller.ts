@@ -1,14 +1,18 @@
 import { CallerOf, requireAgent } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import {
+import { idOf, Serves } from '@belay/http';
+import type {
+  Caller,
   ForgetRequest,
+  Found,
   MemoriesQuery,
   MemoryRequest,
-  type MemoryScope,
+  MemoryScope,
+  Page,
   RecallRequest,
+  Recollection,
+  Removed,
 } from '@belay/messages';
-import type { Caller, Found, Page, Recollection, Removed } from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query } from '@nestjs/common';
 import type { Payer } from '../embedding/embedder.ts';
 import { payerOf } from '../corpora/keeper.ts';
 import { labelOfMemories } from '../corpora/corpora.ts';
@@ -19,50 +23,41 @@ function admitted(caller: Caller, scope: MemoryScope): Payer {
   return payerOf(caller.tenant, labelOfMemories(scope));
 }
 
-@Controller('v1/memories')
+@Controller()
 export class MemoriesController {
   constructor(private readonly memories: Memories) {}
 
-  @Post()
-  @HttpCode(200)
-  remember(
-    @CallerOf() caller: Caller,
-    @Body(parsed(MemoryRequest)) request: MemoryRequest,
-  ): Promise<Recollection> {
+  @Serves('POST /v1/memories')
+  remember(@CallerOf() caller: Caller, @Body() request: MemoryRequest): Promise<Recollection> {
     return this.memories.remember(admitted(caller, request), request);
   }
 
-  @Post('recall')
-  @HttpCode(200)
+  @Serves('POST /v1/memories/recall')
   recall(
     @CallerOf() caller: Caller,
-    @Body(parsed(RecallRequest)) request: RecallRequest & { limit: number },
+    @Body() request: RecallRequest & { limit: number },
   ): Promise<Found<Recollection>> {
     return this.memories.recall(admitted(caller, request), request);
   }
 
-  @Get()
-  list(
-    @CallerOf() caller: Caller,
-    @Query(parsed(MemoriesQuery)) query: MemoriesQuery,
-  ): Promise<Page<Recollection>> {
+  @Serves('GET /v1/memories')
+  list(@CallerOf() caller: Caller, @Query() query: MemoriesQuery): Promise<Page<Recollection>> {
     return this.memories.list(admitted(caller, query).tenant, query);
   }
 
-  @Put(':id')
+  @Serves('PUT /v1/memories/:id')
   update(
     @CallerOf() caller: Caller,
     @Param('id', idOf('memory')) id: string,
-    @Body(parsed(MemoryRequest)) request: MemoryRequest,
+    @Body() request: MemoryRequest,
   ): Promise<Recollection> {
     return this.memories.update(admitted(caller, request), id, request);
   }
 
-  @Post('forget')
-  @HttpCode(200)
+  @Serves('POST /v1/memories/forget')
   forget(
     @CallerOf() caller: Caller,
-    @Body(parsed(ForgetRequest)) { id, all, ...scope }: ForgetRequest,
+    @Body() { id, all, ...scope }: ForgetRequest,
   ): Promise<Removed> {
     return this.memories.forget(admitted(caller, scope).tenant, scope, id);
   }

@@ -1,15 +1,9 @@
 import { CallerOf } from '@belay/access';
 import { Config, PriceList } from '@belay/config';
 import { Durable } from '@belay/durable';
-import { parsed } from '@belay/http';
-import {
-  type Caller,
-  type ModelHealth,
-  type ModelRetirement,
-  type Page,
-  RetirementQuery,
-} from '@belay/messages';
-import { Controller, Get, Query } from '@nestjs/common';
+import { Serves } from '@belay/http';
+import type { Caller, ModelHealth, ModelRetirement, Page, RetirementQuery } from '@belay/messages';
+import { Controller, Query } from '@nestjs/common';
 import { type Breaker, stanceOf } from '../breaker/breaker-machine.ts';
 import { Breakers } from '../breaker/breakers.ts';
 import { Retirements } from './retirements.ts';
@@ -30,7 +24,7 @@ function healthOf(
 }
 
 /** Models belong to no tenant, and a failure's text may quote any tenant's request. Only the operator reads it. */
-@Controller('v1/models')
+@Controller()
 export class ModelsController {
   constructor(
     private readonly durable: Durable,
@@ -39,13 +33,13 @@ export class ModelsController {
     private readonly retirements: Retirements,
   ) {}
 
-  @Get('retirement')
-  retirement(@Query(parsed(RetirementQuery)) { model }: RetirementQuery): Promise<ModelRetirement> {
+  @Serves('GET /v1/models/retirement')
+  retirement(@Query() { model }: RetirementQuery): Promise<ModelRetirement> {
     return this.retirements.of(model);
   }
 
   /** The declared models, and for the operator each reference that has ever failed. It calls none. */
-  @Get()
+  @Serves('GET /v1/models')
   async list(@CallerOf() { actor }: Caller): Promise<Page<ModelHealth>> {
     const isOperator = actor.via === 'operator';
     const breakers = new Map(

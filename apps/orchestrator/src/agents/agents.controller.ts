@@ -1,54 +1,49 @@
 import { CallerOf } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
+import { idOf, Serves } from '@belay/http';
 import {
-  AgentDefinition,
-  AgentQuery,
-  DiffQuery,
-  ListQuery,
-  Rollback,
-  Rollout,
-  SaveAgentQuery,
+  type AgentDefinition,
+  type AgentDiff,
+  type AgentQuery,
+  type AgentVersion,
+  type Caller,
+  type DiffQuery,
+  type ListedAgent,
+  type ListedVersion,
+  type ListQuery,
+  type Page,
+  type Rollback,
+  type Rollout,
+  type SaveAgentQuery,
+  type SavedAgent,
   validationFailed,
-  VersionsQuery,
+  type VersionsQuery,
 } from '@belay/messages';
-import type {
-  AgentDiff,
-  AgentVersion,
-  Caller,
-  ListedAgent,
-  ListedVersion,
-  Page,
-  SavedAgent,
-} from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Param, Query } from '@nestjs/common';
 import { Agents } from './agents.ts';
 import { changesBetween, listVersions } from './versions.ts';
 
 const Name = (): ParameterDecorator => Param('name', idOf('agent'));
 
-@Controller('v1/agents')
+@Controller()
 export class AgentListController {
   constructor(private readonly agents: Agents) {}
 
-  @Get()
-  list(
-    @CallerOf() caller: Caller,
-    @Query(parsed(ListQuery)) query: ListQuery,
-  ): Promise<Page<ListedAgent>> {
+  @Serves('GET /v1/agents')
+  list(@CallerOf() caller: Caller, @Query() query: ListQuery): Promise<Page<ListedAgent>> {
     return this.agents.list(caller, query);
   }
 }
 
-@Controller('v1/agents/:name')
+@Controller()
 export class AgentsController {
   constructor(private readonly agents: Agents) {}
 
-  @Put()
+  @Serves('PUT /v1/agents/:name')
   save(
     @CallerOf() caller: Caller,
     @Param('name') name: string,
-    @Body(parsed(AgentDefinition)) definition: AgentDefinition,
-    @Query(parsed(SaveAgentQuery)) how: SaveAgentQuery,
+    @Body() definition: AgentDefinition,
+    @Query() how: SaveAgentQuery,
   ): Promise<AgentVersion> {
     if (definition.name !== name) {
       throw validationFailed([
@@ -58,29 +53,29 @@ export class AgentsController {
     return this.agents.save(caller, definition, how);
   }
 
-  @Get()
+  @Serves('GET /v1/agents/:name')
   get(
     @CallerOf() caller: Caller,
     @Name() name: string,
-    @Query(parsed(AgentQuery)) { version }: AgentQuery,
+    @Query() { version }: AgentQuery,
   ): Promise<SavedAgent> {
     return this.agents.get(caller, name, version);
   }
 
-  @Get('versions')
+  @Serves('GET /v1/agents/:name/versions')
   async versions(
     @CallerOf() caller: Caller,
     @Name() name: string,
-    @Query(parsed(VersionsQuery)) query: VersionsQuery,
+    @Query() query: VersionsQuery,
   ): Promise<Page<ListedVersion>> {
     return listVersions(await this.agents.read(caller, name), query);
   }
 
-  @Get('diff')
+  @Serves('GET /v1/agents/:name/diff')
   async diff(
     @CallerOf() caller: Caller,
     @Name() name: string,
-    @Query(parsed(DiffQuery)) query: DiffQuery,
+    @Query() query: DiffQuery,
   ): Promise<AgentDiff> {
     const to = query.to ?? (await this.agents.read(caller, name)).versions.length;
     const from = query.from ?? Math.max(1, to - 1);
@@ -89,26 +84,25 @@ export class AgentsController {
     return { from, to, changes: changesBetween(earlier.definition, later.definition) };
   }
 
-  @Get('rollout')
+  @Serves('GET /v1/agents/:name/rollout')
   async rollout(@CallerOf() caller: Caller, @Name() name: string): Promise<Rollout> {
     return (await this.agents.read(caller, name)).rollout;
   }
 
-  @Put('rollout')
+  @Serves('PUT /v1/agents/:name/rollout')
   rollOut(
     @CallerOf() caller: Caller,
     @Name() name: string,
-    @Body(parsed(Rollout)) rollout: Rollout,
+    @Body() rollout: Rollout,
   ): Promise<Rollout> {
     return this.agents.rollOut(caller, name, rollout);
   }
 
-  @Post('rollback')
-  @HttpCode(200)
+  @Serves('POST /v1/agents/:name/rollback')
   rollBack(
     @CallerOf() caller: Caller,
     @Name() name: string,
-    @Body(parsed(Rollback.optional())) body?: Rollback,
+    @Body() body?: Rollback,
   ): Promise<Rollout> {
     return this.agents.rollBack(caller, name, body?.version);
   }

@@ -1,16 +1,16 @@
 import { pipeline } from 'node:stream/promises';
 import { CallerOf } from '@belay/access';
-import { disconnectSignal, idOf, parsed } from '@belay/http';
+import { disconnectSignal, idOf, Serves } from '@belay/http';
 import {
   type Caller,
   closedObject,
   EventSeq,
-  EventsQuery,
+  type EventsQuery,
   parseWith,
-  ResultQuery,
+  type ResultQuery,
   type RunWithEvents,
 } from '@belay/messages';
-import { Controller, Get, Param, Query, Res } from '@nestjs/common';
+import { Controller, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { viewOf } from '../runs/run-view.ts';
 import { RunWatch } from '../runs/run-watch.ts';
@@ -39,7 +39,7 @@ const readerOf = (reply: FastifyReply): Reader => ({
   hangUp: () => void reply.raw.destroy(),
 });
 
-@Controller('v1/runs/:id')
+@Controller()
 export class EventsController {
   constructor(
     private readonly runs: Runs,
@@ -47,11 +47,11 @@ export class EventsController {
     private readonly watch: RunWatch,
   ) {}
 
-  @Get('result')
+  @Serves('GET /v1/runs/:id/result')
   async result(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
-    @Query(parsed(ResultQuery)) query: ResultQuery,
+    @Query() query: ResultQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const reader = readerOf(reply);
@@ -66,11 +66,11 @@ export class EventsController {
     );
   }
 
-  @Get('events')
+  @Serves('GET /v1/runs/:id/events')
   async events(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
-    @Query(parsed(EventsQuery)) query: EventsQuery,
+    @Query() query: EventsQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     const key = { tenant: caller.tenant, id };

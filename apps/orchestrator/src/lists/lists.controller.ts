@@ -1,8 +1,15 @@
 import { CallerOf } from '@belay/access';
-import { parsed } from '@belay/http';
-import { CancelRequest, Run, RunsQuery } from '@belay/messages';
-import type { Caller, Cancelled, ListedRun, Page } from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Post, Query } from '@nestjs/common';
+import { Serves } from '@belay/http';
+import {
+  type Caller,
+  type Cancelled,
+  type CancelRequest,
+  type ListedRun,
+  type Page,
+  Run,
+  type RunsQuery,
+} from '@belay/messages';
+import { Body, Controller, Query } from '@nestjs/common';
 import { Runs } from '../runs/runs.ts';
 import { RunIndex } from './run-index.ts';
 
@@ -13,17 +20,17 @@ function labelsOf(pairs: string[] = []): Record<string, string> {
   return Object.fromEntries(pairs.map((pair) => pair.split(/:(.*)/s, 2))) as Record<string, string>;
 }
 
-@Controller('v1/runs')
+@Controller()
 export class ListsController {
   constructor(
     private readonly index: RunIndex,
     private readonly runs: Runs,
   ) {}
 
-  @Get()
+  @Serves('GET /v1/runs')
   list(
     @CallerOf() caller: Caller,
-    @Query(parsed(RunsQuery)) { status, label, ...query }: RunsQuery,
+    @Query() { status, label, ...query }: RunsQuery,
   ): Promise<Page<ListedRun>> {
     const possible = query.errorCode ? ['failed' as const] : Run.shape.status.options;
     return this.index.search(caller, {
@@ -33,11 +40,10 @@ export class ListsController {
     });
   }
 
-  @Post('cancel')
-  @HttpCode(200)
+  @Serves('POST /v1/runs/cancel')
   async cancel(
     @CallerOf() caller: Caller,
-    @Body(parsed(CancelRequest)) { status, ...search }: CancelRequest,
+    @Body() { status, ...search }: CancelRequest,
   ): Promise<Cancelled> {
     if (search.after === undefined) await this.index.catchUp();
     const found = await this.index.search(caller, {

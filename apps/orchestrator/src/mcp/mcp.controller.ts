@@ -1,22 +1,22 @@
 import { CallerOf } from '@belay/access';
-import { disconnectSignal, parsed } from '@belay/http';
-import { type Caller, McpMessage, McpQuery } from '@belay/messages';
-import { Body, Controller, Headers, Post, Query, Res } from '@nestjs/common';
+import { disconnectSignal, Serves } from '@belay/http';
+import type { Caller, McpQuery } from '@belay/messages';
+import { Body, Controller, Headers, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { AgentsAsTools } from './agents-as-tools.ts';
 
 let library: Promise<typeof import('@modelcontextprotocol/server')> | undefined;
 
 /** Streamable HTTP with no sessions, so any replica answers any request. */
-@Controller('v1/mcp')
+@Controller()
 export class McpController {
   constructor(private readonly tools: AgentsAsTools) {}
 
-  @Post()
+  @Serves('POST /v1/mcp')
   async answer(
     @CallerOf() asker: Caller,
-    @Body(parsed(McpMessage)) parsedBody: unknown,
-    @Query(parsed(McpQuery)) { wait: waitSeconds }: McpQuery,
+    @Body() parsedBody: unknown,
+    @Query() { wait: waitSeconds }: McpQuery,
     @Headers() headers: Record<string, string>,
     @Res() reply: FastifyReply,
   ): Promise<void> {

@@ -1,11 +1,12 @@
 import { Tenant } from '@belay/access';
 import { Durable } from '@belay/durable';
 import { Files } from '@belay/files';
+import { Serves } from '@belay/http';
 import { BelayError, type FileContent } from '@belay/messages';
-import { Controller, Get, Param } from '@nestjs/common';
+import { Controller, Param } from '@nestjs/common';
 
 /** The id holds the file's hash, so only somebody who was given the reference can ask. */
-@Controller('v1/files')
+@Controller()
 export class FilesController {
   private readonly files: Files;
 
@@ -13,7 +14,7 @@ export class FilesController {
     this.files = new Files(store.blobs);
   }
 
-  @Get(':id')
+  @Serves('GET /v1/files/:id')
   async get(@Tenant() tenant: string, @Param('id') id: string): Promise<FileContent> {
     const content = await this.files.read(tenant, id);
     if (!content) throw new BelayError('not_found', 'There is no such file. Check its id.');

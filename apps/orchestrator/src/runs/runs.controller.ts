@@ -1,15 +1,15 @@
 import { CallerOf } from '@belay/access';
-import { disconnectSignal, freeBodyRoom, idOf, parsed } from '@belay/http';
+import { disconnectSignal, freeBodyRoom, idOf, Serves } from '@belay/http';
 import {
   BelayError,
   type Caller,
   type Resumed,
-  ResumeRequest,
+  type ResumeRequest,
   type Run,
-  RunRequest,
-  WaitQuery,
+  type RunRequest,
+  type WaitQuery,
 } from '@belay/messages';
-import { Body, Controller, Get, Headers, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
+import { Body, Controller, Headers, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Resumes } from '../resumes/resumes.ts';
 import { Threads } from '../threads/threads.ts';
@@ -20,7 +20,7 @@ import { RunWatch } from './run-watch.ts';
 import { Runs } from './runs.ts';
 import { StartTurns } from './start-turns.ts';
 
-@Controller('v1/runs')
+@Controller()
 export class RunsController {
   constructor(
     private readonly runs: Runs,
@@ -31,11 +31,11 @@ export class RunsController {
     private readonly turns: StartTurns,
   ) {}
 
-  @Post()
+  @Serves('POST /v1/runs')
   async start(
     @CallerOf() caller: Caller,
-    @Body(parsed(RunRequest)) request: RunRequest,
-    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Body() request: RunRequest,
+    @Query() query: WaitQuery,
     @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
@@ -51,32 +51,31 @@ export class RunsController {
     return this.answer(run, query, reply);
   }
 
-  @Get(':id')
+  @Serves('GET /v1/runs/:id')
   async get(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
-    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Query() query: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
     return this.answer(await this.runs.get(caller, id), query, reply);
   }
 
-  @Post(':id/cancel')
-  @HttpCode(200)
+  @Serves('POST /v1/runs/:id/cancel')
   async cancel(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
-    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Query() query: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
     return this.answer(await this.runs.cancel(caller, id), query, reply);
   }
 
-  @Post(':id/resume')
+  @Serves('POST /v1/runs/:id/resume')
   async resume(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
-    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Query() query: WaitQuery,
     @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
@@ -85,12 +84,8 @@ export class RunsController {
     return this.answer(run, query, reply);
   }
 
-  @Post('resume')
-  @HttpCode(200)
-  resumeAll(
-    @CallerOf() caller: Caller,
-    @Body(parsed(ResumeRequest)) request: ResumeRequest,
-  ): Promise<Resumed> {
+  @Serves('POST /v1/runs/resume')
+  resumeAll(@CallerOf() caller: Caller, @Body() request: ResumeRequest): Promise<Resumed> {
     return this.resumes.all(caller, request);
   }
 

@@ -1,8 +1,8 @@
 import { CallerOf, seesAgent } from '@belay/access';
-import { idOf } from '@belay/http';
+import { idOf, Serves } from '@belay/http';
 import { BelayError, type Caller, ROUTES, type Span } from '@belay/messages';
 import { ATTRIBUTE, toAtif } from '@belay/telemetry';
-import { Controller, Get, Param } from '@nestjs/common';
+import { Controller, Param } from '@nestjs/common';
 import { evolve } from '../runs/machine/evolve.ts';
 import { isErased, type RunState } from '../runs/machine/state.ts';
 import { Runs } from '../runs/runs.ts';
@@ -18,11 +18,11 @@ function seesInstructions(caller: Caller, { head }: RunState): boolean {
 }
 
 /** Stored spans hold no content by default. The journal always does. */
-@Controller('v1/runs/:id/trajectory')
+@Controller()
 export class TrajectoriesController {
   constructor(private readonly runs: Runs) {}
 
-  @Get()
+  @Serves('GET /v1/runs/:id/trajectory')
   async get(@CallerOf() caller: Caller, @Param('id', idOf('run')) id: string): Promise<object> {
     await this.runs.get(caller, id);
     const trajectory = toAtif(await this.spansOf(caller, id, new Set()), id);

@@ -1,8 +1,7 @@
 import { CallerOf } from '@belay/access';
-import { disconnectSignal, idOf, parsed } from '@belay/http';
-import { ForkRequest, TrialRequest, WaitQuery } from '@belay/messages';
-import type { Caller, Run, RunExport } from '@belay/messages';
-import { Body, Controller, Get, Headers, Param, Post, Query, Res } from '@nestjs/common';
+import { disconnectSignal, idOf, Serves } from '@belay/http';
+import type { Caller, ForkRequest, Run, RunExport, TrialRequest, WaitQuery } from '@belay/messages';
+import { Body, Controller, Headers, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Forks } from '../forks/forks.ts';
 import { exportRun } from '../replay/run-export.ts';
@@ -12,7 +11,7 @@ import { RunWatch } from '../runs/run-watch.ts';
 import { Runs, type Started } from '../runs/runs.ts';
 import { Trials } from './trials.ts';
 
-@Controller('v1')
+@Controller()
 export class TrialsController {
   constructor(
     private readonly runs: Runs,
@@ -22,11 +21,11 @@ export class TrialsController {
     private readonly watch: RunWatch,
   ) {}
 
-  @Post('trials')
+  @Serves('POST /v1/trials')
   async start(
     @CallerOf() caller: Caller,
-    @Body(parsed(TrialRequest)) request: TrialRequest,
-    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Body() request: TrialRequest,
+    @Query() query: WaitQuery,
     @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
@@ -34,12 +33,12 @@ export class TrialsController {
     return this.answer(await this.trials.start(caller, request, traceparent), query, reply);
   }
 
-  @Post('runs/:id/fork')
+  @Serves('POST /v1/runs/:id/fork')
   async fork(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,
-    @Body(parsed(ForkRequest)) request: ForkRequest,
-    @Query(parsed(WaitQuery)) query: WaitQuery,
+    @Body() request: ForkRequest,
+    @Query() query: WaitQuery,
     @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
@@ -47,7 +46,7 @@ export class TrialsController {
     return this.answer(await this.forks.start(caller, id, request, traceparent), query, reply);
   }
 
-  @Get('runs/:id/export')
+  @Serves('GET /v1/runs/:id/export')
   async export(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) id: string,

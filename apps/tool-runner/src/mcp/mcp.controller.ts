@@ -1,14 +1,14 @@
 import { CallerOf } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import { type Caller, McpAcceptance, type McpServer, type Page } from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Param, Post } from '@nestjs/common';
+import { idOf, Serves } from '@belay/http';
+import type { Caller, McpAcceptance, McpServer, Page } from '@belay/messages';
+import { Body, Controller, Param } from '@nestjs/common';
 import { McpServers } from './mcp-servers.ts';
 
-@Controller('v1/mcp-servers')
+@Controller()
 export class McpController {
   constructor(private readonly servers: McpServers) {}
 
-  @Get()
+  @Serves('GET /v1/mcp-servers')
   async list(@CallerOf() { tenant, actor }: Caller): Promise<Page<McpServer>> {
     return {
       items: await this.servers.list(actor.via === 'operator' ? undefined : tenant),
@@ -16,11 +16,10 @@ export class McpController {
     };
   }
 
-  @Post(':name/accept')
-  @HttpCode(200)
+  @Serves('POST /v1/mcp-servers/:name/accept')
   accept(
     @Param('name', idOf('MCP server')) name: string,
-    @Body(parsed(McpAcceptance)) acceptance: McpAcceptance,
+    @Body() acceptance: McpAcceptance,
   ): Promise<McpServer> {
     return this.servers.accept(name, acceptance);
   }

@@ -1,17 +1,24 @@
 import { Readable } from 'node:stream';
 import { CallerOf, Tenant } from '@belay/access';
 import { Signer } from '@belay/audit';
-import { asCsvFile, parsed, wantsCsv } from '@belay/http';
-import { ActionsQuery, AuditQuery, Erasure, ExportQuery } from '@belay/messages';
-import type { AuditRecord, Caller, Page } from '@belay/messages';
-import { Body, Controller, Get, HttpCode, Post, Query, Res } from '@nestjs/common';
+import { asCsvFile, wantsCsv, Serves } from '@belay/http';
+import type {
+  ActionsQuery,
+  AuditQuery,
+  AuditRecord,
+  Caller,
+  Erasure,
+  ExportQuery,
+  Page,
+} from '@belay/messages';
+import { Body, Controller, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Actions } from './actions.ts';
 import { AuditExport } from './audit-export.ts';
 import { AuditTrail } from './audit-trail.ts';
 import { Contents } from './contents.ts';
 
-@Controller('v1/audit')
+@Controller()
 export class AuditController {
   constructor(
     private readonly trail: AuditTrail,
@@ -21,18 +28,15 @@ export class AuditController {
     private readonly signer: Signer,
   ) {}
 
-  @Get()
-  list(
-    @Tenant() tenant: string,
-    @Query(parsed(AuditQuery)) query: AuditQuery,
-  ): Promise<Page<AuditRecord>> {
+  @Serves('GET /v1/audit')
+  list(@Tenant() tenant: string, @Query() query: AuditQuery): Promise<Page<AuditRecord>> {
     return this.contents.list(tenant, query);
   }
 
-  @Get('actions')
+  @Serves('GET /v1/audit/actions')
   async listActions(
     @Tenant() tenant: string,
-    @Query(parsed(ActionsQuery)) query: ActionsQuery,
+    @Query() query: ActionsQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     await (wantsCsv(reply, query.format)
@@ -40,25 +44,24 @@ export class AuditController {
       : reply.send(await this.actions.list(tenant, query)));
   }
 
-  @Get('export')
+  @Serves('GET /v1/audit/export')
   async export(
     @Tenant() tenant: string,
-    @Query(parsed(ExportQuery)) { after }: ExportQuery,
+    @Query() { after }: ExportQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
     await reply.type('application/x-ndjson').send(Readable.from(this.exports.from(tenant, after)));
   }
 
-  @Get('key')
+  @Serves('GET /v1/audit/key')
   key(): { publicKey: string } {
     return { publicKey: this.signer.publicKey };
   }
 
-  @Post('erase')
-  @HttpCode(200)
+  @Serves('POST /v1/audit/erase')
   async erase(
     @CallerOf() { tenant, actor }: Caller,
-    @Body(parsed(Erasure)) { runId }: Erasure,
+    @Body() { runId }: Erasure,
   ): Promise<{ erased: number }> {
     return { erased: await this.trail.erase(tenant, [{ runId, actor }]) };
   }

@@ -1,32 +1,35 @@
 import { CallerOf } from '@belay/access';
-import { idOf, parsed } from '@belay/http';
-import { ExperimentReport, ListQuery } from '@belay/messages';
-import type { Caller, Experiment, ListedExperiment, Page } from '@belay/messages';
-import { Body, Controller, Delete, Get, Param, Put, Query } from '@nestjs/common';
+import { idOf, Serves } from '@belay/http';
+import type {
+  Caller,
+  Experiment,
+  ExperimentReport,
+  ListedExperiment,
+  ListQuery,
+  Page,
+} from '@belay/messages';
+import { Body, Controller, Param, Query } from '@nestjs/common';
 import { Experiments } from './experiments.ts';
 
-@Controller('v1/experiments')
+@Controller()
 export class ExperimentsController {
   constructor(private readonly experiments: Experiments) {}
 
-  @Get()
-  list(
-    @CallerOf() caller: Caller,
-    @Query(parsed(ListQuery)) query: ListQuery,
-  ): Promise<Page<ListedExperiment>> {
+  @Serves('GET /v1/experiments')
+  list(@CallerOf() caller: Caller, @Query() query: ListQuery): Promise<Page<ListedExperiment>> {
     return this.experiments.list(caller, query);
   }
 
-  @Put(':name')
+  @Serves('PUT /v1/experiments/:name')
   save(
     @CallerOf() caller: Caller,
     @Param('name', idOf('experiment')) name: string,
-    @Body(parsed(ExperimentReport)) report: ExperimentReport,
+    @Body() report: ExperimentReport,
   ): Promise<Experiment> {
     return this.experiments.save(caller, name, report);
   }
 
-  @Get(':name')
+  @Serves('GET /v1/experiments/:name')
   get(
     @CallerOf() caller: Caller,
     @Param('name', idOf('experiment')) name: string,
@@ -34,7 +37,7 @@ export class ExperimentsController {
     return this.experiments.get(caller, name);
   }
 
-  @Delete(':name')
+  @Serves('DELETE /v1/experiments/:name')
   delete(
     @CallerOf() caller: Caller,
     @Param('name', idOf('experiment')) name: string,

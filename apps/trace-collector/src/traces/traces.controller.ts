@@ -1,25 +1,25 @@
 import { CallerOf, seesAgent } from '@belay/access';
 import { Durable } from '@belay/durable';
-import { idOf, parsed } from '@belay/http';
-import { BelayError, type Caller, TraceQuery } from '@belay/messages';
+import { idOf, Serves } from '@belay/http';
+import { BelayError, type Caller, type TraceQuery } from '@belay/messages';
 import { ATTRIBUTE } from '@belay/telemetry';
-import { Controller, Get, Param, Query } from '@nestjs/common';
+import { Controller, Param, Query } from '@nestjs/common';
 import { toJson } from '../formats/json.ts';
 import { toOtlp } from '../formats/otlp.ts';
 import { Traces } from './traces.ts';
 
-@Controller('v1/runs/:id/trace')
+@Controller()
 export class TracesController {
   constructor(
     private readonly durable: Durable,
     private readonly traces: Traces,
   ) {}
 
-  @Get()
+  @Serves('GET /v1/runs/:id/trace')
   async get(
     @CallerOf() caller: Caller,
     @Param('id', idOf('run')) runId: string,
-    @Query(parsed(TraceQuery)) { format }: TraceQuery,
+    @Query() { format }: TraceQuery,
   ): Promise<object> {
     const spans = await this.traces.spansOf(caller.tenant, runId);
     const agent = spans.find(

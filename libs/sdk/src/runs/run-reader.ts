@@ -1,6 +1,6 @@
 import type { Run } from '@belay/messages';
 import type { Api } from '../api.ts';
-import type { StreamEvent } from './events.ts';
+import type { RunEvent, StreamEvent } from './events.ts';
 
 type Hear = (event: StreamEvent) => void;
 
@@ -38,7 +38,7 @@ export class RunReader {
         waits,
         signal,
       });
-      for (const event of events.items) this.pass(event, hear);
+      for (const event of events.items as RunEvent[]) this.pass(event, hear);
       if (!events.next) return run;
     }
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ModelDelta, Run } from '@belay/messages';
+import type { ModelDelta } from '@belay/messages';
 import { createParser } from 'eventsource-parser';
 import type { Transport } from '../transport.ts';
 import { isLast, type StreamEvent } from './events.ts';
@@ -18,11 +18,16 @@ export interface StreamOptions {
 /** One connection. It ends quietly when it is cut. */
 async function* listen(
   transport: Transport,
-  path: string,
+  runId: string,
   { after, signal }: StreamOptions,
 ): AsyncGenerator<StreamEvent> {
-  const request = { query: { after }, headers: { accept: 'text/event-stream' }, signal };
-  const reader = (await transport.open('GET', `${path}/events`, request)).getReader();
+  const request = {
+    subject: runId,
+    query: { after },
+    headers: { accept: 'text/event-stream' },
+    signal,
+  };
+  const reader = (await transport.open('GET /v1/runs/:id/events', request)).getReader();
   const decoder = new TextDecoder();
   const hangUp = (): void => void reader.cancel().catch(() => undefined);
   const frames: string[] = [];
@@ -71,17 +76,17 @@ class Deltas {
   }
 }
 
-/** The events of the run at `path`, each once and in order, across any number of connections. */
+/** The events of a run, each once and in order, across any number of connections. */
 export async function* streamOf(
   transport: Transport,
-  path: string,
+  runId: string,
   { after = 0, signal }: StreamOptions,
 ): AsyncGenerator<StreamEvent> {
   const deltas = new Deltas();
   // A run that has ended may have nothing after `after`.
   for (let hadEnded = false; ; await sleep(PAUSE_AFTER_CUT_MS)) {
     const before = after;
-    for await (const event of listen(transport, path, { after, signal })) {
+    for await (const event of listen(transport, runId, { after, signal })) {
       if ('seq' in event) after = event.seq;
       yield* deltas.around(event);
       if (isLast(event)) return;
@@ -89,12 +94,14 @@ export async function* streamOf(
     signal?.throwIfAborted();
     if (hadEnded && after === before) {
       const query = { after, limit: 1 };
-      const { items } = await transport.send<{ items: unknown[] }>('GET', `${path}/events`, {
+      const { items } = await transport.send('GET /v1/runs/:id/events', {
+        subject: runId,
         query,
         signal,
       });
       if (items.length === 0) return;
     }
-    hadEnded = (await transport.send<Run>('GET', path, { signal })).endedAt !== null;
+    hadEnded =
+      (await transport.send('GET /v1/runs/:id', { subject: runId, signal })).endedAt !== null;
   }
 }

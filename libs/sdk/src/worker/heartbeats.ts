@@ -1,4 +1,4 @@
-import { BelayError, type ClaimedCall, type Leases } from '@belay/messages';
+import { BelayError, type ClaimedCall } from '@belay/messages';
 import type { Transport } from '../transport.ts';
 
 const CHECK_EVERY_MS = 100;
@@ -55,7 +55,7 @@ export class Heartbeats {
     this.unansweredSince ??= Date.now();
     try {
       const body = { items: due.map(({ call: { id, lease } }) => ({ id, lease })) };
-      const { items } = await this.transport.send<Leases>('POST', '/v1/tool-calls/heartbeat', {
+      const { items } = await this.transport.send('POST /v1/tool-calls/heartbeat', {
         body,
         signal: request.signal,
       });

@@ -30,7 +30,7 @@ export class Settler {
   private async send(items: Settlement[]): Promise<void> {
     for (; ; await sleep(PAUSE_AFTER_ERROR_MS)) {
       try {
-        await this.transport.send('POST', '/v1/tool-calls/settle', { body: { items } });
+        await this.transport.send('POST /v1/tool-calls/settle', { body: { items } });
         return;
       } catch (error) {
         if (!isPassing(error)) return this.sendApart(items, error);

@@ -177,11 +177,7 @@ export class Worker {
       repeatAfterMs: CLAIM_MARGIN_MS,
       onFailedTry: () => (isInDoubt = true),
     };
-    const { items } = await this.transport.send<{ items: ClaimedCall[] }>(
-      'POST',
-      '/v1/tool-calls/claim',
-      request,
-    );
+    const { items } = await this.transport.send('POST /v1/tool-calls/claim', request);
     if (isInDoubt && claim.max > 0) this.lookAgain(claim.claimId, items);
     return items
       .filter(({ lease }) => !served.includes(lease))

@@ -1,0 +1,51 @@
+import { Budget, BudgetDefinition, BudgetEvent, BudgetQuery, ListQuery } from '../budgets.ts';
+import { pageSchema } from '../paging.ts';
+import { SpendPage, SpendQuery } from '../reports.ts';
+import { ADMIN, READS } from './roles.ts';
+import { routesOf } from './route.ts';
+
+export const BUDGET_ROUTES = routesOf('budget-ledger', {
+  'GET /v1/spend': {
+    id: 'getSpend',
+    summary: 'Report spend',
+    ...READS,
+    query: SpendQuery,
+    answer: SpendPage,
+    also: 'text/csv',
+  },
+  'GET /v1/budgets': {
+    id: 'listBudgets',
+    summary: 'List budgets',
+    ...READS,
+    query: ListQuery,
+    answer: pageSchema(Budget),
+  },
+  'PUT /v1/budgets/:name': {
+    id: 'saveBudget',
+    summary: 'Save a budget',
+    ...ADMIN,
+    body: BudgetDefinition,
+    answer: Budget,
+    example: { usd: '5.00', period: 'day' },
+  },
+  'GET /v1/budgets/:name': {
+    id: 'getBudget',
+    summary: 'Read a budget and what it has spent',
+    ...READS,
+    query: BudgetQuery,
+    answer: Budget,
+  },
+  'DELETE /v1/budgets/:name': {
+    id: 'deleteBudget',
+    summary: 'Delete a budget',
+    ...ADMIN,
+    answer: Budget,
+  },
+  'GET /v1/budgets/:name/events': {
+    id: 'listBudgetEvents',
+    summary: 'List the thresholds that it has passed',
+    ...READS,
+    query: ListQuery,
+    answer: pageSchema(BudgetEvent),
+  },
+});
