@@ -30,7 +30,7 @@ export default {
         'tools/launcher/example.mjs',
         'tools/package/{character-maps,load-runtime}.mjs',
         'tools/scale/{lists,scale,search}.mjs',
-        'tools/simulate/simulate.mjs',
+        'tools/simulate/{counts,simulate}.mjs',
       ],
       ignoreDependencies: ['jest', 'jest-environment-node', 'nx', 'pdfjs-dist'],
     },

@@ -32,6 +32,7 @@ const tasks = {
   example: [[join(root, 'tools/launcher/example.mjs')]],
   generate: [[generate]],
   simulate: [[join(root, 'tools/simulate/simulate.mjs')]],
+  counts: [[join(root, 'tools/simulate/counts.mjs')]],
   'check-deploy': [[...EXPECTED_IN_TESTS, join(root, 'tools/deploy/dist/main.js')]],
   scale: [['--expose-gc', join(root, 'tools/scale/scale.mjs')]],
   'scale-search': [['--expose-gc', join(root, 'tools/scale/search.mjs')]],

@@ -1,6 +1,6 @@
 /** How often each thing happened, by its name. */
 export type Tally = Record<string, number>;
 
-export function count(tally: Tally, name: string): void {
-  tally[name] = (tally[name] ?? 0) + 1;
+export function count(tally: Tally, name: string, times = 1): void {
+  tally[name] = (tally[name] ?? 0) + times;
 }
