@@ -88,7 +88,7 @@ it('gives spans and their content to every exporter, while one hangs and one can
   ];
   await until(
     () =>
-      ofRun('/v1/traces').length === 8 && ofRun(LANGFUSE).length === 8 && existsSync(trajectory),
+      ofRun('/v1/traces').length === 7 && ofRun(LANGFUSE).length === 7 && existsSync(trajectory),
   );
   expect([
     sentTo('/v1/traces')[0].headers['x-api-key'],
@@ -107,7 +107,7 @@ it('gives spans and their content to every exporter, while one hangs and one can
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
-  expect(lines.filter(({ v, traceId }) => v === 1 && traceId === run.traceId)).toHaveLength(8);
+  expect(lines.filter(({ v, traceId }) => v === 1 && traceId === run.traceId)).toHaveLength(7);
   expect(JSON.parse(readFileSync(trajectory, 'utf8')).steps.map(({ message }) => message)).toEqual([
     'Pay it.',
     '',
@@ -137,7 +137,7 @@ it("holds no content unless asked, and lies between the caller's spans and the w
   );
   const { spans } = await until(async () => {
     const found = await belay.trace(run).catch(() => undefined);
-    return found?.spans.length === 8 && found.spans.every(({ end }) => end) && found;
+    return found?.spans.length === 7 && found.spans.every(({ end }) => end) && found;
   });
   await belay.close();
   const { traceId, spanId } = outer.spanContext();

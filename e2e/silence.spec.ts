@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, request as send } from 'node:http';
 import { clusterSettings } from '@belay/config';
-import { clusterClock } from '@belay/durable';
+import { systemClock } from '@belay/durable';
 import { SERVICES } from '@belay/messages';
 import { startOnCluster } from '@belay/runtime';
 import { Belay, tool } from '@belay/sdk';
@@ -55,7 +55,7 @@ async function onCluster(stack, { services = SERVICES, ...changes }, body) {
     BELAY_HOST: '127.0.0.1',
     PORT: '0',
   });
-  const clock = { ...clusterClock, now: () => Date.now() + own.aheadMs };
+  const clock = { ...systemClock, now: () => Date.now() + own.aheadMs };
   const { adminKey } = stack;
   own.start = (some, more) => startOnCluster(some, { ...settings, adminKey, clock, ...more });
   const runtime = await own.start(services, changes);

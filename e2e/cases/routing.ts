@@ -210,6 +210,12 @@ export function routing(test) {
   });
 
   describe("a model's queue", () => {
+    const countHolds = (t) => t.belay.saveBudget('all', { tokens: 1e9 });
+    /** A call then holds little more than its output. */
+    const LONG = { maxOutputTokens: 100_000 };
+    const untilHeld = (t, calls) =>
+      until(async () => (await t.belay.budget('all')).heldTokens >= calls * LONG.maxOutputTokens);
+
     test("keeps to maxConcurrent, and lets a tenant past another's burst", async (t, stack) => {
       const opened = latch();
       let [open, mostOpen] = [0, 0];
@@ -220,11 +226,11 @@ export function routing(test) {
         return { text: 'hi' };
       }, 'narrow');
       const quiet = await newTenant(stack);
-      const agent = await t.agent(model);
+      const agent = await t.agent(model, LONG);
+      await Promise.all([t, quiet].map(countHolds));
       const burst = await times(60, () => t.start(agent));
-      const single = await quiet.start(await quiet.agent(model), { input: 'me too' });
-      const isHeld = (spans) => spans.some(({ name }) => name === 'hold');
-      await Promise.all([...burst.map((run) => t.trace(run, isHeld)), quiet.trace(single, isHeld)]);
+      const single = await quiet.start(await quiet.agent(model, LONG), { input: 'me too' });
+      await Promise.all([untilHeld(t, 60), untilHeld(quiet, 1)]);
 
       opened.open();
       const ended = await Promise.all([...burst.map(t.end), quiet.end(single)]);
@@ -244,11 +250,12 @@ export function routing(test) {
 
     test('charges nothing for a run that is cancelled in the queue', async (t) => {
       const model = t.model(hangs, 'narrow');
-      const agent = await t.agent(model);
+      const agent = await t.agent(model, LONG);
+      await countHolds(t);
       const sent = await times(2, () => t.start(agent));
       await until(() => model.requests.length === 2);
       const queued = await t.start(agent);
-      await t.trace(queued, (spans) => spans.some(({ name }) => name === 'hold'));
+      await untilHeld(t, 3);
       await t.belay.cancel(queued.id);
       expect(await t.end(queued)).toMatchObject({
         status: 'cancelled',

@@ -13,7 +13,7 @@ export function threads(test) {
     test("gives each run the history under its own agent's instructions, and no other thread's", async (t) => {
       const model = t.model(echo);
       const [first, second] = await times(2, (i) => t.agent(model, { instructions: `Be ${i}.` }));
-      const long = 'x'.repeat(40_000);
+      const long = 'x'.repeat(140_000);
       await t.run(first, on('a', long));
       await t.run(first, on('b', 'elsewhere'));
       await t.run(await t.agent(model, { thread: { history: false } }), on('a', 'aside'));

@@ -36,8 +36,8 @@ export function deadLetters(test) {
       const body = { type: 'approval.withdraw', ...ref, newField: 1 };
       const envelope = { id: randomUUID(), tenant: t.id, body, newer: true };
 
-      await stack.topics.send('approvals', JSON.stringify({ v: 2, ...envelope }));
-      expect((await letterOf(stack, envelope.id)).reason).toMatch(/format 2.*Upgrade/);
+      await stack.topics.send('approvals', JSON.stringify({ v: 99, ...envelope }));
+      expect((await letterOf(stack, envelope.id)).reason).toMatch(/format 99.*Upgrade/);
       expect((await t.belay.approval(id)).status).toBe('pending');
       await stack.topics.send('approvals', JSON.stringify({ v: 1, ...envelope }));
       await until(async () => (await t.belay.approval(id)).status === 'withdrawn');

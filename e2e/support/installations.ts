@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { clusterSettings } from '@belay/config';
-import { clusterClock, systemClock } from '@belay/durable';
+import { systemClock } from '@belay/durable';
 import { SERVICES } from '@belay/messages';
 import { backUp, startEmbedded, startOnCluster } from '@belay/runtime';
 import { CLI, launch } from './processes.ts';
@@ -19,7 +19,7 @@ export const EMBEDDED = {
 };
 
 export const CLUSTER = {
-  clock: clusterClock,
+  clock: systemClock,
   newPlace: () => ({ mongoUrl: `${process.env.TEST_MONGO_URL}/${randomUUID()}` }),
   async start({ mongoUrl }, { prefix = `${randomUUID()}.`, ...settings }) {
     const defaults = clusterSettings({

@@ -19,7 +19,7 @@ export class KnowledgeConsumer {
       const { tenant, body } = message;
       if (body.type === 'knowledge.call') return this.calls.take({ ...message, body });
       if (body.type === 'memory.erase') return this.memories.erase(tenant, body);
-      return this.replies.deliver(tenant, body);
+      return this.replies.deliver(tenant, body, message.traceparent);
     });
     await Promise.all(handled);
     return [];

@@ -104,17 +104,15 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
     expect([largest > 250, largest <= 500]).toEqual([true, true]);
   });
 
-  it('rests only after a large batch if it is told so, and can be stopped in that rest', async () => {
-    const pace = { restMs: 0, busyRestMs: HOUR_MS, most: 1000 };
+  it('pauses after a batch if it is told so, and can be stopped in that pause', async () => {
+    const pace = { restMs: HOUR_MS, most: 1000 };
     const { batches, first } = await collect('traces', undefined, pace);
     await bus.send([record('traces', 'few')]);
     await first(1);
-    await bus.send(Array.from({ length: 300 }, () => record('traces', 'many')));
-    await first(301);
     await bus.send([record('traces', 'late')]);
     await sleep(700);
     await stopConsumers();
-    expect(batches.flat()).toHaveLength(301);
+    expect(batches.flat()).toHaveLength(1);
     expect(texts(await (await collect('traces')).first(1))).toEqual(['late']);
   });
 
@@ -204,7 +202,7 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
     const garbage = [
       ['{', /not JSON/],
       [null, /no value/],
-      [envelope({ v: 2 }), /format 2, and this build reads 1/],
+      [envelope({ v: 99 }), /format 99, and this build reads 2/],
       [envelope({ body: { type: 'tool.withdraw', id: 'i' } }), /^runId: Required/],
       [envelope({ blob: { owner: 'r', hash: 'gone' } }), /blob gone is missing/],
     ];

@@ -11,11 +11,9 @@ export interface BusRecord {
   key: string | null;
   value: string | Buffer | null;
   headers: Record<string, string>;
-  /** The bus may keep it a moment, to go with others. */
-  mayLinger?: boolean;
 }
 
-export interface Delivery extends Omit<BusRecord, 'mayLinger'> {
+export interface Delivery extends BusRecord {
   /** Where it lies in its topic: the same on every redelivery, and never used again. */
   origin: string;
   /** When it left its topic for a lane. */

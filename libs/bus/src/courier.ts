@@ -74,13 +74,12 @@ export class Courier {
     if (messages.length === 0) return;
     const blobs = messages.flatMap((message) => message.blobs ?? []);
     const records = messages.map((message): BusRecord => {
-      const { topic, key, traceparent, mayLinger } = message;
+      const { topic, key, traceparent } = message;
       return {
         topic,
         key,
         value: encode(message, blobs),
         headers: traceparent ? { traceparent } : {},
-        mayLinger,
       };
     });
     if (blobs.length > 0) await this.blobs.put(blobs);

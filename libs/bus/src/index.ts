@@ -6,7 +6,6 @@ export { EmbeddedBus } from './embedded/embedded-bus.ts';
 export { connectKafka, type KafkaSettings } from './kafka/connect.ts';
 export {
   auditOf,
-  auditOfEvent,
   commandTo,
   erasedReply,
   eraseUserOrder,

@@ -7,7 +7,7 @@ import type {
   Notice,
   Span,
 } from '@belay/messages';
-import { type Blob, digest, timedDigest } from '@belay/store';
+import { type Blob, digest } from '@belay/store';
 
 interface Sender {
   tenant: string;
@@ -29,8 +29,8 @@ export type Outgoing = {
     key: string;
     /** What the body refers to. It is stored before the message leaves. */
     blobs?: Blob[];
-    /** No run is likely to wait for it, so the bus may keep it a moment, to go with others. */
-    mayLinger?: boolean;
+    /** Of what a journal publishes: nobody waits for it, so it may go with that of the next entries. */
+    mayWait?: boolean;
   };
 }[Exclude<keyof Bodies, 'tasks'>];
 
@@ -55,7 +55,8 @@ export function commandTo<
 >(topic: Name, { tenant, traceparent }: Sender, body: Exclude<Bodies[Name], EraseOrder>): Outgoing {
   const { type, id, runId, number = '' } = body as CommandRef & { type: string; number?: number };
   const ofOthers = (body as { threadId?: string }).threadId ?? id;
-  const machine = topic === 'ledger' ? '' : topic === 'runs' ? runId : ofOthers;
+  const machine =
+    topic === 'ledger' ? '' : topic === 'runs' || topic === 'models' ? runId : ofOthers;
   const key = `${tenant}/${machine}`;
   return { topic, key, id: `${type}/${id}/${number}`, tenant, traceparent, body } as Outgoing;
 }
@@ -96,20 +97,7 @@ export function auditOf(
   source: string | number,
   record: Untimed<AuditRecord>,
 ): Outgoing {
-  return toAudit(tenant, identified(tenant, source, record));
-}
-
-/** For an event of a journal, whose time is the same at every repeat and so can be part of the id. */
-export function auditOfEvent(
-  tenant: string,
-  source: string,
-  { type, actor, data, at, runId }: Untimed<AuditRecord>,
-): Outgoing {
-  const id = timedDigest(at, `${tenant} ${type} ${source}`);
-  return toAudit(tenant, { id, type, actor, data, at: new Date(at).toISOString(), runId });
-}
-
-function toAudit(tenant: string, body: AuditRecord): Outgoing {
+  const body = identified(tenant, source, record);
   return { topic: 'audit', key: tenant, id: `audit/${body.id}`, tenant, body };
 }
 

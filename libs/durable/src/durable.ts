@@ -6,7 +6,6 @@ import type { Clock } from './clock.ts';
 import { Host, type Surroundings } from './host.ts';
 import type { Machine, RowMachine } from './machine.ts';
 import type { Storage } from './storage.ts';
-import type { Sweeper } from './sweeper.ts';
 
 const RETRY_PARKED_MS = 2000;
 
@@ -21,7 +20,6 @@ export interface Outside {
   rate?: ByteRate;
   send(messages: Outgoing[]): Promise<void>;
   sweepEveryMs?: number;
-  shareAlarmsFrom?: number;
 }
 
 /** A service's whole view of the outside, and the maker of its hosts. There is one to a process. */
@@ -33,9 +31,8 @@ export class Durable implements Surroundings {
   readonly pool: WorkerPool | undefined;
   readonly parked: Parked;
   readonly rate: ByteRate | undefined;
-  readonly shareAlarmsFrom: number;
   private readonly tickers = new Map<string, (key: Key) => Promise<boolean>>();
-  private readonly sweepers: Sweeper[] = [];
+  private readonly hosts: { stop(): Promise<void> }[] = [];
   private readonly timers = new Set<() => void>();
   private readonly madeAt: number;
   private hasStopped = false;
@@ -46,7 +43,6 @@ export class Durable implements Surroundings {
     ({ pool: this.pool, rate: this.rate } = outside);
     this.parked = outside.parked ?? new Parked(this.store, () => this.clock.now(), this.log);
     this.madeAt = this.clock.now();
-    this.shareAlarmsFrom = outside.shareAlarmsFrom ?? 12;
   }
 
   host<State, Input, Event, Facts = undefined>(
@@ -60,12 +56,10 @@ export class Durable implements Surroundings {
         this.parked.retryDue(this.tickers),
       );
     this.tickers.set(machine.name, (key) => host.tick(key));
-    for (const sweeper of host.sweepers) {
-      this.sweepers.push(sweeper);
-      this.every(this.outside.sweepEveryMs ?? 500, `sweeping ${machine.name}`, () =>
-        sweeper.sweep(),
-      );
-    }
+    this.hosts.push(host);
+    this.every(this.outside.sweepEveryMs ?? 500, `sweeping ${machine.name}`, () =>
+      host.sweeper.sweep(),
+    );
     return host;
   }
 
@@ -103,6 +97,6 @@ export class Durable implements Surroundings {
   async stop(): Promise<void> {
     this.hasStopped = true;
     for (const cancel of this.timers) cancel();
-    await Promise.allSettled(this.sweepers.map((sweeper) => sweeper.flush()));
+    await Promise.allSettled(this.hosts.map((host) => host.stop()));
   }
 }

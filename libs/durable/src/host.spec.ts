@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { BelayError } from '@belay/messages';
 import { jest } from '@jest/globals';
@@ -30,11 +27,26 @@ const consume = (host, ...amounts) =>
     ({ id, body }) => ({ id, input: add(body) }),
   );
 
-let store, now, durables;
+let store, now, durables, timers;
 beforeEach(() => {
+  timers = new Set();
   [store, now, durables] = [new Store(new SqliteStore(new SqliteFile(':memory:'))), 0, []];
 });
 afterEach(() => Promise.all(durables.map((durable) => durable.stop())));
+
+function after(ms, task) {
+  const timer = { ms, task };
+  timers.add(timer);
+  return () => timers.delete(timer);
+}
+
+/** The short ones, and those that they set. */
+async function ringTimers(upToMs = 1000) {
+  for (let round = 0; round < 6; round++) {
+    for (const timer of [...timers]) if (timer.ms <= upToMs && timers.delete(timer)) timer.task();
+    for (let turn = 0; turn < 5; turn++) await setImmediate();
+  }
+}
 
 function replica({ machine = counter, snapshots, log = createLog('test', 'silent') } = {}) {
   const bus = { sent: [], isDown: false };
@@ -43,7 +55,7 @@ function replica({ machine = counter, snapshots, log = createLog('test', 'silent
     if (bus.isDown || messages.some(({ id }) => id === bus.refuses)) throw outage;
     bus.sent.push(...messages.map(({ id }) => id));
   }
-  const clock = { ...systemClock, now: () => now };
+  const clock = { ...systemClock, now: () => now, after };
   durables.push(new Durable({ store, clock, send, log, sweepEveryMs: 1e6 }));
   const journal = new JournalStorage(store, machine, snapshots);
   return { bus, journal, host: durables.at(-1).host(machine, journal) };
@@ -84,18 +96,6 @@ describe('the log', () => {
     await expect(host.submit(key, add(1))).rejects.toMatchObject({ code: 'unavailable' });
     expect(lines).toEqual(['the store failed for counters']);
   });
-});
-
-it("lets a request's message linger, but not in a commit that has a handler's", async () => {
-  const machine = { ...counter, owed: (total) => [{ id: `total ${total}`, mayLinger: true }] };
-  const { host } = replica({ machine });
-  const send = jest.spyOn(durables[0], 'send');
-  await host.submit(key, add(1));
-  await Promise.all([host.submit({ ...key, id: 'other' }, add(5)), consume(host, 1)]);
-  expect(send.mock.calls.map(([messages]) => messages.map(({ mayLinger }) => mayLinger))).toEqual([
-    [true],
-    [false, false],
-  ]);
 });
 
 it('decides again when another replica wrote first', async () => {
@@ -157,69 +157,17 @@ it("leaves a request's unsent message to any replica's sweeper, which sends it o
   expect(other.bus.sent).toEqual(['total 5']);
 });
 
-describe('a large commit of requests', () => {
-  const machine = { ...counter, sharesAlarms: true };
-  const amounts = Array.from({ length: 12 }, (_, i) => i + 1);
-  const totals = amounts.map((amount) => `total ${amount}`);
-  const submitAll = ({ host }) =>
-    Promise.all(amounts.map((amount) => host.submit({ ...key, id: `c${amount}` }, add(amount))));
-  const alarmsOf = async (table) => (await table.due(Number.MAX_SAFE_INTEGER, 99)).length;
-  async function sweepAt(time, { host }) {
-    now = time;
-    for (const sweeper of [...host.sweepers, ...host.sweepers]) await sweeper.sweep();
-  }
-
-  it('has one alarm, which goes once its messages have left', async () => {
-    const one = replica({ machine });
-    await Promise.all((await submitAll(one)).map(({ sent }) => sent));
-    const tables = [store.journal('counters'), store.table('counters_unsent')];
-    expect(await Promise.all(tables.map(alarmsOf))).toEqual([0, 1]);
-    await sweepAt(5000, one);
-    expect([await Promise.all(tables.map(alarmsOf)), one.bus.sent]).toEqual([[0, 0], totals]);
-  });
-
-  it("is sent by another replica's sweeper if its own could not", async () => {
-    const [dying, other] = [replica({ machine }), replica({ machine })];
-    dying.bus.isDown = true;
-    await submitAll(dying);
-    await sweepAt(4999, other);
-    expect(other.bus.sent).toEqual([]);
-    await sweepAt(5000, other);
-    expect(other.bus.sent).toEqual(totals);
-  });
-
-  it.each([
-    [[5000], 120_000],
-    [[5000, 120_000], 360_000],
-    [[5000, 120_000, 360_000], 364_000],
-  ])('is sent even if it lands after its alarm has rung at %j', async (rings, next) => {
-    const [dying, other] = [replica({ machine }), replica({ machine })];
-    dying.bus.isDown = true;
-    const commit = dying.journal.commit.bind(dying.journal);
-    dying.journal.commit = async (changes) => {
-      for (const time of rings) await sweepAt(time, other);
-      return commit(changes);
-    };
-    await Promise.allSettled((await submitAll(dying)).map(({ sent }) => sent));
-    while ((await alarmsOf(store.table('counters_unsent'))) === 0) await setImmediate();
-    expect(other.bus.sent).toEqual([]);
-    await sweepAt(next, other);
-    expect(other.bus.sent).toEqual(totals);
-    await sweepAt(next + 360_000, other);
-    expect(await alarmsOf(store.table('counters_unsent'))).toBe(0);
-  });
-
-  it('sends the others once while one of its messages cannot leave, and that one when it can', async () => {
-    const one = replica({ machine });
-    one.bus.refuses = 'total 1';
-    await submitAll(one);
-    for (const time of [5000, 8000, 11_000]) await sweepAt(time, one);
-    expect(one.bus.sent).toEqual(totals.slice(1));
-    expect(await alarmsOf(store.table('counters_unsent'))).toBe(2);
-    one.bus.refuses = undefined;
-    await sweepAt(14_000, one);
-    expect(one.bus.sent).toEqual([...totals.slice(1), 'total 1']);
-  });
+it('sends the others once while one message cannot leave, and that one when it can', async () => {
+  const { host, bus } = replica();
+  bus.refuses = 'total 1';
+  await Promise.all(
+    [1, 2, 3].map((amount) => host.submit({ ...key, id: `c${amount}` }, add(amount))),
+  );
+  for (now of [5000, 8000, 11_000]) await host.sweeper.sweep();
+  expect(bus.sent).toEqual(['total 2', 'total 3']);
+  bus.refuses = undefined;
+  await host.sweeper.sweep();
+  expect(bus.sent).toEqual(['total 2', 'total 3', 'total 1']);
 });
 
 describe('a sweeper that found no alarm near', () => {
@@ -361,8 +309,8 @@ it('migrates what older builds have stored, step by step', async () => {
   expect((await host.submit(key, add(4))).state).toBe(20 + 30 + 4);
 });
 
-describe('what events tell', () => {
-  const machine = { ...counter, owed: () => [], tell: ({ seq }) => [{ id: `event ${seq}` }] };
+describe('what events report', () => {
+  const machine = { ...counter, owed: () => [], project: ({ seq }) => [{ id: `event ${seq}` }] };
 
   it('is sent by whoever comes next, until it is known to have left', async () => {
     const [a, b, c] = [replica({ machine }), replica({ machine }), replica({ machine })];
@@ -394,71 +342,65 @@ describe('what events tell', () => {
   });
 });
 
-describe('on a file, which gives a write its place before it is on disk', () => {
+describe('reports that may wait', () => {
   const machine = {
     ...counter,
-    owed: (total) => ['ledger', 'results'].map((topic) => ({ topic, id: `${topic} ${total}` })),
-    sendsAhead: ['ledger'],
+    owed: () => [],
+    isOver: (total) => total === 100,
+    project: ({ seq, after }) => [{ id: `${seq}`, mayWait: after < 100 }],
+    merge: (messages) => [{ id: messages.map(({ id }) => id).join('+') }],
   };
-  let folder, file;
-  beforeEach(() => {
-    folder = mkdtempSync(join(tmpdir(), 'belay-host-'));
-    store = new Store(new SqliteStore((file = new SqliteFile(join(folder, 'belay.db')))));
-  });
-  afterEach(async () => {
-    await Promise.all(durables.splice(0).map((durable) => durable.stop()));
-    file.close();
-    rmSync(folder, { recursive: true });
-  });
 
-  it('sends to the named topics at once, and tells all others only of what is on disk', async () => {
-    const { host, journal, bus } = replica({ machine });
-    const heard = [];
-    host.watch(() => heard.push('watcher'));
-    const submitted = host.submit(key, add(1)).then(({ sent }) => (heard.push('caller'), sent));
-    while (bus.sent.length === 0) await setImmediate();
-    const read = host.read(key);
-    expect([bus.sent, heard, host.peek(key), await journal.history(key, 0)]).toEqual([
-      ['ledger 1'],
-      [],
-      undefined,
-      [],
-    ]);
-    await submitted;
-    expect([bus.sent, heard, await read]).toEqual([
-      ['ledger 1', 'results 1'],
-      ['watcher', 'caller'],
-      1,
-    ]);
-  });
-
-  it('sends nothing for a decision on a stale state', async () => {
-    await replica({ machine }).host.submit(key, add(1));
+  it('leave as one with the first that may not', async () => {
     const { host, bus } = replica({ machine });
-    await consume(host, 2);
-    expect(bus.sent).toEqual(['ledger 3', 'results 3']);
+    for (const amount of [1, 2, 97]) await consume(host, amount);
+    expect(bus.sent).toEqual(['1+2+3']);
   });
 
-  it('sends nothing ahead for a batch with a decision that no write proves', async () => {
+  it('leave by themselves a little later, and once', async () => {
     const { host, bus } = replica({ machine });
-    const other = { ...key, id: 'other' };
-    await Promise.all([host.submit(key, add(1)), host.submit(other, add(10))]);
-    await replica({ machine }).host.submit(other, add(10));
-    bus.sent.length = 0;
-    const reply = (total) => [{ topic: 'ledger', id: `reply ${total}` }];
-    host.machine = { ...machine, reply };
-    await host.consume([key, other], ({ id }) => ({ id, input: add(id === key.id ? 1 : 0) }));
-    expect(bus.sent.filter((id) => id.startsWith('reply'))).toEqual(['reply 2', 'reply 20']);
+    for (const amount of [1, 2]) await consume(host, amount);
+    await ringTimers();
+    await consume(host, 97);
+    expect(bus.sent).toEqual(['1+2', '3']);
   });
 
-  it('fails the handler if what went ahead could not be sent, and sends it on the repeat', async () => {
-    const { host, bus } = replica({ machine });
-    bus.refuses = 'ledger 1';
-    await expect(consume(host, 1)).rejects.toThrow('down');
-    bus.refuses = undefined;
-    await consume(host, 0);
-    expect(bus.sent).toContain('ledger 1');
+  it('are sent by the next process, from the first that had not left', async () => {
+    const [dying, next] = [replica({ machine }), replica({ machine })];
+    await consume(dying.host, 1);
+    await ringTimers();
+    for (const amount of [2, 3]) await consume(dying.host, amount);
+    await consume(next.host, 94);
+    expect(next.bus.sent).toEqual(['2+3+4']);
   });
+
+  it('are not sent again once their journal has been idle', async () => {
+    const [first, next] = [replica({ machine }), replica({ machine })];
+    await consume(first.host, 1);
+    await ringTimers(Infinity);
+    await consume(next.host, 99);
+    expect([first.bus.sent, next.bus.sent]).toEqual([['1'], ['2']]);
+  });
+
+  it('leave when the process stops', async () => {
+    const { host, bus } = replica({ machine });
+    await consume(host, 1);
+    await durables[0].stop();
+    expect(bus.sent).toEqual(['1']);
+  });
+});
+
+it('records what expires in an entry without events, which a load replays', async () => {
+  const machine = {
+    ...counter,
+    expire: (total, time) => (time >= 1000 ? Math.min(total, 5) : total),
+  };
+  const { host, journal } = replica({ machine });
+  await consume(host, 9);
+  now = 1000;
+  await host.tick(key);
+  expect(await journal.history(key, 0)).toMatchObject([{ events: [9] }, { events: [] }]);
+  expect(await replica({ machine }).host.read(key)).toBe(5);
 });
 
 it('runs chores on one beat, however long each takes', async () => {

@@ -7,45 +7,44 @@ import {
   type Refusal,
 } from '@belay/bus';
 import { BelayError } from '@belay/messages';
-import { type Alarm, Batcher, isRecordFault, type Key, type Store } from '@belay/store';
+import { type Alarm, Batcher, isRecordFault, type Key } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import { NotYet } from '@belay/work';
 import type { Clock } from './clock.ts';
+import { DelayQueue } from './delay-queue.ts';
 import { MachineCache, nameOf } from './machine-cache.ts';
 import type { Machine, Tick } from './machine.ts';
 import { Parking } from './parking.ts';
 import {
+  type Committed,
   hasSource,
   isExposed,
   isIdle,
+  isOwn,
+  type Job,
   type Outcome,
   type Plan,
   planOf,
   type Source,
-  type Standing,
   type Submission,
-  type Turn,
 } from './plan.ts';
-import { Sending } from './sending.ts';
-import { type SharedAlarm, SharedAlarms } from './shared-alarms.ts';
+import { Sending, unsentOf } from './sending.ts';
 import { type Storage, type Stored, Unreadable } from './storage.ts';
 import { Sweeper } from './sweeper.ts';
-import { type Ahead, bySend, mayGoAhead, openSendingsOf, unsentOf } from './unsent.ts';
 
 /** How long a sweeper leaves the sending of a write to the process that made it. */
 const SEND_GRACE_MS = 5000;
 const INSIST_PAUSE_MS = 500;
-/** With this many messages untold, a write of its own records that they have left. */
-const RECEIPT_FROM = 16;
+/** The longest that a report which may wait is kept for those of the next entries. */
+const FEED_DELAY_MS = 500;
+/** A journal that is idle for so long, or carries so many reports, records that they have left. */
+const [RECEIPT_AFTER_MS, RECEIPT_FROM] = [15_000, 16];
 const NOTHING_TO_SEND = Promise.resolve();
 
 export interface Surroundings {
   clock: Clock;
   log: Log;
-  store: Store;
   parked: Parked;
-  /** The fewest machines in a commit that share an alarm. */
-  shareAlarmsFrom: number;
   send(messages: Outgoing[]): Promise<void>;
   isStopped(): boolean;
 }
@@ -53,14 +52,13 @@ export interface Surroundings {
 /** Runs all machines of one kind: decide, commit, send, one batch at a time. */
 export class Host<State, Input, Event, Facts = undefined> {
   readonly sweeper: Sweeper;
-  private readonly shared: SharedAlarms | undefined;
+  private readonly feed: DelayQueue;
+  private readonly receipts: DelayQueue;
   private readonly parking: Parking;
   private readonly cache: MachineCache<State, Event>;
   private readonly batcher: Batcher<Submission<State, Input, Event>[]>;
   private readonly watchers: ((state: State, before: State | undefined) => void)[] = [];
   private lastFailure: unknown;
-  /** Ends with the last commit whose messages went ahead. */
-  private placed: Promise<unknown> | undefined;
 
   constructor(
     private readonly machine: Machine<State, Input, Event, Facts>,
@@ -71,23 +69,27 @@ export class Host<State, Input, Event, Facts = undefined> {
     this.cache = new MachineCache(storage, around.clock, machine.isOver);
     this.batcher = new Batcher(
       (lists) => this.serve(lists.flat()),
-      (task, isQuiet) => around.clock.soon(task, isQuiet),
+      (task) => around.clock.soon(task),
     );
-    const swept = {
+    this.sweeper = new Sweeper(storage.alarms, around.clock, {
       tick: async (key: Key) => void (await this.tick(key)),
       tidy: () => this.cache.dropExpired(),
       isStopped: () => around.isStopped(),
-    };
-    this.sweeper = new Sweeper(storage.alarms, around.clock, swept);
+    });
     this.parking = new Parking(machine.name, around.parked, this.sweeper, around.clock);
     storage.onUnreadable = (key, fault) =>
       void this.parking.park(key, fault).catch(() => undefined);
-    this.shared =
-      machine.sharesAlarms && new SharedAlarms(around.store, machine.name, around.clock, swept);
+    const prompt = (source: Source) => (key: Key) =>
+      this.enqueue(key, { type: 'tick' }, source).then(({ sent }) => sent);
+    this.feed = new DelayQueue(around.clock, FEED_DELAY_MS, prompt('feed'));
+    this.receipts = new DelayQueue(around.clock, RECEIPT_AFTER_MS, prompt('receipt'));
   }
 
-  get sweepers(): Sweeper[] {
-    return this.shared ? [this.sweeper, this.shared.sweeper] : [this.sweeper];
+  /** Sends and stores what has been waiting for company. */
+  async stop(): Promise<void> {
+    await this.feed.flush();
+    this.receipts.clear();
+    await this.sweeper.flush();
   }
 
   /** For a request. Resolves at the commit, and throws `unavailable` when the store is down. */
@@ -157,8 +159,6 @@ export class Host<State, Input, Event, Facts = undefined> {
 
   /** The latest committed state. */
   async read(key: Key): Promise<State | undefined> {
-    // The answer to such a message may ask for the state that sent it.
-    await this.placed;
     const outage = (error: unknown): Promise<never> => Promise.reject(this.outage(error));
     const found = await this.cache.read(key).catch(outage);
     if (found instanceof Unreadable) throw await this.parking.park(key, found).catch(outage);
@@ -187,7 +187,7 @@ export class Host<State, Input, Event, Facts = undefined> {
   }
 
   private async serve(submissions: Submission<State, Input, Event>[]): Promise<undefined> {
-    const byKey = new Map<string, Turn<State, Input, Event>>();
+    const byKey = new Map<string, Job<State, Input, Event>>();
     for (const submission of submissions) {
       const { key } = submission;
       const name = nameOf(key);
@@ -198,120 +198,86 @@ export class Host<State, Input, Event, Facts = undefined> {
   }
 
   /** A fault that is no outage belongs to one machine, and halving finds it. */
-  private async decide(given: Turn<State, Input, Event>[], mustRead: boolean): Promise<void> {
-    let turns = given;
+  private async decide(given: Job<State, Input, Event>[], mustRead: boolean): Promise<void> {
+    let jobs = given;
     try {
-      for (let isFresh = mustRead; turns.length > 0; isFresh = true) {
-        turns = await this.round(turns, isFresh);
+      for (let isFresh = mustRead; jobs.length > 0; isFresh = true) {
+        jobs = await this.round(jobs, isFresh);
       }
     } catch (error) {
-      const [first] = turns;
-      if (!first || !isRecordFault(error)) return this.reject(turns, this.outage(error));
-      if (mustRead && turns.length === 1)
+      const [first] = jobs;
+      if (!first || !isRecordFault(error)) return this.reject(jobs, this.outage(error));
+      if (mustRead && jobs.length === 1)
         return this.park(first, new Unreadable(error, this.cache.guess(first.key).stored.version));
-      await this.decide(turns.slice(0, turns.length / 2), true);
-      await this.decide(turns.slice(turns.length / 2), true);
+      await this.decide(jobs.slice(0, jobs.length / 2), true);
+      await this.decide(jobs.slice(jobs.length / 2), true);
     }
   }
 
-  private reject(turns: Turn<State, Input, Event>[], error: unknown): void {
-    for (const { reject } of turns.flatMap((turn) => turn.submissions)) reject(error);
+  private reject(jobs: Job<State, Input, Event>[], error: unknown): void {
+    for (const { reject } of jobs.flatMap((job) => job.submissions)) reject(error);
   }
 
   /** The batch does not wait for it. */
-  private park(turn: Turn<State, Input, Event>, fault: Unreadable): void {
-    this.parking.park(turn.key, fault).then(
+  private park(job: Job<State, Input, Event>, fault: Unreadable): void {
+    this.parking.park(job.key, fault).then(
       (error) => {
-        if (hasSource(turn, 'alarm')) this.parking.putOffAlarm(turn.key, fault);
-        this.reject([turn], error);
+        if (hasSource(job, 'alarm')) this.parking.putOffAlarm(job.key, fault);
+        this.reject([job], error);
       },
-      (error: unknown) => this.reject([turn], this.outage(error)),
+      (error: unknown) => this.reject([job], this.outage(error)),
     );
   }
 
-  /** Gives back the turns that must be decided again on a fresh read. */
+  /** Gives back the jobs that must be decided again on a fresh read. */
   private async round(
-    turns: Turn<State, Input, Event>[],
+    jobs: Job<State, Input, Event>[],
     isFresh: boolean,
-  ): Promise<Turn<State, Input, Event>[]> {
-    const fresh = isFresh ? await this.cache.refresh(turns.map(({ key }) => key)) : undefined;
-    const facts = await this.factsFor(turns);
+  ): Promise<Job<State, Input, Event>[]> {
+    const fresh = isFresh ? await this.cache.refresh(jobs.map(({ key }) => key)) : undefined;
+    const facts = await this.factsFor(jobs);
     const now = this.around.clock.now();
     const plans: Plan<State, Input, Event>[] = [];
-    const later: Turn<State, Input, Event>[] = [];
-    for (const [i, turn] of turns.entries()) {
-      const base = fresh ? fresh[i] : this.cache.guess(turn.key);
-      const known = facts.get(turn.key.tenant) as Facts;
-      if (base instanceof Unreadable) this.park(turn, base);
-      else if (base) plans.push(planOf(this.machine, this.storage, turn, base, now, known));
-      else later.push(turn);
+    const later: Job<State, Input, Event>[] = [];
+    for (const [i, job] of jobs.entries()) {
+      const base = fresh ? fresh[i] : this.cache.guess(job.key);
+      const known = facts.get(job.key.tenant) as Facts;
+      if (base instanceof Unreadable) this.park(job, base);
+      else if (base) plans.push(planOf(this.machine, this.storage, job, base, now, known));
+      else later.push(job);
     }
-    const alarm = await this.guard(plans, now + SEND_GRACE_MS);
-    const { committed, ahead } = await this.commit(plans);
+    for (const plan of plans.filter(isExposed)) {
+      plan.change.dueAt = Math.min(plan.dueAt ?? Infinity, now + SEND_GRACE_MS);
+      plan.change.needsAlarm = plan.leavesAlarm = true;
+    }
+    const changes = plans.flatMap(({ change }) => change ?? []);
+    const landed = changes.length > 0 ? await this.storage.commit(changes) : [];
     let written = 0;
     for (const plan of plans) {
       // A write proves that its base was the latest. A decision without one has no such proof.
-      if (plan.change) plan.stored = committed[written++];
-      else if (isFresh) plan.stored = plan.base.stored;
+      if (plan.change) plan.stored = landed[written++];
+      else if (isFresh || plan.submissions.every(({ source }) => isOwn(source)))
+        plan.stored = plan.base.stored;
     }
-    const standing = plans.filter((plan): plan is Standing<State, Input, Event> => !!plan.stored);
-    Promise.all(bySend(standing).map((some) => this.carryOut(some, ahead))).then(
-      () => alarm?.clear(),
-      () => alarm?.keep(),
-    );
+    const committed = plans.filter((plan): plan is Committed<State, Input, Event> => !!plan.stored);
+    // Each alarm sends by itself, so that a message that can never leave holds up no other for good.
+    this.carryOut(committed.filter((plan) => !hasSource(plan, 'alarm')));
+    for (const plan of committed) if (hasSource(plan, 'alarm')) this.carryOut([plan]);
     return [...plans.filter(({ stored }) => !stored), ...later];
   }
 
-  /** If the store places the write before it is on disk, the next services can share its commit. */
-  private async commit(
-    plans: Plan<State, Input, Event>[],
-  ): Promise<{ committed: (Stored<State> | undefined)[]; ahead?: Ahead }> {
-    const changes = plans.flatMap(({ change }) => change ?? []);
-    if (changes.length === 0) return { committed: [] };
-    const { sendsAhead: topics } = this.machine;
-    if (!topics || !mayGoAhead(plans, topics))
-      return { committed: await this.storage.commit(changes) };
-    let ahead: Ahead | undefined;
-    const committing = this.storage.commit(changes, () => {
-      const sent = this.around.send(unsentOf(plans).filter(({ topic }) => topics.includes(topic)));
-      // It is awaited only if the commit succeeds.
-      sent.catch(() => undefined);
-      ahead = { topics, sent };
-      this.placed = committing.catch(() => undefined);
-    });
-    return { committed: await committing, ahead };
-  }
-
-  /** Gives an alarm to the writes that no message will repeat. If they share one, it gives that. */
-  private async guard(
-    plans: Plan<State, Input, Event>[],
-    dueAt: number,
-  ): Promise<SharedAlarm | undefined> {
-    const exposed = plans.filter(isExposed);
-    if (this.shared && exposed.length >= this.around.shareAlarmsFrom)
-      return this.shared.set(
-        exposed.map(({ key: { tenant, id } }) => ({ tenant, id })),
-        dueAt,
-      );
-    for (const plan of exposed) {
-      plan.change.dueAt = Math.min(plan.dueAt ?? Infinity, dueAt);
-      plan.change.needsAlarm = plan.leavesAlarm = true;
-    }
-    return undefined;
-  }
-
-  private async factsFor(turns: Turn<State, Input, Event>[]): Promise<Map<string, Facts>> {
+  private async factsFor(jobs: Job<State, Input, Event>[]): Promise<Map<string, Facts>> {
     const { factsOf } = this;
     if (!factsOf) return new Map();
-    const tenants = [...new Set(turns.map(({ key }) => key.tenant))];
+    const tenants = [...new Set(jobs.map(({ key }) => key.tenant))];
     return new Map(
       await Promise.all(tenants.map(async (tenant) => [tenant, await factsOf(tenant)] as const)),
     );
   }
 
-  private carryOut(plans: Standing<State, Input, Event>[], ahead?: Ahead): Promise<void> {
+  private carryOut(plans: Committed<State, Input, Event>[]): void {
     const busy = plans.filter((plan) => !isIdle(plan));
-    const sent = this.send(busy, ahead);
+    const sent = this.send(busy);
     for (const { change } of plans) if (change) this.sweeper.expect(change.dueAt);
     const now = this.around.clock.now();
     sent.then(
@@ -319,27 +285,33 @@ export class Host<State, Input, Event, Facts = undefined> {
       () => undefined,
     );
     for (const plan of plans) this.answer(plan, isIdle(plan) ? NOTHING_TO_SEND : sent);
-    return sent;
   }
 
   /** Once the messages have left. */
-  private tidyUp(plan: Standing<State, Input, Event>, committedAt: number): void {
+  private tidyUp(plan: Committed<State, Input, Event>, committedAt: number): void {
     const { key, change, stored, dueAt } = plan;
+    const isOver = change && this.machine.isOver?.(change.state);
     if (plan.leavesAlarm) {
       const alarm: Alarm = { tenant: key.tenant, id: key.id, version: stored.version, dueAt };
       const waitMs = hasSource(plan, 'alarm') ? 0 : SEND_GRACE_MS / 2;
       this.sweeper.reschedule(alarm, committedAt + waitMs);
     }
-    if (change?.carriesOver && change.untold.length >= RECEIPT_FROM)
+    if (
+      change?.published !== undefined &&
+      !plan.mayWait &&
+      plan.reports.length >= RECEIPT_FROM &&
+      !isOver
+    )
       this.enqueue(key, { type: 'tick' }, 'receipt').catch(() => undefined);
   }
 
-  private answer(plan: Standing<State, Input, Event>, sent: Promise<void>): void {
+  private answer(plan: Committed<State, Input, Event>, sent: Promise<void>): void {
     const { key, submissions, base, decision, change, stored } = plan;
     if (change) for (const watcher of this.watchers) watcher(change.state, base.stored.state);
-    submissions.forEach((submission, i) => {
+    let decided = 0;
+    submissions.forEach((submission) => {
       const { resolve, reject, source, mayDefer } = submission;
-      const verdict = decision.verdicts[i] ?? [];
+      const verdict = (isOwn(source) ? undefined : decision.verdicts[decided++]) ?? [];
       if (!(verdict instanceof BelayError))
         return resolve({ state: stored.state, events: verdict, sent });
       if (verdict instanceof NotYet && !mayDefer)
@@ -359,16 +331,24 @@ export class Host<State, Input, Event, Facts = undefined> {
     });
   }
 
-  private send(plans: Standing<State, Input, Event>[], ahead?: Ahead): Promise<void> {
+  private send(plans: Committed<State, Input, Event>[]): Promise<void> {
     const [first] = plans;
     if (!first) return NOTHING_TO_SEND;
-    const messages = unsentOf(plans);
-    const sent = ahead ? this.sendRest(messages, ahead) : this.around.send(messages);
-    const by = new Sending([sent, ahead?.sent], openSendingsOf(plans));
-    for (const { key, stored, decision } of plans) {
-      const owedIds = new Set(decision.owed.map(({ id }) => id));
-      if (stored.version > 0) this.cache.keep(key, { stored, sent: { owedIds, by } });
-    }
+    const unsent = plans.map((plan) => unsentOf(plan, this.machine));
+    const by = new Sending(
+      this.around.send(unsent.flatMap(({ messages }) => messages)),
+      new Set(unsent.flatMap(({ buildsOn }) => buildsOn ?? [])),
+    );
+    plans.forEach(({ key, stored, reports, mayWait }, i) => {
+      const ids = unsent[i]?.ids as Set<string>;
+      if (stored.version > 0) this.cache.keep(key, { stored, sent: { ids, by } });
+      if (mayWait && reports.length > 0) this.feed.add(key);
+      else this.feed.remove(key);
+      this.receipts.remove(key);
+      // Whoever next loads it would publish its last entry again.
+      if (!mayWait && this.machine.isOver?.(stored.state as State) === false && reports.length > 0)
+        this.receipts.add(key);
+    });
     const ids = this.idsOf(first.key, first.stored);
     by.done.catch((err: unknown) => {
       // Sends that share a batch on the bus fail with one error, which is worth one line.
@@ -377,12 +357,6 @@ export class Host<State, Input, Event, Facts = undefined> {
       this.around.log.warn({ err, ...ids }, 'a send failed, and will be made again');
     });
     return by.done;
-  }
-
-  /** What waited for the commit goes first, such as a model call, and this is done while that is under way. */
-  private async sendRest(messages: Outgoing[], { topics }: Ahead): Promise<void> {
-    await new Promise<void>((resume) => this.around.clock.soon(resume));
-    await this.around.send(messages.filter(({ topic }) => !topics.includes(topic)));
   }
 
   private idsOf(key: Key, { state }: Stored<State>): object {

@@ -1,4 +1,4 @@
-export { type Clock, clusterClock, systemClock } from './clock.ts';
+export { type Clock, systemClock } from './clock.ts';
 export { Durable } from './durable.ts';
 export { type Erase, eraseRows, type Order, serveAndErase } from './erasing.ts';
 export { Host } from './host.ts';

@@ -1,7 +1,7 @@
 import type { Format } from '@belay/messages';
 import { isWhole, RecordFault, sizeOf } from '@belay/store';
-import type { ErasableJournal, Journal, Key, OnPlaced, Store, Versioned } from '@belay/store';
-import { applyEvents } from './decision.ts';
+import type { ErasableJournal, Journal, Key, Store, Versioned } from '@belay/store';
+import { applyEvents, expired } from './decision.ts';
 import type { Machine } from './machine.ts';
 import { type SnapshotCodec, Snapshots } from './snapshots.ts';
 import {
@@ -23,9 +23,11 @@ export interface Recorded<Event> {
   at: number;
   /** How many events came before it. */
   before: number;
-  /** None, if it only records that earlier messages have left. */
+  /** None, if it only records that earlier messages have left, or that something has expired. */
   events: Event[];
+  /** What earlier events report may not have left, from the one after `published`. */
   carriesOver?: true;
+  published?: number;
 }
 
 /** A read of so many entries, each cut at that size, cannot fill the heap. Larger ones are read singly. */
@@ -39,7 +41,10 @@ export interface Stretch<Event> {
   open(): Promise<Recorded<Event>[]>;
 }
 
-type Evolving<State, Event> = Pick<Machine<State, never, Event>, keyof Format | 'evolve' | 'tell'>;
+type Evolving<State, Event> = Pick<
+  Machine<State, never, Event>,
+  keyof Format | 'evolve' | 'project' | 'expire'
+>;
 
 /** Keeps a machine as its history: one entry for each decision. */
 export class JournalStorage<State, Event> implements Storage<State, Event> {
@@ -87,9 +92,9 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
 
   /** How many entries lie before the one that holds event `seq`, found by bisection. */
   async locate(key: Key, seq: number): Promise<number> {
-    // No two entries in a row are without events.
+    // No three entries in a row are without events.
     let low = 0;
-    let high = 2 * (seq - 1);
+    let high = 3 * (seq - 1);
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
       const [entry] = await this.history(key, middle, 1);
@@ -127,12 +132,9 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
     return loaded;
   }
 
-  async commit(
-    changes: Change<State, Event>[],
-    onPlaced?: OnPlaced,
-  ): Promise<(Stored<State> | undefined)[]> {
+  async commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]> {
     const { format: v } = this.machine;
-    const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm, carriesOver }) => ({
+    const entries = changes.map(({ key, base, events, now, dueAt, needsAlarm, published }) => ({
       tenant: key.tenant,
       id: key.id,
       version: base.version + 1,
@@ -141,17 +143,18 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
         at: now,
         before: base.eventCount,
         events,
-        carriesOver: carriesOver || undefined,
+        carriesOver: published === undefined ? undefined : true,
+        published,
       }),
       dueAt: needsAlarm ? dueAt : null,
     }));
-    const landed = await this.journal.append(entries, onPlaced);
-    return changes.map(({ key, base, events, state, now, untold }, i) => {
+    const landed = await this.journal.append(entries);
+    return changes.map(({ key, base, events, state, now, unpublished }, i) => {
       if (!landed[i]) return undefined;
       const stored = {
         version: base.version + 1,
         state,
-        untold,
+        unpublished,
         eventCount: base.eventCount + events.length,
         weight: Math.max(base.weight, entries[i]?.body.length ?? 0),
       };
@@ -241,12 +244,14 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
 
   private replay(key: Key, base: Stored<State>, entry: Versioned): Stored<State> | Unreadable {
     try {
-      const { version, at, before, events, carriesOver } = this.read(entry);
-      const { state, news } = applyEvents(this.machine, base, events, { ...key, now: at });
+      const { version, at, before, events, carriesOver, published = 0 } = this.read(entry);
+      const start = { ...base, state: expired(this.machine, base.state, at) };
+      const { state, projected } = applyEvents(this.machine, start, events, { ...key, now: at });
+      const carried = carriesOver && base.unpublished?.filter(({ seq }) => seq > published);
       return {
         version,
         state,
-        untold: carriesOver ? [...(base.untold ?? []), ...news] : news,
+        unpublished: carried ? carried.concat(projected) : projected,
         eventCount: before + events.length,
         weight: Math.max(base.weight, entry.body.length),
       };

@@ -15,7 +15,7 @@ const LEAST_WEIGHT = Math.ceil(MAX_WEIGHT / 20_000);
 export interface Cached<State> {
   stored: Stored<State>;
   /** What this process has sent, or is sending. Absent when it cannot know what was sent. */
-  sent?: { owedIds: Set<string>; by: Sending };
+  sent?: { ids: Set<string>; by: Sending };
 }
 
 /** Undefined if the read had no room for it. */
@@ -44,7 +44,7 @@ export class MachineCache<State, Event> {
     });
     this.reader = new Batcher(
       (keys) => this.refresh(keys),
-      (task, isQuiet) => clock.soon(task, isQuiet),
+      (task) => clock.soon(task),
     );
   }
 

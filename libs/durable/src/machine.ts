@@ -29,25 +29,22 @@ export interface Machine<State, Input, Event, Facts = undefined> extends Format 
   /** Records nothing for a repeat, and throws a BelayError to refuse. */
   decide(state: State | undefined, input: Input | Tick, at: Moment, facts: Facts): Event[];
   evolve(state: State | undefined, event: Event, at: Moment): State;
-  /** Spares `evolve` and `tell`: the state that `decide` reached with this very list, if its events tell nothing. */
+  /** Spares `evolve` and `project`: the state that `decide` reached with this very list, if that has nothing to publish. */
   reached?(events: Event[]): State | undefined;
   /** Every message that this state still needs delivered. The host may send each many times. */
   owed(state: State, key: Key): Outgoing[];
   /** For a journal: the messages that report an event. They are owed until known to have left. */
-  tell?(happening: Happening<State, Event>): Outgoing[];
+  project?(happening: Happening<State, Event>): Outgoing[];
+  /** Joins what several events report into fewer messages. */
+  merge?(messages: Outgoing[]): Outgoing[];
+  /** For a journal: what time alone changes. A change is an entry, which may have no events. */
+  expire?(state: State, now: number): State;
   /** When it wants a tick. For one state, a later `now` never gives an earlier answer. */
   dueAt(state: State, now: number): number | null;
   /** What answers this input, given the state after it. Every repeat is answered too. */
   reply?(state: State | undefined, input: Input | Tick, at: Moment): Outgoing[];
   /** Whether only repeats can still come, so that it need not stay in memory. */
   isOver?(state: State): boolean;
-  /** Whether requests write so many of its kind that a large commit should share one alarm. */
-  sharesAlarms?: true;
-  /**
-   * The topics that may hear of a write once it has its place, before it is on disk. Their handlers must
-   * be another service's, and do nothing outside Belay until a write of their own has landed.
-   */
-  sendsAhead?: readonly Outgoing['topic'][];
   /** The run that it works for, for the log. */
   about?(state: State): RunIds;
 }
@@ -55,7 +52,7 @@ export interface Machine<State, Input, Event, Facts = undefined> extends Format 
 /** A machine that keeps no history: its only event is its next state. */
 export type RowMachine<State, Input, Facts = undefined> = Omit<
   Machine<State, Input, State, Facts>,
-  'evolve' | 'reached' | 'tell'
+  'evolve' | 'reached' | 'project' | 'merge' | 'expire'
 >;
 
 const SOONEST_REMINDER_MS = 30_000;

@@ -1,3 +1,4 @@
+import type { Outgoing } from '@belay/bus';
 import type { Key } from '@belay/store';
 import { type Decision, decideAll } from './decision.ts';
 import type { Cached } from './machine-cache.ts';
@@ -13,8 +14,11 @@ export interface Outcome<State, Event> {
   sent: Promise<void>;
 }
 
-/** A message comes again until it is handled. A caller does not, so its write carries an alarm. */
-export type Source = 'message' | 'caller' | 'alarm' | 'receipt';
+/**
+ * A message comes again until it is handled. A caller does not, so its write carries an alarm. The host's own
+ * `feed` sends what could wait, and its `receipt` records that this has left.
+ */
+export type Source = 'message' | 'caller' | 'alarm' | 'feed' | 'receipt';
 
 export interface Submission<State, Input, Event> {
   key: Key;
@@ -26,49 +30,56 @@ export interface Submission<State, Input, Event> {
   reject(error: unknown): void;
 }
 
-export interface Turn<State, Input, Event> {
+/** What one batch has for one machine. */
+export interface Job<State, Input, Event> {
   key: Key;
   submissions: Submission<State, Input, Event>[];
 }
 
-export interface Plan<State, Input, Event> extends Turn<State, Input, Event> {
+export interface Plan<State, Input, Event> extends Job<State, Input, Event> {
   base: Cached<State>;
   decision: Decision<State, Event>;
   change: Change<State, Event> | undefined;
   dueAt: number | null;
   /** Whether the store will hold an alarm that has no use once the messages have left. */
   leavesAlarm: boolean;
+  /** What its events report, and whether all of that may wait. */
+  reports: Outgoing[];
+  mayWait: boolean;
   /** Once its decision stands. */
   stored?: Stored<State>;
 }
 
-export type Standing<State, Input, Event> = Plan<State, Input, Event> & { stored: Stored<State> };
+export type Committed<State, Input, Event> = Plan<State, Input, Event> & { stored: Stored<State> };
 
 /** What one machine would write and send for its inputs, if `base` is still its latest state. */
 export function planOf<State, Input, Event, Facts>(
   machine: Machine<State, Input, Event, Facts>,
   { keepsOldAlarms }: Storage<State, Event>,
-  turn: Turn<State, Input, Event>,
+  job: Job<State, Input, Event>,
   base: Cached<State>,
   now: number,
   facts: Facts,
 ): Plan<State, Input, Event> {
-  const { key, submissions } = turn;
-  const before = base.stored.state;
-  const inputs = submissions.map(({ input }) => input);
+  const { key, submissions } = job;
+  const { state: before, unpublished: earlier = [] } = base.stored;
+  const inputs = submissions.flatMap(({ input, source }) => (isOwn(source) ? [] : [input]));
   const at = { tenant: key.tenant, id: key.id, now };
   const decision = decideAll(machine, base.stored, inputs, at, facts);
-  const { untold: earlier = [] } = base.stored;
-  const carried = base.sent?.by.status === 'left' ? [] : earlier;
-  const untold = carried.concat(decision.news);
-  decision.owed = decision.owed.concat(untold);
   const { state, events } = decision;
-  const isReceipt = hasSource(turn, 'receipt') && carried.length < earlier.length;
+  const left = base.sent?.by.status === 'left' ? base.sent.ids : undefined;
+  const carried = left ? earlier.filter(({ message }) => !left.has(message.id)) : earlier;
+  const unpublished = carried.concat(decision.projected);
+  const isReceipt = hasSource(job, 'receipt') && carried.length < earlier.length;
+  const mayWait =
+    !hasSource(job, 'alarm') &&
+    !hasSource(job, 'feed') &&
+    unpublished.every(({ message }) => message.mayWait);
 
   const dueAt = state ? machine.dueAt(state, now) : null;
   const wasDueAt = before ? machine.dueAt(before, now) : null;
   const change =
-    state && (events.length > 0 || isReceipt)
+    state && (events.length > 0 || state !== before || isReceipt)
       ? {
           key,
           base: base.stored,
@@ -77,14 +88,17 @@ export function planOf<State, Input, Event, Facts>(
           now,
           dueAt,
           needsAlarm: (dueAt ?? Infinity) < (wasDueAt ?? Infinity),
-          untold,
-          carriesOver: carried.length > 0,
+          unpublished,
+          published: carried[0] && carried[0].seq - 1,
         }
       : undefined;
   const cameToRest = keepsOldAlarms && dueAt === null && wasDueAt !== null;
-  const leavesAlarm = hasSource(turn, 'alarm') || cameToRest;
-  return { key, submissions, base, decision, change, dueAt, leavesAlarm, stored: undefined };
+  const leavesAlarm = hasSource(job, 'alarm') || cameToRest;
+  const reports = (change ? unpublished : earlier).map(({ message }) => message);
+  return { key, submissions, base, decision, change, dueAt, leavesAlarm, reports, mayWait };
 }
+
+export const isOwn = (source: Source): boolean => source === 'feed' || source === 'receipt';
 
 export function hasSource(
   { submissions }: { submissions: { source: Source }[] },
@@ -97,13 +111,15 @@ export function hasSource(
 export function isExposed<State, Input, Event>(
   plan: Plan<State, Input, Event>,
 ): plan is Plan<State, Input, Event> & { change: Change<State, Event> } {
-  const { change, decision, submissions } = plan;
-  return (
-    !!change && decision.owed.length > 0 && submissions.some(({ source }) => source !== 'message')
-  );
+  const { change, decision, reports } = plan;
+  const owes = decision.owed.length + reports.length > 0;
+  return !!change && owes && (hasSource(plan, 'caller') || hasSource(plan, 'alarm'));
 }
 
 /** A request that changed nothing has no sending of its own, and no lost one to make up for. */
 export function isIdle(plan: { change: unknown; submissions: { source: Source }[] }): boolean {
-  return !plan.change && plan.submissions.every(({ source }) => source === 'caller');
+  return (
+    !plan.change &&
+    plan.submissions.every(({ source }) => source === 'caller' || source === 'receipt')
+  );
 }

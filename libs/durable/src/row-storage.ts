@@ -5,7 +5,6 @@ import type {
   ErasableTable,
   Key,
   Listing,
-  OnPlaced,
   RowQuery,
   RowWrite,
   Store,
@@ -180,14 +179,11 @@ export class RowStorage<State, Index extends string = never> implements Storage<
     return this.table.put(rows.map(({ key, version, state }) => this.rowOf(key, version, state)));
   }
 
-  async commit(
-    changes: Change<State, State>[],
-    onPlaced?: OnPlaced,
-  ): Promise<(Stored<State> | undefined)[]> {
+  async commit(changes: Change<State, State>[]): Promise<(Stored<State> | undefined)[]> {
     const rows = changes.map(({ key, base, state, dueAt }) =>
       this.rowOf(key, base.version + 1, state, dueAt),
     );
-    const landed = await this.table.put(rows, onPlaced);
+    const landed = await this.table.put(rows);
     return rows.map(({ version, body }, i) =>
       landed[i]
         ? { version, state: changes[i]?.state, eventCount: 0, weight: body.length }

@@ -1,6 +1,12 @@
 import type { Outgoing } from '@belay/bus';
 import { type Format, messageOf, upgraded } from '@belay/messages';
-import { type Alarms, type Key, type OnPlaced, RecordFault } from '@belay/store';
+import { type Alarms, type Key, RecordFault } from '@belay/store';
+
+/** A message that reports the event `seq`. */
+export interface Projected {
+  seq: number;
+  message: Outgoing;
+}
 
 /** A machine as the store had it at one version. */
 export interface Stored<State> {
@@ -9,8 +15,8 @@ export interface Stored<State> {
   eventCount: number;
   /** Roughly what it costs to keep in memory, in characters. */
   weight: number;
-  /** What its events tell, back to the last version whose messages are known to have left. */
-  untold?: Outgoing[];
+  /** What its events report, from the first whose messages are not known to have left. */
+  unpublished?: Projected[];
 }
 
 export const NOTHING_STORED: Stored<never> = {
@@ -29,9 +35,9 @@ export interface Change<State, Event> {
   dueAt: number | null;
   /** False when an alarm of an earlier version rings in time. */
   needsAlarm: boolean;
-  untold: Outgoing[];
-  /** Whether `untold` still holds some of earlier versions. */
-  carriesOver: boolean;
+  unpublished: Projected[];
+  /** The last event whose messages are known to have left, if that is not the last of `base`. */
+  published?: number;
 }
 
 export interface Known<State> {
@@ -80,10 +86,7 @@ export interface Storage<State, Event> {
   /** Hears of a record that a query passed over. */
   onUnreadable?: (key: Key, unreadable: Unreadable) => void;
   /** Gives undefined for a change whose base is no longer the latest. */
-  commit(
-    changes: Change<State, Event>[],
-    onPlaced?: OnPlaced,
-  ): Promise<(Stored<State> | undefined)[]>;
+  commit(changes: Change<State, Event>[]): Promise<(Stored<State> | undefined)[]>;
 }
 
 export function readStored<Body>(format: Format, text: string): Body {

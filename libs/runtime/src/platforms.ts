@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { connectKafka, EmbeddedBus } from '@belay/bus';
 import { addressFileOf, type ClusterSettings, Config } from '@belay/config';
 import type { ProcessSettings } from '@belay/config';
-import { type Clock, clusterClock } from '@belay/durable';
+import type { Clock } from '@belay/durable';
 import { type ServiceName, SERVICES } from '@belay/messages';
 import { SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
@@ -10,7 +10,7 @@ import { cancelAbandoned } from './left-runs.ts';
 import { type Runtime, startRuntime } from './runtime.ts';
 import { connectMongo, openDataFile } from './stores.ts';
 
-// The two ways to run. They differ in their store, their bus and how soon a batch starts.
+// The two ways to run. They differ in their store and their bus.
 
 export interface EmbeddedOptions extends ProcessSettings {
   dataFolder: string;
@@ -75,7 +75,7 @@ export async function startOnFolder(
 
 export async function startOnCluster(
   services: readonly ServiceName[],
-  { kafka, mongoUrl, configFile, clock = clusterClock, ...settings }: ClusterOptions,
+  { kafka, mongoUrl, configFile, clock, ...settings }: ClusterOptions,
 ): Promise<Runtime> {
   const config = Config.load(configFile);
   const log = createLog(services.length === SERVICES.length ? 'belay' : services.join());

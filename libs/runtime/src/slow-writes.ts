@@ -8,8 +8,7 @@ import type { SlowWork } from '@belay/telemetry';
 export function watchSends(bus: Bus, system: string, slow: SlowWork): void {
   const send = bus.send.bind(bus);
   bus.send = (records) => {
-    // The bus holds these back on purpose.
-    if (records.length === 0 || records.some(({ mayLinger }) => mayLinger)) return send(records);
+    if (records.length === 0) return send(records);
     return slow.watch(
       () => send(records),
       () => {

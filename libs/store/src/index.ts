@@ -1,4 +1,4 @@
-export { atOnceIfQuiet, Batcher } from './batcher.ts';
+export { Batcher } from './batcher.ts';
 export { digest, timedDigest } from './digest.ts';
 export { isWhole, sizeOf } from './large-bodies.ts';
 export { load } from './loading.ts';

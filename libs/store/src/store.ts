@@ -25,7 +25,7 @@ export class Store {
     const large = new LargeBodies(this.blobs, name);
     return {
       ...alarmsOf(journal),
-      append: async (entries, onPlaced) => journal.append(await large.spill(entries), onPlaced),
+      append: async (entries) => journal.append(await large.spill(entries)),
       read: async (ranges, maxBytes) => {
         const found = await journal.read(ranges, maxBytes);
         if (maxBytes !== undefined) return found;
@@ -71,9 +71,9 @@ export class Store {
     }
     return {
       ...alarmsOf(table),
-      put: async (rows, onPlaced) => {
+      put: async (rows) => {
         const small = await large.spill(rows);
-        const landed = await table.put(small, onPlaced);
+        const landed = await table.put(small);
         const spilled = small.filter((row, i) => landed[i] && isSpilled(row));
         // The write has landed, whatever becomes of this. The next large version tidies up.
         if (spilled.length > 0) await large.removeEarlier(spilled).catch(() => undefined);

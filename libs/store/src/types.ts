@@ -33,12 +33,6 @@ export interface Alarms {
   reschedule(alarms: Alarm[]): Promise<void>;
 }
 
-/**
- * May be called before a write is on disk, if every part of it has won its version. No later write
- * then lands without it. Only the embedded store can know this, since it has one writer.
- */
-export type OnPlaced = () => void;
-
 interface JournalEntry extends Key, Versioned {
   dueAt?: number | null;
 }
@@ -51,7 +45,7 @@ export interface JournalRange extends Key {
 /** Streams of entries that change only when they are erased. */
 export interface Journal extends Alarms {
   /** For each entry: true once it is on disk, or false if its version was taken. */
-  append(entries: JournalEntry[], onPlaced?: OnPlaced): Promise<boolean[]>;
+  append(entries: JournalEntry[]): Promise<boolean[]>;
   /** With `maxBytes`, a larger body may come as `LEFT_OUT` and its bytes. */
   read(ranges: JournalRange[], maxBytes?: number): Promise<Versioned[][]>;
   /**
@@ -103,7 +97,7 @@ export interface Stretch {
 /** Rows that are replaced whole. */
 export interface Table<Index extends string = never> extends Alarms {
   /** For each row: true once it is on disk, or false if it is no longer at the version before. */
-  put(rows: RowWrite<Index>[], onPlaced?: OnPlaced): Promise<boolean[]>;
+  put(rows: RowWrite<Index>[]): Promise<boolean[]>;
   /** With `maxBytes`, a larger body may come as `LEFT_OUT` and its bytes. */
   get(keys: Key[], maxBytes?: number): Promise<(Row | undefined)[]>;
   /** In order of position. */

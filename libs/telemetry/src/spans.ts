@@ -1,5 +1,11 @@
 import { hash } from 'node:crypto';
-import type { ServiceName, Span } from '@belay/messages';
+import {
+  type Charge,
+  type ServiceName,
+  type Span,
+  type TimedAttempt,
+  toUsd,
+} from '@belay/messages';
 import { parseTraceParent } from '@opentelemetry/core';
 
 /** Names from OpenTelemetry's GenAI conventions, which are not stable yet, and our own. */
@@ -71,6 +77,37 @@ export function spanAt(
   { name, start, end, attributes }: Pick<Span, 'name' | 'start' | 'end' | 'attributes'>,
 ): Span {
   return { traceId, spanId, parentSpanId, service, name, start, end, attributes };
+}
+
+/** One for each model that a call was sent to. The last has the charge. */
+export function spansOfAttempts(
+  operation: 'chat' | 'embeddings',
+  traceparent: string | undefined,
+  { id, attempts, charge }: { id: string; attempts: TimedAttempt[]; charge: Charge | null },
+): Span[] {
+  return attempts.flatMap(({ model, provider, requested, result, start, end }, i) => {
+    if (result === 'skipped' || start === undefined || end === undefined) return [];
+    const billed = i === attempts.length - 1 ? charge : null;
+    return spanAt(placeSpan(traceparent, seedOfAttempt(id, i)), 'llm-router', {
+      name: `${operation} ${model}`,
+      start,
+      end,
+      attributes: {
+        [ATTRIBUTE.operation]: operation,
+        [ATTRIBUTE.provider]: provider,
+        [ATTRIBUTE.model]: requested ?? model,
+        [ATTRIBUTE.inputTokens]: billed?.inputTokens,
+        [ATTRIBUTE.outputTokens]: billed?.outputTokens,
+        [ATTRIBUTE.cachedInputTokens]: billed?.cachedInputTokens || undefined,
+        [ATTRIBUTE.cacheWriteTokens]: billed?.cacheWriteTokens || undefined,
+        [ATTRIBUTE.reasoningTokens]: billed?.reasoningTokens || undefined,
+        [ATTRIBUTE.costUsd]:
+          billed && (billed.priced || billed.nanos !== '0') ? toUsd(billed.nanos) : undefined,
+        [ATTRIBUTE.estimated]: billed?.estimated,
+        [ATTRIBUTE.error]: result === 'answered' ? undefined : result,
+      },
+    });
+  });
 }
 
 /** What ties a line of the log to a run. */

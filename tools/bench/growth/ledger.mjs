@@ -49,16 +49,14 @@ const requestOf = (n) => ({
 const closeOf = (n) => ({
   type: 'hold.close',
   ...refOf(n),
-  billed: {
-    grant: n + 2,
-    charge: { ...CHARGE, estimated: false, priced: true, purpose: 'answer' },
-  },
+  grant: n + 2,
+  charges: [{ ...CHARGE, estimated: false, priced: true, purpose: 'answer' }],
 });
 
 const recordOf = (body) => ({
   topic: 'ledger',
   key: 'default/',
-  value: JSON.stringify({ v: 1, id: `${body.type}/${body.id}/`, tenant: 'default', body }),
+  value: JSON.stringify({ v: 2, id: `${body.type}/${body.id}/`, tenant: 'default', body }),
   headers: { traceparent: `00-${randomUUID().replaceAll('-', '')}-00f067aa0ba902b7-01` },
 });
 

@@ -3,6 +3,7 @@ import { Config } from '@belay/config';
 import { Durable } from '@belay/durable';
 import {
   type Budget,
+  BUDGET_LEASE_MS,
   type BudgetDefinition,
   type Caller,
   EACH_USER,
@@ -18,9 +19,12 @@ import { counterOf } from '../holds/claims.ts';
 import { counterIn, rolledTo, StaleShelf } from '../holds/counters.ts';
 import { keyedCounter } from '../holds/keyed-hashes.ts';
 import { Ledger } from '../holds/ledger.ts';
+import { budgetsCovering } from '../holds/scopes.ts';
 import { Shelf } from '../holds/shelf.ts';
 import type { Books, Counter } from '../holds/state.ts';
 import { counterOfAll, digestOfBudget, missingBudget } from './decide-budgets.ts';
+
+const LOOK_EVERY_MS = 100;
 
 /** Budgets lie in the ledger itself, so a change and a hold are in one order on every replica. */
 @Injectable()
@@ -50,11 +54,13 @@ export class Budgets {
     await this.ledger.keyedBooks(tenant);
     for (;;) {
       const books = await this.ledger.booksOf(tenant);
-      const saved = books.budgets.get(name);
-      const unshelved = await this.shelf.read(tenant, books, saved ? [counterOfAll(saved)] : []);
+      const old = books.budgets.get(name);
+      const unshelved = await this.shelf.read(tenant, books, old ? [counterOfAll(old)] : []);
       const input = { type: 'budget.save', name, definition, by, unshelved } as const;
       try {
-        return await this.viewOf(tenant, await this.ledger.submit(tenant, input), name);
+        const saved = await this.ledger.submit(tenant, input);
+        await this.outlastLeases(tenant, saved, name);
+        return await this.viewOf(tenant, saved, name);
       } catch (error) {
         if (!(error instanceof StaleShelf)) throw error;
       }
@@ -81,6 +87,20 @@ export class Budgets {
       items: await Promise.all(items.map((name) => this.viewOf(tenant, books, name))),
       next,
     };
+  }
+
+  /** A run may draw on a lease from before the change, until it returns that or its time is up. */
+  private async outlastLeases(tenant: string, books: Books, name: string): Promise<void> {
+    let leases = [...books.open].flatMap(([id, hold]) => {
+      if (hold.kind !== 'model' || !hold.grant.lease) return [];
+      const covering = budgetsCovering(books, { call: hold.account, user: hold.account.user });
+      return covering.some(([one]) => one === name) ? id : [];
+    });
+    for (let ms = 0; leases.length > 0 && ms < BUDGET_LEASE_MS; ms += LOOK_EVERY_MS) {
+      await new Promise<void>((resume) => this.durable.clock.after(LOOK_EVERY_MS, resume));
+      const { open } = await this.ledger.booksOf(tenant);
+      leases = leases.filter((id) => open.has(id));
+    }
   }
 
   private async viewOf(tenant: string, books: Books, name: string, user?: string): Promise<Budget> {

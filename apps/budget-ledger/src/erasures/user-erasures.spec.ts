@@ -68,7 +68,7 @@ async function start() {
   const close = ({ id, grant }) =>
     hear({
       ...{ type: 'hold.close', id, runId: id },
-      billed: { grant: grant.number, charge: chargeOf(grant.worstCase.outputTokens) },
+      ...{ grant: grant.number, charges: [chargeOf(grant.worstCase.outputTokens)] },
     });
   return {
     ...{ hear, hold, close, budgets, events },

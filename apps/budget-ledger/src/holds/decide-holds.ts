@@ -1,10 +1,11 @@
-import type { Bodies, Charge } from '@belay/messages';
+import type { Bodies } from '@belay/messages';
 import { periodOf } from '@belay/rules';
 import { thresholdsPassed } from '../budgets/thresholds.ts';
 import { modelDenial, type Standing, standingsOf, toolDenial } from './assess.ts';
 import { amountIn, type Request } from './claims.ts';
 import type { Unshelved } from './counters.ts';
 import type { Draft } from './draft.ts';
+import { callsToHold } from './leases.ts';
 import type { Asker, Hold, Share } from './state.ts';
 
 export type PreparedRequest = Request & { unshelved: Unshelved; traceparent?: string };
@@ -47,10 +48,11 @@ function grant(draft: Draft, request: Request, asker: Asker, standings: Standing
   // Two limits may watch one counter, which counts the call once.
   const distinct = new Map(standings.map((standing) => [standing.counter, standing]));
   const countedAt = request.type === 'limit.request' ? request.countedAt : undefined;
+  const calls = request.type === 'hold.request' ? callsToHold(request, standings, draft.now) : 1n;
   const shares = [...distinct.values()].map((standing): Share => {
     const { counter, count, amount, budget, team } = standing;
     if (countedAt === undefined)
-      return Object.assign(draft.take(counter, count, amount), { budget, team });
+      return Object.assign(draft.take(counter, count, amount * calls), { budget, team });
     const isStillCounted =
       periodOf(countedAt, standing) === periodOf(count.usedAt, standing) &&
       amount <= BigInt(count.spent);
@@ -75,6 +77,9 @@ function grant(draft: Draft, request: Request, asker: Asker, standings: Standing
     });
   }
   const { id, runId, call, user, labels, prices, undeclared, worstCase } = request;
+  const [tokens, nanos] = [amountIn('tokens', worstCase), amountIn('usd', worstCase)];
+  const lease =
+    calls > 1n ? { tokens: Number(tokens * calls), nanos: String(nanos * calls) } : undefined;
   const hold: Hold = {
     runId,
     traceparent: asker.traceparent,
@@ -82,25 +87,24 @@ function grant(draft: Draft, request: Request, asker: Asker, standings: Standing
     grantedAt,
     shares,
     kind: 'model',
-    grant: { number, worstCase, prices, undeclared },
+    grant: { number, worstCase, prices, undeclared, lease },
     account: { runId, agent: call.agent, user, labels, grantedAt },
   };
   draft.record({ type: 'hold.set', id, hold });
 }
 
-// A request repeated after its close is granted anew. The call's row does not act again, and
-// reports the first grant, so the second hold closes at nothing.
-
-export function onModelClose(draft: Draft, { id, billed }: Message<'hold.close'>): void {
+/** A request that is repeated after its close is granted anew. No call runs under that grant, so it closes at nothing. */
+export function onModelClose(draft: Draft, { id, grant, ...close }: Message<'hold.close'>): void {
   const hold = draft.books.open.get(id);
   if (hold?.kind !== 'model') return draft.moveLines(draft.leave(id));
-  const charge: Charge | undefined =
-    billed?.grant === hold.grant.number ? billed.charge : undefined;
-  draft.record({ type: 'hold.closed', id, spend: charge && { account: hold.account, charge } });
+  if (grant > hold.grant.number) return;
+  const charges = grant === hold.grant.number ? close.charges : [];
+  const spend = charges.length > 0 ? { account: hold.account, charges } : undefined;
+  draft.record({ type: 'hold.closed', id, spend });
   for (const share of hold.shares) {
     const before = draft.counter(share.counter);
     const { unit } = share.budget ?? share.team ?? {};
-    const spent = charge && unit ? amountIn(unit, charge) : 0n;
+    const spent = unit ? charges.reduce((sum, charge) => sum + amountIn(unit, charge), 0n) : 0n;
     draft.adjust(share, { held: -BigInt(share.amount), spent, holders: -1 });
     for (const event of thresholdsPassed(draft, share, before, hold.runId))
       draft.record({ type: 'threshold.passed', event });

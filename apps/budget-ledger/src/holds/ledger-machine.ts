@@ -29,9 +29,17 @@ const booksAfter = new WeakMap<LedgerEvent[], Books>();
 
 export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   name: 'ledgers',
-  format: 2,
-  // It reads as it is. The number keeps out a build that would count under plain ids.
-  migrations: { 1: (entry: object) => entry },
+  format: 3,
+  migrations: {
+    // It reads as it is. The number keeps out a build that would count under plain ids.
+    1: (entry: object) => entry,
+    2: (entry: { events: { spend?: { account: object; charge: object } }[] }) => ({
+      ...entry,
+      events: entry.events.map(({ spend, ...event }) =>
+        spend ? { ...event, spend: { account: spend.account, charges: [spend.charge] } } : event,
+      ),
+    }),
+  },
   decide(books = EMPTY_BOOKS, input, { now }) {
     const draft = new Draft(books, now);
     decideInto(draft, input);
@@ -42,8 +50,7 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   evolve,
   reached: (events) => booksAfter.get(events),
   owed: (books, { tenant }) => owed(books, tenant),
-  sendsAhead: ['models', 'tools'],
-  tell({ tenant, seq, now, event }) {
+  project({ tenant, seq, now, event }) {
     if (event.type !== 'budget.saved' && event.type !== 'budget.deleted') return [];
     const data = { name: event.name, ...('budget' in event && event.budget), number: undefined };
     return [auditOf(tenant, seq, { type: event.type, at: now, actor: event.by, data })];

@@ -30,7 +30,8 @@ const close = (id, grant, outputTokens) =>
     type: 'hold.close',
     id,
     runId: `run-${id}`,
-    billed: { grant, charge: { model: 'model', inputTokens: 0, outputTokens, nanos: '0' } },
+    grant,
+    charges: [{ model: 'model', inputTokens: 0, outputTokens, nanos: '0' }],
   });
 
 let store, durables;

@@ -1,6 +1,7 @@
 import type { Refusal } from '@belay/bus';
 import { Config, PriceList } from '@belay/config';
 import { Durable, type Host, JournalStorage, type Recorded } from '@belay/durable';
+import { toUsd } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { claimsOf, worstCaseOf } from './claims.ts';
@@ -40,6 +41,9 @@ export class Ledger {
     this.journal.onRecorded = ({ tenant }, decision) => {
       const events = decision.events.filter(({ type }) => type === 'hold.closed');
       this.servedFor(tenant).push({ ...decision, events });
+      for (const event of events)
+        for (const { model, nanos } of ('spend' in event && event.spend?.charges) || [])
+          durable.metrics.count('belay_spend_usd_total', { tenant, model }, Number(toUsd(nanos)));
     };
     this.host = durable.host(ledgerMachine, this.journal);
     durable.every(SHELVE_EVERY_MS, 'shelving counters', async () => {

@@ -1,6 +1,6 @@
 import { commandTo, type Outgoing, spansTo } from '@belay/bus';
 import type { Moment } from '@belay/durable';
-import { askerOf, toUsd } from '@belay/messages';
+import { askerOf } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
 import { modelDenial, standingsOf, toolDenial } from './assess.ts';
 import type { PreparedRequest } from './decide-holds.ts';
@@ -24,15 +24,17 @@ export function owed({ callbacks, notices }: Books, tenant: string): Outgoing[] 
   ];
 }
 
-/** Only a call's own row closes its hold, so the row is asked when that is overdue. */
+/** No timeout frees a hold. Whoever knows what it has cost is asked, when that is overdue. */
 export function inquiries({ open }: Books, { tenant, now }: Moment): Outgoing[] {
   return [...open]
     .filter(([, { grantedAt }]) => now - grantedAt >= OVERDUE_MS)
-    .map(([id, { kind, runId, traceparent }]) =>
-      kind === 'model'
-        ? commandTo('models', { tenant, traceparent }, { type: 'model.inquire', id, runId })
-        : commandTo('tools', { tenant, traceparent }, { type: 'tool.inquire', id, runId }),
-    );
+    .map(([id, { kind, runId, traceparent, grant }]) => {
+      const sender = { tenant, traceparent };
+      if (kind === 'tool') return commandTo('tools', sender, { type: 'tool.inquire', id, runId });
+      return askerOf(id) === 'runs'
+        ? commandTo('runs', sender, { type: 'hold.inquire', id, runId, grant: grant.number })
+        : commandTo('models', sender, { type: 'model.inquire', id, runId });
+    });
 }
 
 /**
@@ -79,15 +81,9 @@ export function passOn(
       : [];
   }
   if (hold?.kind === 'model') {
-    const { grant } = hold;
-    const call = commandTo('models', sender, {
-      type: 'model.call',
-      id,
-      runId,
-      call: request.call,
-      grant,
-    });
-    return withSpan(call, 'hold', 'granted', { [ATTRIBUTE.heldUsd]: toUsd(grant.worstCase.nanos) });
+    const grant = { ...hold.grant, grantedAt: hold.grantedAt };
+    const { call } = request;
+    return [commandTo('models', sender, { type: 'model.call', id, runId, call, grant })];
   }
   const error = modelDenial(request, standings);
   if (!error) return [];

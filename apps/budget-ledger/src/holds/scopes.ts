@@ -31,7 +31,10 @@ function indexOf(budgets: Books['budgets']): Index {
 }
 
 /** In order of their names. A child's call also counts for each agent above it. */
-export function budgetsCovering({ budgets, secret }: Books, { call, user }: HoldRequest): Named[] {
+export function budgetsCovering(
+  { budgets, secret }: Books,
+  { call, user }: { call: Pick<HoldRequest['call'], 'agent' | 'via'>; user: string | null },
+): Named[] {
   if (budgets.size === 0) return [];
   const { byAgent, hasAliases } = indexOf(budgets);
   const agents = new Set([undefined, call.agent, ...(call.via ?? []).map(({ agent }) => agent)]);

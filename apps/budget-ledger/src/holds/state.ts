@@ -104,7 +104,7 @@ export type LedgerEvent =
   | { type: 'counter.set'; key: string; counter: Counter }
   | { type: 'counters.shelved'; keys: string[] }
   | { type: 'hold.set'; id: string; hold: Hold }
-  | { type: 'hold.closed'; id: string; spend?: { account: Account; charge: Charge } }
+  | { type: 'hold.closed'; id: string; spend?: { account: Account; charges: Charge[] } }
   | { type: 'ticket.queued'; id: string; ticket: Ticket }
   | { type: 'ticket.called'; id: string; callback: Callback }
   | { type: 'ticket.left'; id: string }

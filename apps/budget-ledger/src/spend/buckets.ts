@@ -34,9 +34,17 @@ export function chargesIn(decisions: Recorded<LedgerEvent>[]): Entry[] {
   return decisions.flatMap(({ version, events }) =>
     events.flatMap((event) => {
       if (event.type !== 'hold.closed' || !event.spend) return [];
-      const { account, charge } = event.spend;
+      const { account, charges } = event.spend;
       const { grantedAt: at, agent, user, labels } = account;
-      return { version, at, agent, user, labels, model: charge.model, tally: tallyOf(charge) };
+      return charges.map((charge) => ({
+        version,
+        at,
+        agent,
+        user,
+        labels,
+        model: charge.model,
+        tally: tallyOf(charge),
+      }));
     }),
   );
 }

@@ -26,7 +26,7 @@ export async function markRestored(
     base.state ?? NO_SETTINGS,
   );
   const [stored] = await journal.commit([
-    { key, base, events, state, now, dueAt: now, needsAlarm: true, untold: [], carriesOver: true },
+    { key, base, events, state, now, dueAt: now, needsAlarm: true, unpublished: [], published: 0 },
   ]);
   if (!stored) throw new Error('A gateway is using this store. Stop every service first.');
 }

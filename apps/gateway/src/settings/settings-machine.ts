@@ -55,7 +55,7 @@ function detailsOf(event: SettingsEvent): Record<string, unknown> {
 export const settingsMachine: Machine<Settings, SettingsInput, SettingsEvent> = {
   ...SETTINGS_JOURNAL,
   decide: (settings = NO_SETTINGS, input) => (input.type === 'tick' ? [] : decide(settings, input)),
-  tell({ tenant, seq, now, event }) {
+  project({ tenant, seq, now, event }) {
     const data = detailsOf(event);
     return [auditOf(tenant, seq, { type: event.type, at: now, actor: event.by, data })];
   },

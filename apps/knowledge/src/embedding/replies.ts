@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { commandTo, type Outgoing } from '@belay/bus';
+import { commandTo, type Outgoing, spansTo } from '@belay/bus';
 import { Durable, readStored } from '@belay/durable';
 import type { Bodies, CommandRef, Format, ModelFinished } from '@belay/messages';
 import type { Key, Table } from '@belay/store';
+import { spansOfAttempts } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
 
 const FORMAT: Format = { name: 'embedding_replies', format: 1 };
@@ -26,7 +27,8 @@ export class Replies {
     });
   }
 
-  async deliver(tenant: string, reply: Reply): Promise<void> {
+  async deliver(tenant: string, reply: Reply, traceparent?: string): Promise<void> {
+    if (reply.type === 'model.finished') await this.account(tenant, reply, traceparent);
     const waiter = this.waiting.get(`${tenant}/${reply.id}`);
     if (waiter) return waiter(reply);
     const body = JSON.stringify({ v: FORMAT.format, reply });
@@ -58,7 +60,7 @@ export class Replies {
             new Promise<void>((resume) => (wake = resume)),
           ]);
         const reply = heard.shift() ?? (await this.take(keys))[0]?.reply;
-        if (reply?.type === 'model.finished') return (await this.drop(tenant, reply), reply);
+        if (reply?.type === 'model.finished') return reply;
         if (reply) await this.durable.send([request]);
       }
       await this.durable.send([commandTo('models', request, { type: 'model.withdraw', ...ref })]);
@@ -77,12 +79,20 @@ export class Replies {
     return found;
   }
 
-  /** The router must not keep the vectors of what may be forgotten, nor the ledger a place in line. */
-  private drop(tenant: string, { type, id, runId }: Reply): Promise<void> {
+  /** Whether or not its asker still waits. */
+  private account(tenant: string, reply: ModelFinished, traceparent?: string): Promise<void> {
+    const { id, runId, hold, charge } = reply;
+    const close = { id, runId, grant: hold?.grant ?? 0, charges: charge ? [charge] : [] };
+    const spans = spansOfAttempts('embeddings', traceparent, reply);
     return this.durable.send([
-      type === 'hold.ready'
-        ? commandTo('ledger', { tenant }, { type: 'hold.leave', id, runId })
-        : commandTo('models', { tenant }, { type: 'model.forget', id, runId }),
+      commandTo('ledger', { tenant }, { type: 'hold.close', ...close }),
+      ...(spans.length > 0 ? [spansTo({ tenant, runId }, spans)] : []),
     ]);
+  }
+
+  /** The ledger must not keep a place in line for an asker that has gone. */
+  private async drop(tenant: string, { type, id, runId }: Reply): Promise<void> {
+    if (type === 'hold.ready')
+      await this.durable.send([commandTo('ledger', { tenant }, { type: 'hold.leave', id, runId })]);
   }
 }

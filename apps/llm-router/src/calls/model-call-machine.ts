@@ -1,142 +1,115 @@
+import { commandTo, type Outgoing } from '@belay/bus';
 import type { Erase, Moment, RowMachine } from '@belay/durable';
-import type { Charge, ModelCommand, ModelOutcome } from '@belay/messages';
+import { askerOf, type CallHold, type Charge, type Grant } from '@belay/messages';
+import type { ModelCommand, ModelOutcome, TimedAttempt } from '@belay/messages';
 import { idsOfRun } from '@belay/telemetry';
 import { chargeOfLoss } from '../chain/charges.ts';
-import { owed } from './owed.ts';
-import type { TimedAttempt, CallResult, Call, RunningCall, CallRow } from './state.ts';
+import type { Call, CallResult, CallRow, ClaimedCall } from './state.ts';
 
-export const LEASE_MS = 10_000;
-/** For the owner to find the store again. */
-const GRACE_MS = 8000;
-/** A sweeper that can reach the store is not this late. */
-const LATE_MS = 1000;
+export type CallCommand = Exclude<ModelCommand, { type: 'router.lost' }>;
+type Command = CallCommand & {
+  owner: string;
+  claim: number;
+  isQueued: boolean;
+  traceparent?: string;
+};
 
-type Command = ModelCommand & { owner: string; isQueued: boolean; traceparent?: string };
 export type CallInput =
   | Command
   | Erase
-  | { type: 'renew' }
   | { type: 'risk'; charge: Charge | null; passed: TimedAttempt[] }
-  | { type: 'finish'; result: CallResult };
+  /** Its owner no longer has it, and was last heard of then. */
+  | { type: 'lapse'; heardAt: number };
 
-/** Whatever reaches this row first decides whether the call is made, and it is made once. `startedAt` is of this process. */
-export const modelCallMachine = (startedAt: number): RowMachine<CallRow, CallInput> => ({
+const INTERRUPTED = { outcome: { kind: 'interrupted' }, charge: null, activeMs: 0 } as const;
+
+/** Whatever reaches this row first decides whether the call is made, and it is made once. */
+export const modelCallMachine: RowMachine<CallRow, CallInput> = {
   name: 'model_calls',
-  format: 1,
+  format: 2,
+  migrations: {
+    1: ({ state: { grant, ...row } }: { state: { grant: number | null; startedAt?: number } }) => ({
+      state: { ...row, claimedAt: row.startedAt, hold: grant === null ? undefined : { grant } },
+    }),
+  },
 
   decide(row, input, at) {
-    if (input.type === 'model.forget')
-      return row?.result?.outcome.kind === 'answered' ? [erased(row, row.result)] : [];
     if (!row) return 'runId' in input ? [created(input, at)] : [];
-    if (row.result) return input.type === 'erase' ? [erased(row, row.result)] : [];
+    if (input.type === 'erase')
+      return [closed(row, { ...INTERRUPTED, attempts: [], charge: chargeOf(row) })];
+    if (row.result) return [];
     switch (input.type) {
-      case 'finish':
-        return [finished(row, input.result)];
-      case 'renew':
-        return [{ ...row, leaseUntil: at.now + LEASE_MS, graceUntil: undefined }];
       case 'risk':
-        return [
-          {
-            ...row,
-            startedAt: at.now,
-            leaseUntil: at.now + LEASE_MS,
-            graceUntil: undefined,
-            chargeIfLost: input.charge,
-            passed: input.passed,
-          },
-        ];
+        return [{ ...row, startedAt: at.now, chargeIfLost: input.charge, passed: input.passed }];
       case 'model.withdraw':
         return row.isWithdrawn ? [] : [{ ...row, isWithdrawn: true }];
-      case 'tick':
-        if (at.now < lapsesAt(row)) return [];
-        return followsOutage(row, at.now, startedAt)
-          ? [{ ...row, graceUntil: at.now + GRACE_MS }]
-          : [finished(row, lapsed(row))];
+      case 'lapse':
+        return [closed(row, lapsed(row, input.heardAt))];
       default:
         return [];
     }
   },
 
-  isOver: (row) => row.result !== undefined,
-  sharesAlarms: true,
-  sendsAhead: ['runs', 'ledger'],
+  // It is wanted again only for a repeat, a withdrawal or a second model.
+  isOver: () => true,
   about: idsOfRun,
-  owed,
-  reply: (row, input) =>
-    row && 'runId' in input && input.type !== 'model.forget' ? owed(row) : [],
-  dueAt: (row) => (row.result ? null : lapsesAt(row)),
-});
+  owed: (row) => (row.result ? [answerOf(row, row.result)] : []),
+  reply(row, input) {
+    if (!row || !('runId' in input)) return [];
+    const answers = row.result ? [answerOf(row, row.result)] : [];
+    const unused = input.type === 'model.call' && holdOf(input.grant)?.grant;
+    if (!unused || unused === row.hold?.grant) return answers;
+    const close = { id: row.id, runId: row.runId, grant: unused, charges: [] };
+    return [...answers, commandTo('ledger', row, { type: 'hold.close', ...close })];
+  },
+  dueAt: () => null,
+};
 
-const lapsesAt = (row: RunningCall): number => row.graceUntil ?? row.leaseUntil;
+export function answerOf(call: Call, result: CallResult): Outgoing {
+  const { id, runId, hold } = call;
+  return commandTo(askerOf(id), call, { type: 'model.finished', id, runId, hold, ...result });
+}
 
-/**
- * What kept this process from ticking in time has probably kept the owner from renewing. A process that
- * started after the last renewal is late for its own reason, and has probably replaced the owner.
- */
-function followsOutage(row: RunningCall, now: number, startedAt: number): boolean {
-  // A sweeper that is always a little late must not renew the grace for ever.
-  const lateMs = row.graceUntil === undefined ? LATE_MS : GRACE_MS;
-  return startedAt <= row.leaseUntil - LEASE_MS && now - lapsesAt(row) > lateMs;
+const chargeOf = (row: CallRow): Charge | null =>
+  row.result ? row.result.charge : row.chargeIfLost;
+
+function holdOf({ number, grantedAt, lease, worstCase, prices }: Grant): CallHold | undefined {
+  if (grantedAt === undefined) return undefined;
+  const { nanos } = lease ?? worstCase;
+  return {
+    grant: number,
+    grantedAt: grantedAt || undefined,
+    nanos,
+    lease: lease && { ...lease, prices },
+  };
 }
 
 function created(command: Command, { tenant, now }: Moment): CallRow {
-  const { id, runId, traceparent, owner } = command;
-  const call = { tenant, id, runId, traceparent, grant: null };
+  const { id, runId, traceparent, owner, claim } = command;
+  const call = { tenant, id, runId, traceparent };
   if (command.type === 'model.call') {
-    const { grant } = command;
     const chargeIfLost = command.isQueued ? null : chargeOfLoss(command, 0);
-    return {
-      ...call,
-      grant: grant.number,
-      owner,
-      startedAt: now,
-      leaseUntil: now + LEASE_MS,
-      isWithdrawn: false,
-      chargeIfLost,
-      passed: [],
-    };
+    return { ...call, hold: holdOf(command.grant), owner, claim, claimedAt: now, chargeIfLost };
   }
   // A denial, a withdrawal or the ledger's inquiry came first. The row now fences the call.
   const outcome: ModelOutcome =
     command.type === 'model.deny'
       ? { kind: 'failed', error: command.error, excessTokens: command.excessTokens }
-      : { kind: 'interrupted' };
-  return { ...call, result: { outcome, attempts: [], charge: null, activeMs: 0 } };
+      : INTERRUPTED.outcome;
+  return { ...call, result: { ...INTERRUPTED, outcome, attempts: [] } };
 }
 
-function finished(
-  { tenant, id, runId, traceparent, grant }: RunningCall,
-  result: CallResult,
-): CallRow {
-  return { tenant, id, runId, traceparent, grant, result };
+function closed({ tenant, id, runId, traceparent, hold }: Call, result: CallResult): CallRow {
+  return { tenant, id, runId, traceparent, hold, result };
 }
 
-/** The charge stays, since the ledger may yet ask for it. */
-function erased(call: Call, { charge }: CallResult): CallRow {
-  return {
-    ...call,
-    result: { outcome: { kind: 'interrupted' }, attempts: [], charge, activeMs: 0 },
-  };
-}
-
-function lapsed({
-  startedAt: start,
-  leaseUntil,
-  chargeIfLost: charge,
-  passed,
-}: RunningCall): CallResult {
-  if (!charge) return { outcome: { kind: 'interrupted' }, attempts: [], charge, activeMs: 0 };
-  const end = leaseUntil - LEASE_MS;
-  const detail = 'The router stopped during the call.';
-  const attempts: TimedAttempt[] = [
-    ...passed,
-    { model: charge.model, result: 'lost', detail, start, end },
-  ];
+function lapsed(row: ClaimedCall, heardAt: number): CallResult {
+  const { claimedAt, startedAt: start = claimedAt, chargeIfLost: charge, passed = [] } = row;
+  if (!charge) return { ...INTERRUPTED, attempts: [], isLapsed: true };
+  const end = Math.max(start, heardAt);
+  const detail = 'The router stopped during the call, or its answer was lost.';
+  const lost = { model: charge.model, result: 'lost', detail, start, end } as const;
   // Never zero, so that a call that kills its router each time still runs out of time.
-  return {
-    outcome: { kind: 'interrupted' },
-    attempts,
-    charge,
-    activeMs: Math.max(end - start, 1000),
-  };
+  const activeMs = Math.max(end - start, 1000);
+  return { ...INTERRUPTED, attempts: [...passed, lost], charge, activeMs, isLapsed: true };
 }

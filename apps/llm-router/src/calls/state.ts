@@ -1,40 +1,35 @@
-import type { Charge, CommandRef, ModelAttempt, ModelOutcome } from '@belay/messages';
-
-export type TimedAttempt = ModelAttempt & {
-  provider?: string;
-  /** The provider's own name for the model. */
-  requested?: string;
-  start: number;
-  end: number;
-};
+import type { CallHold, Charge, CommandRef, ModelOutcome, TimedAttempt } from '@belay/messages';
 
 export interface CallResult {
   outcome: ModelOutcome;
   attempts: TimedAttempt[];
   charge: Charge | null;
   activeMs: number;
+  isLapsed?: true;
 }
 
 export interface Call extends CommandRef {
   tenant: string;
   traceparent?: string;
-  /** The number of the grant that it ran under, if it ran. */
-  grant: number | null;
+  /** Absent if it did not run, or drew on its run's lease. */
+  hold?: CallHold;
 }
 
-export interface RunningCall extends Call {
+/** It stays so when the call has ended, since its answer goes to its asker and is not stored here. */
+export interface ClaimedCall extends Call {
   result?: undefined;
-  /** The process that holds the lease. */
+  /** The process that makes it. */
   owner: string;
-  startedAt: number;
-  leaseUntil: number;
-  /** Its lease ran out while the store was away, and its owner has until then to renew it. */
-  graceUntil?: number;
-  isWithdrawn: boolean;
+  /** Tells the owner's first sight of the command from its repeats. */
+  claim: number;
+  claimedAt: number;
+  /** When its present model was asked, if that is not the first. */
+  startedAt?: number;
+  isWithdrawn?: boolean;
   /** Null while the call only waits in a queue. */
   chargeIfLost: Charge | null;
   /** The models of the chain that it has left behind. */
-  passed: TimedAttempt[];
+  passed?: TimedAttempt[];
 }
 
-export type CallRow = RunningCall | (Call & { result: CallResult });
+export type CallRow = ClaimedCall | (Call & { result: CallResult });

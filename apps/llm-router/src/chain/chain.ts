@@ -8,13 +8,14 @@ import type {
   ModelAttempt,
   ModelOutcome,
   Price,
+  TimedAttempt,
   TokenUsage,
 } from '@belay/messages';
 import type { Release } from '@belay/work';
 import { Injectable } from '@nestjs/common';
 import type { Admission } from '../breaker/breaker-machine.ts';
 import { Breakers } from '../breaker/breakers.ts';
-import type { CallResult, TimedAttempt } from '../calls/state.ts';
+import type { CallResult } from '../calls/state.ts';
 import { partOfHeap } from '../heap.ts';
 import { whyEmpty } from '../providers/endings.ts';
 import { type Prompt, ProviderFailure } from '../providers/provider.ts';
@@ -32,7 +33,7 @@ const TELLING_SILENCE_MS = 30_000;
 /** How providers guess a prompt's tokens from its bytes, for their rate limits. */
 const BYTES_IN_A_TOKEN = 4;
 const LARGE_ANSWER = 300_000;
-/** It is parsed, stored in its row and sent on. */
+/** It is parsed, sent on and stored in its run. */
 const COPIES_OF_AN_ANSWER = 3;
 
 export interface ChainRequest extends Granted {
@@ -116,7 +117,7 @@ export class Chain {
     }
   }
 
-  /** A large answer keeps its room until its tenant's turn to store it. */
+  /** A large answer keeps its room until its tenant's turn to send it. */
   private async paced(tenant: string, result: CallResult): Promise<CallResult> {
     const { outcome } = result;
     const { text = '', calls = [] } = outcome.kind === 'answered' ? outcome.answer : {};

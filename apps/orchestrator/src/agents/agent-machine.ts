@@ -217,7 +217,7 @@ export const agentMachine: Machine<Agent, AgentInput, AgentEvent> = {
       drafts: isDraft ? [...agent.drafts, versions.length] : agent.drafts,
     };
   },
-  tell({ tenant, id: agent, seq, now, event, after }) {
+  project({ tenant, id: agent, seq, now, event, after }) {
     if (event.type === 'agent.habit_changed' || event.type === 'agent.overridden') return [];
     const change =
       event.type === 'agent.saved'

@@ -97,6 +97,6 @@ export const countingMachine: Machine<Agent, CountingInput, CountingEvent> = {
       keptCounts: { ...agent?.keptCounts, [event.version]: event.kept },
     };
   },
-  tell: ({ event, ...rest }) =>
-    (event.type !== 'agent.counts_kept' && agentMachine.tell?.({ ...rest, event })) || [],
+  project: ({ event, ...rest }) =>
+    (event.type !== 'agent.counts_kept' && agentMachine.project?.({ ...rest, event })) || [],
 };

@@ -28,7 +28,7 @@ const retentionMachine: Machine<Retention, Saved, Saved> = {
   decide: (retention, input) =>
     input.type === 'tick' || input.days === (retention?.days ?? null) ? [] : [input],
   evolve: (_before, { days }) => ({ days }),
-  tell: ({ tenant, seq, now, event: { type, by, days } }) => [
+  project: ({ tenant, seq, now, event: { type, by, days } }) => [
     auditOf(tenant, seq, { type, at: now, actor: by, data: { days } }),
   ],
   owed: () => [],

@@ -6,6 +6,7 @@ import { Injectable } from '@nestjs/common';
 import { Families } from '../forks/families.ts';
 import { RunIndex } from '../lists/run-index.ts';
 import { FailedRuns } from '../resumes/failed-runs.ts';
+import { closeOf } from '../runs/machine/lease.ts';
 import { Runs } from '../runs/runs.ts';
 import type { Survey } from './erasure-machine.ts';
 
@@ -31,6 +32,8 @@ export class RunRemains {
       await this.durable.send([commandTo('runs', key, inquiry)]);
       return undefined;
     }
+    // Once it is erased, it could not tell the ledger what it has spent.
+    await this.durable.send(closeOf(run, run.returned));
     const { endedAt, handover, head } = run;
     const threadId = head.thread?.id ?? '';
     const chapter = handover?.blobs.find(({ owner }) => owner === ownerOfThread(threadId))?.hash;

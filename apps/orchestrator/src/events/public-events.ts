@@ -1,5 +1,11 @@
 import type { Recorded } from '@belay/durable';
-import { type Charge, type RunEvent as PublicEvent, tallyOf, toUsage } from '@belay/messages';
+import {
+  type Charge,
+  type ModelAttempt,
+  type RunEvent as PublicEvent,
+  tallyOf,
+  toUsage,
+} from '@belay/messages';
 import type { OwnCall, RunEvent } from '../runs/machine/events.ts';
 import { isProvisional, outputOf } from '../runs/machine/state.ts';
 import { waitOf } from '../runs/run-view.ts';
@@ -19,6 +25,9 @@ export function publicEventsOf({ at, before, events }: Recorded<RunEvent>): Publ
 }
 
 const usageOf = (charge: Charge | null): object | null => charge && toUsage(tallyOf(charge));
+
+const attemptsIn = (attempts: ModelAttempt[]): ModelAttempt[] =>
+  attempts.map(({ model, result, detail }) => ({ model, result, detail }));
 
 const callsIn = (calls?: OwnCall[]): object[] | undefined =>
   calls?.map((call) => ({
@@ -79,7 +88,7 @@ function show(event: RunEvent): Shown {
           shownText: event.shownText,
           calls,
           finish,
-          attempts,
+          attempts: attemptsIn(attempts),
           usage: usageOf(charge),
         },
       ];
@@ -88,7 +97,14 @@ function show(event: RunEvent): Shown {
       const { id: modelCallId, text, finish, attempts, charge } = event;
       return [
         event.type,
-        { modelCallId, model: charge?.model, text, finish, attempts, usage: usageOf(charge) },
+        {
+          modelCallId,
+          model: charge?.model,
+          text,
+          finish,
+          attempts: attemptsIn(attempts),
+          usage: usageOf(charge),
+        },
       ];
     }
     case 'opinion.read':
@@ -120,7 +136,7 @@ function show(event: RunEvent): Shown {
           modelCallId: event.id,
           text: event.said,
           shownText: event.shownText,
-          attempts: event.attempts,
+          attempts: attemptsIn(event.attempts),
           usage: usageOf(event.charge),
         },
       ];

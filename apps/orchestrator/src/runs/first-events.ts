@@ -53,6 +53,8 @@ const rejected = (head: RunHead, errors: FieldError[]): FirstEvent => ({
 
 /** Works out all that a run is pinned to, which its first event then holds. */
 export class FirstEvents {
+  /** Most conversations fit, and so are stored in their journal alone. */
+  segmentBytes = 128 * 1024;
   private readonly rotations = new LRUCache<string, number>({ max: 10_000 });
 
   constructor(
@@ -173,6 +175,7 @@ export class FirstEvents {
       span: placeSpan(traceparent, this.durable.clock.token()),
       capturesContent: this.agents.config.traces.content || undefined,
       firstModel: saved ? this.firstModelOf(key.tenant, saved.definition) : 0,
+      segmentBytes: this.segmentBytes,
       keptCounts: agent && saved && keptCountsOf(agent, saved),
     };
   }

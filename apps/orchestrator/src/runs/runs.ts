@@ -21,12 +21,15 @@ import { unjudgedOf } from './machine/repeats.ts';
 import { runMachine } from './machine/run-machine.ts';
 import { type ActiveRun, isErased, type RunState } from './machine/state.ts';
 import { namingTheId } from './naming-the-id.ts';
+import { closeOverdue } from './overdue-holds.ts';
 import { plainOutput } from './plain-output.ts';
 
 export const runOfTask = ({ tenant, id, body }: Incoming<Task>): Key => ({
   tenant,
   id: body.id ?? id,
 });
+
+type Reply = Incoming<Exclude<Bodies['runs'], { type: 'hold.inquire' }>>;
 
 const isForChild = (body: Bodies['runs']): body is ChildCommand => body.type.startsWith('child.');
 
@@ -126,20 +129,23 @@ export class Runs {
     });
   }
 
-  onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
-    return this.consume(batch, async (message) => ({
+  async onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
+    for (const { tenant, body } of batch) {
+      if (body.type !== 'hold.inquire') continue;
+      const key = { tenant, id: body.runId };
+      await this.durable.send(
+        await closeOverdue(this.journal, key, await this.host.read(key), body),
+      );
+    }
+    const replies = batch.filter((one): one is Reply => one.body.type !== 'hold.inquire');
+    return this.consume(replies, async (message) => ({
       id: message.body.runId,
       input: await this.inputOf(message),
     }));
   }
 
   /** Adds what a pure decision cannot work out or look up. */
-  private async inputOf({
-    tenant,
-    traceparent,
-    body,
-    mayDefer,
-  }: Incoming<Bodies['runs']>): Promise<RunInput> {
+  private async inputOf({ tenant, traceparent, body, mayDefer }: Reply): Promise<RunInput> {
     const key = { tenant, id: body.runId };
     if (isForChild(body)) {
       const first = await this.firstEvents.ofChild(tenant, body, traceparent);
@@ -176,6 +182,8 @@ export class Runs {
       return { ...body, outcome: { ...body.outcome, result: taken.value, files: taken.files } };
     }
     if (body.type !== 'model.finished') return body;
+    // The call's real answer may be waiting in the tenant's lane.
+    if (body.isLapsed && mayDefer) throw new NotYet();
     const { outcome } = body;
     if (outcome.kind !== 'answered') return { ...body, verdicts: [] };
     if (outcome.answer.calls.length === 0) {

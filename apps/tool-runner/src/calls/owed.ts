@@ -1,5 +1,5 @@
-import { commandTo, noticeOf, type Outgoing, spansTo } from '@belay/bus';
-import { ATTRIBUTE, placeSpan, spanAt, type SpanPlace, traceparentOf } from '@belay/telemetry';
+import { commandTo, noticeOf, type Outgoing } from '@belay/bus';
+import { placeSpan, type SpanPlace, traceparentOf } from '@belay/telemetry';
 import { mayHaveHappened } from './moves.ts';
 import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
 
@@ -12,12 +12,11 @@ export function spanPlaceOf({ traceparent, id }: ToolCall): SpanPlace {
 export function owed(call: ToolCall): Outgoing[] {
   const { id, runId } = call;
   if (call.outcome) {
-    const { outcome, activeMs, resolvedBy, child, spent } = call;
-    const result = { outcome, activeMs, resolvedBy, child, spent };
+    const { outcome, activeMs, resolvedBy, child, spent, attempts } = call;
+    const result = { outcome, activeMs, resolvedBy, child, spent, attempts };
     return [
       commandTo('runs', call, { type: 'tool.finished', id, runId, ...result }),
       ...(call.grant === undefined ? [] : [closeOfHold(call)]),
-      ...spansOf(call),
     ];
   }
   const notices = call.notice
@@ -58,11 +57,7 @@ function toChild(call: OpenCall): Outgoing[] {
   const type = call.isWithdrawn ? 'child.cancel' : 'child.start';
   const command = { type, id, runId: phase.runId, job: { ...job, child: job.child } } as const;
   const sender = { tenant, traceparent: traceparentOf(spanPlaceOf(call)) };
-  // The open span is what leads a reader of the trace to the child.
-  return [
-    { ...commandTo('runs', sender, command), id: `${type}/${phase.runId}` },
-    ...spansOf(call),
-  ];
+  return [{ ...commandTo('runs', sender, command), id: `${type}/${phase.runId}` }];
 }
 
 /** The calls of one tool and one stretch of time share an id, so a dead worker makes one notice of them. */
@@ -107,25 +102,4 @@ function questionOf(call: OpenCall): Outgoing[] {
     starters: job.starters ?? [],
   };
   return [commandTo('approvals', call, { type: 'approval.request', ...ref, subject })];
-}
-
-function spansOf(call: ToolCall): Outgoing[] {
-  if (call.job === null) return [];
-  const { kind } = call.outcome ?? {};
-  const child = !call.outcome && call.phase.at === 'delegated' ? call.phase : call.child;
-  const span = spanAt(spanPlaceOf(call), 'tool-runner', {
-    name: `execute_tool ${call.job.tool}`,
-    start: call.createdAt,
-    end: call.outcome ? call.endedAt : null,
-    attributes: {
-      [ATTRIBUTE.operation]: 'execute_tool',
-      [ATTRIBUTE.tool]: call.job.tool,
-      [ATTRIBUTE.toolCall]: call.job.callId,
-      [ATTRIBUTE.child]: child?.runId,
-      [ATTRIBUTE.attempts]: call.attempts,
-      [ATTRIBUTE.outcome]: kind,
-      [ATTRIBUTE.error]: kind === 'failed' || kind === 'unknown' ? kind : undefined,
-    },
-  });
-  return [spansTo(call, [span])];
 }

@@ -76,8 +76,6 @@ export const toolCallMachine = (
     return [next.job.child ? delegated(next, settings, now) : next];
   },
   isOver: (call) => call.outcome !== undefined,
-  sharesAlarms: true,
-  sendsAhead: ['runs', 'ledger'],
   about: idsOfRun,
   owed,
   reply(call, input) {

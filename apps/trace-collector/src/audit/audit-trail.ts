@@ -1,5 +1,4 @@
 import { saltedDigest } from '@belay/audit';
-import type { Incoming } from '@belay/bus';
 import { Durable, type Order, positionAt, RowStorage } from '@belay/durable';
 import type { Actor, AuditRecord } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
@@ -30,7 +29,7 @@ export class AuditTrail {
     this.tombstones = new RowStorage(durable.store, { name: 'audit_tombstones', format: 1 });
   }
 
-  async collect(batch: Incoming<AuditRecord>[]): Promise<void> {
+  async collect(batch: { tenant: string; body: AuditRecord }[]): Promise<void> {
     const byTenant = new Map<string, Map<string, AuditRecord>>();
     for (const { tenant, body } of batch)
       byTenant.set(tenant, (byTenant.get(tenant) ?? new Map()).set(body.id, body));

@@ -10,7 +10,7 @@ const SPANS = { name: 'spans', format: 1 };
 const ROWS_IN_A_READ = 1000;
 
 type OfRun = Pick<Order, 'tenant' | 'runId'>;
-type Report = Required<SpanReport> & OfRun;
+type Report = Required<Omit<SpanReport, 'records'>> & OfRun;
 
 /** What a row holds: a batch's spans, or a note about the run. */
 interface Body {

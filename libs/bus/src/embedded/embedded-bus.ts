@@ -3,7 +3,7 @@ import type { SqliteFile } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
 import type { Consumer, Topic } from '../bus.ts';
-import { type Pace, restAfter } from '../pace.ts';
+import type { Pace } from '../pace.ts';
 import { persist } from '../persist.ts';
 import { deliveriesOf, type Parcel, Parcels } from './parcels.ts';
 
@@ -79,7 +79,7 @@ export class EmbeddedBus extends Bus {
           this.parcels.remove(parcels);
         });
         count(parcels, -1);
-        if (pace && !isBehind) await sleep(restAfter(sizeOf(parcels), pace), undefined, { signal });
+        if (pace && !isBehind) await sleep(pace.restMs, undefined, { signal });
       }
     };
     // It rejects only when it is stopped, and the batch then waits in the file.

@@ -5,6 +5,7 @@ import type { Consumer, EachBatchHandler } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import { persist } from '../persist.ts';
 import { type Connection, createKafka } from './client.ts';
+import { assigner } from './mixed-cluster.ts';
 
 const SESSION_MS = 8000;
 /** A message ends the wait at once. Heartbeats go between fetches, so an idle member hears of a rebalance this late. */
@@ -73,6 +74,7 @@ export class GroupMember {
     const { groupId, topic } = this.group;
     const consumer = createKafka(this.connection, this.sockets).consumer({
       groupId,
+      partitionAssigners: [assigner],
       sessionTimeout: SESSION_MS,
       rebalanceTimeout: 15_000,
       heartbeatInterval: 1000,

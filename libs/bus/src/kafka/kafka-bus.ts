@@ -11,6 +11,7 @@ import { type Connection, createKafka } from './client.ts';
 import type { KafkaSettings } from './connect.ts';
 import { GroupMember } from './group-member.ts';
 import { loginOf } from './login.ts';
+import { refuseMixedCluster } from './mixed-cluster.ts';
 import { Progress } from './progress.ts';
 import { refusalBehind } from './refusal.ts';
 import { Sender } from './sender.ts';
@@ -59,6 +60,7 @@ export class KafkaBus extends Bus {
         await tokens?.get();
         await bus.admin.connect();
         await createMissingTopics(bus.admin, settings);
+        await refuseMixedCluster(bus.admin, settings.topicPrefix);
         await bus.sender.connect();
       } catch (error) {
         const refusal =

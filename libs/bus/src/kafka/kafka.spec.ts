@@ -87,13 +87,16 @@ it('leaves its group when it stops in the middle of a fetch', async () => {
   expect([before, await members()]).toEqual([1, 0]);
 });
 
-it('sends what lingers when it closes', async () => {
-  const closing = await connectKafka(settings, createLog('test', 'silent'));
-  const sent = closing.send([
-    { topic: 'code', key: 'k', value: 'late', headers: {}, mayLinger: true },
-  ]);
-  await Promise.all([closing.close(), sent]);
-  expect(await read('code', 1)).toEqual(['late']);
+it('refuses to start beside a release whose messages differ', async () => {
+  const start = () => connectKafka(settings, createLog('test', 'silent'));
+  const topic = `${settings.topicPrefix}schedules`;
+  const kafka = new kafkajs.Kafka({ ...settings, logLevel: kafkajs.logLevel.NOTHING });
+  const old = kafka.consumer({ groupId: topic, maxWaitTimeInMs: 100 });
+  await old.subscribe({ topic });
+  await old.run({ eachMessage: async () => undefined });
+  await expect(start()).rejects.toThrow(`Another release of Belay is reading ${topic}. Stop`);
+  await old.disconnect();
+  await (await start()).close();
 });
 
 describe('a crowd of messages', () => {

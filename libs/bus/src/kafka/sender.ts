@@ -1,13 +1,12 @@
 import { crc32 } from 'node:zlib';
 import { INBOXES } from '@belay/messages';
-import { atOnceIfQuiet, Batcher } from '@belay/store';
+import { Batcher } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import kafkajs, { type ICustomPartitioner, type Kafka, type Producer } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import type { Packable } from '../packing.ts';
 import { abridged } from './abridged.ts';
 import { bundled } from './bundles.ts';
-import { Lingering } from './lingering.ts';
 import { Progress } from './progress.ts';
 
 /** kafkajs neither splits nor retries a batch that is over the broker's limit. */
@@ -19,7 +18,7 @@ const SEND_LIMIT_MS = 30_000;
 
 const { GZIP, None } = kafkajs.CompressionTypes;
 
-type Addressed = Packable & { topic: string; mayLinger?: boolean };
+type Addressed = Packable & { topic: string };
 type Send = Map<string, Packable[]>;
 
 function sizeOf({ key, value, headers }: Addressed): number {
@@ -80,9 +79,8 @@ export class Sender {
   private readonly partitionCounts = new Map<string, number>();
   private readonly batcher = new Batcher<Addressed[]>(
     (lists) => this.progress.track(() => this.produce(lists.flat())),
-    atOnceIfQuiet,
+    setImmediate,
   );
-  private readonly lingering = new Lingering<Addressed>((records) => this.batcher.add(records));
 
   constructor(
     private readonly kafka: Kafka,
@@ -98,11 +96,10 @@ export class Sender {
   }
 
   send(records: Addressed[]): Promise<void> {
-    return this.lingering.send(records);
+    return this.batcher.add(records);
   }
 
   async close(): Promise<void> {
-    this.lingering.release();
     await pTimeout(this.send([]), { milliseconds: 2000 }).catch(() => undefined);
     await pTimeout(this.producer.disconnect(), { milliseconds: 2000 });
   }

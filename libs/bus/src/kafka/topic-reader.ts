@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { INBOXES } from '@belay/messages';
-import { atOnceIfQuiet, Batcher } from '@belay/store';
+import { Batcher } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import type { Batch, EachBatchPayload, KafkaMessage } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import type { BatchHandler, Delivery, Topic } from '../bus.ts';
-import { type Pace, restAfter } from '../pace.ts';
+import type { Pace } from '../pace.ts';
 import { persist } from '../persist.ts';
 import { plain, unbundled } from './bundles.ts';
 
@@ -60,7 +60,7 @@ function* sharesOf(topic: Topic, batches: Batch[], most: number): Generator<Shar
  * once a second, off the critical path: a crash repeats up to a second of messages.
  */
 export class TopicReader {
-  private readonly batcher = new Batcher<Batch>((batches) => this.handle(batches), atOnceIfQuiet);
+  private readonly batcher = new Batcher<Batch>((batches) => this.handle(batches), setImmediate);
   private readonly handled = new Map<number, string>();
   private readonly stopping = new AbortController();
   private readonly upkeep = setInterval(() => this.keepUp(), UPKEEP_MS).unref();
@@ -108,7 +108,7 @@ export class TopicReader {
   private restMsAfter(handled: number, isBehind: boolean): number {
     this.usualBatch += (handled - this.usualBatch) / 4;
     if (isBehind) return 0;
-    if (this.pace) return restAfter(handled, this.pace);
+    if (this.pace) return this.pace.restMs;
     const isWorthIt = this.usualBatch > BUSY_FROM && handled < MOST_IN_A_BATCH / 4;
     return isWorthIt ? Math.min(this.usualBatch * REST_MS_A_MESSAGE, LONGEST_REST_MS) : 0;
   }

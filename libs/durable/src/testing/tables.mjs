@@ -22,11 +22,11 @@ export const ignoring = (given, steps) =>
 
 const asStored = (value) => JSON.parse(JSON.stringify(value));
 
-/** Spans follow from the rest. A message that has no type goes by its topic. */
-const shown = (messages) =>
+/** A message that has no type goes by its topic. */
+const shown = (messages, omitted = []) =>
   messages
-    .filter(({ topic }) => topic !== 'traces')
-    .map(({ topic, body }) => ({ type: topic, topic, ...body }));
+    .map(({ topic, body }) => ({ type: topic, topic, ...body }))
+    .filter(({ type }) => !omitted.includes(type));
 
 /** One machine, with no host, store or bus. */
 class Scene {
@@ -35,8 +35,9 @@ class Scene {
   recorded = [];
   #sent = [];
 
-  constructor(machine, { key, facts, nameOf }) {
-    Object.assign(this, { machine, key, facts, nameOf });
+  constructor(machine, { key, facts, nameOf, omits = [] }) {
+    // Spans follow from the rest.
+    Object.assign(this, { machine, key, facts, nameOf, omitted: ['traces', ...omits] });
   }
 
   /** The latest such message that it has owed, for a step to answer. */
@@ -52,9 +53,10 @@ class Scene {
 
   /** Gives all that a row's `then` can name. */
   take(input) {
-    const { machine, nameOf } = this;
+    const { machine, nameOf, omitted } = this;
     const at = { ...this.key, now: this.now };
     let events;
+    if (this.state && machine.expire) this.state = machine.expire(this.state, this.now);
     try {
       events = asStored(machine.decide(this.state, input, at, this.facts));
     } catch (error) {
@@ -65,7 +67,7 @@ class Scene {
       this.state = machine.evolve ? machine.evolve(this.state, event, at) : event;
 
     const { state } = this;
-    const owes = shown(state ? machine.owed(state, this.key) : []);
+    const owes = shown(state ? machine.owed(state, this.key) : [], omitted);
     const dueAt = state ? machine.dueAt(state, this.now) : null;
     this.recorded.push(...events);
     this.#sent.push(...owes);
@@ -73,7 +75,7 @@ class Scene {
       refuses: undefined,
       records: events.map((event) => (nameOf ? { ...event, type: nameOf(event) } : event)),
       owes,
-      replies: shown(machine.reply?.(state, input, at) ?? []),
+      replies: shown(machine.reply?.(state, input, at) ?? [], omitted),
       dueIn: dueAt === null ? null : dueAt - this.now,
     };
   }
@@ -106,7 +108,7 @@ async function play(scene, { given = [], when, then, twice }) {
 }
 
 /**
- * Gives `table(title, rows)`. The options are the machine's `key`, its first `facts` and, for a
+ * Gives `table(title, rows)`. The options are the machine's `key`, its first `facts`, the messages that it `omits` and, for a
  * machine that records whole rows, `nameOf`, which gives each a type.
  */
 export const tablesOf = (machine, options) => (title, rows) =>

@@ -37,6 +37,8 @@ export const ModelCall = z.object({
   /** Its chain has other models before these, which have just failed. */
   isRest: z.boolean().optional(),
   transcript: TranscriptSegment,
+  /** So many entries come before those of `transcript`. The router has them from the run's last call. */
+  known: z.int().optional(),
   /** The latest chapter of what its thread said before it, and how many to read. */
   history: z
     .object({ threadId: z.string(), hash: z.string(), chapters: z.int().optional() })
@@ -72,6 +74,12 @@ export const Charge = Amount.extend({
 });
 export type Charge = z.infer<typeof Charge>;
 
+/** What a run's calls may cost together, before it asks the ledger again. */
+const Lease = z.object({ tokens: z.int(), nanos: Nanos });
+
+/** A run draws on a lease for so long from when it asked. */
+export const BUDGET_LEASE_MS = 5000;
+
 export const Grant = z.object({
   /** Counts up for each tenant, so a repeated request's second hold is told from its first. */
   number: z.int(),
@@ -80,8 +88,20 @@ export const Grant = z.object({
   prices: z.array(Price.nullable()),
   /** Models of the call that have left `belay.yaml`. Nothing is held for them. */
   undeclared: z.array(z.string()),
+  /** Absent when the run has drawn it from its lease. */
+  grantedAt: Millis.optional(),
+  lease: Lease.optional(),
 });
 export type Grant = z.infer<typeof Grant>;
+
+/** The hold that a call ran under, which its asker must close. */
+export const CallHold = z.object({
+  grant: z.int(),
+  grantedAt: Millis.optional(),
+  nanos: Nanos.optional(),
+  lease: Lease.extend({ prices: Grant.shape.prices }).optional(),
+});
+export type CallHold = z.infer<typeof CallHold>;
 
 export const HoldRequest = CommandRef.extend({
   type: z.literal('hold.request'),
@@ -94,14 +114,22 @@ export const HoldRequest = CommandRef.extend({
   thread: z.object({ cap: Cap, spent: Amount }).optional(),
   /** Caps that a run shares with its children. They call side by side, so the ledger counts. */
   teams: z.array(z.object({ runId: z.string(), cap: Cap })).optional(),
+  /** How many more calls may follow this one. */
+  callsLeft: z.int().optional(),
 });
 export type HoldRequest = z.infer<typeof HoldRequest>;
 
-/** The call is over for good. `billed` says under which grant it cost what, if anything. */
+/** Its calls are over for good. It also closes a later grant, which no call can have run under. */
 export const HoldClose = CommandRef.extend({
   type: z.literal('hold.close'),
-  billed: z.object({ grant: z.int(), charge: Charge }).nullable(),
+  /** 0 if no call ran. */
+  grant: z.int(),
+  charges: z.array(Charge),
 });
+export type HoldClose = z.infer<typeof HoldClose>;
+
+/** The ledger asks a run about a hold that is overdue. */
+export const HoldInquiry = CommandRef.extend({ type: z.literal('hold.inquire'), grant: z.int() });
 
 /** A request that had to wait for other holds may come again. */
 export const HoldReady = CommandRef.extend({ type: z.literal('hold.ready'), number: z.int() });
@@ -117,10 +145,16 @@ export const ModelCommand = z.discriminatedUnion('type', [
   CommandRef.extend({ type: z.literal('model.deny'), ...Denial.shape }),
   CommandRef.extend({ type: z.literal('model.withdraw') }),
   CommandRef.extend({ type: z.literal('model.inquire') }),
-  /** Its asker has the answer, which need not be kept. */
-  CommandRef.extend({ type: z.literal('model.forget') }),
+  /** The router `id` has died with these calls open, and with any that it claimed from `since` on. */
+  CommandRef.extend({ type: z.literal('router.lost'), open: z.array(z.string()), since: Millis }),
 ]);
 export type ModelCommand = z.infer<typeof ModelCommand>;
+
+/** The router lacks the entries that a call took as known, and has not made it. */
+export const TranscriptMissing = CommandRef.extend({
+  type: z.literal('transcript.missing'),
+  grant: Grant,
+});
 
 export const ModelAnswer = z.object({
   text: z.string(),
@@ -146,6 +180,15 @@ export const ModelAttempt = z.object({
 });
 export type ModelAttempt = z.infer<typeof ModelAttempt>;
 
+export const TimedAttempt = ModelAttempt.extend({
+  provider: z.string().optional(),
+  /** The provider's own name for the model. */
+  requested: z.string().optional(),
+  start: Millis.optional(),
+  end: Millis.optional(),
+});
+export type TimedAttempt = z.infer<typeof TimedAttempt>;
+
 export const ModelOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('answered'), answer: ModelAnswer }),
   /** Trying again would not help. */
@@ -162,9 +205,12 @@ export type ModelOutcome = z.infer<typeof ModelOutcome>;
 export const ModelFinished = CommandRef.extend({
   type: z.literal('model.finished'),
   outcome: ModelOutcome,
-  attempts: z.array(ModelAttempt),
+  attempts: z.array(TimedAttempt),
   charge: Charge.nullable(),
   activeMs: Millis,
+  hold: CallHold.optional(),
+  /** Its router may yet have sent an answer, which must not be overtaken. */
+  isLapsed: z.boolean().optional(),
 });
 export type ModelFinished = z.infer<typeof ModelFinished>;
 

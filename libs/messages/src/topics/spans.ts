@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { AuditRecord } from '../api/audit.ts';
 import { Id } from '../names.ts';
 
 const Timestamp = z.number().min(0).max(8.64e15);
@@ -24,5 +25,7 @@ export const SpanReport = z.object({
   runId: Id,
   spans: z.array(Span),
   contents: z.array(SpanContent).optional(),
+  /** A run's feed also has its audit records. */
+  records: z.array(AuditRecord).optional(),
 });
 export type SpanReport = z.infer<typeof SpanReport>;

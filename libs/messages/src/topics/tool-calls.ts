@@ -144,6 +144,8 @@ export const ToolFinished = CommandRef.extend({
   type: z.literal('tool.finished'),
   outcome: ToolOutcome,
   activeMs: Millis,
+  /** How often it was handed out. */
+  attempts: z.int().optional(),
   /** Who said what became of a lost result. */
   resolvedBy: z.array(z.string()).optional(),
   child: ChildWork.optional(),

@@ -11,15 +11,18 @@ import { CodeRun, CodeStopped } from './code.ts';
 import { ContractCheck, ContractChecked } from './contracts.ts';
 import { CommandRef } from './command.ts';
 import { Erased, EraseOrder, EraseStep, EraseUser, RetentionSweep } from './erasures.ts';
+import { fromFormat1 } from './format-1.ts';
 import { KnowledgeMessage } from './knowledge.ts';
 import { LimitClose, LimitKeep, LimitRequest } from './limits.ts';
 import {
   HoldClose,
+  HoldInquiry,
   HoldLeave,
   HoldReady,
   HoldRequest,
   ModelCommand,
   ModelFinished,
+  TranscriptMissing,
 } from './model-calls.ts';
 import { ScheduleDue } from './schedules.ts';
 import { SpanReport } from './spans.ts';
@@ -68,6 +71,8 @@ export const INBOXES = {
     ContractChecked,
     CodeStopped,
     HoldReady,
+    HoldInquiry,
+    TranscriptMissing,
     ThreadGranted,
     ThreadRefused,
     RunInquiry,
@@ -98,7 +103,7 @@ export type Bodies = { [Name in Inbox]: z.infer<(typeof INBOXES)[Name]> } & {
   events: BudgetEvent & { tenant: string };
 };
 
-export const ENVELOPE: Format = { name: 'The message', format: 1 };
+export const ENVELOPE: Format = { name: 'The message', format: 2, migrations: { 1: fromFormat1 } };
 
 /** The value of a message on a private topic. Its `traceparent` is a header. */
 export const Envelope = z.object({

@@ -85,7 +85,9 @@ function measure(shape: Shape, writeMs: number, tripMs: number) {
     const sabotage: Stage['scenario']['sabotage'] = {
       store: (inner) => (store = new CountingStore(inner, wait)),
     };
-    const stage = new Stage(world, { ...calm, sabotage }, terms, () => ({ of: async () => model }));
+    const stage = new Stage(world, { ...calm, sabotage, isPlain: true }, terms, () => ({
+      of: async () => model,
+    }));
     const publish = stage.network.publish.bind(stage.network);
     stage.network.publish = (records) => {
       for (const { topic, value } of records) {

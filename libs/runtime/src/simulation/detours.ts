@@ -40,6 +40,7 @@ export function countDetours(tally: Tally): Witness {
       count(tally, 'childCancelledWithParent');
     if (event.type === 'strategy.moved' && event.calls?.some(({ label }) => label === ON_FAILURE))
       count(tally, 'onFailure');
+    if (event.type === 'model.requested' && event.isDrawn) count(tally, 'drawOnLease');
     if (event.type === 'outage.waiting') count(tally, 'waitForModels');
     if (event.type === 'pause.waiting') count(tally, 'waitInPause');
     if (event.type === 'tool.noticed' && event.notice.kind === 'outcome_unknown')

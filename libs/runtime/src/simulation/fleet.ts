@@ -54,7 +54,6 @@ import { Life, type World } from './world.ts';
 const RESTART_MS = 1000;
 /** How long a caller waits for an answer. */
 const PATIENCE_MS = 5000;
-const SHARING_ALARMS = 0.25;
 const SWEEP_EVERY_MS = 2000;
 
 export interface Ground extends Connections {
@@ -64,6 +63,7 @@ export interface Ground extends Connections {
   store: WatchedStore;
   config: Config;
   sabotage?: Sabotage;
+  segmentBytes?: number;
 }
 
 interface Process extends Ground {
@@ -76,9 +76,10 @@ interface Process extends Ground {
 /** The real services, wired as their Nest modules wire them. A new machine joins here. */
 const BOOT = {
   gateway: ({ durable, config }: Process) => new SettingsWriter(durable, config),
-  orchestrator({ durable, courier, config, settings }: Process) {
+  orchestrator({ durable, courier, config, settings, segmentBytes }: Process) {
     const agents = new Agents(durable, config, settings);
     const runs = new Runs(durable, agents, settings);
+    if (segmentBytes) runs.firstEvents.segmentBytes = segmentBytes;
     const index = new RunIndex(durable, config);
     const failed = new FailedRuns(durable);
     const quota = new RunQuota(durable, config, index, runs);
@@ -148,11 +149,12 @@ const BOOT = {
   },
   traces({ durable, courier }: Process) {
     const traces = new Traces(durable.store);
-    const spans = new TracesConsumer(durable, traces);
-    void courier.consume('traces', (batch) => spans.onSpans(batch));
     const blocks = new Blocks(durable, signer);
     const contents = new Contents(durable);
-    const records = new AuditConsumer(durable, new AuditTrail(durable, blocks, contents));
+    const trail = new AuditTrail(durable, blocks, contents);
+    const spans = new TracesConsumer(durable, traces, trail);
+    void courier.consume('traces', (batch) => spans.onSpans(batch));
+    const records = new AuditConsumer(durable, trail);
     void courier.consume('audit', (batch) => records.onRecords(batch));
     return { traces, audit: new AuditExport(durable, blocks, contents, signer) };
   },
@@ -229,8 +231,6 @@ export class Fleet {
       parked,
       send: (messages) => courier.send(messages),
       sweepEveryMs: SWEEP_EVERY_MS,
-      // A story has too few runs for a commit that is large enough.
-      shareAlarmsFrom: world.random() < SHARING_ALARMS ? 1 : undefined,
     });
     durable.every(SWEEP_EVERY_MS, 'sweeping deferred messages', () => backlog.sweep());
     if (sabotage) tamperWith(durable, sabotage);

@@ -26,18 +26,17 @@ export type Outage = ProviderFailure | 'hangs' | undefined;
 const MODELS = ['primary', 'fallback'];
 export const price = { inputPerMillion: '10', outputPerMillion: '1000' };
 
-export function configWith(traffic: Partial<Traffic> = {}): Config {
+export function configWith(traffic: Partial<Traffic> = {}, hasWebhook = true): Config {
   const model = { provider: 'scripted', price, timeoutSeconds: 5, ...traffic };
+  const ends = {
+    url: 'http://receiver.invalid',
+    format: 'slack',
+    events: ['run.ended'],
+    tenants: [TENANT],
+  };
   return Config.of({
     models: Object.fromEntries(MODELS.map((name) => [name, model])),
-    webhooks: {
-      ends: {
-        url: 'http://receiver.invalid',
-        format: 'slack',
-        events: ['run.ended'],
-        tenants: [TENANT],
-      },
-    },
+    webhooks: hasWebhook ? { ends } : {},
   });
 }
 

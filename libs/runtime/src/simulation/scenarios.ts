@@ -36,6 +36,8 @@ export interface Scenario {
   pauses?: boolean;
   /** Whether a lookup for more than the least amount has a large result. */
   largeResults?: boolean;
+  /** With no webhook, and segments of the real size. */
+  isPlain?: boolean;
   rates: FaultRates;
   /** The most that a process's clock is wrong by, either way. */
   skewMs?: number;

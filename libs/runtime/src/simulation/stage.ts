@@ -83,10 +83,12 @@ export class Stage {
       return new Response();
     };
     const { faults, network, store } = this;
-    const config = configWith(scenario.traffic);
+    const config = configWith(scenario.traffic, !scenario.isPlain);
+    // Small, so that a story's results fill them.
+    const segmentBytes = scenario.isPlain ? undefined : 32_000;
     const providers = providersOf(this.witness);
     this.fleet = new Fleet(
-      { world, faults, network, store, config, providers, receiver, sabotage },
+      { world, faults, network, store, config, providers, receiver, sabotage, segmentBytes },
       scenario.replicas,
     );
   }

@@ -1,5 +1,4 @@
 import Database from 'libsql';
-import type { OnPlaced } from '../types.ts';
 import { GroupCommit } from './group-commit.ts';
 import { connect, type Step, type Value } from './transactions.ts';
 import { WriterThread } from './writer-thread.ts';
@@ -9,9 +8,7 @@ export type Statement = Database.Statement;
 /** The embedded runtime's one file. */
 export class SqliteFile {
   private readonly lock: Database.Database | undefined;
-  /** A connection of its own, so that no read sees a transaction that is still open. */
-  private readonly reader: Database.Database;
-  private readonly writer: Database.Database;
+  private readonly database: Database.Database;
   private readonly commits: GroupCommit;
   private isClosed = false;
 
@@ -19,22 +16,20 @@ export class SqliteFile {
   constructor(path: string, { isDisposable = false } = {}) {
     const isOnDisk = path !== ':memory:';
     this.lock = isOnDisk ? takeLock(path) : undefined;
-    this.writer = connect(path, isDisposable);
-    this.reader = isOnDisk ? connect(path, isDisposable) : this.writer;
-    this.commits = new GroupCommit(this.writer, {
-      mayGoAhead: isOnDisk,
-      startThread: isOnDisk && !isDisposable ? () => new WriterThread(path) : undefined,
-    });
+    this.database = connect(path, isDisposable);
+    this.commits = new GroupCommit(
+      this.database,
+      isOnDisk && !isDisposable ? () => new WriterThread(path) : undefined,
+    );
   }
 
   define(schema: string): void {
-    this.commits.endOpenTransaction();
-    this.reader.exec(schema);
+    this.database.exec(schema);
   }
 
   /** For reading. It sees what has been committed. */
   prepare(sql: string): Statement {
-    return this.reader.prepare(sql);
+    return this.database.prepare(sql);
   }
 
   /** Gives what makes the steps of a write. */
@@ -44,13 +39,13 @@ export class SqliteFile {
   }
 
   /** Resolves once the steps are on disk, and says of each whether it changed a row. */
-  write(steps: Step[], onPlaced?: OnPlaced): Promise<boolean[]> {
-    return this.commits.write(steps, onPlaced);
+  write(steps: Step[]): Promise<boolean[]> {
+    return this.commits.write(steps);
   }
 
   /**
-   * Costs no commit of its own, and reaches the disk no later than any write made after it. If it is made
-   * in `onPlaced`, that holds from the end of that commit. Gives what withdraws it, and says whether in time.
+   * Costs no commit of its own, and reaches the disk no later than any write made after it.
+   * Gives what withdraws it, and says whether in time.
    */
   writeLazily(step: Step): () => boolean {
     return this.commits.writeLazily(step);
@@ -66,7 +61,8 @@ export class SqliteFile {
     if (this.isClosed) return;
     this.isClosed = true;
     this.commits.close();
-    for (const connection of new Set([this.reader, this.writer, this.lock])) connection?.close();
+    this.database.close();
+    this.lock?.close();
   }
 
   close(): void {

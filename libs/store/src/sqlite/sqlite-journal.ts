@@ -27,12 +27,11 @@ export function sqliteJournal(file: SqliteFile, name: string): Journal {
   const remove = file.prepareStep(`DELETE FROM ${name} ${inRange}`);
 
   return {
-    append: (entries, onPlaced) =>
+    append: (entries) =>
       file.write(
         entries.map(({ tenant, id, version, dueAt, body }) =>
           insert(tenant, id, version, dueAt ?? null, body),
         ),
-        onPlaced,
       ),
     read: async (ranges, maxBytes = ANY_SIZE) =>
       ranges.map(

@@ -51,14 +51,13 @@ export function sqliteTable<Index extends string>(
   const counting = new Map<Index, Statement>();
 
   return {
-    put: (rows, onPlaced) =>
+    put: (rows) =>
       file.write(
         rows.map(({ tenant, id, version, dueAt, listing, body }) => {
           const keys = indexes.map((index) => listing?.keys[index] ?? null);
           const values = [tenant, id, version, dueAt ?? null, listing?.position ?? '', body];
           return upsert(...values, ...keys);
         }),
-        onPlaced,
       ),
     async get(keys, maxBytes = ANY_SIZE) {
       if (keys.length < WORTH_ONE_QUERY)

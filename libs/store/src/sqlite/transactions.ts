@@ -10,8 +10,6 @@ export interface Transaction {
   /** Those that this connection has not been given yet. */
   statements: string[];
   steps: Step[];
-  /** Whether the next steps will join these. A fault then undoes them all. */
-  staysOpen?: boolean;
 }
 
 /** For each step, whether it changed a row. */
@@ -35,12 +33,12 @@ export function transactionsOn(database: Database.Database): (one: Transaction) 
   const prepared = [] as Database.Statement[];
   const statementAt = (i: number): Database.Statement =>
     (prepared[i] ??= database.prepare(texts[i] ?? ''));
-  return ({ statements, steps, staysOpen }) => {
+  return ({ statements, steps }) => {
     texts.push(...statements);
     try {
-      if (!database.inTransaction) database.exec('BEGIN IMMEDIATE');
+      database.exec('BEGIN IMMEDIATE');
       const changed = steps.map(([i, values]) => statementAt(i).run(values).changes > 0);
-      if (!staysOpen) database.exec('COMMIT');
+      database.exec('COMMIT');
       return { changed };
     } catch (error) {
       if (database.inTransaction) database.exec('ROLLBACK');

@@ -2,6 +2,7 @@ import { present, presentRepeat, presentWhole } from '../presenting.ts';
 import type { RunEnded, StepEvent } from './events.ts';
 import { changedArgumentsOf } from './evolve-calls.ts';
 import { advance } from './evolve-steps.ts';
+import { mayDraw } from './model-commands.ts';
 import { type ActiveRun, type Call, callsOf, isFromModel } from './state.ts';
 
 export type Next = StepEvent | RunEnded;
@@ -38,7 +39,8 @@ export class Course {
 
   add(...events: Next[]): void {
     for (const plain of events) {
-      const event = presented(this.run, plain);
+      const isDrawn = plain.type === 'model.requested' && mayDraw(this.run, plain.from);
+      const event = isDrawn ? { ...plain, isDrawn } : presented(this.run, plain);
       this.events.push(event);
       if (event.type === 'run.ended') this.hasEnded = true;
       else this.run = advance(this.run, event, this.now);

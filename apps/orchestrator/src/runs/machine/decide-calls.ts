@@ -186,7 +186,7 @@ export function onToolNotice(run: ActiveRun, { id, number, notice }: ToolNoticed
 
 export function onToolFinished(
   run: ActiveRun,
-  { id, outcome, activeMs, resolvedBy, child, spent }: ToolFinished,
+  { id, outcome, activeMs, resolvedBy, child, spent, attempts }: ToolFinished,
 ): Next[] {
   const call = callOfCommand(run, id);
   if (!call) return [];
@@ -208,6 +208,7 @@ export function onToolFinished(
     ...ofCall(call),
     ruling,
     approvers: resolvedBy,
+    handOuts: attempts === 1 ? undefined : attempts,
     child,
     spent,
     state: outcome.kind === 'succeeded' && run.state ? outcome.state : undefined,

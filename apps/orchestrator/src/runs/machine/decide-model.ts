@@ -96,17 +96,18 @@ function masked(
 
 function recordOf(
   run: ActiveRun,
-  { id, outcome, attempts, charge, activeMs }: JudgedAnswer,
+  { id, outcome, attempts, charge, activeMs, hold }: JudgedAnswer,
 ): StepEvent {
+  const work = { attempts, charge, activeMs, hold };
   if (outcome.kind !== 'answered') {
     const said = (outcome.kind === 'interrupted' && outcome.said) || undefined;
     const excess = outcome.kind === 'failed' ? outcome.excessTokens : undefined;
     const excessTokens = afterDenial(run, excess) && excess;
-    return { type: 'model.failed', id, said, excessTokens, attempts, charge, activeMs };
+    return { type: 'model.failed', id, said, excessTokens, ...work };
   }
   if (run.compacting ?? run.asking?.aside) {
     const { text, finish } = outcome.answer;
-    return { type: 'model.consulted', id, text, finish, attempts, charge, activeMs };
+    return { type: 'model.consulted', id, text, finish, ...work };
   }
   const calls = outcome.answer.calls.map((call, i) => ({
     ...call,
@@ -114,7 +115,7 @@ function recordOf(
     // Nine letters and digits: the one form of call id that every provider accepts.
     ref: `c${run.turns.toString(36).padStart(4, '0')}${i.toString(36).padStart(4, '0')}`,
   }));
-  return { type: 'model.answered', id, ...outcome.answer, calls, attempts, charge, activeMs };
+  return { type: 'model.answered', id, ...outcome.answer, calls, ...work };
 }
 
 function followAnswer(course: Course, answer: ModelAnswer, verdicts: CallVerdict[]): void {

@@ -98,6 +98,7 @@ function take(course: Course, input: RunInput | Tick): void {
   const { step } = run;
   switch (input.type) {
     case 'hold.ready':
+    case 'transcript.missing':
     case 'run.inquire':
       return;
     case 'start':

@@ -5,13 +5,13 @@ import type {
   ApprovalClosed,
   Aside,
   Attachment,
+  CallHold,
   Charge,
   ChildWork,
   Effect,
   FieldError,
   Memory,
   ModelAnswer,
-  ModelAttempt,
   Move,
   Progress,
   ProposedCall,
@@ -20,6 +20,7 @@ import type {
   Stage,
   StepResult,
   Tally,
+  TimedAttempt,
   ToolNotice,
   TranscriptEntry,
 } from '@belay/messages';
@@ -64,10 +65,11 @@ export interface CallError {
 
 export type CallResult = { result: unknown; error?: undefined } | { error: CallError };
 
-interface ModelWork {
+export interface ModelWork {
   id: string;
-  attempts: ModelAttempt[];
+  attempts: TimedAttempt[];
   charge: Charge | null;
+  hold?: CallHold;
   activeMs: number;
 }
 
@@ -111,6 +113,8 @@ export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
         /** Of a call that the gate refused. */
         arguments?: unknown;
         approvers?: string[];
+        /** How often it was handed out, if not once. */
+        handOuts?: number;
         source?: Source;
         /** The run's new state, if the call changed it. */
         state?: Record<string, unknown>;
@@ -235,7 +239,7 @@ export type StepEvent = { vault?: Vault } & (
   | ThreadEntered
   | { type: 'context.requested'; id: string; name: string; tool: string; from: number }
   | { type: 'context.returned'; name: string; text: string; activeMs: number }
-  | { type: 'model.requested'; id: string; from: number }
+  | { type: 'model.requested'; id: string; from: number; isDrawn?: true }
   | ({ type: 'model.answered'; calls: (ProposedCall & CallHead)[]; shownText?: string } & Omit<
       ModelAnswer,
       'calls'

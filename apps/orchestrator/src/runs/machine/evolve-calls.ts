@@ -46,14 +46,18 @@ export function withOwnCalls(
   return [...open, ...calls];
 }
 
-export function afterCallEvent(before: ActiveRun, event: CallEvent): Partial<ActiveRun> {
+export function afterCallEvent(
+  before: ActiveRun,
+  event: CallEvent,
+  now: number,
+): Partial<ActiveRun> {
   const call = callsOf(before).find(({ id }) => id === event.callId) as Call;
   const run = { ...before, ...lessonsOf(before, call, event) };
   if (event.type === 'tool.finished' && !isFromModel(call))
     return { ...run, ...afterOwnCall(run, call, event) };
   const calls = callsOf(run)
     .filter(({ isOfCode }) => !isOfCode || run.code)
-    .map((one) => (one === call ? evolveCall(call, event) : one));
+    .map((one) => (one === call ? evolveCall(call, event, now) : one));
   const excerpts =
     event.type === 'tool.finished' && event.source
       ? { ...run.excerpts, [call.ref]: event.source }
@@ -170,7 +174,7 @@ export function headOf({
   return { id, ref, tool, key, isOfCode, nth, activeAt, isCalledOff };
 }
 
-function evolveCall(call: Call, event: CallEvent): Call {
+function evolveCall(call: Call, event: CallEvent, now: number): Call {
   const head = { ...headOf(call), trail: trailAfter(call, event) };
   switch (event.type) {
     case 'approval.requested':
@@ -186,7 +190,7 @@ function evolveCall(call: Call, event: CallEvent): Call {
     case 'tool.deferred':
       return { ...head, phase: 'proposed', unjudged: event.unjudged, behind: event.behind };
     case 'tool.requested':
-      return { ...head, phase: 'tool', ...event.order, notices: 0 };
+      return { ...head, phase: 'tool', ...event.order, notices: 0, since: now };
     case 'tool.noticed':
       return call.phase === 'tool'
         ? { ...call, notices: event.number, notice: event.notice }

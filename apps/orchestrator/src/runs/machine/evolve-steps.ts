@@ -1,17 +1,18 @@
 import { deriveId } from '@belay/durable';
-import { addTallies, type Charge, tallyOf } from '@belay/messages';
+import { addTallies, tallyOf } from '@belay/messages';
 import { afterCompaction } from './compaction.ts';
-import type { StepEvent } from './events.ts';
+import type { ModelWork, StepEvent } from './events.ts';
 import { retrying } from './effects.ts';
 import { afterCallEvent, NO_TRAIL } from './evolve-calls.ts';
 import { afterCodeEvent } from './evolve-code.ts';
 import { afterMove, cued } from './evolve-strategy.ts';
+import { afterCall, returnLease } from './lease.ts';
 import { entered } from './on-thread.ts';
 import { repairEntry } from './prompts.ts';
 import { sentIn, withSent } from './shown.ts';
 import { turnAt } from './spans.ts';
 import { type ActiveRun, type Call, isWithWorker } from './state.ts';
-import { append } from './transcript.ts';
+import { append, asRead } from './transcript.ts';
 
 /** A strategy's plainest moves have no event of their own, and show as one of these. */
 const ANSWER_A_CUE = new Set<StepEvent['type']>([
@@ -23,11 +24,22 @@ const ANSWER_A_CUE = new Set<StepEvent['type']>([
   'contract.requested',
 ]);
 
+/** Others must not be kept waiting for money that a waiting run holds. */
+const BEGIN_A_WAIT = new Set<StepEvent['type']>([
+  'approval.requested',
+  'wait.began',
+  'tool.noticed',
+  'step.noticed',
+  'pause.waiting',
+  'outage.waiting',
+]);
+
 export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRun {
   return {
     ...run,
     ...changesOf(run, event, now),
     ...(ANSWER_A_CUE.has(event.type) && { cues: [] }),
+    ...(BEGIN_A_WAIT.has(event.type) && returnLease(run)),
     ...(event.vault && { vault: run.vault.with(event.vault) }),
     eventCount: run.eventCount + 1,
     lastHeardAt: now,
@@ -42,7 +54,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       return { ...entered(run, event), step: run.step.at === 'thread' ? run.step.next : run.step };
     case 'context.requested': {
       const { id, name, tool, from } = event;
-      return { step: { at: 'block', id, name, tool, from, notices: 0 } };
+      return { step: { at: 'block', id, name, tool, from, since: now, notices: 0 } };
     }
     case 'context.returned':
       return {
@@ -52,13 +64,14 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       };
     case 'model.requested':
       return {
-        step: { at: 'model', id: event.id, from: event.from },
+        ...(!event.isDrawn && returnLease(run)),
+        step: { at: 'model', id: event.id, from: event.from, since: now, isDrawn: event.isDrawn },
         modelCalls: run.modelCalls + 1,
         turn: turnAt(run, now),
       };
     case 'model.failed':
       return {
-        ...charged(run, event),
+        ...charged(run, event, now),
         step: { at: 'between' },
         remains: { partialText: event.shownText ?? event.said },
       };
@@ -76,10 +89,9 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
       return {
         ...(isAnswer && cued(run, { type: 'answer', text })),
         asking: event.finish === 'paused' ? run.asking : undefined,
-        ...charged(run, event),
-        // The router could not have answered without reading every sealed segment.
+        ...charged(run, event, now),
         transcript: append(
-          { ...run.transcript, unsaved: [] },
+          asRead(run.transcript, calls.length > 0),
           [{ role: 'assistant', text, calls: said, native }],
           native ? charge?.outputTokens : 0,
         ),
@@ -98,8 +110,8 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     case 'model.consulted': {
       const { id, text } = event;
       return {
-        ...charged(run, event),
-        transcript: { ...run.transcript, unsaved: [] },
+        ...charged(run, event, now),
+        transcript: asRead(run.transcript, false),
         step: run.compacting
           ? { at: 'between' }
           : { at: 'opinion', id: deriveId('contract', id), text },
@@ -162,6 +174,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
           id: event.id,
           tool: event.tool,
           progress: event.progress,
+          since: now,
           notices: 0,
         },
       };
@@ -199,14 +212,11 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     case 'run.stopping':
       return { stopping: event.ending };
     default:
-      return afterCallEvent(run, event);
+      return afterCallEvent(run, event, now);
   }
 }
 
-function charged(
-  run: ActiveRun,
-  work: { charge: Charge | null; activeMs: number },
-): Partial<ActiveRun> {
+function charged(run: ActiveRun, work: ModelWork, now: number): Partial<ActiveRun> {
   const spent = work.charge ? addTallies(run.spent, tallyOf(work.charge)) : run.spent;
-  return { spent, activeMs: run.activeMs + work.activeMs };
+  return { spent, activeMs: run.activeMs + work.activeMs, ...afterCall(run, work, now) };
 }

@@ -6,6 +6,7 @@ import { Map as PersistentMap } from 'immutable';
 import type { RunErased, RunEvent, RunStarted } from './events.ts';
 import { effectsForParent, ownEffectsOf } from './effects.ts';
 import { advance } from './evolve-steps.ts';
+import { returnLease } from './lease.ts';
 import { handoverOf } from './on-thread.ts';
 import { systemEntry } from './prompts.ts';
 import type { ActiveRun, RunState } from './state.ts';
@@ -58,6 +59,7 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
     endedAt: now,
     handover,
     report,
+    returned: returnLease(run).returned,
   };
 }
 
@@ -112,7 +114,7 @@ export function started(
     turns = 0,
     calls = [],
   } = inherited ?? {};
-  const transcript = append(EMPTY_TRANSCRIPT, entries);
+  const transcript = append({ ...EMPTY_TRANSCRIPT, segmentBytes: head.segmentBytes }, entries);
   return {
     tenant: at.tenant,
     id: at.id,

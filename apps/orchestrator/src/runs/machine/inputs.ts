@@ -60,4 +60,7 @@ export type RunInput =
   | FromOutside
   | JudgedAnswer
   | CallsJudged
-  | Exclude<Bodies['runs'], ModelFinished | ChildCommand | { type: 'calls.judge' }>;
+  | Exclude<
+      Bodies['runs'],
+      ModelFinished | ChildCommand | { type: 'calls.judge' | 'hold.inquire' }
+    >;

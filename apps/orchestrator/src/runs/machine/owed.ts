@@ -1,22 +1,24 @@
 import { commandTo, type Outgoing } from '@belay/bus';
-import type { CommandRef, Progress, ToolJob } from '@belay/messages';
+import type { CommandRef, Grant, Progress, ToolJob } from '@belay/messages';
 import { factsOf } from '../gate.ts';
 import { viewOf } from '../run-view.ts';
 import { callCommands, jobOf, type Sender } from './call-commands.ts';
-import { holdRequest } from './hold-request.ts';
+import { closeOf } from './lease.ts';
+import { modelCommand, wholeCall } from './model-commands.ts';
 import { joinOf, leaving } from './on-thread.ts';
 import { readingsIn } from './shown.ts';
-import { spanOfRun, traceparentIn } from './spans.ts';
+import { traceparentIn } from './spans.ts';
 import { type ActiveRun, customStepOf, type RunState, type Step } from './state.ts';
 import { reportOf } from './team.ts';
 
 export function owed(run: RunState): Outgoing[] {
   const sender = { tenant: run.tenant, traceparent: traceparentIn(run) };
-  if (!run.ending) return [...commandsOf(run, sender), spanOfRun(run)];
+  const close = closeOf(run, run.returned);
+  if (!run.ending) return [...close, ...commandsOf(run, sender)];
   if (run.isErased) return [];
   const body = { ...viewOf(run), tenant: run.tenant };
   const result: Outgoing = { topic: 'results', key: run.id, id: 'result', ...sender, body };
-  return [result, spanOfRun(run), ...reportOf(run), ...(run.head.thread ? [leaving(run)] : [])];
+  return [...close, result, ...reportOf(run), ...(run.head.thread ? [leaving(run)] : [])];
 }
 
 /** The ledger keeps no prompt or job, so a request that had to wait is sent again when it may go on. */
@@ -28,9 +30,19 @@ export function requestAgain(
   const request =
     run &&
     owed(run).find(
-      (message) => message.topic === 'ledger' && (message.body as CommandRef).id === id,
+      ({ topic, body }) =>
+        topic === 'ledger' && body.type !== 'hold.close' && (body as CommandRef).id === id,
     );
   return [request ?? commandTo('ledger', { tenant }, { type: 'hold.leave', id, runId })];
+}
+
+export function callAgain(
+  run: RunState | undefined,
+  { id, grant }: { id: string; grant: Grant },
+): Outgoing[] {
+  if (!run || run.ending || run.stopping || run.step.at !== 'model' || run.step.id !== id)
+    return [];
+  return [wholeCall(run, run.step, grant, { tenant: run.tenant, traceparent: traceparentIn(run) })];
 }
 
 function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
@@ -40,7 +52,7 @@ function commandsOf(run: ActiveRun, sender: Sender): Outgoing[] {
       // The call's row at the router arbitrates, so the withdrawal need not pass the ledger.
       return run.stopping
         ? [commandTo('models', sender, { type: 'model.withdraw', id: step.id, runId })]
-        : [holdRequest(run, step, sender)];
+        : [modelCommand(run, step, sender)];
     case 'thread':
       return [commandTo('threads', sender, joinOf(run))];
     case 'tools':

@@ -10,16 +10,22 @@ import { decideWith } from './decide.ts';
 import type { RunEvent } from './events.ts';
 import { evolve } from './evolve.ts';
 import type { RunInput, Start } from './inputs.ts';
+import { listingOf, merge, project } from './feed.ts';
+import { expireLease } from './lease.ts';
 import { leaving } from './on-thread.ts';
-import { owed, requestAgain } from './owed.ts';
+import { callAgain, owed, requestAgain } from './owed.ts';
 import { type ActiveRun, callsOf, isErased, type RunState } from './state.ts';
 import { reportOf } from './team.ts';
-import { listingOf, tell } from './tell.ts';
 
 /** The sandbox keeps nothing, so the run asks again soon after an answer was due. */
 const CODE_GRACE_MS = 5000;
 
-export const RUNS_FORMAT: Format = { name: 'runs', format: 1 };
+export const RUNS_FORMAT: Format = {
+  name: 'runs',
+  format: 2,
+  // It reads as it is. The number keeps out a build that knows no leases.
+  migrations: { 1: (entry: object) => entry },
+};
 
 export const idsOf = ({ id, head }: RunState): RunIds => ({
   runId: id,
@@ -58,16 +64,22 @@ export const runMachine = (
   decide: decideWith(strategies),
   evolve,
   owed,
-  tell,
+  project,
+  merge,
+  expire: expireLease,
   isOver: (run) => run.ending !== undefined,
-  sharesAlarms: true,
-  sendsAhead: ['ledger', 'tools'],
   about: idsOf,
   reply(run, input, { tenant }) {
     if (input.type === 'run.inquire' && run && !isErased(run)) return [listingOf(run)];
     if (input.type === 'thread.granted' && run?.ending) return [leaving(run)];
     if (input.type === 'start' && run) return reportAgain(run, input);
+    if (input.type === 'transcript.missing') return callAgain(run, input);
     return input.type === 'hold.ready' ? requestAgain(run, input, tenant) : [];
   },
-  dueAt: (run, now) => (run.ending ? null : dueAtOf(run, now)),
+  dueAt(run, now) {
+    if (run.ending) return null;
+    // An open call returns the lease itself, if it ends too late.
+    const { until = Infinity } = run.lease ?? {};
+    return Math.min(dueAtOf(run, now), run.step.at === 'model' && until <= now ? Infinity : until);
+  },
 });

@@ -1,12 +1,18 @@
-import { type Outgoing, spansTo } from '@belay/bus';
 import type { Happening } from '@belay/durable';
-import { type Span, toUsd } from '@belay/messages';
-import { ATTRIBUTE, placeSpan, spanAt, traceparentOf } from '@belay/telemetry';
+import { type Span, type SpanContent, toUsd } from '@belay/messages';
+import { ATTRIBUTE, placeSpan, spanAt, spansOfAttempts, traceparentOf } from '@belay/telemetry';
 import type { CallFinished, RunEvent } from './events.ts';
 import { contentsOf } from './span-contents.ts';
-import { type ActiveRun, type Call, callsOf, type RunState, type Turn } from './state.ts';
+import {
+  type ActiveRun,
+  type Call,
+  callsOf,
+  isWithWorker,
+  type RunState,
+  type Turn,
+} from './state.ts';
 
-// The spans that the run itself sends. Each other service sends those of its own work.
+// The spans that follow from a run's journal. Each names the service that did its work.
 
 /** What the run asks for lies in its present turn, if it has one. */
 export const traceparentIn = (run: RunState): string =>
@@ -41,9 +47,6 @@ export function ownSpanOf(run: RunState): Span {
   });
 }
 
-export const spanOfRun = (run: RunState): Outgoing =>
-  spansTo({ tenant: run.tenant, runId: run.id }, [ownSpanOf(run)]);
-
 export function turnSpans({ before, after, now }: Happening<RunState, RunEvent>): Span[] {
   const [last, next] = [before, after].map((run) => (run && !run.ending ? run.turn : undefined));
   const spanOf = ({ place, number, since: start }: Turn, end: number | null): Span =>
@@ -71,7 +74,7 @@ function checkSpans({ event, before, now }: Happening<RunState, RunEvent>): Span
 export const seedOf = (run: ActiveRun, call: Call): string =>
   call.phase === 'tool' ? call.commandId : `${run.id} ${call.id}`;
 
-/** Those that the ledger refuses never reach the row that would send their span. */
+/** Those that the ledger refuses never reach a worker's queue. */
 const reachedItsRow = (call: Call, { error }: CallFinished): boolean =>
   call.phase === 'tool' && error?.code !== 'limit_exceeded' && error?.code !== 'already_done';
 
@@ -79,11 +82,91 @@ function outcomeOf({ error, repeats, isStubbed }: CallFinished): string {
   return repeats ? 'repeated' : isStubbed ? 'stubbed' : (error?.code ?? 'succeeded');
 }
 
-/** Of a wait, and of a call that no worker had. */
-function callSpans(run: ActiveRun, call: Call, now: number, event?: CallFinished): Span[] {
-  return event && reachedItsRow(call, event) ? [] : [callSpan(run, call, now, event)];
+const AT_TOOL_RUNNER: Record<string, string> = {
+  tool_failed: 'failed',
+  outcome_unknown: 'unknown',
+  withdrawn: 'withdrawn',
+  denied: 'refused',
+};
+
+interface Work {
+  seed: string;
+  tool: string;
+  callId: string;
+  start: number;
+  /** Absent while it is open. */
+  outcome?: string;
+  attempts?: number;
+  child?: string;
 }
 
+function workSpan(run: ActiveRun, now: number, work: Work): Span {
+  const { seed, tool, callId, start, outcome, attempts, child } = work;
+  return spanAt(placeSpan(traceparentIn(run), seed), 'tool-runner', {
+    name: `execute_tool ${tool}`,
+    start,
+    end: outcome ? Math.max(start, now) : null,
+    attributes: {
+      [ATTRIBUTE.operation]: 'execute_tool',
+      [ATTRIBUTE.tool]: tool,
+      [ATTRIBUTE.toolCall]: callId,
+      ...(child && { [ATTRIBUTE.child]: child }),
+      [ATTRIBUTE.attempts]: attempts,
+      [ATTRIBUTE.outcome]: outcome,
+      [ATTRIBUTE.error]: outcome === 'failed' || outcome === 'unknown' ? outcome : undefined,
+    },
+  });
+}
+
+function callSpans(
+  run: ActiveRun,
+  call: Call,
+  { event, now }: Happening<RunState, RunEvent>,
+): Span[] {
+  const start = (call.phase === 'tool' && call.since) || now;
+  const work = { seed: seedOf(run, call), tool: call.tool, callId: call.id, start };
+  // The open span is what leads a reader of the trace to the child.
+  if (event.type === 'tool.noticed')
+    return event.notice.kind === 'child'
+      ? [workSpan(run, now, { ...work, child: event.notice.runId })]
+      : [];
+  if (event.type !== 'tool.finished') return [callSpan(run, call, now)];
+  if (!reachedItsRow(call, event)) return [callSpan(run, call, now, event)];
+  const { handOuts: attempts = 1, error, child } = event;
+  const outcome = AT_TOOL_RUNNER[error?.code ?? ''] ?? 'succeeded';
+  return [workSpan(run, now, { ...work, outcome, attempts, child: child?.runId })];
+}
+
+/** Of a custom step or a computed context block. */
+function stepSpans({ event, before, after, now }: Happening<RunState, RunEvent>): Span[] {
+  if (!before || before.ending || !isWithWorker(before.step)) return [];
+  if (!after.ending && isWithWorker(after.step)) return [];
+  const { id, tool, since: start } = before.step;
+  const isDone =
+    event.type === 'context.returned' || ('action' in event && event.action !== 'none');
+  const outcome = isDone ? 'succeeded' : before.stopping ? 'withdrawn' : 'failed';
+  return [workSpan(before, now, { seed: id, tool, callId: id, start, outcome })];
+}
+
+function modelSpans({ event, before }: Happening<RunState, RunEvent>): Span[] {
+  if (!('charge' in event) || !before || before.ending || before.step.at !== 'model') return [];
+  const traceparent = traceparentIn(before);
+  const attempts = spansOfAttempts('chat', traceparent, event);
+  if (event.hold?.grantedAt === undefined) return attempts;
+  const { since: start } = before.step;
+  const hold = spanAt(placeSpan(traceparent, `hold ${event.id}`), 'budget-ledger', {
+    name: 'hold',
+    start,
+    end: Math.max(start, event.hold.grantedAt),
+    attributes: {
+      [ATTRIBUTE.outcome]: 'granted',
+      [ATTRIBUTE.heldUsd]: toUsd(event.hold.nanos ?? 0n),
+    },
+  });
+  return [hold, ...attempts];
+}
+
+/** Of a wait, and of a call that no worker had. */
 export function callSpan(run: ActiveRun, call: Call, now: number, event?: CallFinished): Span {
   const isWait = call.phase === 'wait';
   return spanAt(placeSpan(traceparentIn(run), seedOf(run, call)), 'orchestrator', {
@@ -100,20 +183,24 @@ export function callSpan(run: ActiveRun, call: Call, now: number, event?: CallFi
   });
 }
 
-export function spansOf(happening: Happening<RunState, RunEvent>): Outgoing[] {
-  const { tenant, id: runId, seq, event, before, after, now } = happening;
+const OF_A_CALL = new Set<RunEvent['type']>(['wait.began', 'tool.noticed', 'tool.finished']);
+
+export function spansOf(happening: Happening<RunState, RunEvent>): {
+  spans: Span[];
+  contents: SpanContent[];
+} {
+  const { event, before, after } = happening;
   const run = (event.type === 'tool.finished' ? before : after) as ActiveRun;
   const call =
-    event.type === 'wait.began' || event.type === 'tool.finished'
+    OF_A_CALL.has(event.type) && 'callId' in event
       ? callsOf(run).find(({ id }) => id === event.callId)
       : undefined;
   const spans = call
-    ? callSpans(run, call, now, event.type === 'tool.finished' ? event : undefined)
-    : turnSpans(happening).concat(checkSpans(happening));
+    ? callSpans(run, call, happening)
+    : [modelSpans, stepSpans, turnSpans, checkSpans].flatMap((of) => of(happening));
+  if (!before || after.ending) spans.push(ownSpanOf(after));
   const contents = after.head.capturesContent
     ? contentsOf(happening, call && { call, seed: seedOf(run, call) })
     : [];
-  if (contents.length === 0) return spans.length > 0 ? [spansTo({ tenant, runId }, spans)] : [];
-  const body = { runId, spans, contents };
-  return [{ topic: 'traces', key: `${tenant}/${runId}`, id: `content/${seq}`, tenant, body }];
+  return { spans, contents };
 }

@@ -6,14 +6,17 @@ import type {
   Attachment,
   Bond,
   Cap,
+  Charge,
   CodeRounds,
   Cue,
   Cut,
   Effect,
   Held,
   History,
+  HoldClose,
   LimitAsk,
   Memory,
+  Price,
   Processor,
   Progress,
   Requirement,
@@ -64,6 +67,8 @@ export interface RunHead {
   /** Where in the agent's models its chain starts. */
   firstModel: number;
   keptCounts?: KeptCounts;
+  /** The size from which its transcript is sealed into blobs. */
+  segmentBytes?: number;
   resumedFrom?: string;
   /** `seq` is the first event that it did not keep. It reads that run's thread, and never joins it. */
   fork?: { runId: string; seq: number; threadId?: string };
@@ -154,7 +159,7 @@ export type Call = CallHead & { trail: Trail } &
     /** It has ended, and its code has yet to be told. */
     | { phase: 'told'; outcome: CallResult }
     | { phase: 'approval'; approvalId: string; arguments: Arguments; by: Requirement[] }
-    | ({ phase: 'tool'; notices: number; notice?: ToolNotice } & Order)
+    | ({ phase: 'tool'; notices: number; notice?: ToolNotice; since?: number } & Order)
     | {
         phase: 'done';
         text: string;
@@ -171,7 +176,8 @@ export type Step =
   | { at: 'between' }
   /** It waits for its turn. A resumed run then takes up `next`. */
   | { at: 'thread'; next: Step; verdicts: CallVerdict[] }
-  | { at: 'model'; id: string; from: number }
+  /** One that `isDrawn` from the lease goes straight to the router. */
+  | { at: 'model'; id: string; from: number; since: number; isDrawn?: true }
   | { at: 'outage'; until: number }
   | { at: 'pause'; from: number; since: number }
   | { at: 'tools'; calls: Call[] }
@@ -185,6 +191,7 @@ export type Step =
 interface WorkerStep {
   id: string;
   tool: string;
+  since: number;
   notices: number;
   notice?: ToolNotice;
 }
@@ -237,6 +244,19 @@ export interface Turn {
   since: number;
 }
 
+/** A hold for several calls of one chain of models. `id` is that of the first. */
+export interface Lease {
+  id: string;
+  grant: number;
+  charges: Charge[];
+  until: number;
+  models: string;
+  prices: (Price | null)[];
+  /** What the run's whole spend may come to under it. */
+  maxTokens: number;
+  maxNanos: bigint;
+}
+
 interface AnyRun {
   tenant: string;
   id: string;
@@ -251,6 +271,8 @@ interface AnyRun {
   sources?: Found[];
   /** Marks the answers and events that it has taken, so that a repeat is known. */
   heard?: string[];
+  /** The last hold that it has given back. */
+  returned?: Omit<HoldClose, 'type' | 'runId'>;
 }
 
 export interface ActiveRun extends AnyRun {
@@ -259,6 +281,7 @@ export interface ActiveRun extends AnyRun {
   context: Record<string, unknown>;
   transcript: Transcript;
   step: Step;
+  lease?: Lease;
   eventCount: number;
   /** What its strategy has yet to answer, and what that has asked to be kept. */
   cues: Cue[];

@@ -1,7 +1,8 @@
 import type { TranscriptEntry, TranscriptSegment } from '@belay/messages';
 import { digest } from '@belay/store';
 
-const MAX_RECENT_BYTES = 32 * 1024;
+/** For a run whose head names no size. */
+const LEAST_SEGMENT_BYTES = 32 * 1024;
 
 // Tokens that a provider adds around what we send. Anthropic's preamble for tools is the largest.
 const FRAMING = { request: 64, entry: 16, tools: 600, output: 256 };
@@ -10,6 +11,9 @@ const FRAMING = { request: 64, entry: 16, tools: 600, output: 256 };
 export interface Transcript {
   recent: TranscriptSegment;
   recentBytes: number;
+  segmentBytes?: number;
+  /** How many of the recent entries the router has kept. */
+  known: number;
   lastRole?: TranscriptEntry['role'];
   /** Sealed segments that no model call is known to have stored yet. */
   unsaved: { hash: string; text: string }[];
@@ -22,10 +26,16 @@ export interface Transcript {
 export const EMPTY_TRANSCRIPT: Transcript = {
   recent: { v: 1, previous: null, entries: [] },
   recentBytes: 0,
+  known: 0,
   unsaved: [],
   tokenBound: FRAMING.request,
   turnBounds: [],
 };
+
+/** Once a model has answered. The router has read every sealed segment, and keeps the rest if tools were called. */
+export function asRead(transcript: Transcript, isKept: boolean): Transcript {
+  return { ...transcript, unsaved: [], known: isKept ? transcript.recent.entries.length : 0 };
+}
 
 function framingOf(entry: TranscriptEntry): number {
   if (entry.role === 'assistant') return FRAMING.entry;
@@ -52,7 +62,7 @@ export function append(
   const recent = { ...transcript.recent, entries: [...transcript.recent.entries, ...entries] };
   const recentBytes = transcript.recentBytes + bytes;
   const lastRole = entries.at(-1)?.role ?? transcript.lastRole;
-  if (recentBytes <= MAX_RECENT_BYTES)
+  if (recentBytes <= (transcript.segmentBytes ?? LEAST_SEGMENT_BYTES))
     return { ...transcript, recent, recentBytes, lastRole, tokenBound, turnBounds };
 
   const text = JSON.stringify(recent);
@@ -60,6 +70,8 @@ export function append(
   return {
     recent: { v: 1, previous: hash, entries: [] },
     recentBytes: 0,
+    segmentBytes: transcript.segmentBytes,
+    known: 0,
     lastRole,
     unsaved: [...transcript.unsaved, { hash, text }],
     tokenBound,

@@ -5,6 +5,8 @@ import { agentNamed } from './facts.ts';
 
 type ModelHold = Hold & { kind: 'model' };
 
+const heldBy = ({ grant }: ModelHold): bigint => BigInt((grant.lease ?? grant.worstCase).nanos);
+
 /** No cap is exceeded, by the provider's and the workers' counts, and the worst case is held first. */
 export const capsHold: Check = ({ terms, history, demand }) => {
   const open = new Map<string, ModelHold>();
@@ -31,13 +33,16 @@ export const capsHold: Check = ({ terms, history, demand }) => {
   function onLedger(event: LedgerEvent): void {
     if (event.type === 'hold.set' && event.hold.kind === 'model') {
       open.set(event.id, event.hold);
-      commit(event.hold, BigInt(event.hold.grant.worstCase.nanos));
+      commit(event.hold, heldBy(event.hold));
     }
     if (event.type !== 'hold.closed') return;
     const hold = open.get(event.id);
     open.delete(event.id);
-    if (hold)
-      commit(hold, BigInt(event.spend?.charge.nanos ?? 0) - BigInt(hold.grant.worstCase.nanos));
+    const charged = (event.spend?.charges ?? []).reduce(
+      (sum, { nanos }) => sum + BigInt(nanos),
+      0n,
+    );
+    if (hold) commit(hold, charged - heldBy(hold));
   }
 
   function onBill(runId: string, nanos: bigint): void {

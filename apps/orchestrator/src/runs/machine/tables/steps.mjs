@@ -12,10 +12,9 @@ import { runMachine } from '../run-machine.ts';
 
 const strategies = new Strategies();
 
-export const table = tablesOf(runMachine(strategies), {
-  key: { tenant: 'acme', id: 'run' },
-  facts: NO_SETTINGS,
-});
+const options = { key: { tenant: 'acme', id: 'run' }, facts: NO_SETTINGS };
+export const table = tablesOf(runMachine(strategies), { ...options, omits: ['hold.close'] });
+export const tableWithCloses = tablesOf(runMachine(strategies), options);
 
 const REFUND = {
   name: 'refund',
@@ -77,7 +76,7 @@ const outsideOf = (scene) => ({
 });
 
 export const modelEnds = (outcome, more) =>
-  replyTo('hold.request', {
+  replyTo(more?.via ?? 'hold.request', {
     type: 'model.finished',
     outcome,
     attempts: [],
