@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { createLog } from '@belay/telemetry';
 import { lz4Compress, snappyCompress } from '@platformatic/wasm-utils';
 import kafkajs from 'kafkajs';
-import { bundled } from './bundles.ts';
 import { connectKafka } from './connect.ts';
 
 const { CompressionCodecs, CompressionTypes } = kafkajs;
@@ -109,13 +108,9 @@ describe('a crowd of messages', () => {
   }
   const numbers = Array.from({ length: 251 }, (_, i) => `${i}`);
 
-  it('travels in bundles of 100 on a private topic', async () => {
-    expect(await recordsAfterSending('ledger', numbers)).toBe(1 + 3);
+  it('is a record each, which other tools can read and count', async () => {
+    expect(await recordsAfterSending('ledger', numbers)).toBe(251);
     expect(await read('ledger', 251)).toEqual(numbers);
-  });
-
-  it('stays a record each on a public one', async () => {
-    expect(await recordsAfterSending('results', numbers)).toBe(251);
   });
 
   it('comes whole at any size', async () => {
@@ -124,22 +119,18 @@ describe('a crowd of messages', () => {
         .update(`${i}`)
         .digest('base64'),
     );
-    expect(await recordsAfterSending('tools', values)).toBeLessThan(100);
+    expect(await recordsAfterSending('tools', values)).toBe(400);
     expect((await read('tools', 400)).join() === values.join()).toBe(true);
   });
 
-  const [bundle] = bundled(numbers.slice(0, 8).map((value) => ({ key: 'k', value, headers: {} })));
+  const TWO = '[{"key":"k","headers":{}},{"key":"k","headers":{}}]\none\ntwo';
 
   it.each([
-    ['cannot be opened', 'approvals', { ...bundle, value: 'no bundle' }],
-    ['is of a later format', 'notices', { ...bundle, headers: { 'belay-bundle': '2' } }],
-  ])('is one unreadable message if its bundle %s', async (_why, topic, record) => {
-    await producer.send({ topic: settings.topicPrefix + topic, messages: [record] });
-    expect(await read(topic, 1)).toEqual([record.value.toString()]);
-  });
-
-  it('is not bundled with a bundle', () => {
-    const records = [bundle, ...numbers.map((value) => ({ key: 'k', value, headers: {} }))];
-    expect(bundled(records)).toEqual(records);
+    ['is opened', 'notices', Buffer.from(snappyCompress(Buffer.from(TWO))), ['one', 'two']],
+    ['stays one message if it is damaged', 'approvals', 'no bundle', ['no bundle']],
+  ])('that format 1 left in a bundle %s', async (_how, topic, value, values) => {
+    const messages = [{ value, headers: { 'belay-bundle': '1' } }];
+    await producer.send({ topic: settings.topicPrefix + topic, messages });
+    expect(await read(topic, values.length)).toEqual(values);
   });
 });

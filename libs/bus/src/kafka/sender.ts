@@ -6,7 +6,6 @@ import kafkajs, { type ICustomPartitioner, type Kafka, type Producer } from 'kaf
 import pTimeout from 'p-timeout';
 import type { Packable } from '../packing.ts';
 import { abridged } from './abridged.ts';
-import { bundled } from './bundles.ts';
 import { Progress } from './progress.ts';
 
 /** kafkajs neither splits nor retries a batch that is over the broker's limit. */
@@ -75,8 +74,6 @@ export class Sender {
   readonly progress = new Progress();
   private producer: Producer;
   private isConnected = false;
-  /** Of the private topics, as the last send found them. */
-  private readonly partitionCounts = new Map<string, number>();
   private readonly batcher = new Batcher<Addressed[]>(
     (lists) => this.progress.track(() => this.produce(lists.flat())),
     setImmediate,
@@ -121,17 +118,8 @@ export class Sender {
       const count = record.partitionMetadata.length;
       const topic = record.topic.slice(this.topicPrefix.length);
       if (!(topic in INBOXES)) return count === 1 ? 0 : asJava(record);
-      this.partitionCounts.set(topic, count);
       return partitionOf(record.message.key as string | null, count);
     };
-  }
-
-  private bundledByPartition(topic: string, records: Packable[]): Packable[] {
-    const count = this.partitionCounts.get(topic);
-    if (count === undefined) return records;
-    const byPartition = Array.from({ length: count }, (): Packable[] => []);
-    for (const record of records) byPartition[partitionOf(record.key, count)]?.push(record);
-    return byPartition.flatMap(bundled);
   }
 
   private async produce(records: Addressed[]): Promise<undefined> {
@@ -156,7 +144,7 @@ export class Sender {
   private sendBatch(send: Send, compression = None): Promise<unknown> {
     const topicMessages = [...send].map(([topic, messages]) => ({
       topic: this.topicPrefix + topic,
-      messages: this.bundledByPartition(topic, messages),
+      messages,
     }));
     return inTime(this.producer.sendBatch({ topicMessages, acks: -1, compression }));
   }

@@ -1,33 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { INBOXES } from '@belay/messages';
 import { Batcher } from '@belay/store';
 import type { Log } from '@belay/telemetry';
-import type { Batch, EachBatchPayload, KafkaMessage } from 'kafkajs';
+import type { Batch, EachBatchPayload } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import type { BatchHandler, Delivery, Topic } from '../bus.ts';
 import type { Pace } from '../pace.ts';
 import { persist } from '../persist.ts';
-import { plain, unbundled } from './bundles.ts';
+import { deliveriesOf } from './records.ts';
 
 const UPKEEP_MS = 1000;
 const STOP_LIMIT_MS = 5000;
 /** A backlog comes in many batches, so that no handler holds it all or works for long. */
 const MOST_IN_A_BATCH = 1000;
-const BUSY_FROM = 2.5;
-const REST_MS_A_MESSAGE = 2;
-const LONGEST_REST_MS = 40;
 
-function deliveriesOf(topic: Topic, batch: Batch, message: KafkaMessage): Delivery[] {
-  const origin = `${batch.topic}/${batch.partition}/${message.offset}/${message.timestamp}`;
-  const record = plain(message);
-  const held = topic in INBOXES ? unbundled(record) : undefined;
-  return (held ?? [record]).map(({ key, value, headers }, i) => ({
-    topic,
-    key,
-    value,
-    headers,
-    origin: held ? `${origin}/${i}` : origin,
-  }));
+interface Fetched {
+  batch: Batch;
+  generation: number;
 }
 
 /** Whole records, with the last offset that they have in each partition. */
@@ -60,12 +48,15 @@ function* sharesOf(topic: Topic, batches: Batch[], most: number): Generator<Shar
  * once a second, off the critical path: a crash repeats up to a second of messages.
  */
 export class TopicReader {
-  private readonly batcher = new Batcher<Batch>((batches) => this.handle(batches), setImmediate);
+  private readonly batcher = new Batcher<Fetched>((fetched) => this.handle(fetched), setImmediate);
   private readonly handled = new Map<number, string>();
   private readonly stopping = new AbortController();
   private readonly upkeep = setInterval(() => this.keepUp(), UPKEEP_MS).unref();
   private latest: EachBatchPayload | undefined;
-  private usualBatch = 0;
+  /** Ends the fetch whose batches wait for their turn. */
+  private readonly fetches: (() => void)[] = [];
+  /** Counts the rebalances. */
+  private generation = 0;
   private handling: Promise<unknown> | undefined;
 
   constructor(
@@ -75,14 +66,17 @@ export class TopicReader {
     private readonly pace?: Pace,
   ) {}
 
+  /** Resolves once the batch is being handled, so that the next is fetched meanwhile. */
   take(payload: EachBatchPayload): Promise<void> {
     this.latest = payload;
-    return this.batcher.add(payload.batch);
+    void this.batcher.add({ batch: payload.batch, generation: this.generation });
+    return new Promise((resume) => this.fetches.push(resume));
   }
 
   /** After a rebalance they may belong to another member, whose progress they would undo. */
   forgetOffsets(): void {
     this.handled.clear();
+    this.generation++;
   }
 
   async stop(): Promise<void> {
@@ -92,41 +86,29 @@ export class TopicReader {
     await pTimeout(finished, { milliseconds: STOP_LIMIT_MS }).catch(() => undefined);
   }
 
-  private async handle(batches: Batch[]): Promise<undefined> {
+  private async handle(fetched: Fetched[]): Promise<undefined> {
+    for (const resume of this.fetches.splice(0)) resume();
+    const { generation, pace, stopping } = this;
+    const batches = fetched.flatMap((one) => (one.generation === generation ? one.batch : []));
     // It rejects only when it is stopped, and the batch then stays uncommitted.
-    const handled = await (this.handling = this.handleInTurn(batches).catch(() => 0));
+    await (this.handling = this.handleInTurn(batches, generation).catch(() => undefined));
     this.handling = undefined;
-    const restMs = this.restMsAfter(
-      handled,
-      batches.some((batch) => batch.offsetLag() !== '0'),
-    );
-    if (restMs > 0)
-      await sleep(restMs, undefined, { signal: this.stopping.signal }).catch(() => undefined);
+    if (pace && batches.every((batch) => batch.offsetLag() === '0'))
+      await sleep(pace.restMs, undefined, { signal: stopping.signal }).catch(() => undefined);
   }
 
-  /** A fetch, a write and a send cost much the same for any batch, so a busy topic lets one gather. */
-  private restMsAfter(handled: number, isBehind: boolean): number {
-    this.usualBatch += (handled - this.usualBatch) / 4;
-    if (isBehind) return 0;
-    if (this.pace) return this.pace.restMs;
-    const isWorthIt = this.usualBatch > BUSY_FROM && handled < MOST_IN_A_BATCH / 4;
-    return isWorthIt ? Math.min(this.usualBatch * REST_MS_A_MESSAGE, LONGEST_REST_MS) : 0;
-  }
-
-  /** Gives the number of messages. */
-  private async handleInTurn(batches: Batch[]): Promise<number> {
+  private async handleInTurn(batches: Batch[], generation: number): Promise<void> {
     const { signal } = this.stopping;
     const most = this.pace?.most ?? MOST_IN_A_BATCH;
-    let count = 0;
     for (const { deliveries, offsets } of sharesOf(this.topic, batches, most)) {
       signal.throwIfAborted();
       const effort = { doing: `Handling ${this.topic}`, log: this.log, signal };
       if (deliveries.length > 0) await persist(effort, () => this.handler(deliveries));
+      // The group fetches these again, from where it was committed.
+      if (generation !== this.generation) return;
       for (const [partition, offset] of offsets)
         this.handled.set(partition, String(BigInt(offset) + 1n));
-      count += deliveries.length;
     }
-    return count;
   }
 
   /** A failure here means a rebalance or an outage, which the fetch loop notices by itself. */
