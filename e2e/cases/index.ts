@@ -3,6 +3,7 @@ import { access } from './access.ts';
 import { api } from './api.ts';
 import { approvals } from './approvals.ts';
 import { audit } from './audit.ts';
+import { budgetLeases } from './budget-leases.ts';
 import { budgets, crashedBudgets } from './budgets.ts';
 import { client } from './client.ts';
 import { contracts } from './contracts.ts';
@@ -57,6 +58,7 @@ export const ON_REPLICAS = [
   api,
   routing,
   streaming,
+  budgetLeases,
   budgets,
   limits,
   schedules,
