@@ -96,6 +96,7 @@ async function furnish(t) {
     'POST /v1/runs': { agent, input: 'own' },
     'POST /v1/trials': { agent, input: 'own' },
     'POST /v1/runs/:id/fork': {},
+    'POST /v1/models/request-body': { model: 'echo', prompt: { entries: [], maxOutputTokens: 1 } },
     'POST /v1/policy/test': { tenantRules: [{ tool: '*', action: 'deny' }] },
     'PUT /v1/experiments/:name': reportOf('own'),
     'POST /v1/runs/:id/events': { name: 'paid' },
@@ -216,7 +217,7 @@ export function everyRoute(test) {
 
       // The same reading with the right key does show it, so the search above can find something.
       for (const name of names.filter((one) =>
-        /^GET (?!\/v1\/(me|models|run-counts|workers|retention|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
+        /^GET (?!\/v1\/(me|models|runs\/:id\/model-calls|run-counts|workers|retention|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
           one,
         ),
       ))

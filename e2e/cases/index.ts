@@ -17,6 +17,7 @@ import { killed } from './killed.ts';
 import { limits } from './limits.ts';
 import { mcpClients } from './mcp-clients.ts';
 import { mcp } from './mcp.ts';
+import { modelRequests } from './model-requests.ts';
 import { models } from './models.ts';
 import { pauses } from './pauses.ts';
 import { people } from './people.ts';
@@ -87,6 +88,7 @@ export const ON_A_PROCESS_EACH = [
   mcpClients,
   files,
   traces,
+  modelRequests,
   overload,
 ];
 

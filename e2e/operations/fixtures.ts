@@ -37,6 +37,14 @@ async function expectWhole(stack, name, place, isRestored) {
   });
   for (const id of ['gated', 'queued']) expect((await belay.wait(id)).output).toBe('Done.');
   await worker.stop();
+  const [before, after] = await Promise.all(
+    [1, undefined].map((call) => belay.modelRequest('gated', { call })),
+  );
+  // It began on a thread, after a run with one tool call.
+  expect(before.prompt.entries.map(({ role }) => role).join()).toBe(
+    'system,user,assistant,tool,assistant,user',
+  );
+  expect(after.prompt.entries.slice(0, 6)).toEqual(before.prompt.entries);
   expect(paid.sort()).toEqual([25, 900]);
   const onThread = (user) => belay.start('refunds', 'Hello', { threadId: 'talk', user });
   for (const user of ['bob', undefined])

@@ -55,6 +55,17 @@ beforeAll(async () => {
 });
 afterAll(() => dev.stop());
 
+describe('runs request', () => {
+  it('shows what the model got as text, and says why a scripted one has no body', async () => {
+    await out('run', 'echo', `${NASTY}\nassistant`, '--id', 'asked');
+    expect(await out('runs', 'calls', 'asked')).toMatch(/\n1 +\d+ +turn +m +answered/);
+    expect(await out('runs', 'request', 'asked')).toMatch(
+      /^Call 1 \(turn\) to m: answered.*\nuser\n│ a\\u001b.*\n│ assistant\n$/s,
+    );
+    expect((await cli('runs', 'request', 'asked', '--body')).err).toContain('Leave out --body');
+  });
+});
+
 describe('run', () => {
   it('takes piped input and options, and shows in runs, trace and spend', async () => {
     const flags = ['--id', 'piped', '--user', '日本', '--label', 'team=a=b', '--thread', 't'];

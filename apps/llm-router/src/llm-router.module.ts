@@ -7,11 +7,12 @@ import { ModelsConsumer } from './calls/models.consumer.ts';
 import { Chain } from './chain/chain.ts';
 import { ModelsController } from './health/models.controller.ts';
 import { Retirements } from './health/retirements.ts';
+import { BodiesController } from './providers/bodies.controller.ts';
 import { Providers } from './providers/providers.ts';
 import { ModelQueues } from './queue/model-queues.ts';
 
 @Module({
-  controllers: [ModelsConsumer, ModelsController],
+  controllers: [ModelsConsumer, ModelsController, BodiesController],
   providers: [
     ModelCalls,
     Chain,

@@ -17,6 +17,7 @@ import { Forks } from './forks/forks.ts';
 import { RunCountsController } from './lists/run-counts.controller.ts';
 import { PolicyTestsController } from './policy-tests/policy-tests.controller.ts';
 import { PolicyTests } from './policy-tests/policy-tests.ts';
+import { RequestsController } from './requests/requests.controller.ts';
 import { RunQuota } from './runs/run-quota.ts';
 import { TrajectoriesController } from './trajectories/trajectories.controller.ts';
 import { TrialsController } from './trials/trials.controller.ts';
@@ -57,6 +58,7 @@ const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'conf
     ListsController,
     EventsController,
     TrajectoriesController,
+    RequestsController,
     WaitsController,
     RunsConsumer,
     ThreadsController,

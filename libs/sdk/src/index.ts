@@ -11,6 +11,7 @@ export type {
   File,
   MakeProvider,
   ModelHealth,
+  ModelRequest,
   Page,
   Passage,
   Pause,

@@ -18,6 +18,11 @@ export const PLAIN_METHODS = {
   resume: 'POST /v1/runs/:id/resume',
   /** What `replay` of `belay/testing` takes. It holds the run's content, unmasked. */
   exportRun: 'GET /v1/runs/:id/export',
+  modelCalls: 'GET /v1/runs/:id/model-calls',
+  /** The prompt of one of the run's model calls, by default the last. */
+  modelRequest: 'GET /v1/runs/:id/model-request',
+  /** That prompt as its provider gets it, under today's belay.yaml. It calls no model. */
+  requestBody: 'POST /v1/models/request-body',
   runCounts: 'GET /v1/run-counts',
   thread: 'GET /v1/threads/:id',
 

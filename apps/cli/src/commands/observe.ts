@@ -57,6 +57,13 @@ function addRuns(program: Command, terminal: Terminal): void {
     .option('--repeat <tool>', 'let its recorded calls be made again (repeatable)', repeated)
     .option('--id <id>', "the fork's id")
     .option('--timeout <seconds>', 'stop waiting after this long', seconds);
+  const requests = commandsOf(runs, terminal, () => import('../actions/requests.ts'));
+  paged(requests.connected('calls <id>', "list a run's model calls", 'list'));
+  requests
+    .connected('request <id>', 'show what a model got in one of those calls', 'show')
+    .option('--call <number>', 'which one (default: the last)', whole)
+    .option('--body', 'print the JSON that went to the provider')
+    .option('--model <name>', 'print the JSON for this model');
   commandsOf(runs, terminal, () => import('../actions/replay.ts'))
     .connected('export <id>', 'write a run down, for "belay replay" and for tests', 'exportRun')
     .option('--out <file>', 'default: standard output');

@@ -1,15 +1,13 @@
 import {
-  Chapter,
+  assemblePrompt,
   type ModelCall,
-  ownerOfThread,
   type TranscriptEntry,
-  TranscriptSegment,
+  type TranscriptSegment,
 } from '@belay/messages';
 import type { BlobRef, Blobs } from '@belay/store';
 import { LRUCache } from 'lru-cache';
 import type { z } from 'zod';
 import { partOfHeap } from '../heap.ts';
-import { asHistory, promptOf } from './conversation.ts';
 
 /** A run that is away for longer sends its transcript again. */
 const KEPT_MS = 600_000;
@@ -45,31 +43,8 @@ export class Transcripts {
     this.recent.delete(`${tenant} ${runId}`);
   }
 
-  async assemble(tenant: string, runId: string, call: ModelCall): Promise<TranscriptEntry[]> {
-    const own = await this.entriesOf(tenant, runId, call.transcript);
-    const { threadId = '', hash: latest = null, chapters = Infinity } = call.history ?? {};
-    const newestFirst: TranscriptEntry[][] = [];
-    for (let hash = latest; hash !== null && newestFirst.length < chapters;) {
-      const chapter = await this.read(Chapter, { tenant, owner: ownerOfThread(threadId), hash });
-      const entries = await this.entriesOf(tenant, chapter.runId, chapter.transcript);
-      newestFirst.push(asHistory(entries, chapter.cutTurns));
-      hash = chapter.previous;
-    }
-    return promptOf(call, newestFirst.reverse(), own);
-  }
-
-  private async entriesOf(
-    tenant: string,
-    owner: string,
-    recent: TranscriptSegment,
-  ): Promise<TranscriptEntry[]> {
-    const newestFirst = [recent.entries];
-    for (let hash = recent.previous; hash !== null;) {
-      const segment = await this.read(TranscriptSegment, { tenant, owner, hash });
-      newestFirst.push(segment.entries);
-      hash = segment.previous;
-    }
-    return newestFirst.reverse().flat();
+  assemble(tenant: string, runId: string, call: ModelCall): Promise<TranscriptEntry[]> {
+    return assemblePrompt((schema, ref) => this.read(schema, { tenant, ...ref }), runId, call);
   }
 
   private async read<Sealed extends object>(

@@ -1,9 +1,6 @@
 import { type ModelSettings, VENDORS } from '@belay/config';
-import { type Attachment, type FileKind, kindOfFile, type TranscriptEntry } from '@belay/messages';
+import { type Attachment, type FileKind, filesOf, kindOfFile } from '@belay/messages';
 import type { Prompt } from '../providers/provider.ts';
-
-export const filesOf = (entry: TranscriptEntry): Attachment[] =>
-  ('files' in entry && entry.files) || [];
 
 function acceptedBy(model: ModelSettings): FileKind[] {
   if (model.accepts) return model.accepts;

@@ -2,14 +2,15 @@ import { allowsModel, pausesOver, TenantSettings } from '@belay/access';
 import { Config, type ModelSettings, PriceList } from '@belay/config';
 import { Durable } from '@belay/durable';
 import { Files } from '@belay/files';
-import type {
-  Charge,
-  FileKind,
-  ModelAttempt,
-  ModelOutcome,
-  Price,
-  TimedAttempt,
-  TokenUsage,
+import {
+  type Charge,
+  type FileKind,
+  filesOf,
+  type ModelAttempt,
+  type ModelOutcome,
+  type Price,
+  type TimedAttempt,
+  type TokenUsage,
 } from '@belay/messages';
 import type { Release } from '@belay/work';
 import { Injectable } from '@nestjs/common';
@@ -22,7 +23,7 @@ import { type Prompt, ProviderFailure } from '../providers/provider.ts';
 import { Providers } from '../providers/providers.ts';
 import { ModelQueues } from '../queue/model-queues.ts';
 import { hasLimits } from '../queue/slots-machine.ts';
-import { filesOf, fittedTo, unacceptedBy } from './attachments.ts';
+import { fittedTo, unacceptedBy } from './attachments.ts';
 import { attempt, Stopped } from './attempt.ts';
 import { CallMemory, releaseOnceEntered, type ReplyRoom } from './call-memory.ts';
 import { chargeOfAnswer, chargeOfLoss, type Granted } from './charges.ts';

@@ -1,9 +1,9 @@
 import type { Files } from '@belay/files';
-import type { TranscriptEntry } from '@belay/messages';
+import { filesOf, type TranscriptEntry } from '@belay/messages';
 import { FairQueue } from '@belay/work';
 import { LRUCache } from 'lru-cache';
 import type { Prompt } from '../providers/provider.ts';
-import { filesOf, withFewerOldFiles } from './attachments.ts';
+import { withFewerOldFiles } from './attachments.ts';
 
 /** Twice what OpenAI and Anthropic take in one request. */
 export const MAX_FILES_MB = 64;

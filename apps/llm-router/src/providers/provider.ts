@@ -23,6 +23,8 @@ export interface Retirement {
 
 export interface Provider {
   complete(prompt: Prompt, listener: Listener): Promise<Completion>;
+  /** What `complete` would send first, to a server that has refused nothing. */
+  bodyOf?(prompt: Prompt): Record<string, unknown>;
   retirement?(signal: AbortSignal): Promise<Retirement | undefined>;
 }
 

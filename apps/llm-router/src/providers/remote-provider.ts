@@ -77,6 +77,11 @@ export class RemoteProvider implements Provider {
     }
   }
 
+  bodyOf(prompt: Prompt): Record<string, unknown> {
+    const wire = this.wireFor(this.credentials.current());
+    return { ...wire.bodyOf(this.requestOf(prompt, wire, new Set())) };
+  }
+
   retirement(signal: AbortSignal): Promise<Retirement | undefined> {
     return this.wireFor(this.credentials.current()).retirement(signal);
   }

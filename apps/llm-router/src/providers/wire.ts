@@ -48,6 +48,8 @@ export interface Reply {
 export interface Wire {
   /** The schema in a form that this API takes, if there is one. */
   formatOf(schema: Record<string, unknown>, hasTools: boolean): OutputFormat | undefined;
+  /** The JSON that `send` posts. */
+  bodyOf(request: Request): object;
   send(request: Request, listener: Listener): Promise<Reply>;
   embed?(texts: string[], listener: Listener): Promise<Reply>;
   retirement(signal: AbortSignal): Promise<Retirement | undefined>;

@@ -16,6 +16,7 @@ import {
   PDF_NAME,
   nativeOf,
   orEmpty,
+  type Request,
   type Turn,
   wellFormedArguments,
   type Wire,
@@ -108,6 +109,44 @@ export function chatCompletions(model: RemoteModel, access: Access): Wire {
       ? [{ role: 'assistant', content: 'I have the results.' }]
       : [];
 
+  function bodyOf({
+    system,
+    turns,
+    tools,
+    forbidsCalls,
+    format,
+    maxOutputTokens,
+    without,
+  }: Request): OpenAI.ChatCompletionCreateParams {
+    const body: OpenAI.ChatCompletionCreateParams & { cache_control: unknown } = {
+      model: model.model,
+      messages: [
+        ...(system ? [{ role: 'system' as const, content: system }] : []),
+        ...withFilesAfterResults(turns).flatMap((turn, i, all) => [
+          ...bridge(all[i - 1], turn),
+          toMessage(turn, model),
+        ]),
+      ],
+      tools:
+        tools.length > 0 && (!forbidsCalls || knowsToolChoice)
+          ? tools.map((tool) => ({ type: 'function' as const, function: functionOf(tool) }))
+          : undefined,
+      tool_choice: forbidsCalls && knowsToolChoice ? ('none' as const) : undefined,
+      [limitField]: maxOutputTokens,
+      temperature: model.temperature,
+      reasoning_effort: model.reasoningEffort,
+      response_format: format && {
+        type: 'json_schema' as const,
+        json_schema: { name: 'output', schema: format.schema, strict: format.isStrict },
+      },
+      cache_control: asksForCaching && !without.has('caching') ? { type: 'ephemeral' } : undefined,
+      service_tier: tierFor(model),
+      stream,
+      stream_options: asksForUsage && !without.has('usage') ? { include_usage: true } : undefined,
+    };
+    return withExtraBody(body, model);
+  }
+
   return {
     embed: (texts, listener) => embed(client, model.model, texts, listener),
     retirement: (signal) => shutdownOf(client, model.model, signal),
@@ -119,39 +158,13 @@ export function chatCompletions(model: RemoteModel, access: Access): Wire {
       return format ? { ...format, tellsAll: false } : undefined;
     },
 
-    async send({ system, turns, tools, forbidsCalls, format, maxOutputTokens, without }, listener) {
-      const body: OpenAI.ChatCompletionCreateParams & { cache_control: unknown } = {
-        model: model.model,
-        messages: [
-          ...(system ? [{ role: 'system' as const, content: system }] : []),
-          ...withFilesAfterResults(turns).flatMap((turn, i, all) => [
-            ...bridge(all[i - 1], turn),
-            toMessage(turn, model),
-          ]),
-        ],
-        tools:
-          tools.length > 0 && (!forbidsCalls || knowsToolChoice)
-            ? tools.map((tool) => ({ type: 'function' as const, function: functionOf(tool) }))
-            : undefined,
-        tool_choice: forbidsCalls && knowsToolChoice ? ('none' as const) : undefined,
-        [limitField]: maxOutputTokens,
-        temperature: model.temperature,
-        reasoning_effort: model.reasoningEffort,
-        response_format: format && {
-          type: 'json_schema' as const,
-          json_schema: { name: 'output', schema: format.schema, strict: format.isStrict },
-        },
-        cache_control:
-          asksForCaching && !without.has('caching') ? { type: 'ephemeral' } : undefined,
-        service_tier: tierFor(model),
-        stream,
-        stream_options: asksForUsage && !without.has('usage') ? { include_usage: true } : undefined,
-      };
+    bodyOf,
+
+    async send(request, listener) {
+      const body = bodyOf(request);
       const { signal } = listener;
-      const response = await responseTo(
-        client.chat.completions.create(withExtraBody(body, model), { signal }),
-      );
-      const reader = new ChatReply(listener, maxOutputTokens);
+      const response = await responseTo(client.chat.completions.create(body, { signal }));
+      const reader = new ChatReply(listener, request.maxOutputTokens);
       const reply = isStream(response)
         ? await reader.fromStream(response)
         : reader.fromWhole(await readWhole(response, listener));

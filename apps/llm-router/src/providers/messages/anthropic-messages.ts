@@ -11,6 +11,7 @@ import {
   type AssistantTurn,
   nativeOf,
   orEmpty,
+  type Request,
   type Turn,
   wellFormedArguments,
   type Wire,
@@ -92,6 +93,36 @@ export function anthropicMessages(model: RemoteModel, access: Access): Wire {
   const { reasoningEffort: given } = model;
   const effort = given === 'none' || given === 'minimal' ? undefined : given;
 
+  function bodyOf({
+    system,
+    turns,
+    tools,
+    forbidsCalls,
+    format,
+    maxOutputTokens,
+    without,
+  }: Request): Anthropic.MessageCreateParams {
+    const output = format && ({ type: 'json_schema', schema: format.schema } as const);
+    const body: Anthropic.MessageCreateParams = {
+      model: model.model,
+      max_tokens: maxOutputTokens,
+      system: system.trim() ? system : undefined,
+      messages: toMessages(turns),
+      tools: tools.length > 0 ? tools.map(toTool) : undefined,
+      tool_choice: forbidsCalls ? { type: 'none' } : undefined,
+      thinking: effort && { type: 'adaptive' },
+      output_config: effort || output ? { effort, format: output } : undefined,
+      // At the top, the provider moves the mark itself, and no signed message is touched. A write
+      // costs extra, so it pays only where a later turn is likely to read it.
+      cache_control:
+        model.promptCaching && tools.length > 0 && !without.has('caching')
+          ? { type: 'ephemeral' }
+          : undefined,
+      stream: model.stream,
+    };
+    return withExtraBody(body, model);
+  }
+
   return {
     async retirement(signal) {
       const found = await client.models?.retrieve(model.model, {}, { signal });
@@ -101,27 +132,11 @@ export function anthropicMessages(model: RemoteModel, access: Access): Wire {
     formatOf: (schema) =>
       strictFormat(schema, { allowsOptionalKeys: true, allowsRecursion: false }),
 
-    async send({ system, turns, tools, forbidsCalls, format, maxOutputTokens, without }, listener) {
-      const output = format && ({ type: 'json_schema', schema: format.schema } as const);
-      const body: Anthropic.MessageCreateParams = {
-        model: model.model,
-        max_tokens: maxOutputTokens,
-        system: system.trim() ? system : undefined,
-        messages: toMessages(turns),
-        tools: tools.length > 0 ? tools.map(toTool) : undefined,
-        tool_choice: forbidsCalls ? { type: 'none' } : undefined,
-        thinking: effort && { type: 'adaptive' },
-        output_config: effort || output ? { effort, format: output } : undefined,
-        // At the top, the provider moves the mark itself, and no signed message is touched. A write
-        // costs extra, so it pays only where a later turn is likely to read it.
-        cache_control:
-          model.promptCaching && tools.length > 0 && !without.has('caching')
-            ? { type: 'ephemeral' }
-            : undefined,
-        stream: model.stream,
-      };
+    bodyOf,
+
+    async send(request, listener) {
       const response = await responseTo(
-        client.messages.create(withExtraBody(body, model), { signal: listener.signal }),
+        client.messages.create(bodyOf(request), { signal: listener.signal }),
       );
       const reply = new MessageReply(listener);
       return isStream(response)

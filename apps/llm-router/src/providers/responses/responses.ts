@@ -16,6 +16,7 @@ import {
   PDF_NAME,
   nativeOf,
   orEmpty,
+  type Request,
   type Turn,
   wellFormedArguments,
   type Wire,
@@ -70,41 +71,56 @@ function toInput(turns: Turn[], model: RemoteModel): Item[] {
 
 export function responses(model: RemoteModel, access: Access): Wire {
   const client = openAiClient(model, access);
+
+  function bodyOf({
+    system,
+    turns,
+    tools,
+    forbidsCalls,
+    format,
+    maxOutputTokens,
+    without,
+  }: Request): OpenAI.Responses.ResponseCreateParams {
+    const body: OpenAI.Responses.ResponseCreateParams = {
+      model: model.model,
+      instructions: system || undefined,
+      input: toInput(turns, model),
+      // Strict is this API's default, and it would make every optional argument required.
+      tools:
+        tools.length > 0
+          ? tools.map((tool) => ({ type: 'function', ...functionOf(tool), strict: false }))
+          : undefined,
+      tool_choice: forbidsCalls ? 'none' : undefined,
+      max_output_tokens: maxOutputTokens,
+      temperature: model.temperature,
+      reasoning: model.reasoningEffort && { effort: model.reasoningEffort },
+      text: format && {
+        format: {
+          type: 'json_schema',
+          name: 'output',
+          schema: format.schema,
+          strict: format.isStrict,
+        },
+      },
+      // The provider keeps nothing, so reasoning comes to us encrypted and goes back with each turn.
+      store: false,
+      include: without.has('encryptedReasoning') ? undefined : ['reasoning.encrypted_content'],
+      service_tier: tierFor(model),
+      stream: model.stream,
+    };
+    return withExtraBody(body, model);
+  }
+
   return {
     embed: (texts, listener) => embed(client, model.model, texts, listener),
     retirement: (signal) => shutdownOf(client, model.model, signal),
     formatOf: openAiFormat,
 
-    async send({ system, turns, tools, forbidsCalls, format, maxOutputTokens, without }, listener) {
-      const body: OpenAI.Responses.ResponseCreateParams = {
-        model: model.model,
-        instructions: system || undefined,
-        input: toInput(turns, model),
-        // Strict is this API's default, and it would make every optional argument required.
-        tools:
-          tools.length > 0
-            ? tools.map((tool) => ({ type: 'function', ...functionOf(tool), strict: false }))
-            : undefined,
-        tool_choice: forbidsCalls ? 'none' : undefined,
-        max_output_tokens: maxOutputTokens,
-        temperature: model.temperature,
-        reasoning: model.reasoningEffort && { effort: model.reasoningEffort },
-        text: format && {
-          format: {
-            type: 'json_schema',
-            name: 'output',
-            schema: format.schema,
-            strict: format.isStrict,
-          },
-        },
-        // The provider keeps nothing, so reasoning comes to us encrypted and goes back with each turn.
-        store: false,
-        include: without.has('encryptedReasoning') ? undefined : ['reasoning.encrypted_content'],
-        service_tier: tierFor(model),
-        stream: model.stream,
-      };
+    bodyOf,
+
+    async send(request, listener) {
       const response = await responseTo(
-        client.responses.create(withExtraBody(body, model), { signal: listener.signal }),
+        client.responses.create(bodyOf(request), { signal: listener.signal }),
       );
       return isStream(response)
         ? replyFromStream(response, listener)

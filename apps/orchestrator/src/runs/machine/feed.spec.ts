@@ -31,5 +31,7 @@ it('gives the audit record of an event the id that every release gives it', () =
   const run = { head: { agent: 'refund' } };
   const event = { type: 'run.ended', ending: { status: 'cancelled' } };
   const at = { tenant: 'acme', id: 'run-1', seq: 3, now: 1_700_000_000_000 };
-  expect(recordsOf({ ...at, event, before: run, after: run })).toMatchObject([{ id: '18bcfe56800fe89a39192d3f5141273e' }]);
+  expect(recordsOf({ ...at, event, before: run, after: run })).toMatchObject([
+    { id: '18bcfe56800fe89a39192d3f5141273e' },
+  ]);
 });

@@ -88,6 +88,10 @@ function callOf(
   };
 }
 
+/** With all of the recent transcript. */
+export const modelCallOf = (run: ActiveRun, step: ModelStep): ModelCall =>
+  callOf(run, step, purposeOf(run)[0], 0);
+
 function withSegments({ tenant, id: owner, transcript }: ActiveRun, command: Outgoing): Outgoing {
   return {
     ...command,
@@ -97,7 +101,7 @@ function withSegments({ tenant, id: owner, transcript }: ActiveRun, command: Out
 
 /** With all that is recent, for a router that has not kept it. */
 export function wholeCall(run: ActiveRun, step: ModelStep, grant: Grant, sender: Sender): Outgoing {
-  const call = callOf(run, step, purposeOf(run)[0], 0);
+  const call = modelCallOf(run, step);
   const body = { type: 'model.call', id: step.id, runId: run.id, call, grant } as const;
   return withSegments(run, commandTo('models', sender, body));
 }

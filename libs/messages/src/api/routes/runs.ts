@@ -1,6 +1,12 @@
 import { JsonObject } from '../../parsing.ts';
 import { FileContent } from '../files.ts';
 import { McpMessage, McpQuery } from '../mcp.ts';
+import {
+  ModelCallsQuery,
+  ModelCallSummary,
+  ModelRequest,
+  ModelRequestQuery,
+} from '../model-requests.ts';
 import { pageSchema } from '../paging.ts';
 import { PolicyTest, PolicyTestRequest } from '../policy-tests.ts';
 import {
@@ -85,6 +91,20 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     summary: 'Export a run for a replay',
     ...WRITES_AGENTS,
     answer: RunExport,
+  },
+  'GET /v1/runs/:id/model-calls': {
+    id: 'listModelCalls',
+    summary: "List a run's model calls",
+    ...WRITES_AGENTS,
+    query: ModelCallsQuery,
+    answer: pageSchema(ModelCallSummary),
+  },
+  'GET /v1/runs/:id/model-request': {
+    id: 'getModelRequest',
+    summary: 'Read the prompt of a model call',
+    ...WRITES_AGENTS,
+    query: ModelRequestQuery,
+    answer: ModelRequest,
   },
   'POST /v1/policy/test': {
     id: 'testPolicy',

@@ -1,5 +1,6 @@
-import { filesOf } from '../chain/attachments.ts';
-import type { Aside, Attachment, Cut, ModelCall, TranscriptEntry as Entry } from '@belay/messages';
+import type { Attachment } from '../api/files.ts';
+import type { Aside, Cut, ModelCall } from '../topics/model-calls.ts';
+import type { TranscriptEntry as Entry } from '../topics/transcript.ts';
 
 // What a model is shown of a thread's chapters and a run's own entries.
 
@@ -7,6 +8,8 @@ type SystemEntry = Entry & { role: 'system' };
 
 const SUMMARY = 'Parts of this conversation are left out. This sums them up:';
 const LATER = 'And later:';
+
+export const filesOf = (entry: Entry): Attachment[] => ('files' in entry && entry.files) || [];
 
 /** The run's input comes before its first turn. Each turn is an answer and all up to the next. */
 function partsOf(entries: Entry[]): { task: Entry[]; turns: Entry[][] } {
