@@ -119,6 +119,7 @@ async function furnish(t) {
     'POST /v1/tool-calls/settle': { items: [{ ...lease, result: 'forged' }] },
     'POST /v1/erasures': { runId: failed.id },
     'PUT /v1/retention': { days: 9 },
+    'POST /v1/republishing': { since: '2027-01-01T00:00:00Z' },
     'PUT /v1/schedules/:name': { agent, input: 'own', ...FAR_OFF },
     'POST /v1/schedules/:name/pause': {},
     'POST /v1/schedules/:name/resume': {},
@@ -217,7 +218,7 @@ export function everyRoute(test) {
 
       // The same reading with the right key does show it, so the search above can find something.
       for (const name of names.filter((one) =>
-        /^GET (?!\/v1\/(me|models|runs\/:id\/model-calls|run-counts|workers|retention|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
+        /^GET (?!\/v1\/(me|models|runs\/:id\/model-calls|run-counts|workers|retention|republishing|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
           one,
         ),
       ))

@@ -4,6 +4,7 @@ import { erasures } from './erasures.ts';
 import { storedBackups } from './fixtures.ts';
 import { metrics } from './metrics.ts';
 import { quotas } from './quotas.ts';
+import { republishing } from './republishing.ts';
 import { schedules } from './schedules.ts';
 import { sizes } from './sizes.ts';
 
@@ -12,6 +13,7 @@ export const OPERATIONS = [
   metrics,
   schedules,
   quotas,
+  republishing,
   erasures,
   backups,
   sizes,

@@ -1,10 +1,21 @@
 import { join } from 'node:path';
+import { SERVICES } from '@belay/messages';
 import { kafkaJars } from '@belay/servers';
 import kafkajs from 'kafkajs';
 import { launch, ROOT } from '../support/processes.ts';
 import { OVER_500 } from '../support/tenant.ts';
 import { until } from '../support/waiting.ts';
 import { sampleOf } from './metrics.ts';
+import { chainOf, eventfulRun, reportsOf, republished, resultsOf } from './republishing.ts';
+
+async function deleteTopics(stack) {
+  const brokers = [process.env.TEST_KAFKA_BROKER];
+  const admin = new kafkajs.Kafka({ brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
+  const topics = (await admin.listTopics()).filter((name) => name.startsWith(stack.prefix));
+  await stack.topics.close();
+  await admin.deleteTopics({ topics });
+  await admin.disconnect();
+}
 
 export function onKafka(test) {
   describe('on Kafka', () => {
@@ -23,18 +34,45 @@ export function onKafka(test) {
         ]);
     });
 
+    test.alone('no record, span or result goes with the topics', async (t, stack) => {
+      const { place, prefix } = stack;
+      const earlier = await eventfulRun(t);
+      const whole = await reportsOf(t, earlier);
+      const services = SERVICES.filter((name) => name !== 'trace-collector');
+      await stack.restart(place, {
+        prefix,
+        services,
+        serviceUrls: { 'trace-collector': stack.provider.origin },
+      });
+      const run = await eventfulRun(t);
+      const { run: open } = await t.refundRun(900, { policy: [OVER_500] });
+      await t.pending(open);
+      await t.belay.saveBudget('unread', { usd: '1' });
+      await until(() => resultsOf(stack, run).length > 0);
+
+      await deleteTopics(stack);
+      expect(await republished(stack)).toMatchObject({ cause: 'loss', unreadable: 0 });
+      await stack.restart(place, { prefix });
+      expect([await reportsOf(t, run), await reportsOf(t, earlier)]).toEqual([whole, whole]);
+      await t.trace(open, (spans) => spans.some(({ name }) => name.startsWith('chat')));
+      await until(() => resultsOf(stack, run).length > 0);
+      expect(resultsOf(stack, run)[0]).toMatchObject({ status: 'completed', output: {} });
+      const records = await t.audit(
+        (all) =>
+          all.some(({ type }) => type === 'budget.saved') &&
+          all.some(({ type, runId }) => type === 'approval.requested' && runId === open.id),
+      );
+      expect((await chainOf(t)).seq).toBe(records.length);
+      await t.belay.cancel(open);
+    });
+
     test.alone('runs outlive the loss of every topic', async (t, stack) => {
       const { run: gated } = await t.refundRun(900, { policy: [OVER_500] });
       const { run: working } = await t.refundRun(5, {
         tools: [{ name: 'refund', inputSchema: { type: 'object' }, leaseSeconds: 600 }],
       });
       const [[approval], call] = [await t.pending(gated), await t.claimOne()];
-      const brokers = [process.env.TEST_KAFKA_BROKER];
-      const admin = new kafkajs.Kafka({ brokers, logLevel: kafkajs.logLevel.NOTHING }).admin();
-      const topics = (await admin.listTopics()).filter((name) => name.startsWith(stack.prefix));
-      await stack.topics.close();
-      await admin.deleteTopics({ topics });
-      await admin.disconnect();
+      await deleteTopics(stack);
 
       const paid = t.pay();
       await t.decide(approval, { decision: 'approve' });

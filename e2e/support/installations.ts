@@ -21,7 +21,7 @@ export const EMBEDDED = {
 export const CLUSTER = {
   clock: systemClock,
   newPlace: () => ({ mongoUrl: `${process.env.TEST_MONGO_URL}/${randomUUID()}` }),
-  async start({ mongoUrl }, { prefix = `${randomUUID()}.`, ...settings }) {
+  async start({ mongoUrl }, { prefix = `${randomUUID()}.`, services = SERVICES, ...settings }) {
     const defaults = clusterSettings({
       BELAY_KAFKA_BROKERS: process.env.TEST_KAFKA_BROKER,
       BELAY_KAFKA_PARTITIONS: '1',
@@ -29,7 +29,7 @@ export const CLUSTER = {
       BELAY_TOPIC_PREFIX: prefix,
       BELAY_HOST: '127.0.0.1',
     });
-    const runtime = await startOnCluster(SERVICES, { ...defaults, ...settings });
+    const runtime = await startOnCluster(services, { ...defaults, ...settings });
     return { ...runtime, prefix, topics: await kafkaTopics(process.env.TEST_KAFKA_BROKER, prefix) };
   },
 };

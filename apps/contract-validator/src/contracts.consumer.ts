@@ -53,7 +53,8 @@ export class ContractsConsumer {
     });
     return [
       commandTo('runs', message, { type: 'contract.checked', id, runId, verdict }),
-      spansTo({ tenant: message.tenant, runId }, [span]),
+      // The run's journal can make up for it, so a check costs no write.
+      { ...spansTo({ tenant: message.tenant, runId }, [span]), viaStore: false },
     ];
   }
 }

@@ -17,6 +17,9 @@ import { Forks } from './forks/forks.ts';
 import { RunCountsController } from './lists/run-counts.controller.ts';
 import { PolicyTestsController } from './policy-tests/policy-tests.controller.ts';
 import { PolicyTests } from './policy-tests/policy-tests.ts';
+import { JournalScan } from './republishing/journal-scan.ts';
+import { Republisher } from './republishing/republisher.ts';
+import { RepublishingController } from './republishing/republishing.controller.ts';
 import { RequestsController } from './requests/requests.controller.ts';
 import { RunQuota } from './runs/run-quota.ts';
 import { TrajectoriesController } from './trajectories/trajectories.controller.ts';
@@ -59,6 +62,7 @@ const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'conf
     EventsController,
     TrajectoriesController,
     RequestsController,
+    RepublishingController,
     WaitsController,
     RunsConsumer,
     ThreadsController,
@@ -97,6 +101,8 @@ const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'conf
     Families,
     Forks,
     PolicyTests,
+    JournalScan,
+    Republisher,
   ],
 })
 export class OrchestratorModule implements OnModuleInit {

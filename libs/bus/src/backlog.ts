@@ -20,7 +20,7 @@ const REST_FACTOR = 20;
 const MESSAGES_IN_A_READ = 32;
 const LANES_IN_A_SWEEP = 1000;
 
-/** In `slow` a tenant's costly or many messages wait for their turn, and in `parked` those that cannot be handled now. */
+/** In `slow` a tenant's costly or many messages wait for their turn, with those that Kafka must not lose. In `parked` wait those that cannot be handled now. */
 export interface Lane {
   tenant: string;
   topic: Topic;

@@ -27,7 +27,18 @@ export interface Consumer {
   stop(): Promise<void>;
 }
 
+/** Of the messages that a topic had taken before some time. */
+export interface Census {
+  /** Those that have expired count too, so it falls only if the broker loses data. */
+  count: number;
+  /** Whether its service has handled them all. */
+  isRead: boolean;
+}
+
 export abstract class Bus {
+  /** Only a bus that can lose its data apart from the store has it. */
+  census?(topics: Topic[], before: number): Promise<Census[]>;
+
   /** At least once, and in order for each key. */
   abstract send(records: BusRecord[]): Promise<void>;
   /** Replicas that consume a topic share its keys. */

@@ -64,7 +64,7 @@ export class Courier {
   private readonly room = new FairQueue({ capacity: 4 * MAX_BATCH_SIZE });
 
   constructor(
-    private readonly bus: Pick<Bus, 'send' | 'consume'>,
+    private readonly bus: Pick<Bus, 'send' | 'consume' | 'census'>,
     private readonly blobs: Blobs,
     private readonly log: Log,
     private readonly sidings?: Sidings,
@@ -73,17 +73,20 @@ export class Courier {
   async send(messages: Outgoing[]): Promise<void> {
     if (messages.length === 0) return;
     const blobs = messages.flatMap((message) => message.blobs ?? []);
-    const records = messages.map((message): BusRecord => {
-      const { topic, key, traceparent } = message;
-      return {
-        topic,
-        key,
-        value: encode(message, blobs),
-        headers: traceparent ? { traceparent } : {},
-      };
-    });
+    const backlog = this.bus.census && this.sidings?.backlog;
+    const [records, kept]: [BusRecord[], Deferral[]] = [[], []];
+    for (const message of messages) {
+      const { topic, key, id, tenant, traceparent } = message;
+      const headers: BusRecord['headers'] = traceparent ? { traceparent } : {};
+      const record = { topic, key, value: encode(message, blobs), headers };
+      if (backlog && message.viaStore) {
+        const delivery = { ...record, origin: `store/${tenant}/${id}` };
+        kept.push({ lane: { tenant, topic, name: 'slow' }, id: `${id} ${record.value}`, delivery });
+      } else records.push(record);
+    }
     if (blobs.length > 0) await this.blobs.put(blobs);
-    await this.bus.send(records);
+    if (kept.length === 0) return this.bus.send(records);
+    await Promise.all([records.length > 0 && this.bus.send(records), backlog?.add(kept)]);
   }
 
   async consume<Name extends Consumable>(

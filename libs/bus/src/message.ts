@@ -31,6 +31,8 @@ export type Outgoing = {
     blobs?: Blob[];
     /** Of what a journal publishes: nobody waits for it, so it may go with that of the next entries. */
     mayWait?: boolean;
+    /** Nothing would send it again, so it does not pass through a bus that can lose data. */
+    viaStore?: boolean;
   };
 }[Exclude<keyof Bodies, 'tasks'>];
 
@@ -63,7 +65,14 @@ export function commandTo<
 
 export function spansTo({ tenant, runId }: Sender & { runId: string }, spans: Span[]): Outgoing {
   const id = spans.map(({ spanId, end }) => (end === null ? `${spanId}+` : spanId)).join();
-  return { topic: 'traces', key: `${tenant}/${runId}`, id, tenant, body: { runId, spans } };
+  return {
+    topic: 'traces',
+    key: `${tenant}/${runId}`,
+    id,
+    tenant,
+    body: { runId, spans },
+    viaStore: true,
+  };
 }
 
 export function eraseUserOrder(tenant: string, user: string, runId?: string): Outgoing {
@@ -98,7 +107,7 @@ export function auditOf(
   record: Untimed<AuditRecord>,
 ): Outgoing {
   const body = identified(tenant, source, record);
-  return { topic: 'audit', key: tenant, id: `audit/${body.id}`, tenant, body };
+  return { topic: 'audit', key: tenant, id: `audit/${body.id}`, tenant, body, viaStore: true };
 }
 
 export function noticeOf(tenant: string, source: string, notice: Untimed<Notice>): Outgoing {

@@ -20,6 +20,7 @@ export * from './api/policy.ts';
 export { Processor, type ProcessorThat, traitsOf } from './api/processors.ts';
 export * from './api/reasoning.ts';
 export * from './api/reports.ts';
+export * from './api/republishing.ts';
 export * from './api/routes.ts';
 export * from './api/files.ts';
 export * from './api/held.ts';

@@ -85,4 +85,7 @@ export const PLAIN_METHODS = {
   /** For the admin key. */
   parked: 'GET /v1/parked',
   retryParked: 'POST /v1/parked/:id/retry',
+  /** For the admin key. It resolves at once, and `republishing` tells how far it is. */
+  republish: 'POST /v1/republishing',
+  republishing: 'GET /v1/republishing',
 } as const;

@@ -43,6 +43,24 @@ describe.each(Object.entries(adapters))('the store on %s', (_name, open) => {
     expect([await table.put([]), await table.get([])]).toEqual([[], []]);
   });
 
+  it("pages through every tenant's streams, each once with its last version", async () => {
+    const walked = store.journal('walked');
+    const ends = [
+      ['u', 'a', 1],
+      ['t', 'c', 5],
+      ['t', 'b', 1],
+      ['t', 'a', 12],
+    ].map(([tenant, id, version]) => ({ tenant, id, version }));
+    await walked.append(
+      ends.flatMap((end) =>
+        Array.from({ length: end.version }, (_, i) => ({ ...end, version: i + 1, body: '1' })),
+      ),
+    );
+    const found = [];
+    for (let page; (page = await walked.ends(found.at(-1), 3)).length > 0;) found.push(...page);
+    expect(found).toEqual(ends);
+  });
+
   it('keeps what it acknowledged when it is opened again', async () => {
     await journal.append([entry(1, { body: AWKWARD })]);
     await table.put([entry(1, { body: AWKWARD })]);

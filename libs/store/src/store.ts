@@ -26,6 +26,7 @@ export class Store {
     return {
       ...alarmsOf(journal),
       append: async (entries) => journal.append(await large.spill(entries)),
+      ends: (after, limit) => journal.ends(after, limit),
       read: async (ranges, maxBytes) => {
         const found = await journal.read(ranges, maxBytes);
         if (maxBytes !== undefined) return found;

@@ -42,12 +42,21 @@ export interface JournalRange extends Key {
   limit?: number;
 }
 
+export interface StreamEnd extends Key {
+  version: number;
+}
+
 /** Streams of entries that change only when they are erased. */
 export interface Journal extends Alarms {
   /** For each entry: true once it is on disk, or false if its version was taken. */
   append(entries: JournalEntry[]): Promise<boolean[]>;
   /** With `maxBytes`, a larger body may come as `LEFT_OUT` and its bytes. */
   read(ranges: JournalRange[], maxBytes?: number): Promise<Versioned[][]>;
+  /**
+   * The last version of up to `limit` streams that follow `after`, and of none only at the end. Like `due` it
+   * crosses tenants. Ids descend, so those that begin with a time come newest first.
+   */
+  ends(after: Key | undefined, limit: number): Promise<StreamEnd[]>;
   /**
    * Gives each entry of a range the body, or removes it if that is null, range after range. Its alarm
    * goes. A range without a limit also ends every large body of its stream.

@@ -41,8 +41,7 @@ export async function conduct<Stack extends Installation & { brokers?: Brokers }
       const healedAt = Date.now();
       await within(STUCK_MS, () => customers.open.length === 0);
 
-      const { losesTopics = false } = scenario;
-      const evidence = await gather({ business, members, brokers: stack.brokers, losesTopics });
+      const evidence = await gather({ business, members, brokers: stack.brokers });
       const verdict = { ...judge(evidence), ...(await scenario.judge?.(trial, evidence)) };
       const figures = { ...figuresOf(trial, evidence, healedAt), ...trial.figures };
       return { seed, faults: trial.faults, recoveries: trial.recoveries, figures, verdict };

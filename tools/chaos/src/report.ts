@@ -41,10 +41,6 @@ export function figuresOf(
     ...Object.fromEntries(
       Object.entries(business.refusals).map(([status, count]) => [`Answers of ${status}`, count]),
     ),
-    ...(evidence.losesTopics && {
-      'Results that went with the topics': runs.filter(({ endings }) => !endings.results).length,
-      'Payments whose audit record went with them': evidence.unauditedPayments.length,
-    }),
     'Median run in seconds': durations[durations.length >> 1] ?? 0,
     'Slowest run in seconds': durations.at(-1) ?? 0,
     'Seconds from the last repair to rest': secondsSince(healedAt, lastEnd),

@@ -3,7 +3,7 @@ import type { Terminal } from '../terminal/terminal.ts';
 import { commandsOf, group } from './declare.ts';
 import { addKnowledge } from './knowledge.ts';
 import { paged } from './options.ts';
-import { auditEnd, publicKeys, whole } from './values.ts';
+import { auditEnd, interval, publicKeys, whole } from './values.ts';
 
 function addDeadLetters(program: Command, terminal: Terminal): void {
   const letters = group(program, 'dead-letters', 'list and replay messages that were put aside');
@@ -72,6 +72,10 @@ export function addOperateCommands(program: Command, terminal: Terminal): void {
   commandsOf(program, terminal, () => import('../actions/create-topics.ts'))
     .local('create-topics', 'create the missing Kafka topics, and exit', 'createTopics')
     .addHelpText('after', '\nIt needs BELAY_KAFKA_BROKERS, and waits for a Kafka that is down.');
+
+  commandsOf(program, terminal, () => import('../actions/republish.ts'))
+    .connected('republish', "send recent runs' results, spans and audit records again", 'republish')
+    .option('--since <interval>', 'how far back, such as 6h (without it: show progress)', interval);
 
   addDeadLetters(program, terminal);
   addParked(program, terminal);

@@ -4,13 +4,16 @@ import type { Span, SpanContent, SpanReport } from '@belay/messages';
 import { digest, type Key, type Row, Store, type Table, timedDigest } from '@belay/store';
 import { ATTRIBUTE } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Exporters } from '../exporters/exporters.ts';
+import { KnownSpans } from './known-spans.ts';
 
 const SPANS = { name: 'spans', format: 1 };
 const ROWS_IN_A_READ = 1000;
+const COMPARED_AT_ONCE = 16;
 
 type OfRun = Pick<Order, 'tenant' | 'runId'>;
-type Report = Required<Omit<SpanReport, 'records'>> & OfRun;
+type Report = Required<Omit<SpanReport, 'records' | 'isRepeat'>> & OfRun;
 
 /** What a row holds: a batch's spans, or a note about the run. */
 interface Body {
@@ -37,6 +40,8 @@ const positionOf = (text: string): string => digest(text).slice(0, 24);
 @Injectable()
 export class Traces {
   private readonly table: Table<'run'>;
+  /** Runs that were published again. A first copy may still be on its way. */
+  private readonly repeated = new LRUCache<string, true>({ max: 50_000 });
 
   constructor(
     store: Store,
@@ -50,12 +55,18 @@ export class Traces {
     const byRun = new Map<string, Report>();
     for (const { tenant, body } of batch) {
       const { runId } = body;
+      if (body.isRepeat) this.repeated.set(`${tenant}/${runId}`, true);
       const report = byRun.get(`${tenant}/${runId}`) ?? { tenant, runId, spans: [], contents: [] };
       for (const span of body.spans) report.spans.push(span);
       for (const content of body.contents ?? []) report.contents.push(content);
       byRun.set(`${tenant}/${runId}`, report);
     }
-    const reports = [...byRun.values()];
+    const doubted = [...byRun].flatMap(([name, report]) => (this.repeated.has(name) ? report : []));
+    while (doubted.length > 0)
+      await Promise.all(doubted.splice(0, COMPARED_AT_ONCE).map((one) => this.dropKnown(one)));
+    const reports = [...byRun.values()].filter(
+      ({ spans, contents }) => spans.length + contents.length > 0,
+    );
     const isKept = await this.put(
       reports.map(({ tenant, runId, spans, contents }) => ({
         tenant,
@@ -122,6 +133,12 @@ export class Traces {
       (a, b) =>
         rankOf(a) - rankOf(b) || a.start - b.start || (a.end ?? Infinity) - (b.end ?? Infinity),
     );
+  }
+
+  private async dropKnown(report: Report): Promise<void> {
+    const known = new KnownSpans();
+    for await (const row of this.rowsOf(report)) known.add(readStored<Body>(SPANS, row.body));
+    Object.assign(report, known.add(report));
   }
 
   /** Each is true if it is new, and its run has not been erased. */

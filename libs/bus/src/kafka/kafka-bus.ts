@@ -4,7 +4,7 @@ import type { Log } from '@belay/telemetry';
 import type { Admin, Kafka } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
-import type { Consumer, Topic } from '../bus.ts';
+import type { Census, Consumer, Topic } from '../bus.ts';
 import type { Pace } from '../pace.ts';
 import { persist } from '../persist.ts';
 import { type Connection, createKafka } from './client.ts';
@@ -16,7 +16,7 @@ import { Progress } from './progress.ts';
 import { refusalBehind } from './refusal.ts';
 import { Sender } from './sender.ts';
 import { TopicReader } from './topic-reader.ts';
-import { channelTopic, createMissingTopics, lagOf, partitionsOf } from './topics.ts';
+import { censusOf, channelTopic, createMissingTopics, lagOf, partitionsOf } from './topics.ts';
 
 /** A topic that was just created has no leader for a moment. */
 const TRIES_FOR_A_NEW_TOPIC = 4;
@@ -148,6 +148,16 @@ export class KafkaBus extends Bus {
       async (topic) => [topic, await lagOf(this.admin, this.settings.topicPrefix + topic)] as const,
     );
     return new Map(await Promise.all(lags));
+  }
+
+  override census(topics: Topic[], before: number): Promise<Census[]> {
+    const all = topics.map((topic) =>
+      censusOf(this.admin, this.settings.topicPrefix, topic, before),
+    );
+    return Promise.all(all).catch((error: unknown) => {
+      void this.mendTopics();
+      throw error;
+    });
   }
 
   async close(): Promise<void> {

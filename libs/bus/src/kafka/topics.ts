@@ -1,6 +1,6 @@
 import { INBOXES } from '@belay/messages';
 import type { Admin, ITopicConfig } from 'kafkajs';
-import { type Channel, CHANNELS } from '../bus.ts';
+import { type Census, type Channel, CHANNELS, type Topic } from '../bus.ts';
 import type { KafkaSettings } from './connect.ts';
 
 /** The most that Confluent Cloud and MSK Serverless allow on every kind of cluster. */
@@ -84,4 +84,24 @@ export async function lagOf(admin: Admin, topic: string): Promise<number> {
     const committed = group?.partitions.find((one) => one.partition === partition)?.offset ?? low;
     return sum + Math.max(0, Number(high) - Math.max(Number(committed), Number(low)));
   }, 0);
+}
+
+export async function censusOf(
+  admin: Admin,
+  prefix: string,
+  name: Topic,
+  before: number,
+): Promise<Census> {
+  const topic = prefix + name;
+  const ends = await admin.fetchTopicOffsetsByTimestamp(topic, before);
+  // The readers of a public topic are not ours to ask about.
+  const [group] =
+    name in INBOXES ? await admin.fetchOffsets({ groupId: topic, topics: [topic] }) : [];
+  const committed = new Map(group?.partitions.map((one) => [one.partition, Number(one.offset)]));
+  return {
+    count: ends.reduce((sum, { offset }) => sum + Number(offset), 0),
+    isRead: ends.every(
+      ({ partition, offset }) => Number(offset) <= Math.max(0, committed.get(partition) ?? 0),
+    ),
+  };
 }

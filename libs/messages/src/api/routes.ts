@@ -7,6 +7,7 @@ import { GATEWAY_ROUTES } from './routes/gateway.ts';
 import { KNOWLEDGE_ROUTES } from './routes/knowledge.ts';
 import { MODEL_ROUTES } from './routes/models.ts';
 import { RECORD_ROUTES } from './routes/records.ts';
+import { REPUBLISHING_ROUTES } from './routes/republishing.ts';
 import type { Route } from './routes/route.ts';
 import { RUN_ROUTES } from './routes/runs.ts';
 import { SCHEDULE_ROUTES } from './routes/schedules.ts';
@@ -32,6 +33,7 @@ type Table = typeof GATEWAY_ROUTES &
   typeof AGENT_ROUTES &
   typeof RUN_ROUTES &
   typeof ERASURE_ROUTES &
+  typeof REPUBLISHING_ROUTES &
   typeof SCHEDULE_ROUTES &
   typeof APPROVAL_ROUTES &
   typeof KNOWLEDGE_ROUTES &
@@ -59,6 +61,7 @@ export const ROUTES: Table & Record<string, Route> = {
   ...AGENT_ROUTES,
   ...RUN_ROUTES,
   ...ERASURE_ROUTES,
+  ...REPUBLISHING_ROUTES,
   ...SCHEDULE_ROUTES,
   ...APPROVAL_ROUTES,
   ...KNOWLEDGE_ROUTES,

@@ -27,5 +27,7 @@ export const SpanReport = z.object({
   contents: z.array(SpanContent).optional(),
   /** A run's feed also has its audit records. */
   records: z.array(AuditRecord).optional(),
+  /** It is published again from the journal, so any part of it may be stored already. */
+  isRepeat: z.boolean().optional(),
 });
 export type SpanReport = z.infer<typeof SpanReport>;

@@ -40,6 +40,7 @@ export function faultyStore(store: WatchedStore, faults: Faults, life: Life): St
               entries.map((entry) => asRead(name, ranges[i], entry)),
             ),
           ),
+        ends: (after, limit) => faults.read(life, () => journal.ends(after, limit)),
         overwrite: (ranges) => faults.effect(life, () => journal.overwrite(ranges)),
       };
     },

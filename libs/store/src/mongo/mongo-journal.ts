@@ -1,5 +1,5 @@
 import type { Connection } from 'mongoose';
-import type { Alarm, Journal, JournalRange, Key, Versioned } from '../types.ts';
+import type { Alarm, Journal, JournalRange, Key, StreamEnd, Versioned } from '../types.ts';
 import { alike, mongoDue } from './alarms.ts';
 import { bodyUpTo } from './body-up-to.ts';
 import { patiently, writeDeadlines } from './deadlines.ts';
@@ -8,10 +8,11 @@ import { eachWritten, written } from './races.ts';
 import { type EntryDocument, entrySchema, HAS_ALARM } from './schemas.ts';
 
 const LAST_VERSION = 999_999_999_999;
+const VERSION_DIGITS = 12;
 const SHORT_READ = 12;
 
 function idOf({ tenant, id }: Key, version: number): string {
-  return `${JSON.stringify([tenant, id])}${String(version).padStart(12, '0')}`;
+  return `${JSON.stringify([tenant, id])}${String(version).padStart(VERSION_DIGITS, '0')}`;
 }
 
 export function mongoJournal(connection: Connection, name: string): Journal {
@@ -97,6 +98,23 @@ export function mongoJournal(connection: Connection, name: string): Journal {
       });
       await Promise.all(reads);
       return ranges.map((range) => results.get(range) ?? []);
+    },
+
+    async ends(after, limit) {
+      const model = await open();
+      const filter = after ? { _id: { $lt: idOf(after, 0) } } : {};
+      // The index alone answers it, and a stream's last entry comes first.
+      const found = await patiently((deadline) =>
+        model.find(filter, { _id: 1 }, { ...deadline, sort: { _id: -1 }, limit }).lean(),
+      );
+      const ends = new Map<string, StreamEnd>();
+      for (const { _id } of found) {
+        const stream = _id.slice(0, -VERSION_DIGITS);
+        if (ends.has(stream)) continue;
+        const [tenant, id] = JSON.parse(stream) as [string, string];
+        ends.set(stream, { tenant, id, version: Number(_id.slice(-VERSION_DIGITS)) });
+      }
+      return [...ends.values()];
     },
 
     async overwrite(ranges) {

@@ -87,6 +87,7 @@ class AlarmList {
 
 function memoryJournal(): Journal {
   const streams = new Map<string, Versioned[]>();
+  const keys = new Map<string, Key>();
   const alarms = new AlarmList();
   const has = (key: Key & { version: number }): boolean =>
     streams.get(nameOf(key))?.some(({ version }) => version === key.version) ?? false;
@@ -102,6 +103,7 @@ function memoryJournal(): Journal {
           body,
         });
         streams.set(nameOf(entry), stream);
+        keys.set(nameOf(entry), { tenant: entry.tenant, id: entry.id });
         alarms.add(entry);
         return true;
       }),
@@ -112,6 +114,14 @@ function memoryJournal(): Journal {
           .slice(0, range.limit)
           .map((entry) => ({ ...entry })),
       ),
+    ends: async (after, limit) =>
+      [...keys]
+        .filter(([name]) => !after || name < nameOf(after))
+        .sort(([a], [b]) => (a < b ? 1 : -1))
+        .flatMap(([name, key]) =>
+          (streams.get(name) ?? []).slice(-1).map(({ version }) => ({ ...key, version })),
+        )
+        .slice(0, limit),
     async overwrite(ranges) {
       for (const { after, limit = Infinity, body, ...key } of ranges) {
         const isMeant = (version: number): boolean => version > after && version <= after + limit;

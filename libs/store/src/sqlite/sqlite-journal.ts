@@ -1,7 +1,9 @@
-import type { Journal, Versioned } from '../types.ts';
+import type { Journal, StreamEnd, Versioned } from '../types.ts';
 import { ANY_SIZE, BODY_UP_TO } from './body-up-to.ts';
 import { sqliteDue } from './sqlite-due.ts';
 import type { SqliteFile } from './sqlite-file.ts';
+
+const LAST_CHARACTER = '\u{10ffff}';
 
 export function sqliteJournal(file: SqliteFile, name: string): Journal {
   file.define(`
@@ -16,6 +18,9 @@ export function sqliteJournal(file: SqliteFile, name: string): Journal {
   const select = file.prepare(`
     SELECT version, ${BODY_UP_TO} FROM ${name} WHERE tenant = ? AND id = ? AND version > ?
     ORDER BY version LIMIT ?`);
+  const selectEnds = file.prepare(`
+    SELECT tenant, id, max(version) AS version FROM ${name} WHERE (tenant, id) < (?, ?)
+    GROUP BY tenant, id ORDER BY tenant DESC, id DESC LIMIT ?`);
   const clearAlarms = file.prepareStep(`
     UPDATE ${name} INDEXED BY ${name}_alarms SET due_at = NULL
     WHERE tenant = ? AND id = ? AND version <= ? AND due_at NOT NULL`);
@@ -38,6 +43,8 @@ export function sqliteJournal(file: SqliteFile, name: string): Journal {
         ({ tenant, id, after, limit = -1 }) =>
           select.all(maxBytes, tenant, id, after, limit) as Versioned[],
       ),
+    ends: async (after, limit) =>
+      selectEnds.all(after?.tenant ?? LAST_CHARACTER, after?.id ?? '', limit) as StreamEnd[],
     async overwrite(ranges) {
       const steps = ranges.map(({ tenant, id, after, limit, body }) => {
         const range = [tenant, id, after, limit ? after + limit : Number.MAX_SAFE_INTEGER];

@@ -94,7 +94,6 @@ const rolling: Scenario<Cluster> = {
 const kafkaLoss: Scenario<Cluster> = {
   about: 'SIGKILL for the broker, which comes back with no data',
   perSecond: 25,
-  losesTopics: true,
   async disturb(trial) {
     const { brokers } = trial.stack;
     for (await sleep(5000); trial.isBusy; await sleep(20_000)) {

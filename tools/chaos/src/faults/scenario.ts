@@ -13,7 +13,6 @@ export interface Scenario<Stack extends Installation> {
   answerMs?: number;
   /** How many brokers, and how many of `mongod`. Default: 1. */
   servers?: number;
-  losesTopics?: boolean;
   /** Whether all connections pass through relays. It goes with one broker and one `mongod`. */
   isRelayed?: boolean;
   /** What it changes in `belay.yaml`. Its models are added. */

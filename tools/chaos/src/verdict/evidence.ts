@@ -53,8 +53,6 @@ export interface Evidence {
   /** Whether a last refund of all the room under the limit was paid, as it is if nothing is held. */
   isRoomFree: boolean;
   unauditedPayments: string[];
-  /** Whether Kafka's data was deleted, with the results and audit records that it held. */
-  losesTopics: boolean;
   crashes: string[];
 }
 

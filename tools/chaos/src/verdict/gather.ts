@@ -9,8 +9,6 @@ import { paidOut } from './judge.ts';
 
 /** For what trails the runs. The list may take 5 minutes to ask about a run whose end it missed. */
 const TRAILING_LIMIT_MS = 330_000;
-/** For what may have gone with Kafka's data. */
-const AFTER_LOSS_LIMIT_MS = 5000;
 const ASK_EVERY_MS = 1000;
 const READERS = 20;
 const STATUSES = ['completed', 'failed', 'cancelled'] as const;
@@ -23,7 +21,6 @@ export interface Sources {
   business: Business;
   members: Member[];
   brokers: Brokers | undefined;
-  losesTopics: boolean;
 }
 
 async function allOf<Item>(read: (after?: string) => Promise<Page<Item>>): Promise<Item[]> {
@@ -41,10 +38,10 @@ async function listed(belay: Belay): Promise<Told> {
 }
 
 /** The orders that the shop paid, and of which the audit trail has no refund. */
-async function unaudited({ business: { belay, shop }, losesTopics }: Sources): Promise<string[]> {
+async function unaudited({ business: { belay, shop } }: Sources): Promise<string[]> {
   let missing: string[] = [];
   await within(
-    losesTopics ? AFTER_LOSS_LIMIT_MS : TRAILING_LIMIT_MS,
+    TRAILING_LIMIT_MS,
     async () => {
       const records = await allOf((after) =>
         belay.audit({ type: 'tool.finished', after, limit: 1000 }),
@@ -78,32 +75,23 @@ async function readEvents(belay: Belay, runs: RunSeen[]): Promise<void> {
 }
 
 /** Asks again until the witness knows of every run, or the time is up. */
-async function hear(
-  witness: Witness,
-  runs: RunSeen[],
-  { losesTopics }: Sources,
-  ask: () => Promise<Told>,
-): Promise<void> {
-  const mayForget = losesTopics && witness === 'results';
+async function hear(witness: Witness, runs: RunSeen[], ask: () => Promise<Told>): Promise<void> {
   await within(
-    mayForget ? AFTER_LOSS_LIMIT_MS : TRAILING_LIMIT_MS,
+    TRAILING_LIMIT_MS,
     async () => {
       const byOrder = new Map(runs.map(({ order }) => [order, [] as Ending[]]));
       for (const [order, ending] of await ask()) byOrder.get(order)?.push(ending);
-      for (const { order, endings } of runs) {
-        const told = byOrder.get(order) ?? [];
-        if (told.length > 0 || !mayForget) endings[witness] = told;
-      }
+      for (const { order, endings } of runs) endings[witness] = byOrder.get(order) ?? [];
       return [...byOrder.values()].every((told) => told.length > 0);
     },
     ASK_EVERY_MS,
   );
 }
 
-async function hearResults(brokers: Brokers, runs: RunSeen[], sources: Sources): Promise<void> {
+async function hearResults(brokers: Brokers, runs: RunSeen[]): Promise<void> {
   const values: string[] = [];
   const reader = await brokers.follow('belay.results', values);
-  await hear('results', runs, sources, async () =>
+  await hear('results', runs, async () =>
     values.map((value) => JSON.parse(value) as Run).map((run) => [run.id, endingOf(run)]),
   );
   await reader.stop();
@@ -135,15 +123,14 @@ export async function gather(sources: Sources): Promise<Evidence> {
     settledBudget(belay),
     unaudited(sources),
     readEvents(belay, ended),
-    hear('list', ended, sources, () => listed(belay)),
-    brokers && hearResults(brokers, ended, sources),
+    hear('list', ended, () => listed(belay)),
+    brokers && hearResults(brokers, ended),
   ]);
   return {
     caps,
     runs,
     budget,
     unauditedPayments,
-    losesTopics: sources.losesTopics,
     modelCalls: [...provider.calls],
     payments: [...shop.payments],
     consents: approver.consents,

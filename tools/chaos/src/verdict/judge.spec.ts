@@ -29,7 +29,6 @@ const sound = () => ({
   budget: { spentCents: 6, heldCents: 0 },
   isRoomFree: true,
   unauditedPayments: [],
-  losesTopics: false,
   crashes: [],
 });
 

@@ -102,16 +102,12 @@ const PROMISES: Record<string, Check> = {
   ],
 
   'No process failed by itself': ({ crashes }) => crashes,
-};
 
-/** An audit record that Kafka has acknowledged is not sent again. */
-const WHILE_TOPICS_LAST: Record<string, Check> = {
   'No payment left out of the audit trail': ({ unauditedPayments }) => unauditedPayments,
 };
 
 export function judge(evidence: Evidence): Verdict {
-  const promises = { ...PROMISES, ...(!evidence.losesTopics && WHILE_TOPICS_LAST) };
   return Object.fromEntries(
-    Object.entries(promises).map(([promise, check]) => [promise, check(evidence)]),
+    Object.entries(PROMISES).map(([promise, check]) => [promise, check(evidence)]),
   );
 }
