@@ -10,6 +10,9 @@ const mayImport = (source, ...targets) => ({
   onlyDependOnLibsWithTags: targets.map((target) => `type:${target}`),
 });
 
+/** Each may import only those before it. */
+const ORCHESTRATOR_LAYERS = ['agents', 'core', 'lab', 'operations'];
+
 export default defineConfig(
   { ignores: ['**/dist', 'coverage', '.nx'] },
   js.configs.recommended,
@@ -84,6 +87,20 @@ export default defineConfig(
       ],
     },
   },
+  ...ORCHESTRATOR_LAYERS.slice(0, -1).map((layer, i) => ({
+    files: [`apps/orchestrator/src/${layer}/**`],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: ORCHESTRATOR_LAYERS.slice(i + 1).map((later) => ({
+            regex: `^(\\.\\./)+${later}/`,
+            message: `${layer} must not import ${later}, which is built on it.`,
+          })),
+        },
+      ],
+    },
+  })),
   // These import the package as users do.
   {
     files: [

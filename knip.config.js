@@ -8,6 +8,7 @@ const PUBLIC_TYPES = { ignoreExportsUsedInFile: { interface: true, type: true } 
 
 // Each dependency that is ignored by name is a program or a file that is reached by its path.
 export default {
+  include: ['cycles'],
   ignoreIssues: {
     // The build holds these equal to the projects' own, which are judged where they stand.
     'package.json': ['dependencies'],

@@ -4,9 +4,9 @@ import { BudgetEvents } from './budgets/budget-events.ts';
 import { BudgetsController } from './budgets/budgets.controller.ts';
 import { Budgets } from './budgets/budgets.ts';
 import { UserErasures } from './erasures/user-erasures.ts';
+import { IdleCounters } from './holds/idle-counters.ts';
 import { LedgerConsumer } from './holds/ledger.consumer.ts';
 import { Ledger } from './holds/ledger.ts';
-import { Shelf } from './holds/shelf.ts';
 import { SpendProjection } from './spend/spend-projection.ts';
 import { SpendReport } from './spend/spend-report.ts';
 import { SpendController } from './spend/spend.controller.ts';
@@ -15,7 +15,7 @@ import { SpendController } from './spend/spend.controller.ts';
   controllers: [LedgerConsumer, BudgetsController, SpendController],
   providers: [
     Ledger,
-    Shelf,
+    IdleCounters,
     Budgets,
     BudgetEvents,
     SpendProjection,

@@ -4,7 +4,7 @@ export { Budgets } from './budgets/budgets.ts';
 export { UserErasures } from './erasures/user-erasures.ts';
 export { LedgerConsumer } from './holds/ledger.consumer.ts';
 export { Ledger } from './holds/ledger.ts';
-export { Shelf } from './holds/shelf.ts';
+export { IdleCounters } from './holds/idle-counters.ts';
 export { SpendProjection } from './spend/spend-projection.ts';
 export { SpendReport } from './spend/spend-report.ts';
 export type { Books, Hold, LedgerEvent } from './holds/state.ts';

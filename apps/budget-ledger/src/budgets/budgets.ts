@@ -13,14 +13,14 @@ import {
   toUsd,
   validationFailed,
 } from '@belay/messages';
-import { Injectable } from '@nestjs/common';
 import { periodOf } from '@belay/rules';
+import { Injectable } from '@nestjs/common';
 import { counterOf } from '../holds/claims.ts';
 import { counterIn, rolledTo, StaleShelf } from '../holds/counters.ts';
+import { IdleCounters } from '../holds/idle-counters.ts';
 import { keyedCounter } from '../holds/keyed-hashes.ts';
 import { Ledger } from '../holds/ledger.ts';
 import { budgetsCovering } from '../holds/scopes.ts';
-import { Shelf } from '../holds/shelf.ts';
 import type { Books, Counter } from '../holds/state.ts';
 import { counterOfAll, digestOfBudget, missingBudget } from './decide-budgets.ts';
 
@@ -35,7 +35,7 @@ export class Budgets {
     private readonly durable: Durable,
     config: Config,
     private readonly ledger: Ledger,
-    private readonly shelf: Shelf,
+    private readonly shelf: IdleCounters,
   ) {
     this.names = new KnownNames(durable, config);
   }

@@ -10,8 +10,8 @@ import {
 import { digestOf } from '@belay/rules';
 import { counterOf } from '../holds/claims.ts';
 import { counterIn, type Unshelved } from '../holds/counters.ts';
-import type { Draft } from '../holds/draft.ts';
 import { aliasOf } from '../holds/keyed-hashes.ts';
+import type { PendingDecision } from '../holds/pending-decision.ts';
 import type { Books, SavedBudget } from '../holds/state.ts';
 
 /** They all stay in memory. A cap for every user is one budget. */
@@ -66,7 +66,10 @@ const idOfCount = (books: Books, name: string, terms: BudgetTerms): string =>
   digestOf([name, countedBy(books, terms)]).slice(0, 32);
 
 /** Of the count that a budget goes on with. The count of one scope or period says nothing of another's. */
-function numberFor({ books, nextNumber }: Draft, { name, definition, unshelved }: Save): number {
+function numberFor(
+  { books, nextNumber }: PendingDecision,
+  { name, definition, unshelved }: Save,
+): number {
   const before = books.budgets.get(name);
   if (before) {
     const [was, is] = [countedBy(books, before), countedBy(books, definition)];
@@ -82,10 +85,10 @@ function numberFor({ books, nextNumber }: Draft, { name, definition, unshelved }
   return books.deleted.get(idOfCount(books, name, definition)) ?? nextNumber;
 }
 
-export function saveBudget(draft: Draft, save: Save): void {
+export function saveBudget(pending: PendingDecision, save: Save): void {
   const { name, definition, by } = save;
   const { digest, ...terms } = definition;
-  const { budgets } = draft.books;
+  const { budgets } = pending.books;
   const before = budgets.get(name);
   // First, so that a request whose answer was lost can be sent again.
   if (before && digestOfBudget(before) === digestOf(terms)) return;
@@ -94,21 +97,26 @@ export function saveBudget(draft: Draft, save: Save): void {
     const message = `A tenant may have ${MAX_BUDGETS} budgets. Delete one, or cap each user with the scope {"user": "*"}.`;
     throw validationFailed([{ path: '', message }]);
   }
-  const budget = { ...terms, number: numberFor(draft, save) };
-  draft.record({ type: 'budget.saved', name, budget, by });
-  if (before) callBackAll(draft);
+  const budget = { ...terms, number: numberFor(pending, save) };
+  pending.record({ type: 'budget.saved', name, budget, by });
+  if (before) callBackAll(pending);
 }
 
-export function deleteBudget(draft: Draft, { name, by }: Delete): void {
-  const budget = draft.books.budgets.get(name);
+export function deleteBudget(pending: PendingDecision, { name, by }: Delete): void {
+  const budget = pending.books.budgets.get(name);
   if (!budget) throw missingBudget(name);
-  draft.record({ type: 'budget.deleted', name, by, counted: idOfCount(draft.books, name, budget) });
-  callBackAll(draft);
+  pending.record({
+    type: 'budget.deleted',
+    name,
+    by,
+    counted: idOfCount(pending.books, name, budget),
+  });
+  callBackAll(pending);
 }
 
 /** A ticket knows the cap that it was queued under, so after a change each asks again. */
-function callBackAll(draft: Draft): void {
-  for (const [id, ticket] of draft.books.tickets) {
-    if (ticket.counter.startsWith('budget.')) draft.callBack(id, ticket, null);
+function callBackAll(pending: PendingDecision): void {
+  for (const [id, ticket] of pending.books.tickets) {
+    if (ticket.counter.startsWith('budget.')) pending.callBack(id, ticket, null);
   }
 }

@@ -1,4 +1,4 @@
-import type { Draft } from '../holds/draft.ts';
+import type { PendingDecision } from '../holds/pending-decision.ts';
 import type { Books } from '../holds/state.ts';
 import { scrubbed } from './scrub.ts';
 
@@ -17,8 +17,8 @@ function changed(books: Books, input: Restatement): Books {
 }
 
 /** It records the books whole, so that they replay alike however far the entries before have been scrubbed. */
-export function restate(draft: Draft, input: Restatement): void {
-  const text = JSON.stringify(changed(draft.books, input));
-  if (text !== JSON.stringify(draft.books))
-    draft.record({ type: 'books.restated', books: JSON.parse(text) });
+export function restate(pending: PendingDecision, input: Restatement): void {
+  const text = JSON.stringify(changed(pending.books, input));
+  if (text !== JSON.stringify(pending.books))
+    pending.record({ type: 'books.restated', books: JSON.parse(text) });
 }

@@ -11,7 +11,7 @@ import { BudgetEvents } from '../budgets/budget-events.ts';
 import { Budgets } from '../budgets/budgets.ts';
 import { LedgerConsumer } from '../holds/ledger.consumer.ts';
 import { Ledger } from '../holds/ledger.ts';
-import { Shelf } from '../holds/shelf.ts';
+import { IdleCounters } from '../holds/idle-counters.ts';
 import { SpendProjection } from '../spend/spend-projection.ts';
 import { SpendReport } from '../spend/spend-report.ts';
 import { UserErasures } from './user-erasures.ts';
@@ -43,7 +43,7 @@ async function start() {
   const [clock, log] = [{ ...systemClock, now: () => NOW }, createLog('test', 'silent')];
   const durable = new Durable({ store, clock, send, log, sweepEveryMs: 1e6 });
   durables.push(durable);
-  const [shelf, events] = [new Shelf(durable), new BudgetEvents(durable)];
+  const [shelf, events] = [new IdleCounters(durable), new BudgetEvents(durable)];
   const ledger = new Ledger(durable, config, await PriceList.load(config), shelf);
   const projection = new SpendProjection(durable, ledger);
   const erasures = new UserErasures(durable, ledger, shelf, projection, events);

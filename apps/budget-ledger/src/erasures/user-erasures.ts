@@ -3,9 +3,9 @@ import { Durable, type Host, type Recorded, RowStorage } from '@belay/durable';
 import type { Bodies, HoldMessage } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { BudgetEvents } from '../budgets/budget-events.ts';
+import { IdleCounters } from '../holds/idle-counters.ts';
 import { aliasOf } from '../holds/keyed-hashes.ts';
 import { ENTRIES_IN_A_READ, keyOf, Ledger } from '../holds/ledger.ts';
-import { Shelf } from '../holds/shelf.ts';
 import type { LedgerEvent } from '../holds/state.ts';
 import { SpendProjection } from '../spend/spend-projection.ts';
 import { erasureMachine, type Passes, type PassInput, type Wanted } from './erasure-machine.ts';
@@ -27,7 +27,7 @@ export class UserErasures {
   constructor(
     private readonly durable: Durable,
     private readonly ledger: Ledger,
-    private readonly shelf: Shelf,
+    private readonly shelf: IdleCounters,
     private readonly spend: SpendProjection,
     private readonly events: BudgetEvents,
   ) {

@@ -14,13 +14,13 @@ import { keyedCounter } from './keyed-hashes.ts';
 import type { Books, BudgetPart, Counter } from './state.ts';
 
 /** A claim beside its counter as it is now, with the id that this is stored under. */
-export type Standing = Claim & { count: Counter; fit: ReturnType<typeof fitOf> };
+export type CheckedClaim = Claim & { count: Counter; fit: ReturnType<typeof fitOf> };
 
-export function standingsOf(
+export function checkClaims(
   books: Books,
   request: Request & { unshelved: Unshelved },
   now: number,
-): Standing[] {
+): CheckedClaim[] {
   return claimsOf(books, request).map((claim) => {
     const counter = keyedCounter(books.secret, claim.counter);
     const count = rolledTo(now, claim, counterIn(books, request.unshelved, counter));
@@ -46,7 +46,7 @@ function exceeded(
   };
 }
 
-function nameOf({ budget, team, count, ...period }: Standing): string {
+function nameOf({ budget, team, count, ...period }: CheckedClaim): string {
   if (team?.runId.startsWith(teamOfExperiment(''))) return `The budget of the ${team.runId}`;
   if (team) return `The budget that the run "${team.runId}" shares with its children`;
   const user = budget?.user === undefined ? '' : ` for the user ${JSON.stringify(budget.user)}`;
@@ -55,14 +55,14 @@ function nameOf({ budget, team, count, ...period }: Standing): string {
 }
 
 /** Why a model call is refused for good, if it is. A run or a thread makes one at a time, so it reports its own spend. */
-export function modelDenial(request: PricedRequest, standings: Standing[]): RunError | undefined {
+export function modelDenial(request: PricedRequest, claims: CheckedClaim[]): RunError | undefined {
   const { cap, spent, thread, call, prices, undeclared } = request;
   const own = [
     { whose: 'The run', cap, spent },
     ...(thread ? [{ whose: 'The thread', ...thread }] : []),
   ];
   const unpriced = call.models.find((model, i) => !prices[i] && !undeclared.includes(model));
-  const inDollars = standings.find(
+  const inDollars = claims.find(
     ({ budget, team, max }) => (budget ?? team)?.unit === 'usd' && max !== undefined,
   );
   const capped =
@@ -85,7 +85,7 @@ export function modelDenial(request: PricedRequest, standings: Standing[]): RunE
       if (amounts.spent + amounts.asked > max) return exceeded(`${one.whose}'s cap`, unit, amounts);
     }
   }
-  const over = standings.find(({ fit }) => fit === 'exceeds');
+  const over = claims.find(({ fit }) => fit === 'exceeds');
   const part = over?.budget ?? over?.team;
   if (!over || !part) return undefined;
   const amounts = { max: over.max ?? 0n, spent: BigInt(over.count.spent), asked: over.amount };
@@ -95,12 +95,12 @@ export function modelDenial(request: PricedRequest, standings: Standing[]): RunE
 /** Why a tool's call cannot be handed out as it is, if it cannot. A model reads this, so it names no key's value. */
 export function toolDenial(
   { asks, needsApproval }: LimitRequest,
-  standings: Standing[],
+  claims: CheckedClaim[],
 ): ToolOutcome | undefined {
   const passed = asks.flatMap((ask, i) => {
-    const standing = standings[i];
-    if (standing?.fit !== 'exceeds') return [];
-    const used = toDecimal(standing.count.spent);
+    const checked = claims[i];
+    if (checked?.fit !== 'exceeds') return [];
+    const used = toDecimal(checked.count.spent);
     const asked = toDecimal(ask.amount);
     return { ...ask, state: `${used} is used, and this call asks for ${asked}.` };
   });

@@ -19,6 +19,6 @@ it.each([
   ['a cap that the output alone passes', { cap: { usd: '0.25' } }, [], 1001],
   ["its parent's cap", {}, [team('parent')], 300],
   ['a named budget', {}, [{ budget: {}, max: 1n, count: { spent: '1' } }], undefined],
-])('finds the excess of a prompt over %s', (_what, changes, standings, excess) => {
-  expect(excessOf({ ...request, ...changes }, standings)).toBe(excess);
+])('finds the excess of a prompt over %s', (_what, changes, claims, excess) => {
+  expect(excessOf({ ...request, ...changes }, claims)).toBe(excess);
 });

@@ -1,16 +1,16 @@
 import { teamOfExperiment, toNanos } from '@belay/messages';
-import type { Standing } from './assess.ts';
+import type { CheckedClaim } from './assess.ts';
 import { amountIn, type PricedRequest, worstCaseOf } from './claims.ts';
 
 /** What is left of the run's own cap, and of each that it shares with the runs above and below it. */
-function roomsOf({ cap, spent }: PricedRequest, standings: Standing[]) {
+function roomsOf({ cap, spent }: PricedRequest, claims: CheckedClaim[]) {
   const own = (['usd', 'tokens'] as const).flatMap((unit) => {
     const given = cap[unit];
     if (given === undefined) return [];
     const max = typeof given === 'string' ? toNanos(given) : BigInt(given);
     return { unit, left: max - amountIn(unit, spent) };
   });
-  const shared = standings.flatMap(({ team, max = 0n, count }) =>
+  const shared = claims.flatMap(({ team, max = 0n, count }) =>
     team && !team.runId.startsWith(teamOfExperiment(''))
       ? { unit: team.unit, left: max - BigInt(count.spent) }
       : [],
@@ -22,8 +22,8 @@ function roomsOf({ cap, spent }: PricedRequest, standings: Standing[]) {
  * By how much a prompt's bound is too large for its run's caps, if it is. That is more than the whole
  * bound if no prompt would fit. A price may rise with a prompt's length, so it is found by bisection.
  */
-export function excessOf(request: PricedRequest, standings: Standing[]): number | undefined {
-  const rooms = roomsOf(request, standings);
+export function excessOf(request: PricedRequest, claims: CheckedClaim[]): number | undefined {
+  const rooms = roomsOf(request, claims);
   const fits = (inputTokenBound: number): boolean => {
     const worstCase = worstCaseOf({ ...request, inputTokenBound }, request.prices);
     return rooms.every(({ unit, left }) => amountIn(unit, worstCase) <= left);

@@ -30,8 +30,8 @@ it.each([
   ['near a budget', {}, [counter(1000), counter(1000, 940)], 3],
   ["in a budget's last 5%", {}, [counter(1000, 950)], 1],
   ['when half of a budget is held', {}, [counter(1000, 0, 475)], 1],
-])('holds so many calls for a run %s', (_where, changes, standings, calls) =>
-  expect(callsToHold({ ...request, ...changes }, standings, NOW)).toBe(BigInt(calls)),
+])('holds so many calls for a run %s', (_where, changes, claims, calls) =>
+  expect(callsToHold({ ...request, ...changes }, claims, NOW)).toBe(BigInt(calls)),
 );
 
 it('gives no lease that would outlast its period', () => {

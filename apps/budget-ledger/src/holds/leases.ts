@@ -1,6 +1,6 @@
 import { BUDGET_LEASE_MS, type Cap, toNanos } from '@belay/messages';
 import { periodOf } from '@belay/rules';
-import type { Standing } from './assess.ts';
+import type { CheckedClaim } from './assess.ts';
 import { amountIn, type PricedRequest } from './claims.ts';
 
 const MOST_CALLS = 8n;
@@ -18,7 +18,7 @@ function fitsOf(cap: Cap, spent: PricedRequest['spent'], { worstCase }: PricedRe
 }
 
 /** Leases stay out of a cap's last 5%, and stop once half of the rest is held. */
-function fitOf({ count, amount, max, ...period }: Standing, now: number): bigint {
+function fitOf({ count, amount, max, ...period }: CheckedClaim, now: number): bigint {
   if (periodOf(now + BUDGET_LEASE_MS, period) !== periodOf(count.usedAt, period)) return 1n;
   if (max === undefined || amount === 0n) return MOST_CALLS;
   const room = (max * 95n) / 100n - BigInt(count.spent) - 2n * BigInt(count.held) - amount;
@@ -26,14 +26,14 @@ function fitOf({ count, amount, max, ...period }: Standing, now: number): bigint
 }
 
 /** How many worst cases to hold for a request that fits. The runs of a team share counters, and so get one. */
-export function callsToHold(request: PricedRequest, standings: Standing[], now: number): bigint {
+export function callsToHold(request: PricedRequest, claims: CheckedClaim[], now: number): bigint {
   const { callsLeft = 0, teams, undeclared, cap, spent, thread } = request;
   if (callsLeft < 1 || teams || undeclared.length > 0) return 1n;
   const least = [
     BigInt(callsLeft + 1),
     ...fitsOf(cap, spent, request),
     ...(thread ? fitsOf(thread.cap, thread.spent, request) : []),
-    ...standings.map((standing) => fitOf(standing, now)),
+    ...claims.map((checked) => fitOf(checked, now)),
   ].reduce((a, b) => (a < b ? a : b), MOST_CALLS);
   return least > 1n ? least : 1n;
 }

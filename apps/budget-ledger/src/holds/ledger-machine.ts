@@ -2,7 +2,7 @@ import { auditOf } from '@belay/bus';
 import type { Machine, Tick } from '@belay/durable';
 import type { HoldMessage, HoldRequest, LimitRequest } from '@belay/messages';
 import { type BudgetInput, deleteBudget, saveBudget } from '../budgets/decide-budgets.ts';
-import { type Restatement, restate } from '../erasures/restate.ts';
+import { restate, type Restatement } from '../erasures/restate.ts';
 import {
   onModelClose,
   onRequest,
@@ -10,8 +10,8 @@ import {
   onToolKeep,
   type PreparedRequest,
 } from './decide-holds.ts';
-import { Draft } from './draft.ts';
 import { inquiries, owed, passOn } from './owed.ts';
+import { PendingDecision } from './pending-decision.ts';
 import { type Books, EMPTY_BOOKS, evolve, type LedgerEvent } from './state.ts';
 
 const CHECK_EVERY_MS = 30_000;
@@ -41,11 +41,11 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
     }),
   },
   decide(books = EMPTY_BOOKS, input, { now }) {
-    const draft = new Draft(books, now);
-    decideInto(draft, input);
-    if (input.type === 'messages' && draft.events.length > 0)
-      booksAfter.set(draft.events, draft.books);
-    return draft.events;
+    const pending = new PendingDecision(books, now);
+    decideInto(pending, input);
+    if (input.type === 'messages' && pending.events.length > 0)
+      booksAfter.set(pending.events, pending.books);
+    return pending.events;
   },
   evolve,
   reached: (events) => booksAfter.get(events),
@@ -64,39 +64,39 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
     open.size + callbacks.size + notices.size === 0 ? null : now + CHECK_EVERY_MS,
 };
 
-function decideInto(draft: Draft, input: LedgerInput | PreparedMessage | Tick): void {
+function decideInto(pending: PendingDecision, input: LedgerInput | PreparedMessage | Tick): void {
   switch (input.type) {
     case 'messages':
-      return input.messages.forEach((message) => decideInto(draft, message));
+      return input.messages.forEach((message) => decideInto(pending, message));
     case 'hold.request':
     case 'limit.request':
-      return onRequest(draft, input);
+      return onRequest(pending, input);
     case 'hold.close':
-      return onModelClose(draft, input);
+      return onModelClose(pending, input);
     case 'limit.keep':
-      return onToolKeep(draft, input);
+      return onToolKeep(pending, input);
     case 'limit.close':
-      return onToolClose(draft, input);
+      return onToolClose(pending, input);
     case 'hold.leave':
-      return draft.moveLines(draft.leave(input.id));
+      return pending.moveLines(pending.leave(input.id));
     case 'threshold.passed':
-      return draft.books.notices.has(input.id)
-        ? draft.record({ type: 'threshold.told', id: input.id })
+      return pending.books.notices.has(input.id)
+        ? pending.record({ type: 'threshold.told', id: input.id })
         : undefined;
     case 'budget.save':
-      return saveBudget(draft, input);
+      return saveBudget(pending, input);
     case 'budget.delete':
-      return deleteBudget(draft, input);
+      return deleteBudget(pending, input);
     case 'secret.set':
     case 'users.erase':
     case 'shelf.rekeyed':
-      return restate(draft, input);
+      return restate(pending, input);
     case 'shelve': {
-      const { counters, lines } = draft.books;
+      const { counters, lines } = pending.books;
       const keys = input.changes.flatMap(([key, changes]) =>
         counters.get(key)?.changes === changes && !lines.has(key) ? key : [],
       );
-      return keys.length > 0 ? draft.record({ type: 'counters.shelved', keys }) : undefined;
+      return keys.length > 0 ? pending.record({ type: 'counters.shelved', keys }) : undefined;
     }
     case 'tick':
       return undefined;

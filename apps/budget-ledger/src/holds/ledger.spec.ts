@@ -5,7 +5,7 @@ import { SqliteFile, SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { SpendProjection } from '../spend/spend-projection.ts';
 import { Ledger } from './ledger.ts';
-import { Shelf } from './shelf.ts';
+import { IdleCounters } from './idle-counters.ts';
 
 const tenant = 't';
 const config = Config.of({ models: { model: { provider: 'scripted' } } });
@@ -46,7 +46,12 @@ async function replica() {
   const log = createLog('test', 'silent');
   const durable = new Durable({ store, clock: systemClock, send, log, sweepEveryMs: 1e6 });
   durables.push(durable);
-  const ledger = new Ledger(durable, config, await PriceList.load(config), new Shelf(durable));
+  const ledger = new Ledger(
+    durable,
+    config,
+    await PriceList.load(config),
+    new IdleCounters(durable),
+  );
   return { sent, ledger, spend: new SpendProjection(durable, ledger) };
 }
 

@@ -7,8 +7,8 @@ import { Injectable } from '@nestjs/common';
 import { claimsOf, worstCaseOf } from './claims.ts';
 import { StaleShelf, type Unshelved } from './counters.ts';
 import { type Group, groupsOf, type Message } from './groups.ts';
+import { IdleCounters } from './idle-counters.ts';
 import { type LedgerInput, ledgerMachine, type PreparedMessage } from './ledger-machine.ts';
-import { Shelf } from './shelf.ts';
 import { type Books, EMPTY_BOOKS, type LedgerEvent, reviveBooks } from './state.ts';
 
 export const ENTRIES_IN_A_READ = 200;
@@ -31,7 +31,7 @@ export class Ledger {
     private readonly durable: Durable,
     private readonly config: Config,
     private readonly prices: PriceList,
-    private readonly shelf: Shelf,
+    private readonly shelf: IdleCounters,
   ) {
     this.journal = new JournalStorage(durable.store, ledgerMachine, {
       everyVersions: 200,

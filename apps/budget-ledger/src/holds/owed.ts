@@ -2,7 +2,7 @@ import { commandTo, type Outgoing, spansTo } from '@belay/bus';
 import type { Moment } from '@belay/durable';
 import { askerOf } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, spanAt } from '@belay/telemetry';
-import { modelDenial, standingsOf, toolDenial } from './assess.ts';
+import { checkClaims, modelDenial, toolDenial } from './assess.ts';
 import type { PreparedRequest } from './decide-holds.ts';
 import { excessOf } from './excess.ts';
 import type { Books } from './state.ts';
@@ -49,7 +49,7 @@ export function passOn(
   const { id, runId, traceparent } = request;
   if (books.tickets.has(id) || books.callbacks.has(id)) return [];
   const hold = books.open.get(id);
-  const standings = hold ? [] : standingsOf(books, request, now);
+  const claims = hold ? [] : checkClaims(books, request, now);
   const sender = { tenant, traceparent };
   const withSpan = (
     command: Outgoing,
@@ -68,7 +68,7 @@ export function passOn(
 
   if (request.type === 'limit.request') {
     const name = `limit ${request.job.tool}`;
-    const outcome = hold ? undefined : toolDenial(request, standings);
+    const outcome = hold ? undefined : toolDenial(request, claims);
     if (outcome)
       return withSpan(
         commandTo('tools', sender, { type: 'tool.deny', id, runId, outcome }),
@@ -85,9 +85,9 @@ export function passOn(
     const { call } = request;
     return [commandTo('models', sender, { type: 'model.call', id, runId, call, grant })];
   }
-  const error = modelDenial(request, standings);
+  const error = modelDenial(request, claims);
   if (!error) return [];
-  const excessTokens = error.code === 'budget_exceeded' ? excessOf(request, standings) : undefined;
+  const excessTokens = error.code === 'budget_exceeded' ? excessOf(request, claims) : undefined;
   return withSpan(
     commandTo('models', sender, { type: 'model.deny', id, runId, error, excessTokens }),
     'hold',

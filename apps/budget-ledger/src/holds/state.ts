@@ -45,27 +45,27 @@ interface Account {
   grantedAt: number;
 }
 
-export interface Asker {
+export interface RequestOrigin {
   runId: string;
   traceparent?: string;
   askedAt: number;
 }
 
-export type Hold = Asker & { grantedAt: number; shares: Share[] } & (
+export type Hold = RequestOrigin & { grantedAt: number; shares: Share[] } & (
     | { kind: 'model'; grant: Grant; account: Account }
     /** While it `isKept`, its shares count as spent. An earlier run spent those that are inherited. */
     | { kind: 'tool'; grant: { number: number }; isKept: boolean; isInherited: boolean }
   );
 
 /** A request that only other holds keep from one counter. Its prompt stays with its run. */
-export interface Ticket extends Asker {
+export interface Ticket extends RequestOrigin {
   counter: string;
   amount: string;
   max: string;
 }
 
 /** A ticket whose run is called back. Its room is kept for it, unless it will be denied. */
-interface Callback extends Asker {
+interface Callback extends RequestOrigin {
   number: number;
   share: Share | null;
 }

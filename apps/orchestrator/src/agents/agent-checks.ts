@@ -1,7 +1,14 @@
 import { allowsModel, type Settings } from '@belay/access';
 import type { Config } from '@belay/config';
-import type { AgentDefinition, FieldError, Limit, ToolDefinition } from '@belay/messages';
-import { KNOWLEDGE_TOOLS, READ_RESULT, SKILL_TOOLS } from '@belay/messages';
+import {
+  type AgentDefinition,
+  type FieldError,
+  KNOWLEDGE_TOOLS,
+  type Limit,
+  READ_RESULT,
+  SKILL_TOOLS,
+  type ToolDefinition,
+} from '@belay/messages';
 import { checkPii } from '@belay/pii';
 import {
   type Allowance,
@@ -12,13 +19,13 @@ import {
   errorsAt,
   under,
 } from '@belay/rules';
-import { checkRetrieval } from '../knowledge/knowledge-tools.ts';
-import { checkUses, presumedTools } from '../mcp/uses.ts';
-import { BUILT_IN, isBuiltIn, toolsOf } from '../runs/built-in-tools.ts';
-import type { PinnedTool } from '../runs/pinned-tool.ts';
-import { checkSkills } from '../skills/skill-tools.ts';
 import { checkContractDefinition } from './contract-checks.ts';
 import { checkReasoning, modelsOf } from './reasoning-checks.ts';
+import { BUILT_IN, isBuiltIn, toolsOf } from './tools/built-in-tools.ts';
+import { checkRetrieval } from './tools/knowledge-tools.ts';
+import { checkUses, presumedTools } from './tools/mcp-uses.ts';
+import type { PinnedTool } from './tools/pinned.ts';
+import { checkSkills } from './tools/skill-tools.ts';
 
 const RESERVED: string[] = [
   READ_RESULT,

@@ -9,7 +9,7 @@ import {
   type SaveAgentQuery,
   validationFailed,
 } from '@belay/messages';
-import type { KeptCounts } from '../runs/counts.ts';
+import type { KeptCounts } from './limits/counts.ts';
 
 /** What a source may save again at its next start. An old and a new deployment may be one source. */
 interface Habit {

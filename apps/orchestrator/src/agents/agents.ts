@@ -2,52 +2,50 @@ import { AgentNames, requireAgent, seesAgent, TenantSettings } from '@belay/acce
 import { Config } from '@belay/config';
 import { Durable, type Host, JournalStorage } from '@belay/durable';
 import {
+  type AgentDefinition,
+  type AgentVersion,
   BelayError,
+  type Caller,
   childrenOf,
   type FieldError,
   type ListedAgent,
   type ListQuery,
   nearestTo,
   type Page,
+  type Rollout,
+  type SaveAgentQuery,
+  type SavedAgent,
   suggest,
   toPage,
   validationFailed,
 } from '@belay/messages';
-import type {
-  AgentDefinition,
-  AgentVersion,
-  Caller,
-  Rollout,
-  SaveAgentQuery,
-  SavedAgent,
-} from '@belay/messages';
-import { errorsAt } from '@belay/rules';
-import type { Allowance } from '@belay/rules';
+import { type Allowance, errorsAt } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
-import { McpTools } from '../mcp/mcp-tools.ts';
-import { ownerOf } from '../runs/counts.ts';
-import { lackOfVariables } from '../runs/variables.ts';
-import { allowanceOf } from '../allowances.ts';
 import { checkAgent, checkModelsAllowed } from './agent-checks.ts';
 import { type Agent, anyVersionOf, describeMissing } from './agent-machine.ts';
+import { allowanceOf } from './allowances.ts';
+import { holdOn } from './held-versions.ts';
+import { ownerOf } from './limits/counts.ts';
 import {
   countedIn,
   type CountingEvent,
   type CountingInput,
   countingMachine,
-} from './kept-counts.ts';
-import type { Counted } from './limit-edits.ts';
-import { toolNamesOf } from './tool-names.ts';
-import { holdOn } from './held-versions.ts';
+} from './limits/kept-counts.ts';
+import type { Counted } from './limits/limit-edits.ts';
+import { McpTools } from './tools/mcp-tools.ts';
+import { toolNamesOf } from './tools/tool-names.ts';
+import { lackOfVariables } from './variables.ts';
 import { listAgent } from './versions.ts';
 
 const MAX_MISSING = 5;
 
 /** Without `roles`, Belay itself asks, as for a developer's schedule. */
-export type Asker = Pick<Caller, 'tenant' | 'actor' | 'agents'> & Partial<Pick<Caller, 'roles'>>;
+export type Requester = Pick<Caller, 'tenant' | 'actor' | 'agents'> &
+  Partial<Pick<Caller, 'roles'>>;
 
 /** Whether it may save agents, and so gains nothing by getting round one's settings. */
-export const isAuthor = ({ roles }: Asker): boolean =>
+export const isAuthor = ({ roles }: Requester): boolean =>
   roles?.some((role) => role === 'developer' || role === 'admin') ?? true;
 
 /** The live version, unless one is named. */
@@ -77,63 +75,64 @@ export class Agents {
 
   /** It becomes the live version, unless `how` says otherwise. It may start those `alongside` it. */
   async save(
-    asker: Asker,
+    requester: Requester,
     definition: AgentDefinition,
     how: SaveAgentQuery = {},
     alongside: string[] = [],
   ): Promise<AgentVersion> {
     const { name } = definition;
-    await this.requireValid(asker, definition, alongside);
+    await this.requireValid(requester, definition, alongside);
 
     // The name goes first, so that a crash leaves no agent unlisted.
-    await this.names.add(asker.tenant, name, toolNamesOf(definition));
+    await this.names.add(requester.tenant, name, toolNamesOf(definition));
     const salt = this.durable.clock.token();
-    const agent = await this.submit(asker, name, {
+    const agent = await this.submit(requester, name, {
       type: 'save',
       definition,
       ...how,
       salt,
-      by: asker.actor,
-      kin: await this.kinOf(asker.tenant, definition),
+      by: requester.actor,
+      kin: await this.kinOf(requester.tenant, definition),
     });
     // Another version may have been saved in the same batch.
-    const version = anyVersionOf(agent, definition, asker.actor) as number;
+    const version = anyVersionOf(agent, definition, requester.actor) as number;
     const live = agent.rollout.version;
-    const held = how.from && holdOn(agent, version, asker.actor);
+    const held = how.from && holdOn(agent, version, requester.actor);
     return { name, version, ...(live !== version && { liveVersion: live }), ...(held && { held }) };
   }
 
   async requireValid(
-    asker: Asker,
+    requester: Requester,
     definition: AgentDefinition,
     alongside: string[] = [],
   ): Promise<void> {
     const { name } = definition;
-    requireAgent(asker, name);
-    if (definition.state?.name) requireAgent(asker, definition.state.name);
+    requireAgent(requester, name);
+    if (definition.state?.name) requireAgent(requester, definition.state.name);
     // A tenant's list must not keep a process from starting. It holds at each call anyway.
     const unlisted =
-      asker.actor.via === 'config'
+      requester.actor.via === 'config'
         ? []
-        : checkModelsAllowed(definition, await this.settings.of(asker.tenant));
-    const missing = await this.checkChildren(asker, definition, [name, ...alongside]);
-    const errors = [...(await this.check(asker, definition)), ...unlisted, ...missing];
+        : checkModelsAllowed(definition, await this.settings.of(requester.tenant));
+    const missing = await this.checkChildren(requester, definition, [name, ...alongside]);
+    const errors = [...(await this.check(requester, definition)), ...unlisted, ...missing];
     if (errors.length > 0) throw validationFailed(errors);
   }
 
-  async rollOut(asker: Asker, name: string, rollout: Rollout): Promise<Rollout> {
-    return (await this.submit(asker, name, { type: 'roll_out', rollout, by: asker.actor })).rollout;
-  }
-
-  async rollBack(asker: Asker, name: string, version?: number): Promise<Rollout> {
-    return (await this.submit(asker, name, { type: 'roll_back', version, by: asker.actor }))
+  async rollOut(requester: Requester, name: string, rollout: Rollout): Promise<Rollout> {
+    return (await this.submit(requester, name, { type: 'roll_out', rollout, by: requester.actor }))
       .rollout;
   }
 
-  async list(asker: Asker, { after, limit }: ListQuery): Promise<Page<ListedAgent>> {
+  async rollBack(requester: Requester, name: string, version?: number): Promise<Rollout> {
+    return (await this.submit(requester, name, { type: 'roll_back', version, by: requester.actor }))
+      .rollout;
+  }
+
+  async list(requester: Requester, { after, limit }: ListQuery): Promise<Page<ListedAgent>> {
     const found: ListedAgent[] = [];
-    for await (const { name } of this.names.after(asker.tenant, after)) {
-      const agent = seesAgent(asker, name) && (await this.find(asker.tenant, name));
+    for await (const { name } of this.names.after(requester.tenant, after)) {
+      const agent = seesAgent(requester, name) && (await this.find(requester.tenant, name));
       if (agent && found.push(listAgent(name, agent)) > limit) break;
     }
     return toPage(found, limit, ({ name }) => name);
@@ -151,15 +150,15 @@ export class Agents {
     return this.host.read({ tenant, id: name });
   }
 
-  async read(asker: Asker, name: string): Promise<Agent> {
-    requireAgent(asker, name);
-    const agent = await this.find(asker.tenant, name);
+  async read(requester: Requester, name: string): Promise<Agent> {
+    requireAgent(requester, name);
+    const agent = await this.find(requester.tenant, name);
     if (!agent) throw new BelayError('not_found', describeMissing(name));
     return agent;
   }
 
-  async get(asker: Asker, name: string, version?: number): Promise<SavedAgent> {
-    const saved = savedAs(await this.read(asker, name), version);
+  async get(requester: Requester, name: string, version?: number): Promise<SavedAgent> {
+    const saved = savedAs(await this.read(requester, name), version);
     if (!saved) throw new BelayError('not_found', describeMissing(name, version));
     return saved;
   }
@@ -183,7 +182,7 @@ export class Agents {
   }
 
   /** What an MCP server offers must not keep a process from starting. Each run checks it anyway. */
-  private async check({ tenant, actor }: Asker, agent: AgentDefinition): Promise<FieldError[]> {
+  private async check({ tenant, actor }: Requester, agent: AgentDefinition): Promise<FieldError[]> {
     const mcp = actor.via === 'config' ? undefined : await this.mcpTools.of(tenant, agent);
     if (mcp?.errors.length) return mcp.errors;
     return checkAgent(
@@ -196,19 +195,19 @@ export class Agents {
 
   /** A key must not reach, through a child, an agent that it could not start itself. */
   private async checkChildren(
-    asker: Asker,
+    requester: Requester,
     parent: AgentDefinition,
     known: string[],
   ): Promise<FieldError[]> {
     const errors: FieldError[] = [];
     for (const [path, name] of childrenOf(parent)) {
       if (known.includes(name)) continue;
-      const child = seesAgent(asker, name) && (await this.find(asker.tenant, name));
+      const child = seesAgent(requester, name) && (await this.find(requester.tenant, name));
       if (child) {
         errors.push(...errorsAt(path, lackOfVariables(parent, savedAs(child)?.definition)));
         continue;
       }
-      const { items } = await this.list(asker, { limit: 200 });
+      const { items } = await this.list(requester, { limit: 200 });
       const meant = nearestTo(
         name,
         items.map((agent) => agent.name),
@@ -222,8 +221,8 @@ export class Agents {
     return errors;
   }
 
-  private async submit(asker: Asker, name: string, input: CountingInput): Promise<Agent> {
-    requireAgent(asker, name);
-    return (await this.host.submit({ tenant: asker.tenant, id: name }, input)).state as Agent;
+  private async submit(requester: Requester, name: string, input: CountingInput): Promise<Agent> {
+    requireAgent(requester, name);
+    return (await this.host.submit({ tenant: requester.tenant, id: name }, input)).state as Agent;
   }
 }

@@ -1,6 +1,14 @@
 import { pausesOver, type Settings } from '@belay/access';
-import { describeErrors, DryRunRequest, suggest, validationFailed } from '@belay/messages';
-import type { AgentDefinition, Caller, DryRun, RuleTrial } from '@belay/messages';
+import {
+  type AgentDefinition,
+  type Caller,
+  describeErrors,
+  type DryRun,
+  DryRunRequest,
+  type RuleTrial,
+  suggest,
+  validationFailed,
+} from '@belay/messages';
 import {
   type Allowance,
   checkRules,
@@ -11,8 +19,8 @@ import {
   under,
   type Verdict,
 } from '@belay/rules';
-import { isBuiltIn, toolsOf } from '../runs/built-in-tools.ts';
-import { nameOfLimit } from '../runs/limits.ts';
+import { nameOfLimit } from './limits/counts.ts';
+import { isBuiltIn, toolsOf } from './tools/built-in-tools.ts';
 
 function reasonOf(verdict: Verdict): string {
   if (verdict.action === 'invalid')

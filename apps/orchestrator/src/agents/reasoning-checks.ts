@@ -1,10 +1,10 @@
 import type { Config } from '@belay/config';
 import { type AgentDefinition, childrenOf, type FieldError, suggest } from '@belay/messages';
 import { type Allowance, errorsAt } from '@belay/rules';
-import type { PinnedTool } from '../runs/pinned-tool.ts';
-import { checkPlaceholders } from '../runs/variables.ts';
-import { BUILT_IN } from '../strategies/strategies.ts';
-import { checkWorkflow } from '../workflows/workflow-checks.ts';
+import { BUILT_IN } from './strategies/strategies.ts';
+import type { PinnedTool } from './tools/pinned.ts';
+import { checkPlaceholders } from './variables.ts';
+import { checkWorkflow } from './workflows/workflow-checks.ts';
 
 type Key = keyof AgentDefinition;
 

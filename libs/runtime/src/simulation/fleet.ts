@@ -5,7 +5,7 @@ import {
   Budgets,
   Ledger,
   LedgerConsumer,
-  Shelf,
+  IdleCounters,
   SpendProjection,
   SpendReport,
   UserErasures,
@@ -103,7 +103,7 @@ const BOOT = {
     return { agents, runs, threads, index, resumes, schedules, waits: new Waits(runs) };
   },
   ledger({ durable, courier, config }: Process) {
-    const shelf = new Shelf(durable);
+    const shelf = new IdleCounters(durable);
     const ledger = new Ledger(durable, config, new PriceList(config, () => null), shelf);
     // Every idle counter goes to the shelf, which a few runs would otherwise never reach.
     ledger.hotCounters = 0;

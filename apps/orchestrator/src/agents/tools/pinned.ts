@@ -1,0 +1,36 @@
+import type { AgentDefinition, ToolDefinition, ToolJob } from '@belay/messages';
+
+/** Without a `kind`, a user's worker serves it. */
+export type PinnedTool = ToolDefinition &
+  Pick<ToolJob, 'mcp'> & {
+    kind?:
+      'question' | 'sleep' | 'event' | 'code' | 'choice' | 'agent' | 'mcp' | 'skill' | 'knowledge';
+    /** The run calls it by itself, and no model is told of it. */
+    isHidden?: boolean;
+  };
+
+/** One that Belay serves. */
+export function belayTool(
+  fields: Pick<PinnedTool, 'kind' | 'name' | 'description'> & Partial<PinnedTool>,
+  required: Record<string, object>,
+  optional: Record<string, object> = {},
+): PinnedTool {
+  const inputSchema = {
+    type: 'object',
+    required: Object.keys(required),
+    properties: { ...required, ...optional },
+    additionalProperties: false,
+  };
+  return { inputSchema, idempotent: true, leaseSeconds: 30, ...fields };
+}
+
+/** Even under two keys. A user's idempotent tool may be a payment, which only its key keeps from happening twice. */
+export const isHarmlessTwice = ({ readOnly, idempotent, kind }: PinnedTool): boolean =>
+  Boolean(readOnly || (idempotent && kind && kind !== 'mcp'));
+
+/** An agent as one run has it: its variables filled in, with all its tools and its strategy's briefing. */
+export type Pinned = Omit<AgentDefinition, 'tools'> & {
+  tools: PinnedTool[];
+  writesCode?: boolean;
+  statesSchema?: boolean;
+};

@@ -1,0 +1,166 @@
+import type { Moment } from '@belay/durable';
+import { asText, EMPTY_TALLY } from '@belay/messages';
+import { KnownValues } from '@belay/pii';
+import { placeSpan } from '@belay/telemetry';
+import { Map as PersistentMap } from 'immutable';
+import type { RunErased, RunEvent, RunStarted } from './events.ts';
+import { advance } from './evolve-steps.ts';
+import { returnLease } from './model/lease.ts';
+import { systemEntry } from './model/prompts.ts';
+import { append, EMPTY_TRANSCRIPT } from './model/transcript.ts';
+import type { ActiveRun, RunState } from './state.ts';
+import { handoverOf } from './thread/on-thread.ts';
+import { effectsForParent, ownEffectsOf } from './tools/effects.ts';
+import { outcomeOf } from './tools/team.ts';
+
+const PREVIEW_CHARACTERS = 200;
+
+export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): RunState {
+  const { tenant, id, now } = at;
+  if (run?.ending && run.isErased) return run;
+  if (event.type === 'run.erased') return erased(event, at);
+  if (event.type === 'run.started') return started(event, at);
+  if (event.type === 'run.refused') {
+    const ending = { status: 'failed', error: event.error } as const;
+    const { code: cause, message } = event.error;
+    return {
+      tenant,
+      id,
+      head: event.head,
+      createdAt: now,
+      spent: EMPTY_TALLY,
+      ending,
+      endedAt: now,
+      report: { outcome: { kind: 'failed', cause, message }, hadEffects: false },
+    };
+  }
+  if (!run || run.ending) throw new Error(`${event.type} came for a run that is not active.`);
+  if (event.type !== 'run.ended') return advance(run, event, now);
+  const { head, createdAt, preview, spent, remains, state, heard, sources } = run;
+  const { ending } = event;
+  const handover = handoverOf(run, ending);
+  const report = head.parent && {
+    outcome: outcomeOf(run, ending),
+    hadEffects: ownEffectsOf(run).length > 0,
+    effects: effectsForParent(run),
+  };
+  return {
+    tenant,
+    id,
+    head,
+    createdAt,
+    preview,
+    spent,
+    remains,
+    state,
+    heard,
+    sources,
+    ending,
+    endedAt: now,
+    handover,
+    report,
+    returned: returnLease(run).returned,
+  };
+}
+
+function erased({ threadId }: RunErased, { tenant, id, now }: Moment): RunState {
+  const head = {
+    digest: '',
+    agent: '',
+    agentVersion: null,
+    labels: {},
+    starters: [],
+    salt: '',
+    span: placeSpan(undefined, id),
+    firstModel: 0,
+    thread: threadId === undefined ? undefined : { id: threadId, whenBusy: 'queue' as const },
+  };
+  const ending = { status: 'completed', output: null } as const;
+  return {
+    tenant,
+    id,
+    head,
+    createdAt: now,
+    spent: EMPTY_TALLY,
+    ending,
+    endedAt: now,
+    isErased: true,
+  };
+}
+
+/** A slice would keep the whole input in memory, so the characters are copied. */
+const previewOf = (input: unknown): string =>
+  [...asText(input).slice(0, 2 * PREVIEW_CHARACTERS)].slice(0, PREVIEW_CHARACTERS).join('');
+
+export function started(
+  {
+    head,
+    definition,
+    input,
+    context,
+    state,
+    vault = {},
+    sent = [],
+    files,
+    effects,
+    inherited,
+  }: RunStarted,
+  at: Moment,
+): ActiveRun {
+  const needsCheck = Boolean(definition.input ?? definition.pii);
+  const message = needsCheck ? [] : [{ role: 'user' as const, text: asText(input), files }];
+  const {
+    entries = [systemEntry(definition), ...message],
+    turns = 0,
+    calls = [],
+  } = inherited ?? {};
+  const transcript = append({ ...EMPTY_TRANSCRIPT, segmentBytes: head.segmentBytes }, entries);
+  return {
+    tenant: at.tenant,
+    id: at.id,
+    head,
+    createdAt: at.now,
+    preview: previewOf(input),
+    spent: EMPTY_TALLY,
+    definition,
+    context,
+    transcript: {
+      ...transcript,
+      tokenBound: inherited?.tokenBound ?? transcript.tokenBound,
+      turnBounds: inherited?.turnBounds ?? [],
+    },
+    step: calls.length > 0 ? { at: 'tools', calls } : { at: 'between' },
+    eventCount: 1,
+    cues: inherited || needsCheck ? [] : [{ type: 'start', input }],
+    memo: PersistentMap(Object.entries(inherited?.memo ?? {})),
+    effects: [],
+    settledEffects: 0,
+    teamEffects: effects && { settled: effects, open: [], handedDown: effects.length },
+    children: 0,
+    kept: [],
+    sent,
+    ...inherited?.carried,
+    state: definition.state && { ...definition.state.initial, ...state },
+    chapter: inherited?.chapter,
+    blocks: [],
+    unchecked: inherited
+      ? inherited.unchecked
+      : needsCheck
+        ? { stage: 'input', value: input }
+        : undefined,
+    files,
+    isAnswerCut: false,
+    vault: KnownValues.of(inherited?.vault ?? vault),
+    excerpts: inherited?.excerpts ?? {},
+    modelCalls: 0,
+    turns,
+    inheritedTurns: turns,
+    inheritedSpend: inherited?.spent ?? EMPTY_TALLY,
+    rejections: inherited?.rejections ?? {},
+    repeatsOfRejected: 0,
+    repairs: 0,
+    isRepairing: inherited?.isRepairing ?? false,
+    activeMs: 0,
+    lastHeardAt: at.now,
+  };
+}

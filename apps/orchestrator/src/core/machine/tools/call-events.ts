@@ -1,0 +1,18 @@
+import type { CallFinished, OfCall } from '../events.ts';
+import type { CallHead } from '../state.ts';
+import type { CallError } from './verdicts.ts';
+
+export const WITHDRAWN: CallError = {
+  code: 'withdrawn',
+  message: 'The run stopped before this call ran.',
+};
+
+export const ofCall = ({ id, tool }: CallHead): OfCall => ({ callId: id, tool });
+
+export function finish(call: CallHead, result: unknown): CallFinished {
+  return { type: 'tool.finished', ...ofCall(call), result, activeMs: 0 };
+}
+
+export function refuse(call: CallHead, error: CallError, args?: unknown): CallFinished {
+  return { type: 'tool.finished', ...ofCall(call), arguments: args, error, activeMs: 0 };
+}

@@ -1,0 +1,212 @@
+import {
+  describeErrors,
+  type Gate,
+  isJsonObject,
+  messageOf,
+  type ModelAnswer,
+  parseJson,
+  type PolicyRule,
+  type ProposedCall,
+  READ_RESULT,
+  type Requirement,
+  type RunFacts,
+  suggest,
+} from '@belay/messages';
+import { restore } from '@belay/pii';
+import { type Allowance, judge, rulesFor, validateAgainst, withDefaults } from '@belay/rules';
+import { BUILT_IN, isBuiltIn } from '../../agents/tools/built-in-tools.ts';
+import { isHarmlessTwice, type PinnedTool } from '../../agents/tools/pinned.ts';
+import type { CallsJudged } from '../machine/inputs.ts';
+import type { ActiveRun, Facts } from '../machine/state.ts';
+import { ANY_TOOL } from '../machine/tools/effects.ts';
+import { type Proposal, type Repeat, repeatOf, unjudgedOf } from '../machine/tools/repeats.ts';
+import type {
+  Arguments,
+  CallError,
+  CallResult,
+  CallVerdict,
+  Source,
+} from '../machine/tools/verdicts.ts';
+import { present, READ_TOOL } from './presenting.ts';
+import { stubbed } from './stubs.ts';
+
+/** What the gate needs from outside the run. */
+export interface Outside {
+  tenantRules: PolicyRule[];
+  allowance?: Allowance | undefined;
+  /** Undefined once its run is erased. */
+  resultAt(source: Source): Promise<CallResult | undefined>;
+}
+
+export const FORK_RULE = 'fork';
+
+const invalid = (
+  args: unknown,
+  message: string,
+  code: CallError['code'] = 'invalid_arguments',
+): CallVerdict => ({
+  action: 'invalid',
+  rules: [],
+  arguments: args,
+  error: { code, message },
+});
+
+export function toolOf({ definition }: Facts, name: string): PinnedTool {
+  const tool = definition.tools.find((candidate) => candidate.name === name);
+  if (!tool) throw new Error(`The call of ${name} did not pass the gate.`);
+  return tool;
+}
+
+export function factsOf({ id, head: { agent, user, labels }, context }: Facts): RunFacts {
+  return { id, agent, labels, context, ...(user !== undefined && { user }) };
+}
+
+export function gateOf(run: ActiveRun, tool: string): Gate {
+  return {
+    tool,
+    inputSchema: toolOf(run, tool).inputSchema,
+    policy: rulesFor(tool, run.definition.policy),
+    run: factsOf(run),
+    above: run.head.parent?.bonds.map(({ runId, agent, policy }) => ({
+      runId,
+      agent,
+      policy: rulesFor(tool, policy),
+    })),
+  };
+}
+
+/** The one gate for tools: look up, read the arguments, check the schema, ask the policies. */
+export async function judgeCalls(
+  run: ActiveRun,
+  { calls, finish }: ModelAnswer,
+  outside: Outside,
+): Promise<CallVerdict[]> {
+  if (finish === 'cut' || finish === 'refused')
+    return calls.map((call) =>
+      invalid(call.arguments, 'The reply was cut off, so no call ran. Write less.'),
+    );
+  const { tools, writesCode } = run.definition;
+  const names = tools.flatMap(({ name, kind, isHidden }) =>
+    !isHidden && (!writesCode || kind === 'code') ? name : [],
+  );
+  if (Object.keys(run.excerpts).length > 0) names.push(READ_RESULT);
+  return Promise.all(calls.map((call) => judgeCall(run, call, names, outside)));
+}
+
+/** The same gate, for the calls of a strategy or of code, and those that have waited for another. */
+export async function judgeOwnCalls(
+  run: ActiveRun,
+  outside: Outside,
+): Promise<CallsJudged['verdicts']> {
+  const names = run.definition.tools.flatMap(({ name, kind }) => (kind === 'code' ? [] : name));
+  const judged = unjudgedOf(run).map(async (call) => [
+    call.id,
+    await judgeCall(run, { ...call, arguments: call.unjudged }, names, outside),
+  ]);
+  return Object.fromEntries(await Promise.all(judged));
+}
+
+async function judgeCall(
+  run: ActiveRun,
+  call: ProposedCall & Proposal,
+  names: string[],
+  outside: Outside,
+): Promise<CallVerdict> {
+  if (!names.includes(call.tool))
+    return invalid(
+      call.arguments,
+      `There is no such tool. ${suggest(call.tool, names)}`,
+      'unknown_tool',
+    );
+  let args: unknown;
+  try {
+    // Models write nothing at all for a tool without parameters.
+    args = parseJson(call.arguments.trim() || '{}');
+    // Code could print a real value in a form that no search would find.
+    const isCode = call.tool === BUILT_IN.code;
+    if (run.definition.pii?.mode === 'placeholder' && !isCode) args = restore(args, run.vault);
+  } catch (error) {
+    return invalid(call.arguments, messageOf(error));
+  }
+  if (!isJsonObject(args)) return invalid(args, 'Give the arguments as a JSON object.');
+  if (call.tool === READ_RESULT) return readOn(run, args, outside);
+
+  const tool = toolOf(run, call.tool);
+  const repeat = repeatOf(run, tool, call, args);
+  if (repeat) return repeated(repeat, args, await outside.resultAt(repeat.effect.source));
+
+  const verdict = await askPolicies(run, tool, args, outside);
+  if (verdict.action !== 'require_approval') return verdict;
+  // A person decides on all that will run, and not on what the model happened to write.
+  const whole = withDefaults(tool.inputSchema, args);
+  const again = whole === args ? verdict : await askPolicies(run, tool, whole, outside);
+  return again.action === 'invalid' ? verdict : again;
+}
+
+async function askPolicies(
+  run: ActiveRun,
+  tool: PinnedTool,
+  args: Arguments,
+  outside: Outside,
+): Promise<CallVerdict> {
+  const gate = gateOf(run, tool.name);
+  const verdict = await (isBuiltIn(tool)
+    ? judge({ ...gate, policy: [], above: [] }, args, [], outside.allowance)
+    : judge(gate, args, outside.tenantRules, outside.allowance));
+  if (verdict.action === 'invalid') return invalid(args, describeErrors(verdict.errors));
+  const { action, rules } = verdict;
+  if (verdict.action === 'deny')
+    return {
+      action: 'deny',
+      rules,
+      arguments: args,
+      error: { code: 'denied', message: verdict.reason },
+    };
+  const outcome = run.head.trial && stubbed(run.head.trial, tool, args);
+  if (outcome) return { action: 'stub', ruling: { action, rules }, arguments: args, outcome };
+  const doubt = doubtOfAFork(run, tool);
+  if (!doubt) return { ...verdict, arguments: args };
+  const by = [...('by' in verdict ? verdict.by : []), doubt];
+  return { action: 'require_approval', rules: by.map(({ rule }) => rule), arguments: args, by };
+}
+
+/** Another model would word the same refund a little differently, and so pay it twice. */
+function doubtOfAFork({ teamEffects }: ActiveRun, tool: PinnedTool): Requirement | undefined {
+  if (isHarmlessTwice(tool) || tool.kind === 'agent') return undefined;
+  const names = isBuiltIn(tool) ? [tool.name] : [tool.name, ANY_TOOL];
+  const effect = teamEffects?.settled.find((one) => one.isOfFork && names.includes(one.tool));
+  if (!effect) return undefined;
+  const deed =
+    effect.tool === ANY_TOOL
+      ? 'was still open when this fork began, and may make this call too'
+      : 'has called this tool, with other arguments';
+  const reason = `The run ${effect.source.runId}, which does the same work, ${deed}.`;
+  return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, expiresInSeconds: 1800 };
+}
+
+function repeated(
+  { effect: { source }, isAlreadyDone }: Repeat,
+  args: Arguments,
+  earlier: CallResult | undefined,
+): CallVerdict {
+  const erased = {
+    code: 'already_done',
+    message: 'This call has been made, and its result erased.',
+  } as const;
+  const outcome =
+    earlier && !earlier.error ? { result: earlier.result } : { error: earlier?.error ?? erased };
+  return { action: 'repeat', source, outcome, arguments: args, isAlreadyDone };
+}
+
+async function readOn(run: ActiveRun, args: Arguments, outside: Outside): Promise<CallVerdict> {
+  const errors = await validateAgainst(READ_TOOL.inputSchema, args);
+  if (errors.length > 0) return invalid(args, describeErrors(errors));
+  const { ref, offset } = args as { ref: string; offset: number };
+  const source = Object.hasOwn(run.excerpts, ref) && run.excerpts[ref];
+  if (!source)
+    return invalid(args, `ref: No excerpt has it. ${suggest(ref, Object.keys(run.excerpts))}`);
+  const result = await outside.resultAt(source);
+  if (!result) return invalid(args, 'ref: That result has been erased.');
+  const { isExcerpt, ...page } = present(run, result, { ref, offset });
+  return { action: 'read', page };
+}

@@ -1,0 +1,118 @@
+import { type Run, type RunSummary, type ToolNotice, toUsage, type Wait } from '@belay/messages';
+import {
+  type ActiveRun,
+  type Awaited,
+  type Call,
+  outputOf,
+  type RunState,
+} from '../machine/state.ts';
+import { questionIdOf } from '../machine/waits/decide-waits.ts';
+
+const OF_THE_OUTSIDE: Wait['kind'][] = [
+  'approval',
+  'outcome_unknown',
+  'pause',
+  'question',
+  'event',
+  'sleep',
+];
+
+/** What only a person, an event or time can bring, for the run and for all below it. */
+export function outsideWaitsOf(run: RunState): Wait[] {
+  return run.ending ? [] : waitsOf(run).filter(({ kind }) => OF_THE_OUTSIDE.includes(kind));
+}
+
+export function statusOf(run: RunState): Run['status'] {
+  if (run.ending) return run.ending.status;
+  return outsideWaitsOf(run).length > 0 ? 'waiting' : 'running';
+}
+
+export function summaryOf(run: RunState): RunSummary {
+  const { head, ending } = run;
+  return {
+    id: run.id,
+    agent: head.agent,
+    agentVersion: head.agentVersion,
+    status: statusOf(run),
+    error: ending?.status === 'failed' ? ending.error : null,
+    usage: toUsage(run.spent),
+    traceId: head.span.traceId,
+    resumedFrom: head.resumedFrom,
+    forkedFrom: head.fork?.runId,
+    isTrial: head.trial && true,
+    parentRunId: head.parent?.bonds.at(-1)?.runId,
+    threadId: head.thread?.id,
+    user: head.user ?? null,
+    labels: head.labels,
+    createdAt: new Date(run.createdAt).toISOString(),
+    endedAt: run.ending ? new Date(run.endedAt).toISOString() : null,
+  };
+}
+
+/** A run as the API and `belay.results` show it. */
+export function viewOf(run: RunState): Run {
+  const { id, agent, agentVersion, status, ...details } = summaryOf(run);
+  const completed = run.ending?.status === 'completed' ? run.ending : undefined;
+  return {
+    id,
+    agent,
+    agentVersion,
+    status,
+    waitingFor: run.ending ? [] : waitsOf(run),
+    output: completed ? outputOf(completed) : null,
+    truncated: completed?.truncated,
+    ...(run.ending && run.remains),
+    sources: run.sources,
+    ...details,
+    state: run.state,
+    draft: run.ending ? undefined : run.head.held?.draft,
+  };
+}
+
+export function waitsOf(run: ActiveRun): Wait[] {
+  const { step } = run;
+  if (step.at === 'tools') return step.calls.flatMap((call) => waitsOfCall(run, call));
+  if (step.at === 'custom' || step.at === 'block') return [waitOfWorker(step)];
+  return step.at === 'between' ? [] : [{ kind: step.at === 'opinion' ? 'contract' : step.at }];
+}
+
+export function waitOf({ kind, question, schema, name, until }: Awaited): Wait {
+  return {
+    kind,
+    question,
+    schema,
+    name,
+    until: until === undefined ? undefined : new Date(until).toISOString(),
+  };
+}
+
+function waitsOfCall(run: ActiveRun, call: Call): Wait[] {
+  const { tool } = call;
+  switch (call.phase) {
+    case 'approval':
+      return [{ kind: 'approval', tool, approvalId: call.approvalId }];
+    case 'wait': {
+      const questionId = call.awaited.kind === 'question' ? questionIdOf(run, call) : undefined;
+      return [{ ...waitOf(call.awaited), questionId }];
+    }
+    case 'code':
+      return run.code?.commandId ? [{ kind: 'code' }] : [];
+    case 'tool': {
+      if (call.notice?.kind !== 'child') return [waitOfWorker(call)];
+      const { runId, waits } = call.notice;
+      return [
+        { kind: 'child', tool, runId },
+        ...waits.map((wait) => ({ ...wait, runId: wait.runId ?? runId })),
+      ];
+    }
+    case 'proposed':
+      return [{ kind: 'tool', tool }];
+    default:
+      return [];
+  }
+}
+
+function waitOfWorker({ tool, notice }: { tool: string; notice?: ToolNotice }): Wait {
+  if (notice?.kind === 'outcome_unknown') return { ...notice, tool };
+  return { kind: notice?.kind === 'paused' ? 'pause' : 'tool', tool };
+}

@@ -1,0 +1,265 @@
+import { seesAgent, type Settings, TenantSettings } from '@belay/access';
+import type { Incoming, Refusal } from '@belay/bus';
+import { Durable, type Host } from '@belay/durable';
+import { Files, hasFiles } from '@belay/files';
+import {
+  BelayError,
+  type Bodies,
+  type ChildCommand,
+  newRunId,
+  type RunRequest,
+  type Task,
+  validationFailed,
+} from '@belay/messages';
+import type { Allowance } from '@belay/rules';
+import type { Key } from '@belay/store';
+import { NotYet } from '@belay/work';
+import { Injectable } from '@nestjs/common';
+import { Agents, isAuthor, type Requester } from '../../agents/agents.ts';
+import { allowanceOf, withAllowances } from '../../agents/allowances.ts';
+import { Strategies } from '../../agents/strategies/strategies.ts';
+import type { RunEvent } from '../machine/events.ts';
+import type { RunInput } from '../machine/inputs.ts';
+import { owed } from '../machine/owed.ts';
+import { runMachine } from '../machine/run-machine.ts';
+import { type ActiveRun, isErased, type RunState } from '../machine/state.ts';
+import { unjudgedOf } from '../machine/tools/repeats.ts';
+import type { CallVerdict } from '../machine/tools/verdicts.ts';
+import { RunJournal } from '../threads/run-journal.ts';
+import { type FirstEvent, FirstEvents } from './first-events.ts';
+import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
+import { namingTheId } from './naming-the-id.ts';
+import { closeOverdue } from './overdue-holds.ts';
+import { plainOutput } from './plain-output.ts';
+
+export const runOfTask = ({ tenant, id, body }: Incoming<Task>): Key => ({
+  tenant,
+  id: body.id ?? id,
+});
+
+type Reply = Incoming<Exclude<Bodies['runs'], { type: 'hold.inquire' }>>;
+
+const isForChild = (body: Bodies['runs']): body is ChildCommand => body.type.startsWith('child.');
+
+export interface Started {
+  run: RunState;
+  isNew: boolean;
+}
+
+/** The ways into a run's machine. */
+@Injectable()
+export class Runs {
+  readonly journal: RunJournal;
+  readonly host: Host<RunState, RunInput, RunEvent, Settings>;
+  readonly firstEvents: FirstEvents;
+
+  constructor(
+    private readonly durable: Durable,
+    private readonly agents: Agents,
+    private readonly settings: TenantSettings,
+    strategies: Strategies = new Strategies(),
+  ) {
+    const machine = withAllowances(runMachine(strategies), durable);
+    this.journal = new RunJournal(durable.store, machine);
+    this.host = durable.host(machine, this.journal, settings.of);
+    this.firstEvents = new FirstEvents(durable, agents, strategies, async (key) =>
+      isErased(await this.host.read(key)),
+    );
+  }
+
+  allowanceOf(tenant: string): Allowance | undefined {
+    return allowanceOf(this.durable, tenant);
+  }
+
+  newId(): string {
+    const { clock } = this.durable;
+    return newRunId(clock.now(), clock.token());
+  }
+
+  async start(requester: Requester, request: RunRequest, traceparent?: string): Promise<Started> {
+    const key = { tenant: requester.tenant, id: request.id ?? this.newId() };
+    const agent = await this.agents.read(requester, request.agent);
+    const first = await this.firstEvents.of(key, request, agent, {
+      traceparent,
+      by: requester.actor,
+      isCaller: !isAuthor(requester),
+    });
+    return this.begin(key, first).catch(namingTheId(key.id));
+  }
+
+  async begin(key: Key, first: FirstEvent, verdicts?: CallVerdict[]): Promise<Started> {
+    // The agent may have changed since a start that this one repeats.
+    if (first.type === 'run.refused' && !(await this.host.read(key))) {
+      if (first.errors) throw validationFailed(first.errors);
+      const { code, message } = first.error;
+      throw new BelayError(code === 'agent_not_found' ? 'not_found' : 'conflict', message);
+    }
+    const { state, events } = await this.host.submit(key, { type: 'start', first, verdicts });
+    return { run: state as RunState, isNew: events.length > 0 };
+  }
+
+  async get(requester: Pick<Requester, 'tenant' | 'agents'>, id: string): Promise<RunState> {
+    const run = await this.host.read({ tenant: requester.tenant, id });
+    if (isErased(run)) throw new BelayError('not_found', `The run "${id}" was erased.`);
+    const line = run ? [run.head, ...(run.head.parent?.bonds ?? [])] : [];
+    if (run && line.some(({ agent }) => seesAgent(requester, agent))) return run;
+    throw new BelayError('not_found', `There is no run "${id}". Check its id.`);
+  }
+
+  async cancel(requester: Requester, id: string): Promise<RunState> {
+    await this.get(requester, id);
+    const { state, events } = await this.host.submit(
+      { tenant: requester.tenant, id },
+      { type: 'cancel', by: requester.actor },
+    );
+    // The process that took the first cancel may have died before it withdrew the run's calls.
+    if (state && !state.ending && events.length === 0)
+      this.durable.send(owed(state)).catch(() => undefined);
+    return state as RunState;
+  }
+
+  erase(key: Key, threadId: string | undefined, isFinal: boolean): Promise<void> {
+    const event = { type: 'run.erased', threadId } as const;
+    return this.journal.erase(key, event, this.durable.clock.now(), !isFinal);
+  }
+
+  onTasks(batch: Incoming<Task>[]): Promise<Refusal[]> {
+    return this.consume(batch, async (task) => {
+      const { tenant, id } = runOfTask(task);
+      const { traceparent, body, deferredAt } = task;
+      const { tenant: named, ...request } = body;
+      const agent = await this.agents.find(tenant, request.agent);
+      const first = await this.firstEvents.of({ tenant, id }, request, agent, {
+        traceparent,
+        isCaller: true,
+      });
+      return { id, input: { type: 'start', first, deferredAt } };
+    });
+  }
+
+  async onReplies(batch: Incoming<Bodies['runs']>[]): Promise<Refusal[]> {
+    for (const { tenant, body } of batch) {
+      if (body.type !== 'hold.inquire') continue;
+      const key = { tenant, id: body.runId };
+      await this.durable.send(
+        await closeOverdue(this.journal, key, await this.host.read(key), body),
+      );
+    }
+    const replies = batch.filter((one): one is Reply => one.body.type !== 'hold.inquire');
+    return this.consume(replies, async (message) => ({
+      id: message.body.runId,
+      input: await this.inputOf(message),
+    }));
+  }
+
+  /** Adds what a pure decision cannot work out or look up. */
+  private async inputOf({ tenant, traceparent, body, mayDefer }: Reply): Promise<RunInput> {
+    const key = { tenant, id: body.runId };
+    if (isForChild(body)) {
+      const first = await this.firstEvents.ofChild(tenant, body, traceparent);
+      const parent = { name: body.job.child.bonds.at(-1)?.runId ?? '', via: 'run' } as const;
+      return {
+        type: 'start',
+        first,
+        cancelledBy: body.type === 'child.cancel' ? parent : undefined,
+      };
+    }
+    if (body.type === 'thread.granted') return this.journal.vaults.withLoaded(tenant, body);
+    if (body.type === 'calls.judge') {
+      const run = await this.activeRun(key, (one) =>
+        unjudgedOf(one).some(({ id }) => id === body.id),
+      );
+      return {
+        type: 'calls.judged',
+        verdicts: run ? await judgeOwnCalls(run, await this.outsideOf(tenant, mayDefer)) : {},
+      };
+    }
+    if (
+      body.type === 'tool.finished' &&
+      body.outcome.kind === 'succeeded' &&
+      hasFiles(body.outcome.result)
+    ) {
+      // A PDF may take long to read.
+      if (mayDefer) throw new NotYet();
+      if (!(await this.activeRun(key, () => false))) return body;
+      const taken = await new Files(this.durable.store.blobs).take(
+        tenant,
+        key.id,
+        body.outcome.result,
+      );
+      return { ...body, outcome: { ...body.outcome, result: taken.value, files: taken.files } };
+    }
+    if (body.type !== 'model.finished') return body;
+    // The call's real answer may be waiting in the tenant's lane.
+    if (body.isLapsed && mayDefer) throw new NotYet();
+    const { outcome } = body;
+    if (outcome.kind !== 'answered') return { ...body, verdicts: [] };
+    if (outcome.answer.calls.length === 0) {
+      // Not worth a read: without it, the validator is asked.
+      const cached = this.host.peek(key);
+      const plain =
+        cached && !cached.ending
+          ? await plainOutput(
+              cached.definition,
+              outcome.answer.text,
+              allowanceOf(this.durable, tenant, true),
+            )
+          : undefined;
+      return { ...body, verdicts: [], plain };
+    }
+    const run = await this.activeRun(key, ({ step }) => step.at === 'model' && step.id === body.id);
+    return {
+      ...body,
+      verdicts: run
+        ? await judgeCalls(run, outcome.answer, await this.outsideOf(tenant, mayDefer))
+        : [],
+    };
+  }
+
+  /** It spares a read when the cached state is late enough. */
+  private async activeRun(
+    key: Key,
+    isCurrent: (run: ActiveRun) => boolean,
+  ): Promise<ActiveRun | undefined> {
+    const cached = this.host.peek(key);
+    const run = cached && !cached.ending && isCurrent(cached) ? cached : await this.host.read(key);
+    return run?.ending ? undefined : run;
+  }
+
+  async outsideOf(tenant: string, mustNotWait = false): Promise<Outside> {
+    return {
+      allowance: allowanceOf(this.durable, tenant, mustNotWait),
+      tenantRules: (await this.settings.of(tenant)).policy.rules,
+      resultAt: async ({ runId: id, seq }) => {
+        const [entry] = await this.journal.history(
+          { tenant, id },
+          await this.journal.locate({ tenant, id }, seq),
+          1,
+        );
+        const event = entry?.events[seq - entry.before - 1];
+        return event?.type === 'tool.finished' ? event : undefined;
+      },
+    };
+  }
+
+  private async consume<Message extends Incoming<unknown>>(
+    batch: Message[],
+    prepare: (message: Message) => Promise<{ id: string; input: RunInput }>,
+  ): Promise<Refusal[]> {
+    const deferred: Refusal[] = [];
+    const routes = await Promise.all(
+      batch.map((message) =>
+        prepare(message).catch((error: unknown) => {
+          if (!(error instanceof NotYet)) throw error;
+          deferred.push({ message, reason: error.message, isDeferred: true });
+        }),
+      ),
+    );
+    const ready = routes.filter((route) => route !== undefined);
+    const refusals = await this.host.consume(
+      batch.filter((_message, i) => routes[i]),
+      (_message, i) => ready[i] as (typeof ready)[number],
+    );
+    return [...deferred, ...refusals];
+  }
+}

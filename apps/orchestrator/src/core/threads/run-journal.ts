@@ -1,0 +1,49 @@
+import { JournalStorage, Unreadable } from '@belay/durable';
+import { isRecordFault, type Key, type Store } from '@belay/store';
+import type { RunEvent } from '../machine/events.ts';
+import type { RunState } from '../machine/state.ts';
+import { lacksThreadVault, withThreadVault } from '../machine/thread/on-thread.ts';
+import { ThreadVaults } from './thread-vaults.ts';
+
+type Journal = JournalStorage<RunState, RunEvent>;
+
+/** A run's journal only names its thread's placeholders. This loads them with the run. */
+export class RunJournal extends JournalStorage<RunState, RunEvent> {
+  readonly vaults: ThreadVaults;
+  private readonly threadBlobs: Store['blobs'];
+
+  constructor(
+    store: Store,
+    machine: ConstructorParameters<typeof JournalStorage<RunState, RunEvent>>[1],
+  ) {
+    super(store, machine);
+    this.threadBlobs = store.blobs;
+    this.vaults = new ThreadVaults(store.blobs);
+  }
+
+  override async load(...known: Parameters<Journal['load']>): ReturnType<Journal['load']> {
+    const found = await super.load(...known);
+    for (const [i, stored] of found.entries()) {
+      if (!stored || stored instanceof Unreadable) continue;
+      const { state: run, version } = stored;
+      const ref = run && !run.ending && lacksThreadVault(run) && run.thread?.memory.vaultRef;
+      if (!ref) continue;
+      found[i] = await this.vaults.load(run.tenant, ref).then(
+        (vault) => ({ ...stored, state: withThreadVault(run, vault) }),
+        (error: unknown) =>
+          isRecordFault(error) ? new Unreadable(error, version) : Promise.reject(error),
+      );
+    }
+    return found;
+  }
+
+  /** The whole history, needing nothing else, for a resume, a fork or an export to go on from. */
+  async selfContained(key: Key): ReturnType<Journal['history']> {
+    const entries = await this.history(key, 0);
+    for (const event of entries.flatMap(({ events }) => events))
+      if (event.type === 'thread.entered')
+        // Past the cache, which may still hold what has been erased.
+        event.memory = await new ThreadVaults(this.threadBlobs).inlined(key.tenant, event.memory);
+    return entries;
+  }
+}
