@@ -89,6 +89,7 @@ export default defineConfig(
   },
   ...ORCHESTRATOR_LAYERS.slice(0, -1).map((layer, i) => ({
     files: [`apps/orchestrator/src/${layer}/**`],
+    ignores: ['**/*.spec.ts'],
     rules: {
       'no-restricted-imports': [
         'error',

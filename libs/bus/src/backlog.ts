@@ -29,7 +29,7 @@ export interface Lane {
 
 export interface Deferral {
   lane: Lane;
-  /** The same for every copy. */
+  /** Of its message. */
   id: string;
   delivery: Delivery;
 }
@@ -58,7 +58,7 @@ const keyOf = (lane: Lane): Key => ({ tenant: lane.tenant, id: idOf(lane) });
  * at a time hands over each lane, in order.
  */
 export class Backlog {
-  private readonly messages: ErasableTable<'lane'>;
+  private readonly messages: ErasableTable<'lane' | 'message'>;
   private readonly lanes: Table;
   private readonly handlers = new Map<Topic, LaneHandler>();
   private readonly draining = new Set<string>();
@@ -70,7 +70,7 @@ export class Backlog {
     private readonly clock: Clock,
     private readonly log: Log,
   ) {
-    this.messages = store.table(MESSAGES.name, ['lane']);
+    this.messages = store.table(MESSAGES.name, ['lane', 'message']);
     this.lanes = store.table(LANES.name);
     this.owner = clock.token();
   }
@@ -89,10 +89,14 @@ export class Backlog {
         const stored = { deferredAt: now, ...delivery, value: delivery.value?.toString() ?? null };
         return {
           tenant: lane.tenant,
-          id: digest(`${idOf(lane)} ${id}`),
+          // An id names a message for its machine only, and a later one may say more under it.
+          id: digest(`${idOf(lane)} ${id} ${delivery.value}`),
           version: 1,
           body: JSON.stringify({ v: MESSAGES.format, delivery: stored }),
-          listing: { position: [...order, this.owner].join('.'), keys: { lane: idOf(lane) } },
+          listing: {
+            position: [...order, this.owner].join('.'),
+            keys: { lane: idOf(lane), message: digest(id) },
+          },
         };
       }),
     );
@@ -102,6 +106,12 @@ export class Backlog {
 
   async has(lane: Lane): Promise<boolean> {
     return (await this.page(lane, 1)).length > 0;
+  }
+
+  /** Whether the message waits in any of the tenant's lanes. */
+  async holds(tenant: string, id: string): Promise<boolean> {
+    const query = { tenant, index: 'message' as const, anyOf: [digest(id)], limit: 1 };
+    return (await this.messages.find(query)).length > 0;
   }
 
   counts(): Promise<Count[]> {

@@ -56,6 +56,46 @@ it("hands over large messages singly, after another tenant's that came behind th
   expect(batches).toEqual([['b1'], ['a1'], ['a2']]);
 });
 
+describe('a message that yields to another', () => {
+  const real = finished('a', 'call');
+  const lapse = { ...finished('a', 'call', 2), id: 'lapsed', yieldsTo: real.id };
+  const saidIn = (batch) => batch.map(({ body }) => body.outcome.said);
+
+  it('is handled if no such message waits', async () => {
+    const seen = [];
+    const { courier, isEmpty } = await replica(
+      'runs',
+      async (batch) => (seen.push(...saidIn(batch)), []),
+    );
+    await courier.send([lapse]);
+    await until(isEmpty);
+    expect(seen).toEqual(['xx']);
+  });
+
+  it('is dropped if that one goes to the slow lane from the same batch', async () => {
+    const seen = [];
+    const { courier, isEmpty } = await replica('runs', async (batch) => {
+      if (batch[0].mayDefer) return batch.map((message) => ({ message, isDeferred: true }));
+      return (seen.push(...saidIn(batch)), []);
+    });
+    await courier.send([real, lapse]);
+    await until(isEmpty);
+    expect(seen).toEqual(['x']);
+  });
+
+  it('is dropped while that one is parked', async () => {
+    const seen = [];
+    const { courier, backlog } = await replica('runs', async (batch) => {
+      if (seen.push(...saidIn(batch)) === 1) throw new HeldUp(batch);
+      return [];
+    });
+    await courier.send([real]);
+    await courier.send([lapse]);
+    await until(async () => !(await backlog.has({ tenant: 'a', topic: 'runs', name: 'slow' })));
+    expect([seen, await backlog.holds('a', real.id)]).toEqual([['x'], true]);
+  });
+});
+
 it('bounds a batch by its size', async () => {
   const sizes = [];
   const { courier } = await replica('runs', async (batch) => (sizes.push(batch.length), []));

@@ -81,7 +81,7 @@ export class Courier {
       const record = { topic, key, value: encode(message, blobs), headers };
       if (backlog && message.viaStore) {
         const delivery = { ...record, origin: `store/${tenant}/${id}` };
-        kept.push({ lane: { tenant, topic, name: 'slow' }, id: `${id} ${record.value}`, delivery });
+        kept.push({ lane: { tenant, topic, name: 'slow' }, id, delivery });
       } else records.push(record);
     }
     if (blobs.length > 0) await this.blobs.put(blobs);
@@ -135,8 +135,11 @@ export class Courier {
     for (const delivery of batch) {
       try {
         const one = sealedOf(topic, delivery, this.blobs);
-        if (one.isLarge && mayDefer && DEFERS_LARGE.has(topic)) defer(passage, one, 'slow');
-        else sealed.push(one);
+        // What it yields to may be in this batch, and on its way to a lane.
+        const mustWait = one.yieldsTo ?? (one.isLarge && DEFERS_LARGE.has(topic));
+        if (mustWait && mayDefer) defer(passage, one, 'slow');
+        else if (!one.yieldsTo || !(await this.sidings?.backlog.holds(one.tenant, one.yieldsTo)))
+          sealed.push(one);
       } catch (error) {
         refuse(passage, delivery, error);
       }
@@ -257,6 +260,5 @@ function defer(
   { tenant, id, delivery }: Sealed,
   name: Lane['name'],
 ): void {
-  // An id names a message for its machine only, and a later one may say more under it.
-  deferred.push({ lane: { tenant, topic, name }, id: `${id} ${delivery.value}`, delivery });
+  deferred.push({ lane: { tenant, topic, name }, id, delivery });
 }

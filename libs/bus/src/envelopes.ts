@@ -32,6 +32,7 @@ export interface Sealed {
   /** In characters, with the blob's. */
   size: number;
   isLarge: boolean;
+  yieldsTo?: string;
   /** Only a body in a blob is waited for. */
   open(): Incoming<unknown> | Promise<Incoming<unknown>>;
 }
@@ -51,7 +52,7 @@ export function sealedOf(topic: Consumable, delivery: Delivery, blobs: Blobs): S
     };
   }
   const envelope = parseLeniently(compiled(Envelope), parseOwn(value.toString()));
-  const { id, tenant, blob } = envelope;
+  const { id, tenant, blob, yieldsTo } = envelope;
   const { traceparent } = delivery.headers;
   const opened = (whole: Envelope): Incoming<unknown> => {
     const body = parseLeniently(compiled(INBOXES[topic]), bodyOf(whole));
@@ -64,6 +65,7 @@ export function sealedOf(topic: Consumable, delivery: Delivery, blobs: Blobs): S
       id,
       size: value.length,
       isLarge: false,
+      yieldsTo,
       open: () => opened(envelope),
     };
   const { owner, hash, size = SIZE_IF_UNTOLD } = blob;
@@ -88,7 +90,9 @@ export function encode(message: Outgoing, blobs: Blob[]): string {
   const text = JSON.stringify(message.body);
   if (message.topic === 'results' || message.topic === 'events') return text;
 
-  const { id, tenant } = message;
+  const { id, tenant, yieldsTo } = message;
+  if (yieldsTo)
+    return JSON.stringify({ v: ENVELOPE.format, id, tenant, yieldsTo, body: message.body });
   if (text.length <= MAX_INLINE_BODY) {
     return `{"v":${ENVELOPE.format},"id":${JSON.stringify(id)},"tenant":${JSON.stringify(tenant)},"body":${text}}`;
   }

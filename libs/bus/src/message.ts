@@ -31,6 +31,8 @@ export type Outgoing = {
     blobs?: Blob[];
     /** Of what a journal publishes: nobody waits for it, so it may go with that of the next entries. */
     mayWait?: boolean;
+    /** The id of an earlier message with its key. While that one waits in a lane, this one is dropped. */
+    yieldsTo?: string;
     /** Nothing would send it again, so it does not pass through a bus that can lose data. */
     viaStore?: boolean;
   };

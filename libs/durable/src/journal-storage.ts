@@ -165,17 +165,24 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
   }
 
   /**
-   * Puts one event in place of a history. Its `evolve` must ignore whatever follows it. With
+   * Puts `first` in place of a history, and `later` in any other entry. `evolve` must ignore that. With
    * `keepsFence`, every entry stays and one is added, so a replica that remembers any version meets it.
    */
-  async erase(key: Key, event: Event, at: number, keepsFence: boolean): Promise<void> {
-    const body = JSON.stringify({ v: this.machine.format, at, before: 0, events: [event] });
+  async erase(
+    key: Key,
+    [first, later]: [Event, Event],
+    at: number,
+    keepsFence: boolean,
+  ): Promise<void> {
+    const bodyOf = (event: Event): string =>
+      JSON.stringify({ v: this.machine.format, at, before: 0, events: [event] });
+    const body = bodyOf(later);
     if (keepsFence) {
       const [{ version } = NOTHING_STORED] = await this.refresh([{ key, base: NOTHING_STORED }]);
       await this.journal.append([{ ...key, version: version + 1, body }]);
     }
     await this.journal.overwrite([
-      { ...key, after: 0, limit: 1, body },
+      { ...key, after: 0, limit: 1, body: bodyOf(first) },
       { ...key, after: 1, body: keepsFence ? body : null },
     ]);
   }

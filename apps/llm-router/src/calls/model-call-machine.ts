@@ -65,9 +65,17 @@ export const modelCallMachine: RowMachine<CallRow, CallInput> = {
   dueAt: () => null,
 };
 
-export function answerOf(call: Call, result: CallResult): Outgoing {
+export function answerOf(call: Call, { isLapsed, ...result }: CallResult): Outgoing {
   const { id, runId, hold } = call;
-  return commandTo(askerOf(id), call, { type: 'model.finished', id, runId, hold, ...result });
+  const answer = commandTo(askerOf(id), call, {
+    type: 'model.finished',
+    id,
+    runId,
+    hold,
+    ...result,
+  });
+  // Its owner may have sent the real answer, which has been paid for.
+  return isLapsed ? { ...answer, id: `lapsed/${id}`, yieldsTo: answer.id } : answer;
 }
 
 const chargeOf = (row: CallRow): Charge | null =>

@@ -25,7 +25,7 @@ const asStored = (value) => JSON.parse(JSON.stringify(value));
 /** A message that has no type goes by its topic. */
 const shown = (messages, omitted = []) =>
   messages
-    .map(({ topic, body }) => ({ type: topic, topic, ...body }))
+    .map(({ topic, yieldsTo, body }) => ({ type: topic, topic, yieldsTo, ...body }))
     .filter(({ type }) => !omitted.includes(type));
 
 /** One machine, with no host, store or bus. */

@@ -209,8 +209,6 @@ export const ModelFinished = CommandRef.extend({
   charge: Charge.nullable(),
   activeMs: Millis,
   hold: CallHold.optional(),
-  /** Its router may yet have sent an answer, which must not be overtaken. */
-  isLapsed: z.boolean().optional(),
 });
 export type ModelFinished = z.infer<typeof ModelFinished>;
 

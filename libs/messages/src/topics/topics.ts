@@ -110,6 +110,7 @@ export const Envelope = z.object({
   v: z.int(),
   id: z.string(),
   tenant: Id,
+  yieldsTo: z.string().optional(),
   body: z.unknown().optional(),
   /** In place of a body that is too large for the bus. */
   blob: z.object({ owner: z.string(), hash: z.string(), size: z.int().optional() }).optional(),

@@ -3,7 +3,7 @@ import { call, finished, lapse, table, triesFallback, withdraw } from './steps.m
 
 const LOST = finished({
   topic: 'runs',
-  isLapsed: true,
+  yieldsTo: 'model.finished/model_1/',
   outcome: { kind: 'interrupted' },
   attempts: [{ result: 'lost' }],
   charge: { model: 'primary', nanos: '300000000', estimated: true, purpose: 'failure' },

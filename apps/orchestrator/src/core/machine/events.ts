@@ -256,10 +256,19 @@ export interface RunEnded {
   ruling?: Ruling;
 }
 
+/** What the calls under one hold were charged. Events from before grants were recorded name none. */
+export interface Close {
+  id: string;
+  grant?: number;
+  charges: Charge[];
+}
+
 /** It stands in place of all other events, so that the run's id is never used again. */
 export interface RunErased {
   type: 'run.erased';
   threadId?: string;
+  /** Its holds' amounts, if the ledger may yet ask for them. */
+  closes?: Close[];
 }
 
 export type RunEvent = RunStarted | RunRefused | StepEvent | RunEnded | RunErased;

@@ -17,6 +17,13 @@ const entries = [
 const journal = { history: async (_key, after, limit) => entries.slice(after, after + limit) };
 const ENDED = { ending: {} };
 
+it('closes a hold of an erased run with the amounts that were kept', async () => {
+  const closes = [{ id: 'a', grant: 3, charges: ['first'] }];
+  const erased = { history: async () => [{ events: [{ type: 'run.erased', closes }] }] };
+  const [{ body }] = await closeOverdue(erased, key, ENDED, { id: 'a', grant: 3 });
+  expect(body).toMatchObject(closes[0]);
+});
+
 it.each([
   [
     'a lease, with each call that drew on it',

@@ -29,8 +29,11 @@ import { RunJournal } from '../threads/run-journal.ts';
 import { type FirstEvent, FirstEvents } from './first-events.ts';
 import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
 import { namingTheId } from './naming-the-id.ts';
-import { closeOverdue } from './overdue-holds.ts';
+import { closeOverdue, closesIn } from './overdue-holds.ts';
 import { plainOutput } from './plain-output.ts';
+
+/** For so long after a run's end, its charges may still be on their way to the ledger. */
+const LEDGER_MAY_ASK_MS = 7 * 24 * 3_600_000;
 
 export const runOfTask = ({ tenant, id, body }: Incoming<Task>): Key => ({
   tenant,
@@ -118,9 +121,12 @@ export class Runs {
     return state as RunState;
   }
 
-  erase(key: Key, threadId: string | undefined, isFinal: boolean): Promise<void> {
+  async erase(key: Key, threadId: string | undefined, isFinal: boolean): Promise<void> {
     const event = { type: 'run.erased', threadId } as const;
-    return this.journal.erase(key, event, this.durable.clock.now(), !isFinal);
+    const [now, run] = [this.durable.clock.now(), await this.host.read(key)];
+    const isRecent = run?.ending && (run.isErased || now - run.endedAt < LEDGER_MAY_ASK_MS);
+    const closes = isRecent ? await closesIn(this.journal, key) : undefined;
+    await this.journal.erase(key, [{ ...event, closes }, event], now, !isFinal);
   }
 
   onTasks(batch: Incoming<Task>[]): Promise<Refusal[]> {
@@ -190,8 +196,6 @@ export class Runs {
       return { ...body, outcome: { ...body.outcome, result: taken.value, files: taken.files } };
     }
     if (body.type !== 'model.finished') return body;
-    // The call's real answer may be waiting in the tenant's lane.
-    if (body.isLapsed && mayDefer) throw new NotYet();
     const { outcome } = body;
     if (outcome.kind !== 'answered') return { ...body, verdicts: [] };
     if (outcome.answer.calls.length === 0) {

@@ -5,7 +5,6 @@ import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { FailedRuns } from '../../core/lists/failed-runs.ts';
 import { RunIndex } from '../../core/lists/run-index.ts';
-import { closeOf } from '../../core/machine/model/lease.ts';
 import { Runs } from '../../core/runs/runs.ts';
 import { Families } from '../../lab/forks/families.ts';
 import type { Survey } from './erasure-machine.ts';
@@ -32,8 +31,6 @@ export class RunRemains {
       await this.durable.send([commandTo('runs', key, inquiry)]);
       return undefined;
     }
-    // Once it is erased, it could not tell the ledger what it has spent.
-    await this.durable.send(closeOf(run, run.returned));
     const { endedAt, handover, head } = run;
     const threadId = head.thread?.id ?? '';
     const chapter = handover?.blobs.find(({ owner }) => owner === ownerOfThread(threadId))?.hash;

@@ -45,6 +45,9 @@ export class RepublishingController {
   async get(): Promise<Republishing> {
     const job = await this.republisher.latest();
     if (job) return viewOf(job);
-    throw new BelayError('not_found', 'Nothing has been published again. Give "since" to begin.');
+    throw new BelayError(
+      'not_found',
+      'Nothing has been published again. To begin, give "since", or --since in the CLI.',
+    );
   }
 }

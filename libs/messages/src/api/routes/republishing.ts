@@ -9,7 +9,6 @@ export const REPUBLISHING_ROUTES = routesOf('orchestrator', {
     ...OPERATOR,
     body: RepublishRequest,
     answer: Republishing,
-    example: { since: '2027-01-01T09:00:00Z' },
   },
   'GET /v1/republishing': {
     id: 'getRepublishing',
