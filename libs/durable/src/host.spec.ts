@@ -403,6 +403,21 @@ it('records what expires in an entry without events, which a load replays', asyn
   expect(await replica({ machine }).host.read(key)).toBe(5);
 });
 
+it('sends only what an expiry adds, and leaves the rest to a repeat or a reminder', async () => {
+  const machine = {
+    ...counter,
+    expire: (total, time) => (time >= 1000 ? -1 : total),
+    owed: (total) => [{ id: 'command' }, ...(total < 0 ? [{ id: 'expired' }] : [])],
+  };
+  const [first, next] = [replica({ machine }), replica({ machine })];
+  await consume(first.host, 9);
+  now = 1000;
+  await next.host.tick(key);
+  expect(next.bus.sent).toEqual(['expired']);
+  await consume(next.host, 0);
+  expect(next.bus.sent).toEqual(['expired', 'command']);
+});
+
 it('runs chores on one beat, however long each takes', async () => {
   jest.useFakeTimers({ now: 0 });
   const durable = new Durable({ store, clock: { ...systemClock, now: () => Date.now() } });

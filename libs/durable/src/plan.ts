@@ -46,6 +46,8 @@ export interface Plan<State, Input, Event> extends Job<State, Input, Event> {
   /** What its events report, and whether all of that may wait. */
   reports: Outgoing[];
   mayWait: boolean;
+  /** What it owes and does not send now. */
+  skipped?: Outgoing[];
   /** Once its decision stands. */
   stored?: Stored<State>;
 }
@@ -94,8 +96,25 @@ export function planOf<State, Input, Event, Facts>(
       : undefined;
   const cameToRest = keepsOldAlarms && dueAt === null && wasDueAt !== null;
   const leavesAlarm = hasSource(job, 'alarm') || cameToRest;
+  // The alarm of an expiry is no reminder, so it sends only what the expiry adds.
+  const isExpiry = before && state !== before && events.length === 0;
+  const skipped =
+    isExpiry && submissions.every(({ source }) => source === 'alarm')
+      ? machine.owed(before, key)
+      : undefined;
   const reports = (change ? unpublished : earlier).map(({ message }) => message);
-  return { key, submissions, base, decision, change, dueAt, leavesAlarm, reports, mayWait };
+  return {
+    key,
+    submissions,
+    base,
+    decision,
+    change,
+    dueAt,
+    leavesAlarm,
+    reports,
+    mayWait,
+    skipped,
+  };
 }
 
 export const isOwn = (source: Source): boolean => source === 'feed' || source === 'receipt';

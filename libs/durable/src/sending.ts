@@ -35,18 +35,21 @@ export function unsentOf<State, Input, Event>(
   plan: Plan<State, Input, Event>,
   { merge = (messages) => messages }: Pick<Machine<State, Input, Event>, 'merge'>,
 ): Unsent {
-  const { base, decision, reports, mayWait } = plan;
+  const { base, decision, reports, mayWait, skipped } = plan;
   const earlier = base.sent?.by.status === 'failed' ? undefined : base.sent;
   const isSent = ({ id }: Outgoing): boolean => earlier?.ids.has(id) === true;
-  const isReminder = hasSource(plan, 'alarm');
+  const isReminder = !skipped && hasSource(plan, 'alarm');
+  const owed = skipped
+    ? decision.owed.filter((one) => isSent(one) || skipped.every(({ id }) => id !== one.id))
+    : decision.owed;
   const unsent = new Map<string, Outgoing>();
-  for (const one of decision.owed) if (isReminder || !isSent(one)) unsent.set(one.id, one);
+  for (const one of owed) if (isReminder || !isSent(one)) unsent.set(one.id, one);
   for (const one of decision.replies) unsent.set(one.id, one);
   const due = mayWait ? [] : reports.filter((one) => !isSent(one));
   const published = mayWait ? reports.filter(isSent) : reports;
   return {
     messages: [...unsent.values(), ...(due.length > 0 ? merge(due) : [])],
-    ids: new Set(decision.owed.concat(published).map(({ id }) => id)),
+    ids: new Set(owed.concat(published).map(({ id }) => id)),
     buildsOn: earlier?.by.status === 'open' ? earlier.by : undefined,
   };
 }
