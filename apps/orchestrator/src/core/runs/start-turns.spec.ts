@@ -16,9 +16,9 @@ async function pauseAfter(queuedMs, others) {
 
 it.each([
   ['alone', [400], [], []],
-  ['beside another', [400], ['quiet'], [100]],
+  ['beside another', [40], ['quiet'], [10]],
   ['with one turn that did not queue', [400, 0], ['quiet'], []],
-  ['that wait a minute for a model', [60_000], ['quiet'], [250]],
+  ['that wait a minute for a model', [60_000], ['quiet'], [20]],
 ])('paces the starts of a tenant %s', async (_when, queuedMs, others, pauses) =>
   expect(await pauseAfter(queuedMs, others)).toEqual(pauses),
 );

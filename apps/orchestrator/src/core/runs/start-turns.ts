@@ -12,7 +12,9 @@ const COMPANY_MS = 30_000;
 const MAX_WAITING = 10_000;
 /** In company, a tenant starts so many runs in the time that one of its turns spends in Belay's queues. */
 const STARTS_IN_A_DELAY = 4;
-const LONGEST_DELAY_MS = 1000;
+/** Waiting starts cost time too, so a slower pace would only feed itself. */
+const LONGEST_DELAY_MS = 80;
+const REMEMBERED_MS = 2000;
 
 /**
  * Keeps a tenant's burst at the door, and out of the topics that all tenants' runs pass. As with a
@@ -33,7 +35,7 @@ export class StartTurns {
   ) {
     const { clock } = durable;
     this.activity = new Activity(() => clock.now(), COMPANY_MS);
-    this.delays = new LRUCache({ max: 10_000, ttl: 2 * LONGEST_DELAY_MS, perf: clock });
+    this.delays = new LRUCache({ max: 10_000, ttl: REMEMBERED_MS, perf: clock });
   }
 
   /** Learns from models' answers how long each tenant's quickest turn has queued. */
