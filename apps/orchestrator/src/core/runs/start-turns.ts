@@ -7,11 +7,11 @@ import { LRUCache } from 'lru-cache';
 import { Runs } from './runs.ts';
 
 /** Starts of one tenant that are being stored at once. */
-const [ALONE, IN_COMPANY] = [256, 1];
+const [ALONE, IN_COMPANY] = [256, 4];
 const COMPANY_MS = 30_000;
 const MAX_WAITING = 10_000;
-/** In company, a tenant starts so many runs in the time that one of its turns spends in Belay's queues. */
-const STARTS_IN_A_DELAY = 4;
+/** In company, a start is followed by this part of the time that its tenant's turns spend in Belay's queues. */
+const PAUSE_PER_DELAY = 1 / 4;
 /** Waiting starts cost time too, so a slower pace would only feed itself. */
 const LONGEST_DELAY_MS = 80;
 const REMEMBERED_MS = 2000;
@@ -71,7 +71,7 @@ export class StartTurns {
     try {
       return await start();
     } finally {
-      const pauseMs = (this.delays.get(tenant) ?? 0) / STARTS_IN_A_DELAY;
+      const pauseMs = (this.delays.get(tenant) ?? 0) * PAUSE_PER_DELAY;
       if (pauseMs < 1) release();
       else this.durable.clock.after(pauseMs, release);
     }
