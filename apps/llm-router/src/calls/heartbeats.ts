@@ -8,6 +8,7 @@ interface Tenancy {
   open: Set<string>;
   beatAt: number;
   wasUsed: boolean;
+  first?: Promise<void>;
 }
 
 /** Says for each tenant that this process lives, while it has calls. One write renews them all. */
@@ -42,7 +43,12 @@ export class Heartbeats {
     if (known) return;
     this.tenants.set(tenant, tenancy);
     // If this fails, the next one is due at once.
-    this.beat(tenant, tenancy).catch(() => undefined);
+    tenancy.first = this.beat(tenant, tenancy).catch(() => undefined);
+  }
+
+  /** Until then, only a repeat of its command would show that a call's router has died. */
+  async stored(tenants: Set<string>): Promise<void> {
+    for (const tenant of tenants) await this.tenants.get(tenant)?.first;
   }
 
   remove(tenant: string, id: string): void {

@@ -141,6 +141,7 @@ export class ModelCalls {
     });
     await Promise.all([
       this.durable.send(missing),
+      this.heartbeats.stored(new Set(commands.map(({ tenant }) => tenant))),
       ...repeated.map((row) => this.lapseIfLost(row)),
     ]);
     return refusals;
