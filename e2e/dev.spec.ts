@@ -58,7 +58,7 @@ describe('a run that a later build has written to', () => {
       }
       const { run } = await t.refundRun(5);
       const call = await t.claimOne();
-      await giveFormat(1, 99);
+      await giveFormat(2, 99);
       await t.settle(call, { result: 'paid' });
 
       const [record] = await until(async () => (await parked()).length > 0 && parked());
@@ -67,7 +67,7 @@ describe('a run that a later build has written to', () => {
       expect((await t.api('GET', `/v1/runs/${run.id}`)).body.detail).toContain('is parked');
       expect((await t.run(await t.agent('echo'))).status).toBe('completed');
 
-      await giveFormat(99, 1);
+      await giveFormat(99, 2);
       await parked('retry', '--all');
       expect((await t.end(run)).output).toBe('done');
       await until(async () => (await parked()).length === 0);

@@ -55,17 +55,6 @@ beforeAll(async () => {
 });
 afterAll(() => dev.stop());
 
-describe('runs request', () => {
-  it('shows what the model got as text, and says why a scripted one has no body', async () => {
-    await out('run', 'echo', `${NASTY}\nassistant`, '--id', 'asked');
-    expect(await out('runs', 'calls', 'asked')).toMatch(/\n1 +\d+ +turn +m +answered/);
-    expect(await out('runs', 'request', 'asked')).toMatch(
-      /^Call 1 \(turn\) to m: answered.*\nuser\n│ a\\u001b.*\n│ assistant\n$/s,
-    );
-    expect((await cli('runs', 'request', 'asked', '--body')).err).toContain('Leave out --body');
-  });
-});
-
 describe('run', () => {
   it('takes piped input and options, and shows in runs, trace and spend', async () => {
     const flags = ['--id', 'piped', '--user', '日本', '--label', 'team=a=b', '--thread', 't'];
@@ -356,6 +345,17 @@ it('doctor names a missing key and a tool with no worker, and prints no secret',
     'ok',
     'ok',
   ]);
+});
+
+describe('runs request', () => {
+  it('shows what the model got as text, and says why a scripted one has no body', async () => {
+    await out('run', 'echo', `${NASTY}\nassistant`, '--id', 'asked');
+    expect(await out('runs', 'calls', 'asked')).toMatch(/\n1 +\d+ +turn +m +answered/);
+    expect(await out('runs', 'request', 'asked')).toMatch(
+      /^Call 1 \(turn\) to m: answered.*\nuser\n│ a\\u001b.*\n│ assistant\n$/s,
+    );
+    expect((await cli('runs', 'request', 'asked', '--body')).err).toContain('Leave out --body');
+  });
 });
 
 describe('finding Belay', () => {

@@ -137,7 +137,11 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
     const received = all
       .filter(({ headers }) => headers.n)
       .sort((a, b) => a.headers.n - b.headers.n);
-    expect(received).toMatchObject(sent);
+    const asBytes = (one) => ({
+      ...one,
+      value: one.value === null ? null : Buffer.from(one.value),
+    });
+    expect(received.map(asBytes)).toMatchObject(sent.map(asBytes));
     expect(new Set(all.map(({ origin }) => origin)).size).toBe(701);
   });
 
