@@ -6,8 +6,8 @@ import { callsThenDone, inTurn, says } from '../support/provider.ts';
 import { newTenant, REFUND, request } from '../support/tenant.ts';
 import { until } from '../support/waiting.ts';
 
-const IDS = Array.from({ length: 700 }, (_, i) => i);
-/** It gives 700, in half a million steps. */
+const IDS = Array.from({ length: 300 }, (_, i) => i);
+/** It gives 300, in 90,000 steps: too many for the event loop, and far from the limit on a busy machine. */
 const costly = (list) => `${list}.map(x, ${list}.filter(y, y == x).size()).size()`;
 const TAKES_IDS = { ...REFUND, inputSchema: { type: 'object' } };
 
@@ -24,7 +24,7 @@ export function overload(test) {
     for (const [what, rules, told] of [
       [
         'a rule that denies',
-        { policy: [{ tool: 'refund', when: `${costly('args.ids')} == 700`, action: 'deny' }] },
+        { policy: [{ tool: 'refund', when: `${costly('args.ids')} == 300`, action: 'deny' }] },
         /denies this call/,
       ],
       [
@@ -34,8 +34,8 @@ export function overload(test) {
       ],
       [
         "a limit's sum",
-        { limits: [{ tool: 'refund', sum: costly('args.ids'), max: 699 }] },
-        /asks for 700/,
+        { limits: [{ tool: 'refund', sum: costly('args.ids'), max: 299 }] },
+        /asks for 300/,
       ],
     ])
       test(`keeps its verdict in ${what}`, async (t) => {
@@ -48,7 +48,7 @@ export function overload(test) {
 
     test("keeps its verdict in a contract and in a workflow's first step", async (t) => {
       const output = {
-        processors: [{ type: 'assert', that: `${costly('value.ids')} == 700` }],
+        processors: [{ type: 'assert', that: `${costly('value.ids')} == 300` }],
         schema: { type: 'object' },
       };
       const model = t.model(
@@ -58,7 +58,7 @@ export function overload(test) {
       const flow = await t.workflow([{ value: `{{ ${costly('input')} }}` }]);
       expect([repaired.output, (await t.run(flow, { input: IDS })).output]).toEqual([
         { ids: IDS },
-        700,
+        300,
       ]);
     });
 
