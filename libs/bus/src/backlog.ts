@@ -17,6 +17,8 @@ const LEASE_MS = 10_000;
 const RETRY_PARKED_MS = 5000;
 /** A lane that is still parked rests this many times as long as its try took. */
 const REST_FACTOR = 20;
+/** A try may only seem long, as when the process was frozen or its clock was set. */
+const LONGEST_REST_MS = 60_000;
 const MESSAGES_IN_A_READ = 32;
 const LANES_IN_A_SWEEP = 1000;
 
@@ -159,7 +161,10 @@ export class Backlog {
       if (!version) return;
       const rows = await this.page(lane, MESSAGES_IN_A_READ, lastKept);
       if (rows.length === 0) {
-        const restMs = Math.max(RETRY_PARKED_MS, (now - began) * REST_FACTOR);
+        const restMs = Math.max(
+          RETRY_PARKED_MS,
+          Math.min((now - began) * REST_FACTOR, LONGEST_REST_MS),
+        );
         if (!lastKept) await handler.onEmpty(lane);
         if (await this.put(lane, version, { dueAt: lastKept ? now + restMs : null })) return;
         continue;

@@ -56,6 +56,23 @@ it("hands over large messages singly, after another tenant's that came behind th
   expect(batches).toEqual([['b1'], ['a1'], ['a2']]);
 });
 
+it('tries a parked lane again within a minute, though the clock jumped during its last try', async () => {
+  let tries = 0;
+  const { courier, backlog, isEmpty } = await replica('runs', async (batch) => {
+    if (++tries === 2) now += 3_600_000;
+    if (tries <= 2) throw new HeldUp(batch);
+    return [];
+  });
+  const dueAtOf = async () => (await store.table('lanes').due(Number.MAX_SAFE_INTEGER, 1))[0].dueAt;
+  await courier.send([finished('a', 'call')]);
+  now = 5000;
+  await backlog.sweep();
+  await until(async () => tries === 2 && (await dueAtOf()) >= now + 60_000);
+  expect(await dueAtOf()).toBe(now + 60_000);
+  now += 60_000;
+  await until(async () => (await backlog.sweep(), isEmpty()));
+});
+
 describe('a message that yields to another', () => {
   const real = finished('a', 'call');
   const lapse = { ...finished('a', 'call', 2), id: 'lapsed', yieldsTo: real.id };
