@@ -31,7 +31,7 @@ export class AccessGuard implements CanActivate {
 
   constructor(durable: Durable, config: Config) {
     this.callers = new Callers(durable.store, config, () => durable.clock.now());
-    this.rates = new Rates(config.quotas.requestsPerSecond, () => durable.clock.now());
+    this.rates = new Rates(config.quotas.requestsPerSecond, () => durable.clock.steady());
     durable.every(RECHECK_MS, 'checking open requests', () => this.cutRevoked());
   }
 

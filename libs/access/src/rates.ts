@@ -18,7 +18,7 @@ export class Rates {
     const name = actor.keyId ?? `${actor.via} ${tenant} ${actor.name}`;
     const at = this.now();
     const last = this.buckets.get(name) ?? { left: Infinity, at };
-    const earned = (Math.max(0, at - last.at) / 1000) * rate;
+    const earned = ((at - last.at) / 1000) * rate;
     const left = Math.min(last.left + earned, rate * BURST_SECONDS);
     if (left < 1) {
       const message = `This key may make ${rate} requests a second. Send this one again shortly.`;

@@ -98,7 +98,7 @@ export class Courier {
     const consumer = await this.bus.consume(
       topic,
       async (batch) => {
-        this.handlingSince.set(topic, Date.now());
+        this.handlingSince.set(topic, performance.now());
         await this.handle(topic, batch, handler).finally(() => this.handlingSince.delete(topic));
         this.sidings?.metrics?.count('belay_messages_total', { topic }, batch.length);
       },
@@ -117,7 +117,7 @@ export class Courier {
   /** The topics whose handler has neither finished nor failed in so long. */
   stalled(limitMs: number): string[] {
     return [...this.handlingSince].flatMap(([topic, since]) =>
-      Date.now() - since > limitMs ? topic : [],
+      performance.now() - since > limitMs ? topic : [],
     );
   }
 

@@ -31,8 +31,8 @@ export class Wakeups {
   private readonly waiters = new Map<string, Set<Waiter>>();
   private readonly unsent = new Set<string>();
   private listener: Consumer | undefined;
-  private othersHeardAt = Date.now();
-  private broadcastAt = 0;
+  private othersHeardAt = performance.now();
+  private broadcastAt = -Infinity;
   private gatherMs = GATHER_MS;
   private gathering: { until: number; timer: NodeJS.Timeout } | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -47,12 +47,12 @@ export class Wakeups {
   async start(): Promise<void> {
     this.timer = setInterval(() => {
       for (const waiter of this.longestAsleep()) waiter.wake();
-      if (Math.abs(Date.now() - this.broadcastAt) > 1.5 * REREAD_MS) this.broadcast();
+      if (performance.now() - this.broadcastAt > 1.5 * REREAD_MS) this.broadcast();
     }, REREAD_MS);
     this.listener = await this.bus.listen(this.channel, (text) => {
       const [format, sender, ...keys] = text.split('\n');
       if (format !== 'v1' || sender === this.self) return;
-      this.othersHeardAt = Date.now();
+      this.othersHeardAt = performance.now();
       for (const key of keys) this.wakeHere(key);
     });
   }
@@ -68,7 +68,7 @@ export class Wakeups {
   /** With `canWait`, other replicas hear of it with the next broadcast, or after the longest gathering. */
   wake(key: string, { canWait = false } = {}): void {
     this.wakeHere(key);
-    const now = Date.now();
+    const now = performance.now();
     if (now - this.othersHeardAt > ALONE_AFTER_MS) return;
     this.unsent.add(key);
     const gatherMs = canWait ? LONGEST_GATHER_MS : this.gatherMs;
@@ -87,9 +87,9 @@ export class Wakeups {
     let isWoken = false;
     let resume: (() => void) | undefined;
     const waiter: Waiter = {
-      since: Date.now(),
+      since: performance.now(),
       wake() {
-        waiter.since = Date.now();
+        waiter.since = performance.now();
         isWoken = true;
         resume?.();
       },
@@ -123,7 +123,7 @@ export class Wakeups {
   }
 
   private longestAsleep(): Waiter[] {
-    const now = Date.now();
+    const now = performance.now();
     return this.everyWaiter()
       .filter(({ since }) => now - since > REREAD_MS / 2)
       .sort((a, b) => a.since - b.since)
@@ -137,7 +137,7 @@ export class Wakeups {
 
   private broadcast(): void {
     if (this.timer) this.bus.broadcast(this.channel, ['v1', this.self, ...this.unsent].join('\n'));
-    this.broadcastAt = Date.now();
+    this.broadcastAt = performance.now();
     const wanted = this.unsent.size * GATHER_MS_A_KEY;
     this.gatherMs = Math.min(Math.max(wanted, GATHER_MS), LONGEST_GATHER_MS);
     this.unsent.clear();

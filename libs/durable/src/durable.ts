@@ -42,7 +42,7 @@ export class Durable implements Surroundings {
     this.metrics = outside.metrics ?? NO_METRICS;
     ({ pool: this.pool, rate: this.rate } = outside);
     this.parked = outside.parked ?? new Parked(this.store, () => this.clock.now(), this.log);
-    this.madeAt = this.clock.now();
+    this.madeAt = this.clock.steady();
   }
 
   host<State, Input, Event, Facts = undefined>(
@@ -80,7 +80,7 @@ export class Durable implements Surroundings {
     if (this.hasStopped) return;
     // A timer may fire a little before its beat, which must not count as the next one.
     const leastMs = periodMs / 50;
-    const pastTheBeat = Math.abs(this.clock.now() + leastMs - this.madeAt) % periodMs;
+    const pastTheBeat = (this.clock.steady() + leastMs - this.madeAt) % periodMs;
     const cancel = this.clock.after(Math.round(leastMs + periodMs - pastTheBeat), () => {
       this.timers.delete(cancel);
       void chore()

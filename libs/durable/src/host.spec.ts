@@ -55,7 +55,7 @@ function replica({ machine = counter, snapshots, log = createLog('test', 'silent
     if (bus.isDown || messages.some(({ id }) => id === bus.refuses)) throw outage;
     bus.sent.push(...messages.map(({ id }) => id));
   }
-  const clock = { ...systemClock, now: () => now, after };
+  const clock = { ...systemClock, now: () => now, steady: () => now, after };
   durables.push(new Durable({ store, clock, send, log, sweepEveryMs: 1e6 }));
   const journal = new JournalStorage(store, machine, snapshots);
   return { bus, journal, host: durables.at(-1).host(machine, journal) };

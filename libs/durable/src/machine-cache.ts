@@ -40,7 +40,7 @@ export class MachineCache<State, Event> {
       sizeCalculation: ({ stored }) => Math.max(stored.weight, LEAST_WEIGHT),
       ttl: KEPT_MS,
       ttlResolution: 0,
-      perf: clock,
+      perf: { now: () => clock.steady() },
     });
     this.reader = new Batcher(
       (keys) => this.refresh(keys),
@@ -92,8 +92,8 @@ export class MachineCache<State, Event> {
 
   /** It looks at every entry, so it is not done each time. */
   dropExpired(): void {
-    if (Math.abs(this.clock.now() - this.purgedAt) < KEPT_ONCE_OVER_MS) return;
-    this.purgedAt = this.clock.now();
+    if (this.clock.steady() - this.purgedAt < KEPT_ONCE_OVER_MS) return;
+    this.purgedAt = this.clock.steady();
     this.entries.purgeStale();
   }
 }

@@ -28,6 +28,7 @@ export class Traffic {
 
   /** A long poll may outlast the limit. Its caller asks again. */
   async untilQuiet(limitMs: number): Promise<void> {
-    for (const end = Date.now() + limitMs; this.open > 0 && Date.now() < end;) await sleep(20);
+    for (const end = performance.now() + limitMs; this.open > 0 && performance.now() < end;)
+      await sleep(20);
   }
 }

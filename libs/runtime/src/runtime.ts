@@ -103,7 +103,7 @@ export async function startRuntime(
   const deadLetters = new DeadLetters(store, () => clock.now());
   const parked = new Parked(store, () => clock.now(), log);
   const backlog = new Backlog(store, clock, log);
-  const rate = new ByteRate(Date.now);
+  const rate = new ByteRate(() => performance.now());
   const pool = new WorkerPool(COMPUTING);
   const courier = new Courier(bus, store.blobs, log, {
     metrics,

@@ -19,7 +19,7 @@ export function firstAnswer<Answer>(
   { copyAfterMs, limitMs, isPassing }: Patience,
 ): Promise<Answer> {
   const open = new Set<AbortController>();
-  const endsAt = Date.now() + limitMs;
+  const endsAt = performance.now() + limitMs;
   let timer: NodeJS.Timeout | undefined;
   return new Promise<Answer>((resolve, reject) => {
     function end(): void {
@@ -33,7 +33,7 @@ export function firstAnswer<Answer>(
     }
     function goOnAfter(ms: number): void {
       clearTimeout(timer);
-      const leftMs = endsAt - Date.now();
+      const leftMs = endsAt - performance.now();
       const giveUp = (): void => fail(new Error(`No answer came in ${limitMs / 1000} s.`));
       timer = ms < leftMs ? setTimeout(start, ms) : setTimeout(giveUp, leftMs);
     }

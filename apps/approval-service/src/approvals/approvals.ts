@@ -105,10 +105,10 @@ export class Approvals {
   /** A run's events name an approval a moment before it is here, so a reader may wait for it. */
   async get(caller: Caller, id: string, waitSeconds = 0, signal?: AbortSignal): Promise<Approval> {
     const { clock } = this.durable;
-    const deadline = clock.now() + waitSeconds * 1000;
+    const deadline = clock.steady() + waitSeconds * 1000;
     for (
       let pauseMs = 5;
-      clock.now() < deadline && !signal?.aborted;
+      clock.steady() < deadline && !signal?.aborted;
       pauseMs = Math.min(2 * pauseMs, 1000)
     ) {
       if (await this.host.read({ tenant: caller.tenant, id })) break;

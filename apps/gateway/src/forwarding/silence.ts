@@ -52,8 +52,8 @@ export class SilenceWatch {
 
   /** Asks on a new connection. Requests that are in doubt together share the answer. */
   probe(): Promise<Path> {
-    if (!this.last || Math.abs(Date.now() - this.last.at) > PROBE_LIMIT_MS) {
-      this.last = { at: Date.now(), path: this.ask() };
+    if (!this.last || performance.now() - this.last.at > PROBE_LIMIT_MS) {
+      this.last = { at: performance.now(), path: this.ask() };
       void this.last.path.then((path) => path === 'broken' && this.onUnreachable());
     }
     return this.last.path;

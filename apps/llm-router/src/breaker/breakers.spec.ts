@@ -16,7 +16,7 @@ function replica() {
   // Short timers take no real time.
   const after = (ms, task) =>
     ms > 1000 ? () => undefined : systemClock.after(0, () => ((now += ms), task()));
-  const clock = { ...systemClock, now: () => now, after };
+  const clock = { ...systemClock, now: () => now, steady: () => now, after };
   const log = createLog('test', 'silent');
   durables.push(new Durable({ store, clock, log, send: async () => undefined, sweepEveryMs: 1e6 }));
   return new Breakers(durables.at(-1));

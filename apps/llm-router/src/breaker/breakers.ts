@@ -89,9 +89,9 @@ export class Breakers {
 
   /** The last one while it is good, which for a model with failures is `ailingMs`. */
   private readingOf(model: string, ailingMs: number): Promise<Breaker | undefined> {
-    const [last, now] = [this.readings.get(model), this.durable.clock.now()];
+    const [last, now] = [this.readings.get(model), this.durable.clock.steady()];
     const goodMs = this.lastKnown(model)?.failures ? ailingMs : HEALTHY_MS;
-    if (last && Math.abs(now - last.at) < goodMs) return last.done;
+    if (last && now - last.at < goodMs) return last.done;
     const done = this.read(model);
     this.readings.set(model, { at: now, done });
     return done;

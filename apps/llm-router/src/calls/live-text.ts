@@ -27,7 +27,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
     private readonly bus: Bus,
   ) {
     durable.every(VIEWERS_EVERY_MS, 'forgetting viewers', async () => {
-      const now = durable.clock.now();
+      const now = durable.clock.steady();
       for (const [run, until] of this.watchedUntil) if (until < now) this.watchedUntil.delete(run);
     });
   }
@@ -36,7 +36,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
     this.listener = await this.bus.listen('viewers', (text) => {
       const { runs = [], fromStart = false } = parseBroadcast(Viewers, text) ?? {};
       for (const run of runs) {
-        this.watchedUntil.set(run, this.durable.clock.now() + 3 * VIEWERS_EVERY_MS);
+        this.watchedUntil.set(run, this.durable.clock.steady() + 3 * VIEWERS_EVERY_MS);
         const speech = this.speeches.get(run);
         if (speech && fromStart) speech.sent = 0;
         if (speech) this.offer(speech);

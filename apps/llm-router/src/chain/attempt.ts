@@ -43,7 +43,7 @@ export async function attempt(
 ): Promise<Completion | ProviderFailure | Stopped> {
   const { timeoutSeconds, firstTokenSeconds, idleSeconds, stream = true } = deadlines;
   const controller = new AbortController();
-  let start = clock.now();
+  let start = clock.steady();
   let heardAt: number | undefined;
   let isThinking = false;
   let said = '';
@@ -66,27 +66,27 @@ export async function attempt(
       heardAt === undefined ? start + firstTokenSeconds * 1000 : heardAt + idleSeconds * 1000;
     const total = start + timeoutSeconds * 1000;
     const own = start + activeMsLeft;
-    const wait = Math.min(stream && !isThinking ? silence : Infinity, total, own) - clock.now();
+    const wait = Math.min(stream && !isThinking ? silence : Infinity, total, own) - clock.steady();
     cancelTimer();
     if (wait > 0) cancelTimer = clock.after(wait, watch);
-    else if (clock.now() >= total) lose(`No whole answer in ${timeoutSeconds} s.`);
-    else if (clock.now() >= own) stop('out_of_time');
+    else if (clock.steady() >= total) lose(`No whole answer in ${timeoutSeconds} s.`);
+    else if (clock.steady() >= own) stop('out_of_time');
     else if (heardAt === undefined) lose(`No first token in ${firstTokenSeconds} s.`);
     else lose(`The stream was silent for ${idleSeconds} s.`);
   }
   function onWork(text: string): void {
     const wasUnwatched = heardAt === undefined || isThinking;
-    [heardAt, isThinking] = [clock.now(), false];
+    [heardAt, isThinking] = [clock.steady(), false];
     if (wasUnwatched) watch();
     if ((characters += text.length) > MAX_ANSWER_CHARACTERS) end(tooLarge());
   }
   function onBytes(bytes: number): Promise<void> | undefined {
     const waiting = room.growTo(bytes + characters, controller.signal);
     if (!waiting) return undefined;
-    const since = clock.now();
+    const since = clock.steady();
     cancelTimer();
     return waiting.finally(() => {
-      const ms = Math.max(0, clock.now() - since);
+      const ms = clock.steady() - since;
       start += ms;
       if (heardAt !== undefined) heardAt += ms;
       onWaited(ms);
@@ -101,7 +101,7 @@ export async function attempt(
       signal: controller.signal,
       onWork,
       onBytes,
-      onThinking: () => void ([heardAt, isThinking] = [clock.now(), true]),
+      onThinking: () => void ([heardAt, isThinking] = [clock.steady(), true]),
       onText(text) {
         onWork(text);
         if (ending) return;

@@ -45,7 +45,7 @@ describe('a reply that waits for room', () => {
     const timers = new Set();
     const clock = {
       time: 0,
-      now: () => clock.time,
+      steady: () => clock.time,
       after: (_ms, ring) => (timers.add(ring), () => timers.delete(ring)),
     };
     const completion = { answer: { text: 'Hi', calls: [], finish: 'complete' } };

@@ -258,14 +258,13 @@ export class Chain {
     const objection = await this.objectionTo(request, admission.model);
     if (objection) return objection;
 
-    const start = clock.now();
+    const [start, since] = [clock.now(), clock.steady()];
     let waitedMs = 0;
     const onWaited = (ms: number): void => void (waitedMs += ms);
     const { activeMsLeft } = call;
     const terms = { deadlines: settings, activeMsLeft, signal, onText, room, onWaited };
     const result = await attempt(provider, fittedTo(settings, prompt), clock, terms);
-    // The clock may have been set back.
-    const activeMs = Math.max(0, clock.now() - start - waitedMs);
+    const activeMs = clock.steady() - since - waitedMs;
     const tried = (how: ModelAttempt['result'], detail?: string): Step['tried'] => ({
       result: how,
       detail,

@@ -16,6 +16,7 @@ import { Injectable } from '@nestjs/common';
 import { type Lane, laneOf } from '../claims/interest.ts';
 import { residenceOf } from '../residents/resident.ts';
 import { mayGoOut } from './hand-out.ts';
+import type { ReadReport } from './large-settles.ts';
 import { isClaimedWith, type OpenCall, type Report, type ToolCall } from './state.ts';
 import { type Facts, toolCallMachine, type ToolInput } from './tool-call-machine.ts';
 
@@ -136,7 +137,7 @@ export class ToolCalls {
   }
 
   private async stillFree(tenant: string, calls: OpenCall[], since: number): Promise<OpenCall[]> {
-    const hasStalled = Math.abs(this.durable.clock.now() - since) >= STALLED_MS;
+    const hasStalled = this.durable.clock.steady() - since >= STALLED_MS;
     const latest = hasStalled ? await this.rows.get(calls) : calls;
     const settings = hasStalled && (await this.settings.of(tenant));
     const mayGo = (call: ToolCall | undefined, lease = ''): boolean =>
@@ -157,25 +158,30 @@ export class ToolCalls {
     return { items: await Promise.all(answers) };
   }
 
-  async settle(tenant: string, { items }: { items: Report[] }): Promise<Leases> {
+  async settle(tenant: string, { items }: { items: ReadReport[] }): Promise<Leases> {
     const answers = items.map(async (given) => {
       const { id, lease } = given;
-      const settlement = hasFiles(given.result) ? await this.withFilesStored(tenant, given) : given;
+      const isLarge = given.stored ?? hasFiles(given.result);
+      const settlement = isLarge ? await this.withBlobsStored(tenant, given) : given;
       const { state } = await this.host.submit({ tenant, id }, { type: 'settle', settlement });
       return { id, held: state?.settled.includes(lease) ?? false };
     });
     return { items: await Promise.all(answers) };
   }
 
-  /** So that no row, message or journal holds their bytes. The effect has happened, so a bad file fails nothing. */
-  private async withFilesStored(tenant: string, settlement: Report): Promise<Report> {
+  /** So that no row, message or journal holds the bytes of files or of a large result. The effect has happened, so a bad file fails nothing. */
+  private async withBlobsStored(
+    tenant: string,
+    { text = '', ...settlement }: ReadReport,
+  ): Promise<Report> {
+    const { blobs } = this.durable.store;
     const call = await this.host.read({ tenant, id: settlement.id });
     if (!call || call.outcome || call.lease !== settlement.lease) return settlement;
-    const { value } = await new Files(this.durable.store.blobs).take(
-      tenant,
-      call.runId,
-      settlement.result,
-    );
+    if (settlement.stored) {
+      await blobs.put([{ tenant, owner: call.runId, hash: settlement.stored.hash, text }]);
+      return settlement;
+    }
+    const { value } = await new Files(blobs).take(tenant, call.runId, settlement.result);
     return { ...settlement, result: value };
   }
 }

@@ -212,7 +212,7 @@ export class Claims {
     id: string,
     input: ToolInput & { lease: string },
   ): Promise<void> {
-    claimant.since ??= this.durable.clock.now();
+    claimant.since ??= this.durable.clock.steady();
     const key = { tenant: claimant.tenant, id };
     const { state, events } = await (input.type === 'claim'
       ? this.calls.claim(key, input)

@@ -3,7 +3,7 @@ import { EmptyQueues } from './empty-queues.ts';
 let now, empty;
 beforeEach(async () => {
   now = 1000;
-  empty = new EmptyQueues({ now: () => now });
+  empty = new EmptyQueues({ steady: () => now });
   await empty.look('acme', 'a', async () => []);
 });
 
@@ -30,10 +30,5 @@ it('does not trust a look during which a call was queued', async () => {
 
 it('takes it back when a later look finds a call', async () => {
   await empty.look('acme', 'a', async () => ['call']);
-  expect(empty.has('acme', 'a')).toBe(false);
-});
-
-it('does not trust a look for longer because the clock was set back', () => {
-  now -= 600;
   expect(empty.has('acme', 'a')).toBe(false);
 });

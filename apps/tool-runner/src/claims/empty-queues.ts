@@ -20,7 +20,7 @@ export class EmptyQueues {
   async look<Call>(tenant: string, queue: string, query: () => Promise<Call[]>): Promise<Call[]> {
     // Taken before the query, so that a call that is queued meanwhile discards what it finds.
     let empty = this.trusted(tenant);
-    if (!empty) this.looks.set(tenant, { at: this.clock.now(), empty: (empty = new Set()) });
+    if (!empty) this.looks.set(tenant, { at: this.clock.steady(), empty: (empty = new Set()) });
     const queued = await query();
     empty[queued.length === 0 ? 'add' : 'delete'](queue);
     return queued;
@@ -32,6 +32,6 @@ export class EmptyQueues {
 
   private trusted(tenant: string): Set<string> | undefined {
     const last = this.looks.get(tenant);
-    return last && Math.abs(this.clock.now() - last.at) < TRUSTED_MS ? last.empty : undefined;
+    return last && this.clock.steady() - last.at < TRUSTED_MS ? last.empty : undefined;
   }
 }

@@ -10,7 +10,7 @@ it('looks at an empty queue again only for a claim that does not wait, or after 
     host: { watch() {} },
   };
   const bus = { listen: async (_channel, listener) => void (hear = listener), broadcast() {} };
-  const claims = new Claims({ clock: { ...systemClock, now: () => 0 } }, calls);
+  const claims = new Claims({ clock: { ...systemClock, now: () => 0, steady: () => 0 } }, calls);
   const polls = new LongPolls(claims, calls, bus);
   await polls.onModuleInit();
   async function looksAfter(waitSeconds) {

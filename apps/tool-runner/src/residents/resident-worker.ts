@@ -112,7 +112,7 @@ export class ResidentWorker implements OnModuleInit {
 
   private async claim(queue: Queue, tenant: string, id: string): Promise<void> {
     const lease = this.durable.clock.token();
-    const since = this.durable.clock.now();
+    const since = this.durable.clock.steady();
     const { state } = await this.calls.claim({ tenant, id }, { type: 'claim', lease });
     if (!isClaimedWith(state, lease)) return;
     if ((await this.calls.confirmed(tenant, [state], since)).length === 0) return;

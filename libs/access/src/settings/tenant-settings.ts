@@ -28,9 +28,8 @@ export class TenantSettings {
 
   readonly of = (tenant: string): Promise<Settings> => {
     const last = this.readings.get(tenant);
-    const now = this.durable.clock.now();
-    const age = now - (last?.startedAt ?? -Infinity);
-    if (last && age >= 0 && age < SETTINGS_FRESH_MS) return last.settings;
+    const now = this.durable.clock.steady();
+    if (last && now - last.startedAt < SETTINGS_FRESH_MS) return last.settings;
 
     const stored = this.read(tenant, last);
     const settings = stored.then(({ state }) => state ?? NO_SETTINGS);

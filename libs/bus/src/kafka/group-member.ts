@@ -22,8 +22,8 @@ export class GroupMember {
   private readonly stopping = new AbortController();
   private readonly sockets = new Set<Socket>();
   private consumer: Consumer | undefined;
-  private lastSignOfLife = 0;
-  private lastEffort = Date.now();
+  private lastSignOfLife = -Infinity;
+  private lastEffort = performance.now();
 
   constructor(
     private readonly connection: Connection,
@@ -53,16 +53,16 @@ export class GroupMember {
   }
 
   isHealthy(): boolean {
-    return Date.now() - this.lastSignOfLife < 2 * SESSION_MS;
+    return performance.now() - this.lastSignOfLife < 2 * SESSION_MS;
   }
 
   /** A try that fails counts, since a restart does not help against an outage. Heartbeats do not. */
   noteEffort(): void {
-    this.lastEffort = Date.now();
+    this.lastEffort = performance.now();
   }
 
   isStalled(limitMs: number): boolean {
-    return Date.now() - this.lastEffort > limitMs;
+    return performance.now() - this.lastEffort > limitMs;
   }
 
   async stop(): Promise<void> {
@@ -86,7 +86,7 @@ export class GroupMember {
     });
     this.consumer = consumer;
     const { GROUP_JOIN, FETCH, HEARTBEAT, CRASH } = consumer.events;
-    const markAlive = (): void => void (this.lastSignOfLife = Date.now());
+    const markAlive = (): void => void (this.lastSignOfLife = performance.now());
     consumer.on(FETCH, markAlive);
     consumer.on(FETCH, () => this.noteEffort());
     consumer.on(HEARTBEAT, markAlive);
@@ -116,7 +116,7 @@ export class GroupMember {
 
   private async rebuild(err: Error): Promise<void> {
     if (this.stopping.signal.aborted) return;
-    this.lastSignOfLife = 0;
+    this.lastSignOfLife = -Infinity;
     this.group.log.warn({ err, topic: this.group.topic }, 'a consumer crashed, and is rebuilt');
     await sleep(REBUILD_PAUSE_MS);
     await this.start();

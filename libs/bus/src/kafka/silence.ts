@@ -45,7 +45,7 @@ const lastCuts = new WeakMap<Connection, { apiName: string; at: number }>();
 function limitFor(connection: Connection, apiName: string): number {
   const usual = LIMIT_MS[apiName] ?? USUAL_LIMIT_MS;
   const cut = lastCuts.get(connection);
-  const isSecond = cut?.apiName === apiName && Date.now() - cut.at < SECOND_LIMIT_FOR_MS;
+  const isSecond = cut?.apiName === apiName && performance.now() - cut.at < SECOND_LIMIT_FOR_MS;
   return isSecond ? Math.max(usual, SECOND_LIMIT_MS) : usual;
 }
 
@@ -67,7 +67,7 @@ function watch(connection: Connection, socket: Socket): void {
     const { apiName } = request.entry;
     const sendingMs = Math.floor((bytesWritten - bytesAnswered) / SLOWEST_BYTES_A_MS / 1000) * 1000;
     if (silentMs < limitFor(connection, apiName) + sendingMs) return;
-    lastCuts.set(connection, { apiName, at: Date.now() });
+    lastCuts.set(connection, { apiName, at: performance.now() });
     const seconds = silentMs / 1000;
     socket.destroy(
       new SilenceError(`${connection.broker} did not answer ${apiName} in ${seconds} s.`),

@@ -107,6 +107,7 @@ export class World extends Dice {
   clockOf(life: Life): Clock {
     return {
       now: () => this.now + Math.round(life.skew * this.skewMs),
+      steady: () => this.now,
       soon: (task) => this.soon(life, task),
       after: (ms, task) => this.after(life, ms, task),
       token: () => this.random().toString(36).slice(2),

@@ -22,6 +22,10 @@ export class MovableClock implements Clock {
     return systemClock.now() + this.aheadMs;
   }
 
+  steady(): number {
+    return systemClock.steady() + this.aheadMs;
+  }
+
   after(ms: number, task: () => void): () => void {
     const timer: Timer = { dueAt: this.now() + ms, task, cancel: () => undefined };
     this.timers.add(timer);

@@ -15,7 +15,7 @@ interface Kept {
 }
 
 const nextBeat = ({ leaseSeconds }: ClaimedCall): number =>
-  Date.now() + Math.min((leaseSeconds * 1000) / 3, LONGEST_PAUSE_MS);
+  performance.now() + Math.min((leaseSeconds * 1000) / 3, LONGEST_PAUSE_MS);
 
 /** Renews the leases of running calls, those that are due together in one request. No beat waits for the one before it. */
 export class Heartbeats {
@@ -46,13 +46,13 @@ export class Heartbeats {
 
   private async beat(): Promise<void> {
     if (this.kept.size === 0) this.timer = this.unansweredSince = void clearInterval(this.timer);
-    const due = [...this.kept].filter(({ dueAt }) => dueAt <= Date.now());
+    const due = [...this.kept].filter(({ dueAt }) => dueAt <= performance.now());
     if (due.length === 0) return;
     for (const kept of due) kept.dueAt = nextBeat(kept.call);
     const request = new AbortController();
     const late = setTimeout(() => request.abort(), GIVE_UP_AFTER_MS);
     this.open.add(request);
-    this.unansweredSince ??= Date.now();
+    this.unansweredSince ??= performance.now();
     try {
       const body = { items: due.map(({ call: { id, lease } }) => ({ id, lease })) };
       const { items } = await this.transport.send('POST /v1/tool-calls/heartbeat', {
@@ -71,7 +71,7 @@ export class Heartbeats {
   }
 
   private complainIfLong(): void {
-    if (Date.now() - (this.unansweredSince ?? Infinity) < COMPLAIN_AFTER_MS) return;
+    if (performance.now() - (this.unansweredSince ?? Infinity) < COMPLAIN_AFTER_MS) return;
     this.unansweredSince = undefined;
     const message = 'Belay has answered no heartbeat for 30 s. Check that it is running.';
     this.onError(new BelayError('unavailable', message));

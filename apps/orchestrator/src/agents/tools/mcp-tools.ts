@@ -108,11 +108,11 @@ export class McpTools {
   /** It waits once at most, or a missing tool-runner would stall every batch of tasks. */
   private async catalogOf(server: string): Promise<Catalog | undefined> {
     const { clock } = this.durable;
-    const deadline = clock.now() + PATIENCE_MS;
+    const deadline = clock.steady() + PATIENCE_MS;
     for (;;) {
       const [catalog] = await this.rows.get([catalogKeyOf(server)]);
       if (catalog || this.hasWaitedFor.has(server)) return catalog;
-      if (clock.now() >= deadline) this.hasWaitedFor.add(server);
+      if (clock.steady() >= deadline) this.hasWaitedFor.add(server);
       await new Promise<void>((resume) => clock.after(LOOK_EVERY_MS, resume));
     }
   }

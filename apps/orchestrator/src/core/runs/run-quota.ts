@@ -73,15 +73,16 @@ export class RunQuota {
 
   private async untilListed(run: Key): Promise<void> {
     const { clock } = this.durable;
-    const deadline = clock.now() + PATIENCE_MS;
-    while (clock.now() < deadline && !(await this.index.has(run))) await this.pause(LOOK_EVERY_MS);
+    const deadline = clock.steady() + PATIENCE_MS;
+    while (clock.steady() < deadline && !(await this.index.has(run)))
+      await this.pause(LOOK_EVERY_MS);
     this.counts.delete(run.tenant);
   }
 
   private runningOf(tenant: string): Promise<number> {
     const last = this.counts.get(tenant);
-    const at = this.durable.clock.now();
-    if (last && Math.abs(at - last.at) < RECOUNT_MS) return last.running;
+    const at = this.durable.clock.steady();
+    if (last && at - last.at < RECOUNT_MS) return last.running;
     // If the store is down, the start itself says so.
     const running = this.index.countRunning(tenant).catch(() => 0);
     this.counts.set(tenant, { at, running });
