@@ -122,6 +122,7 @@ export class Belay extends Api implements AsyncDisposable {
       this.transport.send('POST /v1/runs', {
         body: withRunId(request),
         headers: traceparent ? { traceparent } : {},
+        isBulk: true,
       });
     if (typeof agent === 'string') return send({ ...options, agent, input } as RunRequest);
     if (!('definition' in agent)) return send(agent);

@@ -9,11 +9,14 @@ import type {
   RouteName,
 } from '@belay/messages';
 import { firstAnswer, SILENCE_MS, textOf } from './deadlines.ts';
+import { limitTo } from './limit.ts';
 
 /** On top of the time that a request asks the server to wait. */
 const ANSWER_LIMIT_MS = 60_000;
 /** A large body is on its way for a while, and takes a while to store. */
 const SLOWEST_CHARACTERS_A_MS = 1000;
+/** More would only wait at the server, each on a connection of its own. */
+const BULK_REQUESTS = 64;
 
 export interface Endpoint {
   url: string;
@@ -37,6 +40,8 @@ export interface Request<Body = unknown> {
   repeatAfterMs?: number;
   /** @internal Hears of each try that failed, and may have had its effect. */
   onFailedTry?(): void;
+  /** @internal A program may make thousands at once. They wait here, before their deadlines begin. */
+  isBulk?: boolean;
 }
 
 /** Whether the same request may fare better later. */
@@ -62,6 +67,8 @@ export function checked({ url, key, ...rest }: Endpoint): Endpoint {
 
 /** Every request that the SDK makes is safe to repeat, so one rule serves them all. */
 export class Transport {
+  private readonly inTurn = limitTo(BULK_REQUESTS);
+
   constructor(
     private readonly connect: () => Endpoint | Promise<Endpoint>,
     private readonly retrySeconds = 30,
@@ -108,16 +115,16 @@ export class Transport {
     let failingSince: number | undefined;
     for (let pauseMs = 100; ; pauseMs = Math.min(2 * pauseMs, 1000)) {
       try {
-        return await read(
-          await (call ? call(sent, signal).then(accepted) : this.overHttp(endpoint, sent, request)),
-        );
+        if (call) return await read(await call(sent, signal).then(accepted));
+        const ask = (): Promise<ApiAnswer> => this.overHttp(endpoint, sent, request);
+        return await read(await (request.isBulk ? this.inTurn(ask) : ask()));
       } catch (cause) {
         signal?.throwIfAborted();
         if (!isPassing(cause)) throw cause;
         request.onFailedTry?.();
         const error = cause instanceof BelayError ? cause : unreachable(url, cause);
-        failingSince ??= Date.now();
-        if (Date.now() - failingSince >= this.retrySeconds * 1000) throw error;
+        failingSince ??= performance.now();
+        if (performance.now() - failingSince >= this.retrySeconds * 1000) throw error;
       }
       await sleep(pauseMs * (0.5 + Math.random()), undefined, { signal });
     }

@@ -7,8 +7,8 @@ import { Injectable } from '@nestjs/common';
 import { Sandbox } from './sandbox.ts';
 import { ToldRounds } from './told-rounds.ts';
 
-/** One tenant's endless loops leave a place free. */
-const EXECUTING = { capacity: 4, share: 3 };
+/** One tenant's endless loops leave a place free, and two while others are active. */
+const [EXECUTING, ALONE, IN_COMPANY] = [4, 3, 2];
 const MAX_TAKEN_BYTES = { ofAll: 64 * 2 ** 20, ofTenant: 16 * 2 ** 20 };
 /** What a command takes in memory besides its text. */
 const BYTES_OF_A_COMMAND = 2048;
@@ -16,7 +16,10 @@ const BYTES_OF_A_COMMAND = 2048;
 /** Executes code outside the handler. It stores nothing: a run that gets no answer asks again. */
 @Injectable()
 export class CodeRuns {
-  private readonly turns = new FairQueue(EXECUTING);
+  private readonly turns = new FairQueue({
+    capacity: EXECUTING,
+    share: (tenant) => (this.durable.rate?.activity.isAlone(tenant) === false ? IN_COMPANY : ALONE),
+  });
   private readonly inFlight = new Map<string, Promise<void>>();
   private readonly takenBytes = { ofAll: 0, byTenant: new Map<string, number>() };
   private isCut = false;

@@ -4,7 +4,7 @@ import { StartTurns } from './start-turns.ts';
 /** The pause after a start of `noisy`, whose turns have queued for so many milliseconds each. */
 async function pauseAfter(queuedMs, others) {
   const pauses = [];
-  const clock = { now: () => 100_000, after: (ms) => pauses.push(ms) };
+  const clock = { now: () => 100_000, steady: () => 100_000, after: (ms) => pauses.push(ms) };
   const peek = ({ id }) => ({ lastHeardAt: clock.now() - 500 - queuedMs[id] });
   const turns = new StartTurns({ clock }, { host: { peek } });
   for (const tenant of others) await turns.take(tenant, async () => undefined);
@@ -16,9 +16,10 @@ async function pauseAfter(queuedMs, others) {
 
 it.each([
   ['alone', [400], [], []],
-  ['beside another', [40], ['quiet'], [10]],
+  ['beside another', [40], ['quiet'], [20]],
+  ['whose turns queue briefly', [30], ['quiet'], []],
   ['with one turn that did not queue', [400, 0], ['quiet'], []],
-  ['that wait a minute for a model', [60_000], ['quiet'], [20]],
+  ['that wait a minute for a model', [60_000], ['quiet'], [940]],
 ])('paces the starts of a tenant %s', async (_when, queuedMs, others, pauses) =>
   expect(await pauseAfter(queuedMs, others)).toEqual(pauses),
 );

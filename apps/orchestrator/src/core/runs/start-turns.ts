@@ -10,10 +10,9 @@ import { Runs } from './runs.ts';
 const [ALONE, IN_COMPANY] = [256, 4];
 const COMPANY_MS = 30_000;
 const MAX_WAITING = 10_000;
-/** In company, a start is followed by this part of the time that its tenant's turns spend in Belay's queues. */
-const PAUSE_PER_DELAY = 1 / 4;
-/** Waiting starts cost time too, so a slower pace would only feed itself. */
-const LONGEST_DELAY_MS = 80;
+/** A turn queues this long in a system that is busy, and well. In company, a start is followed by a pause of twice what is more. */
+const HARMLESS_DELAY_MS = 30;
+const LONGEST_DELAY_MS = 500;
 const REMEMBERED_MS = 2000;
 
 /**
@@ -33,9 +32,9 @@ export class StartTurns {
     private readonly durable: Durable,
     private readonly runs: Runs,
   ) {
-    const { clock } = durable;
-    this.activity = new Activity(() => clock.now(), COMPANY_MS);
-    this.delays = new LRUCache({ max: 10_000, ttl: REMEMBERED_MS, perf: clock });
+    const now = (): number => durable.clock.steady();
+    this.activity = new Activity(now, COMPANY_MS);
+    this.delays = new LRUCache({ max: 10_000, ttl: REMEMBERED_MS, perf: { now } });
   }
 
   /** Learns from models' answers how long each tenant's quickest turn has queued. */
@@ -71,7 +70,7 @@ export class StartTurns {
     try {
       return await start();
     } finally {
-      const pauseMs = (this.delays.get(tenant) ?? 0) * PAUSE_PER_DELAY;
+      const pauseMs = 2 * ((this.delays.get(tenant) ?? 0) - HARMLESS_DELAY_MS);
       if (pauseMs < 1) release();
       else this.durable.clock.after(pauseMs, release);
     }
