@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { request as open } from 'node:http';
 import { tool } from '@belay/sdk';
+import { replay } from '@belay/sdk/testing';
 import { z } from 'zod';
 import { callsThenDone, inTurn, says } from '../support/provider.ts';
 import { newTenant, REFUND, request } from '../support/tenant.ts';
@@ -71,6 +72,61 @@ export function overload(test) {
         'done',
         expect.stringMatching(/word \[EMAIL_\w+\]$/),
       ]);
+    });
+  });
+
+  describe('a large result', () => {
+    const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, note: 'Left at the dôor.' }));
+    const json = JSON.stringify(rows);
+
+    test('is read on by the model, and is whole in the events and in a replay', async (t, {
+      config,
+    }) => {
+      const model = t.model(({ results }) => {
+        if (results.length === 0) return { calls: [['refund', { amount: 1 }]] };
+        const { readOn } = JSON.parse(results[0]);
+        return results.length > 1 ? { text: 'done' } : { calls: [[readOn.tool, readOn.arguments]] };
+      });
+      const agent = await t.agent(model, { tools: [REFUND], toolResults: { maxCharacters: 1000 } });
+      const run = await t.start(agent);
+      await t.settle(await t.claimOne(), { result: rows });
+      expect((await t.end(run)).output).toBe('done');
+      const excerpts = model.requests[2].results.map((told) => JSON.parse(told).excerpt);
+      expect(excerpts.join('')).toBe(json.slice(0, 2000));
+      const finished = (await t.events(run)).find(({ type }) => type === 'tool.finished');
+      expect(finished.data.result).toEqual(rows);
+      const { body: exported } = await t.api('GET', `/v1/runs/${run.id}/export`);
+      const { definition } = await t.belay.agent(agent);
+      expect((await replay(exported, definition, { config })).difference).toBeNull();
+    });
+
+    test('is a value to a workflow, and has its fields masked for a model', async (t) => {
+      const steps = [
+        { id: 'paid', tool: 'refund', arguments: { amount: 1 } },
+        { value: '{{ steps.paid[19999].id }}' },
+      ];
+      const flow = await t.start(await t.workflow(steps, { tools: [REFUND] }));
+      await t.settle(await t.claimOne(), { result: rows });
+      const masked = await t.refundRun(1, { pii: { fields: ['$.name'] } });
+      await t.settle(await t.claimOne(), { result: { name: 'Ann Lee', rows } });
+      expect([(await t.end(flow)).output, (await t.end(masked.run)).output]).toEqual([
+        19_999,
+        'done',
+      ]);
+      expect(JSON.parse(masked.told()).excerpt).toMatch(/^\{"name":"\[\w+\]","rows"/);
+    });
+
+    test('is refused for the same slips as a small one', async (t) => {
+      await t.refundRun(1);
+      const { id, lease } = await t.claimOne();
+      const settle = (body) => t.api('POST', '/v1/tool-calls/settle', body);
+      const misspelt = await settle({ items: [{ id, lease, results: rows }] });
+      const cut = await settle(json.slice(0, -1));
+      expect([misspelt.body.errors[0].path, cut.body.code]).toEqual([
+        'items[0].results',
+        'malformed_request',
+      ]);
+      expect(await t.settle({ id, lease }, { result: rows })).toBe(true);
     });
   });
 

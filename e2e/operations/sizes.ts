@@ -6,18 +6,22 @@ const storedBy = async (stack, t) =>
 
 export function sizes(test) {
   describe('at size', () => {
-    test.alone('a 20 MB result reaches the model as an excerpt, and is kept whole', async (t) => {
-      const { run, told } = await t.refundRun(5);
-      const [call, result] = [await t.claimOne(), `${'0123456789'.repeat(2_000_000)}end`];
-      const items = [{ id: call.id, lease: call.lease, result: result + result }];
-      expect((await t.api('POST', '/v1/tool-calls/settle', { items })).status).toBe(413);
-      expect(await t.settle(call, { result })).toBe(true);
-      expect((await t.end(run)).output).toBe('done');
-      expect(JSON.parse(told()).totalCharacters).toBe(result.length);
-      expect(told().length).toBeLessThan(101_000);
-      const finished = (await t.events(run)).find(({ type }) => type === 'tool.finished');
-      expect(finished.data.result === result).toBe(true);
-    });
+    test.alone(
+      'a 20 MB result reaches the model as an excerpt, and is kept whole, once',
+      async (t, stack) => {
+        const { run, told } = await t.refundRun(5);
+        const [call, result] = [await t.claimOne(), `${'0123456789'.repeat(2_000_000)}end`];
+        const items = [{ id: call.id, lease: call.lease, result: result + result }];
+        expect((await t.api('POST', '/v1/tool-calls/settle', { items })).status).toBe(413);
+        expect(await t.settle(call, { result })).toBe(true);
+        expect((await t.end(run)).output).toBe('done');
+        expect(JSON.parse(told()).totalCharacters).toBe(result.length);
+        expect(told().length).toBeLessThan(101_000);
+        const finished = (await t.events(run)).find(({ type }) => type === 'tool.finished');
+        expect(finished.data.result === result).toBe(true);
+        expect(await storedBy(stack, t)).toBeLessThan(1.1 * result.length);
+      },
+    );
 
     test.alone(
       '40 results of 500 KB leave a run able to wait for an approval',

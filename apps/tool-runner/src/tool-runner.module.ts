@@ -1,4 +1,5 @@
 import { type BeforeApplicationShutdown, Inject, Module } from '@nestjs/common';
+import { LargeSettles } from './calls/large-settles.ts';
 import { ToolCalls } from './calls/tool-calls.ts';
 import { ToolsConsumer } from './calls/tools.consumer.ts';
 import { Claims } from './claims/claims.ts';
@@ -18,6 +19,7 @@ import { WorkersController } from './workers.controller.ts';
   controllers: [WorkersController, McpController, ToolsConsumer, CodeConsumer],
   providers: [
     ToolCalls,
+    LargeSettles,
     Claims,
     LongPolls,
     Presence,

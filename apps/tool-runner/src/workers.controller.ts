@@ -13,6 +13,7 @@ import type {
 } from '@belay/messages';
 import { Body, Controller, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { LargeSettles } from './calls/large-settles.ts';
 import { ToolCalls } from './calls/tool-calls.ts';
 import { LongPolls } from './claims/long-polls.ts';
 import { Presence } from './claims/presence.ts';
@@ -21,6 +22,7 @@ import { Presence } from './claims/presence.ts';
 export class WorkersController {
   constructor(
     private readonly calls: ToolCalls,
+    private readonly large: LargeSettles,
     private readonly polls: LongPolls,
     private readonly presence: Presence,
   ) {}
@@ -49,7 +51,8 @@ export class WorkersController {
   }
 
   @Serves('POST /v1/tool-calls/settle')
-  async settle(@Tenant() tenant: string, @Body() results: Settle): Promise<Leases> {
+  async settle(@Tenant() tenant: string, @Body() body: Settle | Buffer): Promise<Leases> {
+    const results = Buffer.isBuffer(body) ? await this.large.read(tenant, body) : body;
     // The runs wait for these results and nobody for this answer, so their messages leave first.
     return nextTurn(await this.calls.settle(tenant, results));
   }

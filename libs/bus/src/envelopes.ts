@@ -52,7 +52,7 @@ export function sealedOf(topic: Consumable, delivery: Delivery, blobs: Blobs): S
     };
   }
   const envelope = parseLeniently(compiled(Envelope), parseOwn(value.toString()));
-  const { id, tenant, blob, yieldsTo } = envelope;
+  const { id, tenant, blob, yieldsTo, loads = 0 } = envelope;
   const { traceparent } = delivery.headers;
   const opened = (whole: Envelope): Incoming<unknown> => {
     const body = parseLeniently(compiled(INBOXES[topic]), bodyOf(whole));
@@ -63,8 +63,8 @@ export function sealedOf(topic: Consumable, delivery: Delivery, blobs: Blobs): S
       delivery,
       tenant,
       id,
-      size: value.length,
-      isLarge: false,
+      size: value.length + loads,
+      isLarge: loads > 0,
       yieldsTo,
       open: () => opened(envelope),
     };
@@ -74,7 +74,7 @@ export function sealedOf(topic: Consumable, delivery: Delivery, blobs: Blobs): S
     if (!text) throw new BelayError('not_found', `The blob ${hash} is missing.`);
     return opened({ ...envelope, body: parseOwn(text) });
   }
-  return { delivery, tenant, id, size, isLarge: true, open };
+  return { delivery, tenant, id, size: size + loads, isLarge: true, open };
 }
 
 function bodyOf(envelope: Envelope): unknown {
@@ -90,23 +90,16 @@ export function encode(message: Outgoing, blobs: Blob[]): string {
   const text = JSON.stringify(message.body);
   if (message.topic === 'results' || message.topic === 'events') return text;
 
-  const { id, tenant, yieldsTo } = message;
-  if (yieldsTo)
-    return JSON.stringify({ v: ENVELOPE.format, id, tenant, yieldsTo, body: message.body });
-  if (text.length <= MAX_INLINE_BODY) {
-    return `{"v":${ENVELOPE.format},"id":${JSON.stringify(id)},"tenant":${JSON.stringify(tenant)},"body":${text}}`;
-  }
+  const { id, tenant, yieldsTo, loads } = message;
+  const head = { v: ENVELOPE.format, id, tenant, yieldsTo, loads };
+  if (yieldsTo || text.length <= MAX_INLINE_BODY)
+    return `${JSON.stringify(head).slice(0, -1)},"body":${text}}`;
   // It goes when its run is erased.
   const { runId, data } = message.body as { runId?: string; data?: { runId?: string } };
   const owner = runId ?? data?.runId ?? `topic/${message.topic}`;
   const blob = { owner, hash: digest(text) };
   blobs.push({ tenant, ...blob, text });
-  return JSON.stringify({
-    v: ENVELOPE.format,
-    id,
-    tenant,
-    blob: { ...blob, size: text.length },
-  } satisfies Envelope);
+  return JSON.stringify({ ...head, blob: { ...blob, size: text.length } } satisfies Envelope);
 }
 
 function valueOf({ value }: Delivery): string | Buffer {

@@ -33,6 +33,8 @@ export type Outgoing = {
     mayWait?: boolean;
     /** The id of an earlier message with its key. While that one waits in a lane, this one is dropped. */
     yieldsTo?: string;
+    /** The characters of blobs that its handler reads, for which it counts as a large message. */
+    loads?: number;
     /** Nothing would send it again, so it does not pass through a bus that can lose data. */
     viaStore?: boolean;
   };

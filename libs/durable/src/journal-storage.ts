@@ -34,10 +34,12 @@ export interface Recorded<Event> {
 const [ENTRIES_IN_A_READ, SMALL_ENTRY_BYTES] = [2048, 32_000];
 const STREAMS_IN_A_READ = 128;
 
-/** Some entries of a journal, which are read only by `open`. */
+/** Some entries of a journal. A large one is read only by `open`. */
 export interface Stretch<Event> {
   size: number;
   hasMore: boolean;
+  /** If they are small. */
+  entries?: Recorded<Event>[];
   open(): Promise<Recorded<Event>[]>;
 }
 
@@ -83,11 +85,8 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
     const end = entries.findIndex((entry) => !isWhole(entry));
     const small = end < 0 ? entries : entries.slice(0, end);
     const size = small.reduce((sum, entry) => sum + sizeOf(entry), 0);
-    return {
-      size,
-      hasMore: hasMore(small.length),
-      open: async () => small.map((entry) => this.read(entry)),
-    };
+    const read = small.map((entry) => this.read(entry));
+    return { size, hasMore: hasMore(small.length), entries: read, open: async () => read };
   }
 
   /** How many entries lie before the one that holds event `seq`, found by bisection. */
@@ -97,8 +96,8 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
     let high = 3 * (seq - 1);
     while (low < high) {
       const middle = Math.ceil((low + high) / 2);
-      const [entry] = await this.history(key, middle, 1);
-      if (entry && entry.before < seq) low = middle;
+      const [[entry] = []] = await this.journal.read([{ ...key, after: middle, limit: 1 }]);
+      if (entry && this.read(entry).before < seq) low = middle;
       else high = middle - 1;
     }
     return low;

@@ -7,6 +7,8 @@ import { MAX_REQUEST_BYTES, sendProblem } from './problems.ts';
 const SETTLE_FRAMING_BYTES = 2 ** 20;
 
 const SETTLE = '/v1/tool-calls/settle';
+/** A larger settle reaches its handler as bytes, since parsing it would block the event loop. */
+const MAX_PARSED_SETTLE = 2 ** 19;
 const LONG_INTEGERS: Record<string, LongIntegers> = {
   // The effect has happened, so its result must get through.
   [SETTLE]: 'quote',
@@ -47,8 +49,10 @@ export function createHttpAdapter(): FastifyAdapter {
   fastify.addContentTypeParser(
     '*',
     { parseAs: 'buffer' },
-    async ({ routeOptions }: FastifyRequest, body: Buffer) =>
-      body.length === 0 ? undefined : parseJson(body, LONG_INTEGERS[routeOptions.url ?? '']),
+    async ({ routeOptions: { url = '' } }: FastifyRequest, body: Buffer) => {
+      if (url === SETTLE && body.length > MAX_PARSED_SETTLE) return body;
+      return body.length === 0 ? undefined : parseJson(body, LONG_INTEGERS[url]);
+    },
   );
   return adapter;
 }

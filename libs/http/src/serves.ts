@@ -22,6 +22,7 @@ function parserOf(name: RouteName): PipeTransform {
   return {
     transform(value: unknown, metadata): unknown {
       if (metadata.type !== 'body' && metadata.type !== 'query') return value;
+      if (Buffer.isBuffer(value)) return value;
       const schema = route[metadata.type];
       if (!schema) throw new Error(`${name} declares no ${metadata.type}.`);
       return parsed(schema).transform(value, metadata);

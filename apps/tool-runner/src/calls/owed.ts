@@ -14,8 +14,10 @@ export function owed(call: ToolCall): Outgoing[] {
   if (call.outcome) {
     const { outcome, activeMs, resolvedBy, child, spent, attempts } = call;
     const result = { outcome, activeMs, resolvedBy, child, spent, attempts };
+    const finished = commandTo('runs', call, { type: 'tool.finished', id, runId, ...result });
+    const loads = outcome.kind === 'succeeded' && outcome.stored?.size;
     return [
-      commandTo('runs', call, { type: 'tool.finished', id, runId, ...result }),
+      loads ? { ...finished, loads } : finished,
       ...(call.grant === undefined ? [] : [closeOfHold(call)]),
     ];
   }

@@ -2,14 +2,15 @@ import type {
   ChildWork,
   CommandRef,
   Settlement,
+  StoredResult,
   Tally,
   ToolJob,
   ToolNotice,
   ToolOutcome,
 } from '@belay/messages';
 
-/** A settlement, with what only tool-runner's own workers can say. */
-export type Report = Settlement & { mayHaveActed?: true };
+/** A settlement, with what only tool-runner itself can say. */
+export type Report = Settlement & { mayHaveActed?: true; stored?: StoredResult };
 
 type Phase =
   /** `isReported` once it has waited so long that the webhooks are told. */

@@ -222,7 +222,7 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
 
 function onSettle(
   before: OpenCall,
-  { lease, result, state, error, mayHaveActed }: Report,
+  { lease, result, stored, state, error, mayHaveActed }: Report,
   now: number,
 ): ToolCall | undefined {
   const { phase } = before;
@@ -239,7 +239,7 @@ function onSettle(
 
   const outcome: ToolOutcome = error
     ? { kind: 'failed', message: error.message, ...(mayHaveActed && { mayHaveActed }) }
-    : { kind: 'succeeded', result, state };
+    : { kind: 'succeeded', result, state, ...(stored && { stored }) };
   return conclude(call, outcome, now);
 }
 

@@ -59,10 +59,16 @@ export const ToolJob = z.object({
 });
 export type ToolJob = z.infer<typeof ToolJob>;
 
+/** Names the blob of a run that holds a large result, as JSON of `size` characters. */
+export const StoredResult = z.object({ hash: z.string(), size: z.int() });
+export type StoredResult = z.infer<typeof StoredResult>;
+
 export const ToolOutcome = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('succeeded'),
     result: z.unknown(),
+    /** In place of `result`. */
+    stored: StoredResult.optional(),
     state: JsonObject.optional(),
     /** The run adds these, for the files in the result. */
     files: z.array(Attachment).optional(),

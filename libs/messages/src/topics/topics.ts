@@ -111,6 +111,8 @@ export const Envelope = z.object({
   id: z.string(),
   tenant: Id,
   yieldsTo: z.string().optional(),
+  /** The characters of other blobs that its handler reads. */
+  loads: z.int().optional(),
   body: z.unknown().optional(),
   /** In place of a body that is too large for the bus. */
   blob: z.object({ owner: z.string(), hash: z.string(), size: z.int().optional() }).optional(),

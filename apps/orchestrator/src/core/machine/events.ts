@@ -19,6 +19,7 @@ import type {
   RunError,
   Stage,
   StepResult,
+  StoredResult,
   Tally,
   TimedAttempt,
   ToolNotice,
@@ -88,6 +89,8 @@ export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
         state?: Record<string, unknown>;
         child?: ChildWork;
         files?: Attachment[];
+        /** The journal holds this in place of `result`. */
+        stored?: StoredResult;
         spent?: Tally;
         /** It was not made again, and has the result of this event. */
         repeats?: Source;

@@ -21,6 +21,7 @@ function presented(run: ActiveRun, event: Next): Next {
   return {
     ...event,
     ...shown,
+    ...(event.stored && { result: null }),
     source: shown.isExcerpt && { runId: run.id, seq: run.eventCount + 1 },
   };
 }

@@ -9,6 +9,7 @@ import {
   newRunId,
   type RunRequest,
   type Task,
+  type ToolFinished,
   validationFailed,
 } from '@belay/messages';
 import type { Allowance } from '@belay/rules';
@@ -31,6 +32,7 @@ import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
 import { namingTheId } from './naming-the-id.ts';
 import { closeOverdue, closesIn } from './overdue-holds.ts';
 import { plainOutput } from './plain-output.ts';
+import { loadedFor } from './stored-results.ts';
 
 /** For so long after a run's end, its charges may still be on their way to the ledger. */
 const LEDGER_MAY_ASK_MS = 7 * 24 * 3_600_000;
@@ -180,21 +182,7 @@ export class Runs {
         verdicts: run ? await judgeOwnCalls(run, await this.outsideOf(tenant, mayDefer)) : {},
       };
     }
-    if (
-      body.type === 'tool.finished' &&
-      body.outcome.kind === 'succeeded' &&
-      hasFiles(body.outcome.result)
-    ) {
-      // A PDF may take long to read.
-      if (mayDefer) throw new NotYet();
-      if (!(await this.activeRun(key, () => false))) return body;
-      const taken = await new Files(this.durable.store.blobs).take(
-        tenant,
-        key.id,
-        body.outcome.result,
-      );
-      return { ...body, outcome: { ...body.outcome, result: taken.value, files: taken.files } };
-    }
+    if (body.type === 'tool.finished') return this.withBlobs(key, body, mayDefer);
     if (body.type !== 'model.finished') return body;
     const { outcome } = body;
     if (outcome.kind !== 'answered') return { ...body, verdicts: [] };
@@ -218,6 +206,23 @@ export class Runs {
         ? await judgeCalls(run, outcome.answer, await this.outsideOf(tenant, mayDefer))
         : [],
     };
+  }
+
+  /** A large result or a PDF takes long to read, so it waits in its tenant's lane. */
+  private async withBlobs(key: Key, body: ToolFinished, mayDefer?: boolean): Promise<ToolFinished> {
+    const { outcome } = body;
+    if (outcome.kind !== 'succeeded' || !(outcome.stored ?? hasFiles(outcome.result))) return body;
+    if (mayDefer) throw new NotYet();
+    const run = await this.activeRun(key, () => false);
+    if (!run) return body;
+    const { blobs } = this.durable.store;
+    if (outcome.stored) return { ...body, outcome: await loadedFor(blobs, run, body.id, outcome) };
+    const { value: result, files } = await new Files(blobs).take(
+      key.tenant,
+      key.id,
+      outcome.result,
+    );
+    return { ...body, outcome: { ...outcome, result, files } };
   }
 
   /** It spares a read when the cached state is late enough. */

@@ -3,21 +3,25 @@ import { isRecordFault, type Key, type Store } from '@belay/store';
 import type { RunEvent } from '../machine/events.ts';
 import type { RunState } from '../machine/state.ts';
 import { lacksThreadVault, withThreadVault } from '../machine/thread/on-thread.ts';
+import { storedSizeOf, withResults } from '../runs/stored-results.ts';
 import { ThreadVaults } from './thread-vaults.ts';
+
+/** An entry up to this size is read at once, to learn the size of the results that it names. */
+const MAX_LOOKED_AT = 2 ** 20;
 
 type Journal = JournalStorage<RunState, RunEvent>;
 
-/** A run's journal only names its thread's placeholders. This loads them with the run. */
+/** A run's journal only names its thread's placeholders and its large results. This loads them. */
 export class RunJournal extends JournalStorage<RunState, RunEvent> {
   readonly vaults: ThreadVaults;
-  private readonly threadBlobs: Store['blobs'];
+  private readonly blobs: Store['blobs'];
 
   constructor(
     store: Store,
     machine: ConstructorParameters<typeof JournalStorage<RunState, RunEvent>>[1],
   ) {
     super(store, machine);
-    this.threadBlobs = store.blobs;
+    this.blobs = store.blobs;
     this.vaults = new ThreadVaults(store.blobs);
   }
 
@@ -37,13 +41,32 @@ export class RunJournal extends JournalStorage<RunState, RunEvent> {
     return found;
   }
 
+  override async history(key: Key, after: number, limit?: number): ReturnType<Journal['history']> {
+    return withResults(this.blobs, key, await super.history(key, after, limit));
+  }
+
+  override async next(key: Key, after: number, limit: number): ReturnType<Journal['next']> {
+    const stretch = await super.next(key, after, limit);
+    if (!stretch || (!stretch.entries && stretch.size > MAX_LOOKED_AT)) return stretch;
+    const all = stretch.entries ?? (await super.history(key, after, 1));
+    const entries = all.slice(
+      0,
+      all.findIndex((entry) => storedSizeOf(entry) > 0) + 1 || undefined,
+    );
+    return {
+      size: entries.reduce((sum, entry) => sum + storedSizeOf(entry), stretch.size),
+      hasMore: stretch.hasMore || entries.length < all.length,
+      open: () => withResults(this.blobs, key, entries),
+    };
+  }
+
   /** The whole history, needing nothing else, for a resume, a fork or an export to go on from. */
   async selfContained(key: Key): ReturnType<Journal['history']> {
     const entries = await this.history(key, 0);
     for (const event of entries.flatMap(({ events }) => events))
       if (event.type === 'thread.entered')
         // Past the cache, which may still hold what has been erased.
-        event.memory = await new ThreadVaults(this.threadBlobs).inlined(key.tenant, event.memory);
+        event.memory = await new ThreadVaults(this.blobs).inlined(key.tenant, event.memory);
     return entries;
   }
 }

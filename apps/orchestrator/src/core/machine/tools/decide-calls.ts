@@ -207,6 +207,7 @@ export function onToolFinished(
     spent,
     state: outcome.kind === 'succeeded' && run.state ? outcome.state : undefined,
     files: outcome.kind === 'succeeded' ? outcome.files : undefined,
+    stored: outcome.kind === 'succeeded' ? outcome.stored : undefined,
     mayHaveActed: outcome.kind === 'failed' ? outcome.mayHaveActed : undefined,
     activeMs,
   } as const;
