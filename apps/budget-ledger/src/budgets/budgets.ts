@@ -16,7 +16,7 @@ import {
 import { periodOf } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
 import { counterOf } from '../holds/claims.ts';
-import { counterIn, rolledTo, StaleShelf } from '../holds/counters.ts';
+import { counterIn, rolledTo, StaleIdleRead } from '../holds/counters.ts';
 import { IdleCounters } from '../holds/idle-counters.ts';
 import { keyedCounter } from '../holds/keyed-hashes.ts';
 import { Ledger } from '../holds/ledger.ts';
@@ -35,7 +35,7 @@ export class Budgets {
     private readonly durable: Durable,
     config: Config,
     private readonly ledger: Ledger,
-    private readonly shelf: IdleCounters,
+    private readonly idleCounters: IdleCounters,
   ) {
     this.names = new KnownNames(durable, config);
   }
@@ -55,14 +55,14 @@ export class Budgets {
     for (;;) {
       const books = await this.ledger.booksOf(tenant);
       const old = books.budgets.get(name);
-      const unshelved = await this.shelf.read(tenant, books, old ? [counterOfAll(old)] : []);
-      const input = { type: 'budget.save', name, definition, by, unshelved } as const;
+      const idleRead = await this.idleCounters.read(tenant, books, old ? [counterOfAll(old)] : []);
+      const input = { type: 'budget.save', name, definition, by, idleRead } as const;
       try {
         const saved = await this.ledger.submit(tenant, input);
         await this.outlastLeases(tenant, saved, name);
         return await this.viewOf(tenant, saved, name);
       } catch (error) {
-        if (!(error instanceof StaleShelf)) throw error;
+        if (!(error instanceof StaleIdleRead)) throw error;
       }
     }
   }
@@ -113,10 +113,10 @@ export class Budgets {
     }
     const usdKey = counterOf(budget, { unit: 'usd', user });
     const tokensKey = counterOf(budget, { unit: 'tokens', user });
-    const unshelved = await this.shelf.read(tenant, books, [usdKey, tokensKey]);
+    const idleRead = await this.idleCounters.read(tenant, books, [usdKey, tokensKey]);
     const now = this.durable.clock.now();
     const current = (key: string): Counter =>
-      rolledTo(now, budget, counterIn(books, unshelved, keyedCounter(books.secret, key)));
+      rolledTo(now, budget, counterIn(books, idleRead, keyedCounter(books.secret, key)));
     const usd = current(usdKey);
     const tokens = current(tokensKey);
     const { number, ...definition } = budget;

@@ -9,7 +9,7 @@ import {
 } from '@belay/messages';
 import { digestOf } from '@belay/rules';
 import { counterOf } from '../holds/claims.ts';
-import { counterIn, type Unshelved } from '../holds/counters.ts';
+import { counterIn, type IdleRead } from '../holds/counters.ts';
 import { aliasOf } from '../holds/keyed-hashes.ts';
 import type { PendingDecision } from '../holds/pending-decision.ts';
 import type { Books, SavedBudget } from '../holds/state.ts';
@@ -22,7 +22,7 @@ type Save = {
   name: string;
   definition: BudgetDefinition;
   by: Actor;
-  unshelved: Unshelved;
+  idleRead: IdleRead;
 };
 type Delete = { type: 'budget.delete'; name: string; by: Actor };
 export type BudgetInput = Save | Delete;
@@ -68,14 +68,14 @@ const idOfCount = (books: Books, name: string, terms: BudgetTerms): string =>
 /** Of the count that a budget goes on with. The count of one scope or period says nothing of another's. */
 function numberFor(
   { books, nextNumber }: PendingDecision,
-  { name, definition, unshelved }: Save,
+  { name, definition, idleRead }: Save,
 ): number {
   const before = books.budgets.get(name);
   if (before) {
     const [was, is] = [countedBy(books, before), countedBy(books, definition)];
     const path = (['scope', 'period', 'timeZone'] as const).find((one) => was[one] !== is[one]);
     if (!path) return before.number;
-    if (counterIn(books, unshelved, counterOfAll(before)).changes > 0) {
+    if (counterIn(books, idleRead, counterOfAll(before)).changes > 0) {
       const message =
         `The budget has counted spend with the ${path} ${JSON.stringify(before[path])}, and that count fits no other. ` +
         'Send that again. Or make a budget under a new name, which counts from nothing, and keep this one for as long as its count matters.';

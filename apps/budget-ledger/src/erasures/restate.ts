@@ -5,11 +5,11 @@ import { scrubbed } from './scrub.ts';
 export type Restatement =
   | { type: 'secret.set'; secret: string }
   | { type: 'users.erase'; aliases: string[] }
-  | { type: 'shelf.rekeyed' };
+  | { type: 'counters.rekeyed' };
 
 function changed(books: Books, input: Restatement): Books {
   const { secret, shelvings } = books;
-  if (input.type === 'shelf.rekeyed') return { ...books, hasPlainShelf: undefined };
+  if (input.type === 'counters.rekeyed') return { ...books, hasPlainShelf: undefined };
   if (input.type === 'users.erase') return secret ? scrubbed(books, secret, input.aliases) : books;
   if (secret) return books;
   const hasPlainShelf = shelvings > 0 || undefined;

@@ -43,12 +43,12 @@ async function start() {
   const [clock, log] = [{ ...systemClock, now: () => NOW }, createLog('test', 'silent')];
   const durable = new Durable({ store, clock, send, log, sweepEveryMs: 1e6 });
   durables.push(durable);
-  const [shelf, events] = [new IdleCounters(durable), new BudgetEvents(durable)];
-  const ledger = new Ledger(durable, config, await PriceList.load(config), shelf);
+  const [idleCounters, events] = [new IdleCounters(durable), new BudgetEvents(durable)];
+  const ledger = new Ledger(durable, config, await PriceList.load(config), idleCounters);
   const projection = new SpendProjection(durable, ledger);
-  const erasures = new UserErasures(durable, ledger, shelf, projection, events);
+  const erasures = new UserErasures(durable, ledger, idleCounters, projection, events);
   const consumer = new LedgerConsumer(ledger, events, erasures);
-  const budgets = new Budgets(durable, config, ledger, shelf);
+  const budgets = new Budgets(durable, config, ledger, idleCounters);
 
   /** Gives its last answer. Each of the ledger's own comes twice. */
   async function hear(body, steps = Infinity) {
@@ -160,19 +160,19 @@ async function storeFormat1(where) {
     { type: 'budget.saved', name: 'each', budget, by: admin.actor },
     { type: 'hold.closed', id: 'old', spend: { account, charge: chargeOf(60) } },
     ...Object.entries(counters).map(([key, counter]) => ({ type: 'counter.set', key, counter })),
-    ...(where === 'shelf' ? [{ type: 'counters.shelved', keys: Object.keys(counters) }] : []),
+    ...(where === 'rows' ? [{ type: 'counters.shelved', keys: Object.keys(counters) }] : []),
   ];
   const bodyOf = (fields) => ({ tenant, version: 1, body: JSON.stringify({ v: 1, ...fields }) });
   await store
     .journal('ledgers')
     .append([{ id: 'ledger', ...bodyOf({ at: NOW, before: 0, events }) }]);
-  if (where === 'shelf')
+  if (where === 'rows')
     await store
       .table('counters')
       .put(Object.entries(counters).map(([id, state]) => ({ id, ...bodyOf({ state }) })));
 }
 
-it.each(['books', 'shelf'])(
+it.each(['books', 'rows'])(
   'goes on from what format 1 left in the %s, erased or not',
   async (where) => {
     await storeFormat1(where);

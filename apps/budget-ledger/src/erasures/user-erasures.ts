@@ -27,7 +27,7 @@ export class UserErasures {
   constructor(
     private readonly durable: Durable,
     private readonly ledger: Ledger,
-    private readonly shelf: IdleCounters,
+    private readonly idleCounters: IdleCounters,
     private readonly spend: SpendProjection,
     private readonly events: BudgetEvents,
   ) {
@@ -69,7 +69,7 @@ export class UserErasures {
     const [before = [], after = []] = [page, clean].map((all) => all.filter((_, i) => differs[i]));
     if (before.length === 0) return;
     const counters = eventsIn(before).flatMap((one) => (one.type === 'counter.set' ? one.key : []));
-    await this.shelf.rekey(tenant, secret, [...new Set(counters)]);
+    await this.idleCounters.rekey(tenant, secret, [...new Set(counters)]);
     await this.spend.rename(tenant, before, after);
     await this.events.rename(
       tenant,
@@ -81,7 +81,7 @@ export class UserErasures {
   private async finish(tenant: string, served: Wanted[], version: number): Promise<void> {
     const { journal } = this.ledger;
     const key = keyOf(tenant);
-    await this.ledger.submit(tenant, { type: 'shelf.rekeyed' });
+    await this.ledger.submit(tenant, { type: 'counters.rekeyed' });
     await journal.renewSnapshot(key);
     // An entry that is rewritten loses its alarm, which an open hold may have relied on.
     await journal.alarms.reschedule([{ ...key, version, dueAt: this.durable.clock.now() }]);

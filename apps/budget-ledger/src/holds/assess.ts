@@ -9,7 +9,7 @@ import {
 } from '@belay/messages';
 import { periodOf } from '@belay/rules';
 import { amountIn, type Claim, claimsOf, type PricedRequest, type Request } from './claims.ts';
-import { counterIn, fitOf, rolledTo, type Unshelved } from './counters.ts';
+import { counterIn, fitOf, rolledTo, type IdleRead } from './counters.ts';
 import { keyedCounter } from './keyed-hashes.ts';
 import type { Books, BudgetPart, Counter } from './state.ts';
 
@@ -18,12 +18,12 @@ export type CheckedClaim = Claim & { count: Counter; fit: ReturnType<typeof fitO
 
 export function checkClaims(
   books: Books,
-  request: Request & { unshelved: Unshelved },
+  request: Request & { idleRead: IdleRead },
   now: number,
 ): CheckedClaim[] {
   return claimsOf(books, request).map((claim) => {
     const counter = keyedCounter(books.secret, claim.counter);
-    const count = rolledTo(now, claim, counterIn(books, request.unshelved, counter));
+    const count = rolledTo(now, claim, counterIn(books, request.idleRead, counter));
     const { amount, max, period, timeZone, budget, team } = claim;
     const fit = max === undefined ? 'fits' : fitOf(count, amount, max);
     return { counter, amount, max, period, timeZone, budget, team, count, fit };

@@ -4,25 +4,25 @@ import type { Books, Counter } from './state.ts';
 
 const UNUSED: Counter = { spent: '0', held: '0', holders: 0, round: 0, usedAt: 0, changes: 0 };
 
-/** Counters read from the shelf for one request. Null is one that was never there. */
-export interface Unshelved {
+/** Idle counters, read from their rows for one request. Null is one that was never there. */
+export interface IdleRead {
   /** Of the books that were seen before the read. */
   shelvings: number;
   counters: Record<string, Counter | null>;
 }
 
-/** The shelf must be read again, because the books moved on since it was. */
-export class StaleShelf extends BelayError {
+/** The idle counters must be read again, because the books moved on since they were. */
+export class StaleIdleRead extends BelayError {
   constructor() {
     super('unavailable', 'The ledger changed while a request was prepared.');
   }
 }
 
-export function counterIn(books: Books, unshelved: Unshelved, key: string): Counter {
+export function counterIn(books: Books, idleRead: IdleRead, key: string): Counter {
   const hot = books.counters.get(key);
   if (hot || books.shelvings === 0) return hot ?? UNUSED;
-  const cold = unshelved.counters[key];
-  if (cold === undefined || unshelved.shelvings !== books.shelvings) throw new StaleShelf();
+  const cold = idleRead.counters[key];
+  if (cold === undefined || idleRead.shelvings !== books.shelvings) throw new StaleIdleRead();
   return cold ?? UNUSED;
 }
 

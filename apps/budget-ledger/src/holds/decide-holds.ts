@@ -3,12 +3,12 @@ import { periodOf } from '@belay/rules';
 import { thresholdsPassed } from '../budgets/thresholds.ts';
 import { checkClaims, type CheckedClaim, modelDenial, toolDenial } from './assess.ts';
 import { amountIn, type Request } from './claims.ts';
-import type { Unshelved } from './counters.ts';
+import type { IdleRead } from './counters.ts';
 import { callsToHold } from './leases.ts';
 import type { PendingDecision } from './pending-decision.ts';
 import type { Hold, RequestOrigin, Share } from './state.ts';
 
-export type PreparedRequest = Request & { unshelved: Unshelved; traceparent?: string };
+export type PreparedRequest = Request & { idleRead: IdleRead; traceparent?: string };
 type Message<Type> = Bodies['ledger'] & { type: Type };
 
 const countersOf = ({ shares }: Hold): string[] => shares.map(({ counter }) => counter);

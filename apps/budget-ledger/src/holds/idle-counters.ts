@@ -1,16 +1,16 @@
 import { Durable, type Host, type RowMachine, RowStorage } from '@belay/durable';
 import { Injectable } from '@nestjs/common';
-import type { Unshelved } from './counters.ts';
+import type { IdleRead } from './counters.ts';
 import { keyedCounter } from './keyed-hashes.ts';
 import type { Books, Counter } from './state.ts';
 
 type Put = { type: 'put'; counter: Counter };
 
-const shelfMachine: RowMachine<Counter, Put> = {
+const idleCounterMachine: RowMachine<Counter, Put> = {
   name: 'counters',
   format: 1,
-  decide: (shelved, input) =>
-    input.type === 'put' && input.counter.changes > (shelved?.changes ?? 0) ? [input.counter] : [],
+  decide: (stored, input) =>
+    input.type === 'put' && input.counter.changes > (stored?.changes ?? 0) ? [input.counter] : [],
   owed: () => [],
   dueAt: () => null,
 };
@@ -22,12 +22,12 @@ export class IdleCounters {
   private readonly host: Host<Counter, Put, Counter>;
 
   constructor(durable: Durable) {
-    this.rows = new RowStorage(durable.store, shelfMachine);
-    this.host = durable.hostRows(shelfMachine, this.rows);
+    this.rows = new RowStorage(durable.store, idleCounterMachine);
+    this.host = durable.hostRows(idleCounterMachine, this.rows);
   }
 
   /** Those of these plain ids that the books lack. The books may be old, which a decision finds out. */
-  async read(tenant: string, books: Books, ids: string[]): Promise<Unshelved> {
+  async read(tenant: string, books: Books, ids: string[]): Promise<IdleRead> {
     const { shelvings, counters, secret, hasPlainShelf } = books;
     const rows = (shelvings === 0 ? [] : ids).map(async (plain) => {
       const id = keyedCounter(secret, plain);

@@ -22,8 +22,8 @@ export type LedgerInput =
   | { type: 'messages'; messages: PreparedMessage[] }
   | BudgetInput
   | Restatement
-  /** These counters are on the shelf, each as it was after so many changes. */
-  | { type: 'shelve'; changes: [key: string, changes: number][] };
+  /** These counters have their rows, each as it was after so many changes. */
+  | { type: 'counters.drop'; changes: [key: string, changes: number][] };
 
 const booksAfter = new WeakMap<LedgerEvent[], Books>();
 
@@ -58,7 +58,7 @@ export const ledgerMachine: Machine<Books, LedgerInput, LedgerEvent> = {
   reply(books = EMPTY_BOOKS, input, at) {
     if (input.type === 'tick') return inquiries(books, at);
     if (input.type !== 'messages') return [];
-    return input.messages.flatMap((one) => ('unshelved' in one ? passOn(books, one, at) : []));
+    return input.messages.flatMap((one) => ('idleRead' in one ? passOn(books, one, at) : []));
   },
   dueAt: ({ open, callbacks, notices }, now) =>
     open.size + callbacks.size + notices.size === 0 ? null : now + CHECK_EVERY_MS,
@@ -89,9 +89,9 @@ function decideInto(pending: PendingDecision, input: LedgerInput | PreparedMessa
       return deleteBudget(pending, input);
     case 'secret.set':
     case 'users.erase':
-    case 'shelf.rekeyed':
+    case 'counters.rekeyed':
       return restate(pending, input);
-    case 'shelve': {
+    case 'counters.drop': {
       const { counters, lines } = pending.books;
       const keys = input.changes.flatMap(([key, changes]) =>
         counters.get(key)?.changes === changes && !lines.has(key) ? key : [],

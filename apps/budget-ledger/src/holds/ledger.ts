@@ -5,7 +5,7 @@ import { toUsd } from '@belay/messages';
 import type { Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { claimsOf, worstCaseOf } from './claims.ts';
-import { StaleShelf, type Unshelved } from './counters.ts';
+import { StaleIdleRead, type IdleRead } from './counters.ts';
 import { type Group, groupsOf, type Message } from './groups.ts';
 import { IdleCounters } from './idle-counters.ts';
 import { type LedgerInput, ledgerMachine, type PreparedMessage } from './ledger-machine.ts';
@@ -13,7 +13,7 @@ import { type Books, EMPTY_BOOKS, type LedgerEvent, reviveBooks } from './state.
 
 export const ENTRIES_IN_A_READ = 200;
 /** Also how long a counter must have been idle. */
-const SHELVE_EVERY_MS = 5000;
+const MOVE_IDLE_EVERY_MS = 5000;
 
 /** A tenant has one ledger, so one document decides a whole batch of its holds. */
 export const keyOf = (tenant: string): Key => ({ tenant, id: 'ledger' });
@@ -31,7 +31,7 @@ export class Ledger {
     private readonly durable: Durable,
     private readonly config: Config,
     private readonly prices: PriceList,
-    private readonly shelf: IdleCounters,
+    private readonly idleCounters: IdleCounters,
   ) {
     this.journal = new JournalStorage(durable.store, ledgerMachine, {
       everyVersions: 200,
@@ -46,8 +46,8 @@ export class Ledger {
           durable.metrics.count('belay_spend_usd_total', { tenant, model }, Number(toUsd(nanos)));
     };
     this.host = durable.host(ledgerMachine, this.journal);
-    durable.every(SHELVE_EVERY_MS, 'shelving counters', async () => {
-      for (const tenant of [...this.crowded]) await this.shelve(tenant);
+    durable.every(MOVE_IDLE_EVERY_MS, 'moving idle counters', async () => {
+      for (const tenant of [...this.crowded]) await this.moveIdle(tenant);
     });
   }
 
@@ -116,47 +116,47 @@ export class Ledger {
           },
         );
       } catch (error) {
-        if (!(error instanceof StaleShelf)) throw error;
+        if (!(error instanceof StaleIdleRead)) throw error;
       }
     }
   }
 
-  /** Adds what a pure decision cannot look up: prices, and counters from the shelf. */
+  /** Adds what a pure decision cannot look up: prices, and idle counters. */
   private async prepare({ tenant, body: group }: Group): Promise<LedgerInput> {
     const books = await this.keyedBooks(tenant);
-    const unshelved: Unshelved = { shelvings: books.shelvings, counters: {} };
-    const messages = group.map((message) => this.priced(message, unshelved));
+    const idleRead: IdleRead = { shelvings: books.shelvings, counters: {} };
+    const messages = group.map((message) => this.priced(message, idleRead));
     if (books.shelvings > 0) {
-      const claims = messages.flatMap((one) => ('unshelved' in one ? claimsOf(books, one) : []));
+      const claims = messages.flatMap((one) => ('idleRead' in one ? claimsOf(books, one) : []));
       const keys = new Set(claims.map(({ counter }) => counter));
-      Object.assign(unshelved, await this.shelf.read(tenant, books, [...keys]));
+      Object.assign(idleRead, await this.idleCounters.read(tenant, books, [...keys]));
     }
     return { type: 'messages', messages };
   }
 
-  private priced({ traceparent, body }: Message, unshelved: Unshelved): PreparedMessage {
-    if (body.type === 'limit.request') return { traceparent, unshelved, ...body };
+  private priced({ traceparent, body }: Message, idleRead: IdleRead): PreparedMessage {
+    if (body.type === 'limit.request') return { traceparent, idleRead, ...body };
     if (body.type !== 'hold.request') return body;
     const now = this.durable.clock.now();
     const prices = body.call.models.map((model) => this.prices.dearestPriceOf(model, now));
     const undeclared = body.call.models.filter((model) => !this.config.model(model));
     const worstCase = worstCaseOf(body, prices);
-    return { traceparent, unshelved, prices, undeclared, worstCase, ...body };
+    return { traceparent, idleRead, prices, undeclared, worstCase, ...body };
   }
 
-  /** A counter leaves the books only once the shelf has it, and only if it has not changed since. */
-  private async shelve(tenant: string): Promise<void> {
+  /** A counter leaves the books only once its row has it, and only if it has not changed since. */
+  private async moveIdle(tenant: string): Promise<void> {
     const { counters } = await this.booksOf(tenant);
-    const idleSince = this.durable.clock.now() - SHELVE_EVERY_MS;
+    const idleSince = this.durable.clock.now() - MOVE_IDLE_EVERY_MS;
     const idle = [...counters].filter(
       ([, { holders, usedAt }]) => holders === 0 && usedAt <= idleSince,
     );
     if (counters.size - idle.length <= this.hotCounters || idle.length === 0)
       this.crowded.delete(tenant);
     if (idle.length === 0) return;
-    await this.shelf.put(tenant, idle);
+    await this.idleCounters.put(tenant, idle);
     await this.submit(tenant, {
-      type: 'shelve',
+      type: 'counters.drop',
       changes: idle.map(([key, { changes }]) => [key, changes]),
     });
   }

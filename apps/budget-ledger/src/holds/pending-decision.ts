@@ -28,7 +28,7 @@ export class PendingDecision {
     return this.books.numbered + 1;
   }
 
-  /** Of a counter that has a share or a line, and so cannot be on the shelf. */
+  /** Of a counter that has a share or a line, and so cannot be idle. */
   counter(key: string): Counter {
     const counter = this.books.counters.get(key);
     if (!counter) throw new Error(`The counter ${key} is in use, and not in the books.`);

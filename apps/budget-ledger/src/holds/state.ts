@@ -72,15 +72,15 @@ interface Callback extends RequestOrigin {
 
 export type SavedBudget = BudgetTerms & { number: number };
 
-/** A tenant's ledger. Closed holds are forgotten and idle counters shelved, so it stays small. */
+/** A tenant's ledger. Closed holds are forgotten and idle counters moved out, so it stays small. */
 export interface Books {
   /** The last number given to a grant, a callback or a budget. */
   numbered: number;
-  /** How often counters have been shelved. */
+  /** How often idle counters have moved out. Stored names say shelf for their rows, and to change one takes a migration. */
   shelvings: number;
   /** The key of its hashes, from before its first hold. */
   secret?: string;
-  /** Whether the shelf may hold counters from before the secret, under their plain ids. */
+  /** Whether idle counters from before the secret may lie under their plain ids. */
   hasPlainShelf?: boolean;
   budgets: PersistentMap<string, SavedBudget>;
   /** The numbers of deleted budgets by what they counted, so that one made again goes on. */

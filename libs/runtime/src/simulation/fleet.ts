@@ -103,17 +103,23 @@ const BOOT = {
     return { agents, runs, threads, index, resumes, schedules, waits: new Waits(runs) };
   },
   ledger({ durable, courier, config }: Process) {
-    const shelf = new IdleCounters(durable);
-    const ledger = new Ledger(durable, config, new PriceList(config, () => null), shelf);
-    // Every idle counter goes to the shelf, which a few runs would otherwise never reach.
+    const idleCounters = new IdleCounters(durable);
+    const ledger = new Ledger(durable, config, new PriceList(config, () => null), idleCounters);
+    // Every idle counter moves to its row, which a few runs would otherwise never reach.
     ledger.hotCounters = 0;
     const events = new BudgetEvents(durable);
     const projection = new SpendProjection(durable, ledger);
-    const erasures = new UserErasures(durable, ledger, shelf, projection, events);
+    const erasures = new UserErasures(durable, ledger, idleCounters, projection, events);
     const consumer = new LedgerConsumer(ledger, events, erasures);
     void courier.consume('ledger', (batch) => consumer.onMessages(batch));
     const spend = new SpendReport(ledger, projection);
-    return { durable, ledger, spend, events, budgets: new Budgets(durable, config, ledger, shelf) };
+    return {
+      durable,
+      ledger,
+      spend,
+      events,
+      budgets: new Budgets(durable, config, ledger, idleCounters),
+    };
   },
   router({ durable, courier, config, providers, settings }: Process) {
     const breakers = new Breakers(durable);
