@@ -14,7 +14,7 @@ export class Corpus {
   readonly catalog: Catalog;
   readonly stored: StoredCorpus;
   private readonly turns = new PQueue({ concurrency: 1 });
-  private index: { of: CorpusIndex; kind: IndexKind; version: number } | undefined;
+  private index: { of: CorpusIndex; kind: IndexKind } | undefined;
 
   constructor(
     private readonly durable: Durable,
@@ -86,22 +86,22 @@ export class Corpus {
   /** Only within a turn. */
   async indexed(): Promise<CorpusIndex> {
     const kind = this.catalog.definition?.index ?? 'built-in';
-    const { embedder } = this.catalog;
+    const { embedder, live } = this.catalog;
     if (this.index?.kind !== kind || this.index.of.embedder !== embedder)
       this.index = {
-        of: new CorpusIndex(this.stored, embedder, this.openVectors(kind)),
+        of: new CorpusIndex(this.stored, live, embedder, this.openVectors(kind)),
         kind,
-        version: 0,
       };
-    if (this.index.version !== this.stored.version || this.index.of.isBehind)
-      await this.index.of.catchUp([...this.catalog.live.values()]);
-    this.index.version = this.stored.version;
+    await this.index.of.catchUp();
     return this.index.of;
   }
 
   private async readOn(): Promise<void> {
     const isFirst = this.stored.version === 0;
-    await this.stored.readOn((change) => this.catalog.apply(change));
+    await this.stored.readOn((change) => {
+      this.catalog.apply(change);
+      if ('id' in change) this.index?.of.stale.add(change.id);
+    });
     // The embedder may be another than when the corpus was last written.
     if (isFirst && this.catalog.unembedded.size > 0)
       await this.stored.setAlarm(this.stored.version, this.durable.clock.now());

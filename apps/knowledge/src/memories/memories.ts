@@ -18,7 +18,7 @@ import type { Version } from '../corpora/catalog.ts';
 import type { Loaded, CorpusIndex } from '../corpora/corpus-index.ts';
 import type { Corpus } from '../corpora/corpus.ts';
 import { labelOfMemories, Corpora } from '../corpora/corpora.ts';
-import { merged } from './likeness.ts';
+import { mergerOf, SHARE_TO_SEARCH } from './likeness.ts';
 import { ranked, relevanceOf } from './ranking.ts';
 
 const MAX_IN_A_SCOPE = 10_000;
@@ -173,13 +173,13 @@ export class Memories {
       ({ score }) => score >= this.config.knowledge.mergeAbove,
     );
     const same = [...index.bySerial.values()].filter((memory) => textOf(memory) === text);
+    const mergedWith = mergerOf(text);
     for (const twin of [
       ...same,
-      ...[...index.byKeywords(text, 20), ...close].map(({ of }) => of),
+      ...[...index.byKeywords(text, 20, SHARE_TO_SEARCH), ...close].map(({ of }) => of),
     ]) {
-      const kept = merged(
+      const kept = mergedWith(
         textOf(twin),
-        text,
         close.some(({ of }) => of === twin),
       );
       if (kept !== undefined) return { twin, kept };

@@ -1,4 +1,4 @@
-import { merged } from './likeness.ts';
+import { mergerOf } from './likeness.ts';
 import { ranked } from './ranking.ts';
 
 const DAY = 24 * 3_600_000;
@@ -43,5 +43,5 @@ it.each([
   ['Writes C++', 'Writes C#', true, undefined],
   ['我喜欢喝茶', '我喜欢喝茶。', false, '我喜欢喝茶。'],
 ])('keeps of %j and %j, when an embedder says %j: %j', (older, newer, isClose, kept) =>
-  expect(merged(older, newer, isClose)).toBe(kept),
+  expect(mergerOf(newer)(older, isClose)).toBe(kept),
 );

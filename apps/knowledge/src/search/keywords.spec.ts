@@ -15,3 +15,11 @@ it.each([
   keywords.remove('broken', text);
   expect(keywords.search(query, 5)).toEqual([]);
 });
+
+it("takes a share of a query's terms, the rarest first, but all of a short one", () => {
+  const keywords = new Keywords();
+  const texts = ['red green blue', 'tea milk rice', 'tea milk rice'];
+  texts.forEach((text, i) => keywords.add(String(i), text));
+  const found = (query) => keywords.search(query, 5, 0.5).length;
+  expect(['tea milk rice red green blue', 'tea red green'].map(found)).toEqual([1, 3]);
+});

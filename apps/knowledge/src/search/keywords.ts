@@ -3,6 +3,7 @@ import { termsOf } from './words.ts';
 
 /** A query scores no more entries than this. Its commonest terms, which say least, are left out. */
 const MAX_POSTINGS = 6000;
+const MIN_TERMS = 3;
 
 export interface Hit {
   key: string;
@@ -26,15 +27,16 @@ export class Keywords {
     this.index.remove({ id: key, text: this.counted(text, -1) });
   }
 
-  search(query: string, limit: number): Hit[] {
+  /** `share` is of the query's terms, of which the rarest are taken. */
+  search(query: string, limit: number, share = 1): Hit[] {
     const countOf = (term: string): number => this.entriesWith.get(term) ?? 0;
     const rarestFirst = [...new Set(termsOf(query))]
       .filter(countOf)
       .sort((a, b) => countOf(a) - countOf(b));
     let postings = 0;
-    const terms = rarestFirst.filter(
-      (term, i) => (postings += countOf(term)) <= MAX_POSTINGS || i === 0,
-    );
+    const terms = rarestFirst
+      .slice(0, Math.max(MIN_TERMS, Math.ceil(share * rarestFirst.length)))
+      .filter((term, i) => (postings += countOf(term)) <= MAX_POSTINGS || i === 0);
     return this.index
       .search(terms.join(' '))
       .slice(0, limit)
