@@ -61,6 +61,13 @@ it('starts a child when it needs one, uses it again, and ends it when idle', asy
   expect(await stopOf('return 1')).toEqual({ kind: 'returned', value: 1 });
 });
 
+it('gives each round of a piece its whole memory, and nothing of the last', async () => {
+  const source = 'globalThis.n ??= 0; globalThis.big = new Uint8Array(4e7); return ++n';
+  for (let round = 0; round < 4; round++)
+    expect(await stopOf(source, { memoryMb: 64 })).toEqual({ kind: 'returned', value: 1 });
+  expect(await stopOf(source, { memoryMb: 16 })).toEqual(failure(/more than 16 MB/));
+});
+
 it('kills a child inside a regular expression, while other code goes on', async () => {
   const endless = stopOf('for (;;);').catch(({ message }) => message);
   const regex = '/^(a+)+$/.test("a".repeat(60) + "!")';

@@ -1,4 +1,4 @@
-// The thread that runs the code. Each job gets a new instance of QuickJS, in a new memory.
+// The thread that runs the code. Each piece of code gets a new instance of QuickJS, in a new memory.
 import { on } from 'node:events';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { Engine } from '../engine/engine.ts';
@@ -12,8 +12,18 @@ const MAX_RESTING_BYTES = 160 * 2 ** 20;
 const port = parentPort as MessagePort;
 const tell = (news: News): void => port.postMessage(news);
 
+let last: { piece: string; engine: Engine } | undefined;
+
+/** A new memory costs more than most replays, so the rounds of one piece share theirs. */
+async function engineFor({ seed, source, memoryMb }: Job): Promise<Engine> {
+  const piece = JSON.stringify([seed, source, memoryMb]);
+  if (last?.piece !== piece || last.engine.hasCrashed)
+    last = { piece, engine: await Engine.load({ memoryMb, stackKb: STACK_KB }) };
+  return last.engine;
+}
+
 async function perform(job: Job): Promise<void> {
-  const engine = await Engine.load({ memoryMb: job.memoryMb, stackKb: STACK_KB });
+  const engine = await engineFor(job);
   tell({ type: 'began' });
   const report = engine.execute(job, {
     onPrint: (text) => tell({ type: 'printed', text }),

@@ -45,11 +45,11 @@ function atFixedTime<Result>(time: number, work: () => Result): Result {
 
 /** An instance of QuickJS in a memory of a fixed size. */
 export class Engine {
+  hasCrashed = false;
   private readonly quickJs: QuickJSWASMModule;
   private readonly globals: string;
   private readonly stackKb: number;
   private onFull: (() => void) | undefined;
-  private hasCrashed = false;
 
   private constructor(quickJs: QuickJSWASMModule, globals: string, stackKb: number) {
     this.quickJs = quickJs;
