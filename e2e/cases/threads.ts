@@ -1,3 +1,5 @@
+import { tool } from '@belay/sdk';
+import { z } from 'zod';
 import { callsThenDone, says } from '../support/provider.ts';
 import { OVER_500, REFUND } from '../support/tenant.ts';
 import { latch, times, until } from '../support/waiting.ts';
@@ -134,6 +136,29 @@ export function threads(test) {
         ['hello', 'hi', 'pay', 'paid', 'done', 'hello'],
         [5, 5],
       ]);
+    });
+
+    test('lets a later run read on in its last 200 large results', async (t) => {
+      const long = tool({
+        name: 'long',
+        input: z.object({ n: z.number() }),
+        run: ({ n }) => String(n).padStart(150),
+      });
+      const model = t.model((request) => {
+        const calls = Array.from({ length: 67 }, (_, n) => ['long', { n }]);
+        if (lastText(request) === 'fetch') return { calls };
+        if (lastText(request) !== 'read') return { text: lastText(request) };
+        const oldest = request.messages.filter(({ role }) => role === 'tool').slice(0, 2);
+        const readOns = oldest.map(({ content }) => JSON.parse(content).readOn);
+        return { calls: readOns.map((readOn) => [readOn.tool, readOn.arguments]) };
+      });
+      const toolResults = { maxCharacters: 101 };
+      t.serve([long]);
+      const agent = await t.agent(model, { tools: [{ name: 'long' }], toolResults });
+      for (const input of ['fetch', 'fetch', 'fetch', 'read']) await t.run(agent, on('a', input));
+      const [first, second] = textsOf(model.requests.at(-1)).slice(-2);
+      expect(first).toContain('No excerpt has it');
+      expect(JSON.parse(second).excerpt).toBe('1'.padStart(49));
     });
 
     test("restores an earlier run's placeholder, and keeps unmasked history from an agent with pii", async (t) => {

@@ -32,6 +32,7 @@ function thread(stored = {}) {
         transcript: EMPTY_TRANSCRIPT,
         step: { at: 'between' },
         spent: NOTHING,
+        excerpts: {},
         vault: KnownValues.of({ ...self.memory.vault, [tokenOf(number)]: `name ${number}` }),
         sent: [tokenOf(number)],
       };

@@ -17,6 +17,9 @@ import { append, EMPTY_TRANSCRIPT } from '../model/transcript.ts';
 import { type ActiveRun, callsOf, type EndedRun, type Ending } from '../state.ts';
 import { LOADED, type LoadedMemory, type ThreadVault, type VaultLink } from './thread-vault.ts';
 
+/** Each later run stores its thread's list again, so only the newest go on. */
+const MAX_EXCERPTS_HANDED_ON = 200;
+
 // What a run takes from its thread, and what it gives back.
 
 const refOf = ({ id, head }: ActiveRun | EndedRun) => ({
@@ -162,10 +165,11 @@ export function handoverOf(run: ActiveRun, ending: Ending): EndedRun['handover']
   };
   const link = linkOf(run, before);
   const vaultRef = link ? { runId: run.id, hash: link.hash } : before.vaultRef;
+  const excerpts = Object.fromEntries(Object.entries(run.excerpts).slice(-MAX_EXCERPTS_HANDED_ON));
   const segments = unsaved.map((segment) => ({ tenant, owner: run.id, ...segment }));
   return {
     number,
-    memory: { ...memory, history, vaultRef, vault: {}, sent: undefined, excerpts: run.excerpts },
+    memory: { ...memory, history, vaultRef, vault: {}, sent: undefined, excerpts },
     blobs: [...segments, blob, ...(link ? [link] : [])],
   };
 }
