@@ -9,6 +9,7 @@ import { Belay, tool } from '@belay/sdk';
 import { Relay } from '@belay/servers';
 import { openMongo } from '@belay/store';
 import { z } from 'zod';
+import { movedBy } from './support/clock.ts';
 import { EMBEDDED, installed } from './support/installations.ts';
 import { useStack } from './support/stack.ts';
 import { newTenant, REFUND, request } from './support/tenant.ts';
@@ -55,7 +56,7 @@ async function onCluster(stack, { services = SERVICES, ...changes }, body) {
     BELAY_HOST: '127.0.0.1',
     PORT: '0',
   });
-  const clock = { ...systemClock, now: () => Date.now() + own.aheadMs };
+  const clock = movedBy(own, systemClock);
   const { adminKey } = stack;
   own.start = (some, more) => startOnCluster(some, { ...settings, adminKey, clock, ...more });
   const runtime = await own.start(services, changes);

@@ -6,6 +6,7 @@ import { clusterSettings } from '@belay/config';
 import { systemClock } from '@belay/durable';
 import { SERVICES } from '@belay/messages';
 import { backUp, startEmbedded, startOnCluster } from '@belay/runtime';
+import { movedBy } from './clock.ts';
 import { CLI, launch } from './processes.ts';
 import { embeddedTopics, kafkaTopics } from './topics.ts';
 
@@ -38,7 +39,7 @@ export const CLUSTER = {
 export const installed = (kind) => async (stack) => {
   let runtime;
   stack.aheadMs = 0;
-  const clock = { ...kind.clock, now: () => Date.now() + stack.aheadMs };
+  const clock = movedBy(stack, kind.clock);
   stack.newPlace = () => kind.newPlace(stack);
   stack.stop = async () => {
     await stack.topics?.close();
