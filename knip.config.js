@@ -12,8 +12,9 @@ export default {
   ignoreIssues: {
     // The build holds these equal to the projects' own, which are judged where they stand.
     'package.json': ['dependencies'],
-    // The benchmark installs its peers outside the checkout.
+    // These install their packages outside the checkout.
     'tools/bench/contenders/*.mjs': ['unlisted'],
+    'e2e/frameworks/*.mjs': ['unlisted'],
     // A pool of threads calls its export by name.
     'libs/runtime/src/simulation/sweeps.ts': ['exports'],
     'libs/work/src/worker-entry.ts': ['exports'],
@@ -22,9 +23,9 @@ export default {
     '.': {
       entry: [
         'examples/{nest,patterns,provider,tutorial}/*.{ts,mjs}',
-        'examples/{night-shift,support-desk}/main.ts',
+        'examples/{night-shift,outside,support-desk}/main.ts',
         'examples/support-desk/{shop-server.mjs,skills/*/scripts/*}',
-        'tools/bench/{bench,model,trial,contenders/*,growth/growth,growth/replicas}.mjs',
+        'tools/bench/{bench,model,trial,contenders/*,gateway/trial,growth/growth,growth/replicas}.mjs',
         'tools/build/*.mjs',
         'tools/generate/generate.mjs',
         'tools/jest/{environment,sequencer}.mjs',
@@ -52,7 +53,7 @@ export default {
       ignoreBinaries: ['prlimit'],
     },
     e2e: {
-      entry: ['*.spec.ts', 'fixtures/make.mjs', 'package/*', 'support/*.mjs'],
+      entry: ['*.spec.ts', 'fixtures/make.mjs', 'frameworks/*.mjs', 'package/*', 'support/*.mjs'],
       ignoreDependencies: [
         '@arethetypeswrong/cli',
         '@modelcontextprotocol/server-everything',

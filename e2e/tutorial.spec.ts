@@ -39,6 +39,14 @@ it.each(readdirSync(TUTORIAL).filter((name) => /^\d\d-/.test(name)))(
   },
 );
 
+it("runs the README's second example offline", async () => {
+  const example = launch([`${ROOT}tools/launcher/example.mjs`, 'outside'], { env: OFFLINE });
+  expect([await example.exited, example.output]).toEqual([
+    0,
+    'refund {"amount":4000} waits for a person, who allows 400.\nWe could refund 400 euros.\n',
+  ]);
+});
+
 it('has a first agent of 20 lines at most', () => {
   expect(readFileSync(FIRST, 'utf8').trimEnd().split('\n').length).toBeLessThanOrEqual(20);
 });

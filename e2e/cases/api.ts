@@ -19,7 +19,7 @@ export function api(test) {
       for (const [method, path] of Object.keys(ROUTES).map((route) => route.split(' '))) {
         for (const key of [undefined, 'wrong']) {
           const { status, body } = await request(stack.url, key, method, path.replace(/:\w+/, 'x'));
-          expect([path, status, body.code]).toEqual([path, 401, 'unauthenticated']);
+          expect([path, status, (body.error ?? body).code]).toEqual([path, 401, 'unauthenticated']);
         }
       }
     });

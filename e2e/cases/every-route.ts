@@ -79,11 +79,13 @@ async function furnish(t) {
     'dead-letters': 'none',
     parked: 'none',
     'mcp-servers': 'none',
+    mcp: 'none',
     memories: memory.id,
     collections: 'theirs',
     experiments: 'theirs',
     files: JSON.parse(photo.output).id,
   };
+  const messages = [{ role: 'user', content: 'own' }];
   const bodies = {
     'POST /v1/tenants': { id: t.id },
     'POST /v1/keys': { name: 'own', roles: ['viewer'] },
@@ -102,6 +104,12 @@ async function furnish(t) {
     'POST /v1/runs/:id/events': { name: 'paid' },
     'POST /v1/runs/:id/answers': { questionId: 'any', answer: 'forged' },
     'POST /v1/mcp': { jsonrpc: '2.0', id: 1, method: 'tools/list' },
+    'POST /v1/mcp/:name': { jsonrpc: '2.0', id: 1, method: 'tools/list' },
+    'POST /openai/v1/chat/completions': { model: agent, messages },
+    'POST /openai/v1/responses': { model: agent, input: messages },
+    'POST /openai/v1/embeddings': { model: agent, input: 'own' },
+    'POST /anthropic/v1/messages': { model: agent, messages },
+    'POST /anthropic/v1/messages/count_tokens': { model: agent, messages },
     'POST /v1/mcp-servers/:name/accept': { tool: 'a.b', digest: '' },
     'POST /v1/memories': { ...scope, text: 'own' },
     'POST /v1/memories/recall': { ...scope, query: '' },
@@ -207,7 +215,7 @@ export function everyRoute(test) {
         if (/:\w+/.test(name) && !/^PUT .*:name$/.test(name))
           expect([name, foreign.status]).toEqual([
             name,
-            /dead-letters|parked|mcp-servers/.test(name) ? 403 : 404,
+            /dead-letters|parked|mcp/.test(name) ? 403 : 404,
           ]);
         // A lease is its own proof, whoever in the tenant shows it.
         if (/heartbeat|settle/.test(name)) continue;

@@ -19,6 +19,9 @@ import { mcpClients } from './mcp-clients.ts';
 import { mcp } from './mcp.ts';
 import { modelRequests } from './model-requests.ts';
 import { models } from './models.ts';
+import { outsideApis } from './outside-apis.ts';
+import { killedOutside, outsideGate } from './outside-gate.ts';
+import { outsideMcp } from './outside-mcp.ts';
 import { pauses } from './pauses.ts';
 import { people } from './people.ts';
 import { pii } from './pii.ts';
@@ -66,6 +69,7 @@ export const ON_REPLICAS = [
   mcp,
   memory,
   retrieval,
+  outsideGate,
 ];
 
 /** These lean on the store's queries, the bus, or the gaps between processes. */
@@ -90,6 +94,7 @@ export const ON_A_PROCESS_EACH = [
   traces,
   modelRequests,
   overload,
+  outsideMcp,
 ];
 
 /** Pure rules or one service decide these, so only `npm run test:full` repeats them on the cluster. */
@@ -115,11 +120,12 @@ export const SAME_ON_BOTH = [
   trials,
   forks,
   policyTests,
+  outsideApis,
 ];
 
 /** For a stack that has `crash()`. */
 export const acrossKills = (test) =>
   sharingCrashes(test, (sharing) => {
-    for (const cases of [crashStory, crashedBudgets, killed]) cases(sharing);
+    for (const cases of [crashStory, crashedBudgets, killed, killedOutside]) cases(sharing);
     crashedWebhooks(withScheduleTicking(sharing));
   });

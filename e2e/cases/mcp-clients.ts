@@ -2,7 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { says } from '../support/provider.ts';
 import { OVER_500 } from '../support/tenant.ts';
 
-async function connect(stack, key, { query = '', ...options } = {}) {
+export async function connect(stack, key, { query = '', ...options } = {}) {
   const client = new Client({ name: 'test', version: '1' }, options);
   const errors = [];
   client.onerror = (error) => errors.push(error);

@@ -9,7 +9,7 @@ export const MCP_TOKEN = 'mcp-secret-0123456789';
 export const EVERYTHING = `${ROOT}node_modules/@modelcontextprotocol/server-everything/dist/index.js`;
 export const ODD_NAMES = ['a.b', 'a_b', 'a b', 'a+b', 'x'.repeat(100), 'y'.repeat(200)];
 
-const COUNT = 21;
+const COUNT = 25;
 const PAGE = 4;
 const plain = (name) => ({ name, inputSchema: { type: 'object' } });
 export const text = (said) => ({ content: [{ type: 'text', text: said }] });

@@ -29,7 +29,7 @@ export function answerFaults(route, { status, type, body, text }) {
   const response =
     status < 400
       ? ['paths', path, method.toLowerCase(), 'responses', status]
-      : ['components', 'responses', 'Problem'];
+      : ['components', 'responses', path.startsWith('/v1/') ? 'Problem' : 'VendorError'];
   const schema = ['openapi.json', ...response, 'content', type.split(';')[0], 'schema'];
   return faultsBy(schema, body ?? text);
 }

@@ -7,10 +7,11 @@ import { skillsOf } from './agents/tools/skill-tools.ts';
 import { CoreModule } from './core/core.module.ts';
 import { LabModule } from './lab/lab.module.ts';
 import { OperationsModule } from './operations/operations.module.ts';
+import { OutsideModule } from './outside/outside.module.ts';
 
 const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'config' } } as const;
 
-@Module({ imports: [AgentsModule, CoreModule, LabModule, OperationsModule] })
+@Module({ imports: [AgentsModule, CoreModule, OutsideModule, LabModule, OperationsModule] })
 export class OrchestratorModule implements OnModuleInit {
   constructor(
     private readonly config: Config,

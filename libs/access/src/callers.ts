@@ -73,13 +73,14 @@ export class Callers {
       return { tenant: DEFAULT_TENANT, actor, roles: ['admin'], groups: [] };
     }
     if (own?.hash !== hash) return undefined;
-    const { tenant, name, roles, groups, agents, tools, requestsPerSecond } = own as KeyRow;
+    const { tenant, name, roles, groups, agents, tools, mcpServers, requestsPerSecond } =
+      own as KeyRow;
     const { revokedAt, expiresAt } = own as KeyRow;
     if (revokedAt) throw unauthenticated('This key is revoked. Ask an admin for a new one.');
     if (expiresAt && Date.parse(expiresAt) <= this.now())
       throw unauthenticated('This key has expired. Ask an admin for a new one.');
     const actor = { name, via: 'key', keyId: id } as const;
-    return { tenant, actor, roles, groups, agents, tools, requestsPerSecond };
+    return { tenant, actor, roles, groups, agents, tools, mcpServers, requestsPerSecond };
   }
 
   private async bearerOf(token: string): Promise<Caller> {

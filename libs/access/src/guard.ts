@@ -1,4 +1,4 @@
-import type { ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { Config } from '@belay/config';
 import type { Durable } from '@belay/durable';
 import { BelayError, type Caller, OPEN_ROUTES, type Route, ROUTES } from '@belay/messages';
@@ -8,6 +8,15 @@ import { Callers } from './callers.ts';
 import { Rates } from './rates.ts';
 
 const RECHECK_MS = 1000;
+
+export function credentialOf({
+  authorization = '',
+  'x-api-key': key,
+}: IncomingHttpHeaders): string {
+  const [, credential = key?.toString()] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
+  if (credential) return credential;
+  throw new BelayError('unauthenticated', 'Send the header "Authorization: Bearer KEY".');
+}
 
 function authorise({ roles, servesHeldKeys }: Route, caller: Caller): void {
   const held = caller.actor.via === 'operator' ? ['operator', ...caller.roles] : caller.roles;
@@ -54,14 +63,8 @@ export class AccessGuard implements CanActivate {
     return true;
   }
 
-  async identify({
-    authorization = '',
-    'belay-tenant': tenant,
-  }: FastifyRequest['headers']): Promise<Caller> {
-    const [, credential] = /^Bearer +(\S+)$/i.exec(authorization) ?? [];
-    if (!credential)
-      throw new BelayError('unauthenticated', 'Send the header "Authorization: Bearer KEY".');
-    return this.callers.identify(credential, tenant?.toString());
+  async identify(headers: IncomingHttpHeaders): Promise<Caller> {
+    return this.callers.identify(credentialOf(headers), headers['belay-tenant']?.toString());
   }
 
   /** A long poll or an event stream would otherwise outlive its key. */

@@ -1,5 +1,5 @@
 export { ActorOf, CallerOf, Tenant } from './decorators.ts';
-export { AccessGuard } from './guard.ts';
+export { AccessGuard, credentialOf } from './guard.ts';
 export { requireAgent, requireTools, seesAgent } from './holding.ts';
 export { hashOf, keyRowOf, KEYS, OPERATOR_ROW, tenantRowOf, TENANTS } from './key-rows.ts';
 export type { KeyRow, OperatorRow } from './key-rows.ts';

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path';
-import { parseWith, suggest } from '@belay/messages';
+import { type ModelApi, parseWith, suggest } from '@belay/messages';
 import { ConfigError } from './errors.ts';
 import type { Issuer, Webhook } from './integrations.ts';
 import { type McpServerSettings, secretVariablesOf } from './mcp-servers.ts';
@@ -17,6 +17,15 @@ import { readYaml } from './yaml-file.ts';
 
 export type RemoteModel = Endpoint & { model: string };
 export type ModelSettings = RemoteModel | ModuleModel | ScriptedModel;
+
+export function apiOf({ api, provider, baseUrl }: RemoteModel): ModelApi {
+  // Azure's older addresses, which name one deployment, have no Responses.
+  const isOldAzure = provider === 'azure' && baseUrl?.includes('/deployments/');
+  return api ?? (isOldAzure ? 'chat' : VENDORS[provider].api);
+}
+
+export const hasStructuredOutput = ({ structuredOutput, provider }: RemoteModel): boolean =>
+  structuredOutput ?? VENDORS[provider].structuredOutput;
 
 interface Options {
   /** On a laptop the operator is the agent's author, so a reference needs no entry. */
@@ -88,6 +97,7 @@ export class Config {
   readonly consoleUrl: string | undefined;
   readonly traces: ConfigFile['traces'] & { folder: string };
   readonly unclaimedAfterSeconds: number;
+  readonly outside: ConfigFile['outside'];
   readonly quotas: ConfigFile['quotas'];
   /** The model that `auto` was chosen to stand for, unless the file declares it. */
   readonly autoName: string | undefined;
@@ -142,6 +152,7 @@ export class Config {
     this.consoleUrl = file.consoleUrl;
     this.traces = { ...file.traces, ...(isForTest && { exporters: [] }), folder };
     this.unclaimedAfterSeconds = file.unclaimedAfterSeconds;
+    this.outside = file.outside;
     this.quotas = file.quotas;
   }
 

@@ -7,7 +7,13 @@ export {
   urlVariableOf,
 } from './environment.ts';
 export { findAgentFiles, isModule, readAgentFiles } from './agent-files.ts';
-export { Config, type ModelSettings, type RemoteModel } from './config.ts';
+export {
+  apiOf,
+  Config,
+  hasStructuredOutput,
+  type ModelSettings,
+  type RemoteModel,
+} from './config.ts';
 export type { Issuer, Webhook } from './integrations.ts';
 export type { KafkaSecurity } from './kafka-security.ts';
 export { importFrom, importModule, loadModule } from './load-module.ts';

@@ -6,6 +6,7 @@ import {
   JsonObject,
   McpServerName,
   ModelName,
+  NamePattern,
   OWN_STRATEGIES,
   Price,
   ToolName,
@@ -175,6 +176,15 @@ const Quotas = closedObject({
   runningRuns: z.int().positive().default(10_000).describe('For each tenant.'),
 });
 
+const Outside = closedObject({
+  allow: z
+    .array(NamePattern)
+    .default([])
+    .describe(
+      'Fields and types of tools that an outside agent may send, though they pass caps or the gate.',
+    ),
+});
+
 export const ConfigFile = closedObject({
   models: section(
     z.record(
@@ -215,6 +225,7 @@ export const ConfigFile = closedObject({
     .describe('Where people reach the gateway. Webhooks link to it.'),
   traces: section(TraceSettings, TraceSettings.parse({})),
   unclaimedAfterSeconds: seconds.default(60),
+  outside: section(Outside, Outside.parse({})),
   quotas: section(Quotas, Quotas.parse({})),
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

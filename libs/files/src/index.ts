@@ -1,3 +1,4 @@
 export { FileError } from './file-error.ts';
 export { Files, hasFiles, type Taken } from './files.ts';
 export { PdfReader } from './pdf.ts';
+export { TOKENS_OF_AN_IMAGE } from './inspect.ts';

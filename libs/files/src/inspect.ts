@@ -10,7 +10,7 @@ const MAX_PIXELS_ON_A_SIDE = 8000;
 const MAX_PAGES = 100;
 
 // For a hold. Hosted models scale an image down, and open ones may count each patch of it.
-const TOKENS_OF_AN_IMAGE = 5000;
+export const TOKENS_OF_AN_IMAGE = 5000;
 const PATCH_PIXELS = 28;
 const MAX_PATCHES = 16_384;
 

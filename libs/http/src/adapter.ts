@@ -1,4 +1,4 @@
-import { type LongIntegers, MAX_SETTLE_BYTES, parseJson } from '@belay/messages';
+import { type LongIntegers, MAX_SETTLE_BYTES, parseJson, vendorOf } from '@belay/messages';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { MAX_REQUEST_BYTES, sendProblem } from './problems.ts';
@@ -9,12 +9,13 @@ const SETTLE_FRAMING_BYTES = 2 ** 20;
 const SETTLE = '/v1/tool-calls/settle';
 /** A larger settle reaches its handler as bytes, since parsing it would block the event loop. */
 const MAX_PARSED_SETTLE = 2 ** 19;
-const LONG_INTEGERS: Record<string, LongIntegers> = {
+
+function longIntegersOf(url: string): LongIntegers {
   // The effect has happened, so its result must get through.
-  [SETTLE]: 'quote',
+  if (url === SETTLE) return 'quote';
   // Generated schemas hold the bounds of a 64-bit integer.
-  '/v1/agents/:name': 'round',
-};
+  return url === '/v1/agents/:name' || vendorOf(url) ? 'round' : 'refuse';
+}
 
 /** zod checks every request, so Fastify need not load the 300 modules of its own compilers. */
 function noSchemas(): never {
@@ -51,7 +52,7 @@ export function createHttpAdapter(): FastifyAdapter {
     { parseAs: 'buffer' },
     async ({ routeOptions: { url = '' } }: FastifyRequest, body: Buffer) => {
       if (url === SETTLE && body.length > MAX_PARSED_SETTLE) return body;
-      return body.length === 0 ? undefined : parseJson(body, LONG_INTEGERS[url]);
+      return body.length === 0 ? undefined : parseJson(body, longIntegersOf(url));
     },
   );
   return adapter;

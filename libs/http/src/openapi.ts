@@ -1,4 +1,11 @@
-import { type TextType, type Route, ROUTES, STATUS_OF_ERROR } from '@belay/messages';
+import {
+  type TextType,
+  type Route,
+  ROUTES,
+  STATUS_OF_ERROR,
+  VendorError,
+  vendorOf,
+} from '@belay/messages';
 import { z } from 'zod';
 import { SharedSchemas } from './shared-schemas.ts';
 
@@ -30,8 +37,12 @@ const KEYLESS: Record<string, Described> = {
   },
 };
 
-const HEADERS: Record<NonNullable<Route['header']> | 'Belay-Tenant', string> = {
+const HEADERS: Record<NonNullable<Route['headers']>[number] | 'Belay-Tenant', string> = {
   'Belay-Tenant': "For the operator's key: the tenant to act in.",
+  'Belay-User': 'Whom the run is for.',
+  'Belay-Labels': "The run's labels, as a JSON object or as `team=support,channel=mail`.",
+  'Belay-Run': 'The run that this request continues, or the name of a new one.',
+  'Belay-Wait': 'The most seconds to wait for an approval, a pause or an outage. Default: 240.',
   traceparent: 'The W3C trace context that the run continues.',
   'Last-Event-ID': 'The seq after which a live stream resumes.',
 };
@@ -68,13 +79,15 @@ function parametersOf(path: string, { query }: Described, schemas: SharedSchemas
 }
 
 function operationOf(name: string, route: Described, schemas: SharedSchemas): object {
-  const { id, summary, service, roles, header, body, example, answer, only, also, creates } = route;
+  const { id, summary, service, roles, body, example, answer, only, also, creates } = route;
   const text = only ?? also;
+  const isVendors = vendorOf(name.replace(/^\w+ /, ''));
+  const description = text && (isVendors ? "The vendor's own events." : TEXTS[text]);
   const content = {
     ...(!only && { 'application/json': { schema: schemas.of(answer, 'output') } }),
-    ...(text && { [text]: { schema: { type: 'string', description: TEXTS[text] } } }),
+    ...(text && { [text]: { schema: { type: 'string', description } } }),
   };
-  const headers = [header ?? [], roles ? 'Belay-Tenant' : []].flat();
+  const headers = [route.headers ?? [], roles ? 'Belay-Tenant' : []].flat();
   return {
     operationId: id,
     summary,
@@ -95,7 +108,7 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
     responses: {
       200: { description: 'Success.', content },
       201: creates && { description: 'Made by this request.', content },
-      default: { $ref: '#/components/responses/Problem' },
+      default: { $ref: `#/components/responses/${isVendors ? 'VendorError' : 'Problem'}` },
     },
   };
 }
@@ -108,6 +121,7 @@ export function openApiDocument(): object {
     (paths[path] ??= {})[method.toLowerCase()] = operationOf(name, route, shared);
   }
   const problem = { 'application/problem+json': { schema: shared.of(Problem, 'output') } };
+  const ofVendor = { 'application/json': { schema: shared.of(VendorError, 'output') } };
   const parameters = Object.entries(HEADERS).map(([name, description]) => [
     name,
     { name, in: 'header', description, schema: { type: 'string' } },
@@ -131,7 +145,10 @@ export function openApiDocument(): object {
         },
       },
       parameters: Object.fromEntries(parameters),
-      responses: { Problem: { description: 'An RFC 9457 problem.', content: problem } },
+      responses: {
+        Problem: { description: 'An RFC 9457 problem.', content: problem },
+        VendorError: { description: "An error in the vendor's shape.", content: ofVendor },
+      },
       schemas,
     },
   }));

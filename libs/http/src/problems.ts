@@ -1,8 +1,15 @@
 import { STATUS_CODES } from 'node:http';
-import { BelayError, MAX_SETTLE_BYTES, messageOf, STATUS_OF_ERROR } from '@belay/messages';
+import {
+  BelayError,
+  MAX_SETTLE_BYTES,
+  messageOf,
+  STATUS_OF_ERROR,
+  vendorOf,
+} from '@belay/messages';
 import type { Log } from '@belay/telemetry';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { type Failure, sendVendorError } from './vendor-errors.ts';
 
 const MB = 2 ** 20;
 export const MAX_REQUEST_BYTES = 8 * MB;
@@ -24,14 +31,30 @@ function asBelayError(error: unknown): BelayError {
   return new BelayError('internal', 'Belay could not serve this request. The cause is in its log.');
 }
 
-/** Answers with an RFC 9457 problem document. */
+/** The vendors say 400 of any request that is wrong. */
+export function failureOf(error: unknown): Failure {
+  const { code, message, errors } = asBelayError(error);
+  const status = code === 'validation_failed' ? 400 : STATUS_OF_ERROR[code];
+  const isPassing = code === 'too_many_requests' || status >= 500;
+  return {
+    status,
+    code,
+    message,
+    param: errors?.[0]?.path,
+    retryAfterSeconds: isPassing ? 1 : undefined,
+  };
+}
+
+/** Answers with an RFC 9457 problem document, or on a vendor's route in that vendor's shape. */
 export function sendProblem(reply: FastifyReply, error: unknown): void {
   const { code, message: detail, errors } = asBelayError(error);
   const status = STATUS_OF_ERROR[code];
   if (code === 'unauthenticated') reply.header('www-authenticate', 'Bearer');
-  if (code === 'too_many_requests') reply.header('retry-after', '1');
   // Fastify would hang up, and a client that is still sending would see a reset and no answer.
   if (code === 'too_large') reply.removeHeader('connection');
+  const vendor = vendorOf(reply.request.url);
+  if (vendor) return sendVendorError(reply, vendor, failureOf(error));
+  if (code === 'too_many_requests') reply.header('retry-after', '1');
   void reply
     .status(status)
     .type('application/problem+json')
@@ -56,7 +79,7 @@ export class ProblemFilter implements ExceptionFilter {
     }
     if (reply.raw.headersSent) reply.raw.destroy();
     // That is how MCP says that a server has no standing stream and no sessions to end.
-    else if (method !== 'POST' && /^\/v1\/mcp(\?|$)/.test(url))
+    else if (method !== 'POST' && /^\/v1\/mcp([/?]|$)/.test(url))
       void reply.status(405).header('allow', 'POST').send();
     else sendProblem(reply, this.isStoreFault(err) ? storeIsDown() : err);
   }

@@ -2,11 +2,11 @@ import type { SlowWork } from '@belay/telemetry';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 
 const PROBES = ['/healthz', '/readyz'];
-const WAITING_ROUTES = ['/v1/tool-calls/claim', '/v1/mcp'];
+const WAITING_ROUTES = /^\/(v1\/tool-calls\/claim|v1\/mcp(\/|$)|openai\/|anthropic\/)/;
 
 function isMeantToWait({ routeOptions: { url = '' }, query, headers }: FastifyRequest): boolean {
   return (
-    WAITING_ROUTES.includes(url) ||
+    WAITING_ROUTES.test(url) ||
     Number((query as { wait?: string }).wait) > 0 ||
     Boolean(headers.accept?.includes('text/event-stream'))
   );

@@ -7,6 +7,7 @@ import {
   type Requirement,
   type RuleTrial,
   type RunFacts,
+  type ToolOutcome,
 } from '@belay/messages';
 import { tryCondition } from './cel.ts';
 import { matchesGlob } from './linear-pattern.ts';
@@ -117,6 +118,21 @@ export function applyPolicies(
     .filter(({ id }, i, all) => all.findIndex((other) => other.id === id) === i);
   if (by.length > 0) return { action: 'require_approval', rules: by.map(({ rule }) => rule), by };
   return { action: 'allow', rules: rulings.flatMap(({ rules }) => rules) };
+}
+
+/** What the tenant's present rules have against a call that passed the gate earlier, if anything. */
+export function objectionOfTenant(
+  rules: PolicyRule[],
+  proposal: Proposal,
+  approved: Requirement[],
+): ToolOutcome | undefined {
+  const ruling = applyPolicies({ tenant: rules, agent: [] }, proposal);
+  if (ruling.action === 'allow') return undefined;
+  if (ruling.action === 'deny')
+    return { kind: 'refused', code: 'denied', rule: ruling.rules.join(), message: ruling.reason };
+  const ids = approved.map(({ id }) => id);
+  const by = ruling.by.filter((requirement) => !isMet(requirement, ids));
+  return by.length > 0 ? { kind: 'needs_approval', by } : undefined;
 }
 
 /** What each rule made of a call. For people: an error's detail may quote the run's context. */

@@ -95,6 +95,11 @@ export class Belay extends Api implements AsyncDisposable {
     this.notice = onNotice;
   }
 
+  /** Where other clients reach this Belay. A runtime inside this program takes a free port. */
+  url(): Promise<string> {
+    return this.transport.url();
+  }
+
   /** Makes agents live, and serves their tools until `close()`. Runs that wait for those tools go on. */
   async serve(...given: (Agent | AgentClass)[]): Promise<void> {
     const agents = given.flatMap((one) => (typeof one === 'function' ? agentsOf(one) : one));

@@ -81,6 +81,10 @@ export class Transport {
     return this.exchange(route, request, jsonIn<AnswerOf<Name>>);
   }
 
+  async url(): Promise<string> {
+    return (await this.connect()).url;
+  }
+
   /** For an answer that is read as it comes. */
   open(route: RouteName, request: Request): Promise<ReadableStream<Uint8Array>> {
     return this.exchange(route, request, async ({ body }) =>

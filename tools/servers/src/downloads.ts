@@ -83,3 +83,14 @@ export async function fromNpm(
   );
   return join(folder, 'node_modules');
 }
+
+/** A folder for PYTHONPATH. */
+export function fromPypi(name: string, version: string): Promise<string> {
+  return cached(`python-${name}-${version}`, (folder) =>
+    runProgram(
+      'python3',
+      ['-m', 'pip', 'install', '--quiet', '--target', folder, `${name}==${version}`],
+      'Python 3.10 or later, with pip',
+    ),
+  );
+}

@@ -9,6 +9,7 @@ interface CreateOptions {
   group?: string[];
   agent?: string[];
   tool?: string[];
+  mcpServer?: string[];
   expires?: string;
   rate?: number;
 }
@@ -35,7 +36,13 @@ export const list = connected(async ({ belay, terminal }, options: PageOptions) 
 export const create = connected(
   async ({ belay, terminal }, options: CreateOptions, name: string) => {
     const { role: roles, group: groups, agent: agents, tool: tools, expires: expiresAt } = options;
-    const bounds = { agents, tools, expiresAt, requestsPerSecond: options.rate };
+    const bounds = {
+      agents,
+      tools,
+      mcpServers: options.mcpServer,
+      expiresAt,
+      requestsPerSecond: options.rate,
+    };
     const made = await belay.createKey({ name, roles, groups, ...bounds });
     terminal.answer(made, () => terminal.print(made.key));
     terminal.hint(`Keep it now, since it is never shown again. Its id is ${made.id}.`);

@@ -92,6 +92,7 @@ function addKeys(program: Command, terminal: Terminal): void {
     .option('--group <group>', "an approver's group (repeatable)", repeated)
     .option('--agent <pattern>', 'hold it to these agents (repeatable)', repeated)
     .option('--tool <pattern>', 'hold a worker to these tools (repeatable)', repeated)
+    .option('--mcp-server <pattern>', 'let it reach these MCP servers (repeatable)', repeated)
     .option('--rate <count>', 'the most requests a second', whole)
     .option('--expires <time>', 'such as 2027-01-31');
   connected('revoke <id>', 'revoke a key', 'revoke');

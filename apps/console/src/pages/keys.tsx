@@ -22,7 +22,8 @@ const ROLES: Record<Role, string> = {
 function NewKeyForm({ onMade }: { onMade(key: NewKey): void }): ReactNode {
   async function make({ word, list }: Filled): Promise<void> {
     const [roles = [], groups, agents, tools] = ['roles', 'groups', 'agents', 'tools'].map(list);
-    const body = { name: word('name'), roles, groups, agents, tools, expiresAt: word('expiresAt') };
+    const bounds = { agents, tools, mcpServers: list('mcpServers'), expiresAt: word('expiresAt') };
+    const body = { name: word('name'), roles, groups, ...bounds };
     onMade(await postOnce('/v1/keys', body, 'requestId'));
   }
   return (
@@ -41,6 +42,11 @@ function NewKeyForm({ onMade }: { onMade(key: NewKey): void }): ReactNode {
       />
       <NamesField kind="agent" label="Only these agents" name="agents" />
       <NamesField kind="tool" label="Only these tools" name="tools" hint="For a worker." />
+      <Field
+        label="MCP servers"
+        name="mcpServers"
+        hint="Those that a caller reaches through the gate. Put commas between them."
+      />
       <Field label="Expires" name="expiresAt" type="date" />
     </Action>
   );

@@ -1,4 +1,5 @@
-import { ActorOf, CallerOf, Tenant } from '@belay/access';
+import type { IncomingHttpHeaders } from 'node:http';
+import { ActorOf, CallerOf, credentialOf, Tenant } from '@belay/access';
 import { idOf, Serves } from '@belay/http';
 import type {
   Actor,
@@ -36,10 +37,10 @@ export class AccessController {
   @Serves('POST /v1/keys')
   createKey(
     @CallerOf() { tenant, actor }: Caller,
-    @Headers('authorization') authorization: string,
+    @Headers() headers: IncomingHttpHeaders,
     @Body() { requestId, ...terms }: KeyRequest,
   ): Promise<NewKey> {
-    const key = requestId && secretFor(authorization, tenant, requestId);
+    const key = requestId && secretFor(credentialOf(headers), tenant, requestId);
     return this.keys.create(tenant, terms, actor, key);
   }
 

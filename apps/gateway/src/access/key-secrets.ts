@@ -10,7 +10,6 @@ export const randomSecret = (): string => secretOf(randomBytes(BYTES));
  * A repeated request must get the same secret, which is stored nowhere. So it derives from two
  * things that only its maker has, and that are not stored either: the credential and the request's id.
  */
-export function secretFor(authorization: string, tenant: string, requestId: string): string {
-  const credential = authorization.replace(/^Bearer +/i, '');
+export function secretFor(credential: string, tenant: string, requestId: string): string {
   return secretOf(createHmac('sha256', credential).update(`key ${tenant} ${requestId}`).digest());
 }

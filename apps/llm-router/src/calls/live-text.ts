@@ -1,6 +1,13 @@
 import { Bus, type Consumer } from '@belay/bus';
 import { Durable } from '@belay/durable';
-import { parseBroadcast, type TextDeltas, Viewers, VIEWERS_EVERY_MS } from '@belay/messages';
+import {
+  parseBroadcast,
+  type TextDeltas,
+  type Thought,
+  thoughtsIdOf,
+  Viewers,
+  VIEWERS_EVERY_MS,
+} from '@belay/messages';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 
 const GATHER_MS = 30;
@@ -17,7 +24,8 @@ interface Speech {
 /** Broadcasts what models are saying, for the runs that somebody is watching. Nothing is stored. */
 @Injectable()
 export class LiveText implements OnModuleInit, OnModuleDestroy {
-  private readonly speeches = new Map<string, Speech>();
+  /** By run: the reasoning and the text of its open call. */
+  private readonly speeches = new Map<string, Speech[]>();
   private readonly watchedUntil = new Map<string, number>();
   private readonly unsent = new Set<Speech>();
   private listener: Consumer | undefined;
@@ -37,9 +45,10 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
       const { runs = [], fromStart = false } = parseBroadcast(Viewers, text) ?? {};
       for (const run of runs) {
         this.watchedUntil.set(run, this.durable.clock.steady() + 3 * VIEWERS_EVERY_MS);
-        const speech = this.speeches.get(run);
-        if (speech && fromStart) speech.sent = 0;
-        if (speech) this.offer(speech);
+        for (const speech of this.speeches.get(run) ?? []) {
+          if (fromStart) speech.sent = 0;
+          this.offer(speech);
+        }
       }
     });
   }
@@ -49,21 +58,34 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
   }
 
   /** `run` is `TENANT/RUN`. What is unsent at the end reaches its readers from the journal. */
-  begin(run: string, id: string): { say(text: string): void; end(): void } {
-    const speech = { run, id, text: '', sent: 0 };
-    this.speeches.set(run, speech);
+  begin(
+    run: string,
+    id: string,
+  ): { say(text: string): void; think(thought: Thought): void; end(): void } {
+    const [thoughts, words] = [thoughtsIdOf(id), id].map((id) => ({
+      run,
+      id,
+      text: '',
+      sent: 0,
+    })) as [Speech, Speech];
+    const both = [thoughts, words];
+    this.speeches.set(run, both);
+    const add = (speech: Speech, text: string): void => {
+      speech.text += text;
+      this.offer(speech);
+    };
     return {
-      say: (text) => {
-        speech.text += text;
-        this.offer(speech);
-      },
-      end: () => void (this.speeches.get(run) === speech && this.speeches.delete(run)),
+      say: (text) => add(words, text),
+      think: (thought) => add(thoughts, `${JSON.stringify(thought)}\n`),
+      end: () => void (this.speeches.get(run) === both && this.speeches.delete(run)),
     };
   }
 
   private offer(speech: Speech): void {
     if (speech.sent === speech.text.length || !this.watchedUntil.has(speech.run)) return;
-    if (this.unsent.size === 0) this.durable.clock.after(GATHER_MS, () => this.flush());
+    // A reader waits for the first word, and not for the next.
+    if (speech.sent === 0 && !this.unsent.has(speech)) this.durable.clock.soon(() => this.flush());
+    else if (this.unsent.size === 0) this.durable.clock.after(GATHER_MS, () => this.flush());
     this.unsent.add(speech);
   }
 

@@ -311,8 +311,9 @@ export class ModelCalls {
       embed: call.embed,
     };
     const onText = (text: string): void => speech?.say(text);
+    const onThought = call.view && speech?.think;
     return this.chain
-      .call({ tenant, call, grant, prompt, signal: controller.signal, onText, risk })
+      .call({ tenant, call, grant, prompt, signal: controller.signal, onText, onThought, risk })
       .finally(() => speech?.end());
   }
 

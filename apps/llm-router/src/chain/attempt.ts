@@ -2,6 +2,7 @@ import type { Traffic } from '@belay/config';
 import type { Clock } from '@belay/durable';
 import {
   type Completion,
+  type Listener,
   type Prompt,
   type Provider,
   ProviderFailure,
@@ -20,6 +21,7 @@ export interface Terms {
   /** Aborts when the run withdraws the call. */
   signal: AbortSignal;
   onText(text: string): void;
+  onThought?: Listener['onThought'];
   room: ReplyRoom;
   /** Hears how long the reply was left unread for want of room. No deadline counts that time. */
   onWaited(ms: number): void;
@@ -39,7 +41,7 @@ export async function attempt(
   provider: Provider,
   prompt: Prompt,
   clock: Clock,
-  { deadlines, activeMsLeft, signal, onText, room, onWaited }: Terms,
+  { deadlines, activeMsLeft, signal, onText, onThought, room, onWaited }: Terms,
 ): Promise<Completion | ProviderFailure | Stopped> {
   const { timeoutSeconds, firstTokenSeconds, idleSeconds, stream = true } = deadlines;
   const controller = new AbortController();
@@ -101,6 +103,7 @@ export async function attempt(
       signal: controller.signal,
       onWork,
       onBytes,
+      onThought,
       onThinking: () => void ([heardAt, isThinking] = [clock.steady(), true]),
       onText(text) {
         onWork(text);

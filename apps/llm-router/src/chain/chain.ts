@@ -19,7 +19,7 @@ import { Breakers } from '../breaker/breakers.ts';
 import type { CallResult } from '../calls/state.ts';
 import { partOfHeap } from '../heap.ts';
 import { whyEmpty } from '../providers/endings.ts';
-import { type Prompt, ProviderFailure } from '../providers/provider.ts';
+import { type Listener, type Prompt, ProviderFailure } from '../providers/provider.ts';
 import { Providers } from '../providers/providers.ts';
 import { ModelQueues } from '../queue/model-queues.ts';
 import { hasLimits } from '../queue/slots-machine.ts';
@@ -43,6 +43,7 @@ export interface ChainRequest extends Granted {
   /** Aborts when the run withdraws the call. */
   signal: AbortSignal;
   onText(text: string): void;
+  onThought?: Listener['onThought'];
   /** Stores what a crash would cost from now on (nothing, while the call only waits), and how far the chain has got. */
   risk(charge: Charge | null, passed: TimedAttempt[]): Promise<void>;
 }
@@ -250,7 +251,7 @@ export class Chain {
     admission: Admission,
   ): Promise<Step> {
     const { clock } = this.durable;
-    const { call, prompt, signal, onText, index, room } = request;
+    const { call, prompt, signal, onText, onThought, index, room } = request;
     const provider = await this.providers.of(admission.model, settings);
     const loss = chargeOfLoss(request, index);
     await request.risk(loss, request.passed);
@@ -262,7 +263,7 @@ export class Chain {
     let waitedMs = 0;
     const onWaited = (ms: number): void => void (waitedMs += ms);
     const { activeMsLeft } = call;
-    const terms = { deadlines: settings, activeMsLeft, signal, onText, room, onWaited };
+    const terms = { deadlines: settings, activeMsLeft, signal, onText, onThought, room, onWaited };
     const result = await attempt(provider, fittedTo(settings, prompt), clock, terms);
     const activeMs = clock.steady() - since - waitedMs;
     const tried = (how: ModelAttempt['result'], detail?: string): Step['tried'] => ({
@@ -304,8 +305,8 @@ export class Chain {
               tier,
             )
           : undefined;
-      // A script says what it was told to, and a run can do without a summary or an opinion.
-      const mayBeEmpty = settings.provider === 'scripted' || call.aside;
+      // A script says what it was told to, a run can do without an aside, and an outside agent judges for itself.
+      const mayBeEmpty = settings.provider === 'scripted' || (call.aside ?? call.view);
       const why = !mayBeEmpty && whyEmpty(answer, prompt.maxOutputTokens);
       if (why) return unusable(why, usage, price);
       const charge = chargeOfAnswer(request, index, usage, price);

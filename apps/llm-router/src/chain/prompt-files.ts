@@ -21,7 +21,8 @@ export class PromptFiles {
     prompt: Prompt,
   ): Promise<{ prompt: Prompt; bytes: number } | undefined> {
     let bytes = 0;
-    for (const { id } of prompt.entries.flatMap(filesOf)) bytes += await this.sizeOf(tenant, id);
+    for (const { id, url } of prompt.entries.flatMap(filesOf))
+      bytes += url ? 0 : await this.sizeOf(tenant, id);
     if (bytes <= MAX_FILES_MB * 2 ** 20) return { prompt, bytes };
     const lighter = withFewerOldFiles(prompt);
     return lighter && this.weighed(tenant, lighter);
@@ -35,6 +36,7 @@ export class PromptFiles {
   private async withBytes(tenant: string, entry: TranscriptEntry): Promise<TranscriptEntry> {
     if (!('files' in entry) || !entry.files) return entry;
     const found = entry.files.map(async (file) => {
+      if (file.url) return [file];
       const content = await this.files.read(tenant, file.id);
       return content ? [{ ...file, data: content.data }] : [];
     });

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { type Listener, ProviderFailure } from './provider.ts';
 import { ReplyBody } from './reply-body.ts';
 import { responseTo } from './transport.ts';
-import { type Reply, Tokens } from './wire.ts';
+import { type Reply, type Request, Tokens } from './wire.ts';
 
 const Embeddings = z.object({
   data: z.array(z.object({ index: z.int().default(0), embedding: z.array(z.number()).min(1) })),
@@ -14,11 +14,18 @@ const Embeddings = z.object({
 export async function embed(
   client: OpenAI,
   model: string,
-  input: string[],
+  { embed: texts = [], client: asked }: Request,
   listener: Listener,
 ): Promise<Reply> {
+  const input =
+    asked?.embeds === 'tokens' ? texts.map((one) => JSON.parse(one) as number[]) : texts;
   // Not every compatible server knows base64.
-  const body: OpenAI.EmbeddingCreateParams = { model, input, encoding_format: 'float' };
+  const body: OpenAI.EmbeddingCreateParams = {
+    ...asked?.verbatim?.fields,
+    model,
+    input,
+    encoding_format: 'float',
+  };
   const answer = await responseTo(client.embeddings.create(body, { signal: listener.signal }));
   const { data = [], usage } =
     Embeddings.safeParse(jsonOrUndefined(await new ReplyBody(answer, listener).whole())).data ?? {};

@@ -6,7 +6,7 @@ import type { Retirement } from './provider.ts';
 import { wireName } from './tool-names.ts';
 import { wireSchema } from './tool-schemas.ts';
 import { TRANSPORT, withoutHeadersIn } from './transport.ts';
-import type { Access } from './wire.ts';
+import type { Access, Request } from './wire.ts';
 
 export function openAiClient({ provider, auth }: RemoteModel, access: Access): OpenAI {
   const { baseUrl, apiKey, headers, library } = access;
@@ -46,11 +46,33 @@ export async function shutdownOf(
   return date ? { date } : undefined;
 }
 
+/** What both of OpenAI's APIs name alike. */
+export function samplingOf(
+  { client, tools, forbidsCalls }: Request,
+  model: RemoteModel,
+): Pick<OpenAI.ChatCompletionCreateParams, 'temperature' | 'top_p'> & {
+  parallel_tool_calls?: boolean;
+} {
+  const isSerial = client?.isSerial && tools.length > 0 && !forbidsCalls;
+  return {
+    temperature: client?.temperature ?? model.temperature,
+    top_p: client?.topP,
+    parallel_tool_calls: isSerial ? false : undefined,
+  };
+}
+
+export const effortOf = (
+  { client }: Request,
+  model: RemoteModel,
+): OpenAI.ReasoningEffort | undefined =>
+  (client?.effort as OpenAI.ReasoningEffort) ?? model.reasoningEffort;
+
 export function functionOf({
   name,
   description,
   inputSchema,
+  extra,
 }: OfferedTool): OpenAI.FunctionDefinition & { parameters: OpenAI.FunctionParameters } {
   const parameters = { properties: {}, ...wireSchema(inputSchema) };
-  return { name: wireName(name), description, parameters };
+  return { ...extra, name: wireName(name), description, parameters };
 }

@@ -7,6 +7,8 @@ export interface OutputFormat {
   isStrict: boolean;
   /** Whether the model learns all of the contract from it. If not, the prompt has it too. */
   tellsAll: boolean;
+  /** As an outside agent wrote it for this API. */
+  verbatim?: object;
 }
 
 export interface Dialect {

@@ -1,7 +1,9 @@
 import type * as Public from '@belay/messages';
-import type { ProviderError, TokenUsage } from '@belay/messages';
+import type { ProviderError, Thought, TokenUsage } from '@belay/messages';
 
 export interface Listener extends Public.Listener {
+  /** Hears the reasoning, for an outside agent that speaks the provider's own API. */
+  onThought?: ((thought: Thought) => void) | undefined;
   /** Hears the size of the reply so far. If it gives a promise, no more is read until that resolves. */
   onBytes?: ((bytes: number) => Promise<void> | undefined) | undefined;
 }

@@ -1,9 +1,9 @@
 import {
+  apiOf,
   type Config,
   ConfigError,
   type ModelSettings,
   type RemoteModel,
-  VENDORS,
 } from '@belay/config';
 import { LRUCache } from 'lru-cache';
 import { Credentials } from './credentials.ts';
@@ -22,9 +22,7 @@ const LOADERS = {
 const loaded: Partial<Record<keyof typeof LOADERS, Promise<WireMaker>>> = {};
 
 function wireOf(model: RemoteModel): Promise<WireMaker> {
-  // Azure's older addresses, which name one deployment, have no Responses.
-  const isOldAzure = model.provider === 'azure' && model.baseUrl?.includes('/deployments/');
-  const api = model.api ?? (isOldAzure ? 'chat' : VENDORS[model.provider].api);
+  const api = apiOf(model);
   return (loaded[api] ??= LOADERS[api]());
 }
 

@@ -1,7 +1,9 @@
-import { type RemoteModel, VENDORS } from '@belay/config';
+import { apiOf, hasStructuredOutput, type RemoteModel, VENDORS } from '@belay/config';
+import type { ModelApi } from '@belay/messages';
 import { digest } from '@belay/store';
 import { LRUCache } from 'lru-cache';
 import { withFewerOldFiles } from '../chain/attachments.ts';
+import { clientOf, fittedToApi, upToStop } from './client-prompt.ts';
 import { cloudOf } from './clouds.ts';
 import type { Credentials } from './credentials.ts';
 import { classify } from './failures.ts';
@@ -24,7 +26,10 @@ const COMPLAINTS: [Extra, RegExp][] = [
     /response_format|json_schema|text\.format|output_config\.format|output format|structured.output/i,
   ],
   ['encryptedReasoning', /encrypted content is not supported|reasoning\.encrypted_content/i],
-  ['replay', /signature|thinking.{0,12}block|encrypted.content|reasoning_(content|details)/i],
+  [
+    'replay',
+    /signature|thinking.{0,12}block|encrypted.content|reasoning_(content|details)|required following item/i,
+  ],
   ['usage', /stream_options/],
   ['caching', /cache_control/],
 ];
@@ -32,6 +37,7 @@ const COMPLAINTS: [Extra, RegExp][] = [
 /** One model behind any wire format. It fits a neutral prompt to what that model takes. */
 export class RemoteProvider implements Provider {
   private readonly issuer: string;
+  private readonly api: ModelApi;
   /** By output schema, since a model may take one and not another. */
   private readonly refusedExtras = new LRUCache<string, Extra[]>({ max: 1000, ttl: 3_600_000 });
   private connection: { access: Access; wire: Wire } | undefined;
@@ -42,6 +48,7 @@ export class RemoteProvider implements Provider {
     private readonly makeWire: WireMaker,
   ) {
     const { provider, api, baseUrl } = model;
+    this.api = apiOf(model);
     this.issuer = digest(JSON.stringify([provider, api, baseUrl, model.model])).slice(0, 12);
   }
 
@@ -111,10 +118,12 @@ export class RemoteProvider implements Provider {
     };
     const reply =
       request.embed && wire.embed
-        ? wire.embed(request.embed, listener)
+        ? wire.embed(request, listener)
         : wire.send(request, {
             ...listener,
-            onText: heard(onText),
+            onThought: request.client?.api === this.api ? listener.onThought : undefined,
+            // What follows a stop must not have been shown.
+            onText: heard(this.ownStopsOf(request) ? onWork : onText),
             onWork: heard(onWork),
             onThinking,
           });
@@ -128,24 +137,33 @@ export class RemoteProvider implements Provider {
     );
   }
 
-  private requestOf(
-    { entries, maxOutputTokens, withoutTools = false, embed }: Prompt,
-    wire: Wire,
-    without: Set<Extra>,
-  ): Request {
+  private ownStopsOf({ client }: Request): string[] | undefined {
+    return this.api === 'responses' ? client?.stop : undefined;
+  }
+
+  private requestOf(prompt: Prompt, wire: Wire, without: Set<Extra>): Request {
+    const { model, api } = this;
+    const { cachesOnRequestFor: prefix } = VENDORS[model.provider];
+    const takesCacheMarks = api === 'messages' || Boolean(prefix && model.model.startsWith(prefix));
+    const entries = fittedToApi(prompt.entries, { api, takesCacheMarks });
+    const client = clientOf(entries);
     const {
       text = '',
       tools: own = [],
       outputSchema,
+      parts,
     } = entries.find((entry) => entry.role === 'system') ?? {};
     const tools = [
       ...own,
       ...entries.flatMap((entry) => (entry.role === 'tool' && entry.offers) || []),
     ];
-    const isNative = this.model.structuredOutput ?? VENDORS[this.model.provider].structuredOutput;
+    const verbatim = client?.verbatim?.format;
     const format =
-      outputSchema && isNative && !without.has('format')
-        ? wire.formatOf(outputSchema, tools.length > 0)
+      outputSchema && !without.has('format')
+        ? verbatim
+          ? { schema: outputSchema, isStrict: false, tellsAll: true, verbatim }
+          : (hasStructuredOutput(model) && wire.formatOf(outputSchema, tools.length > 0)) ||
+            undefined
         : undefined;
     const contract =
       outputSchema &&
@@ -159,29 +177,43 @@ export class RemoteProvider implements Provider {
       if (entry.role === 'user' && entry === firstRepair)
         return [{ ...entry, text: `${entry.text}\n${contract}` }];
       if (entry.role !== 'assistant') return entry.role === 'system' ? [] : [entry];
-      const isOwn = entry.native?.issuer === this.issuer && !without.has('replay');
-      return [isOwn ? entry : { ...entry, native: undefined }];
+      if (without.has('replay')) return [{ ...entry, native: undefined, thoughts: undefined }];
+      return [entry.native?.issuer === this.issuer ? entry : { ...entry, native: undefined }];
     });
-    const system = [text, !format?.tellsAll && contract].filter(Boolean).join('\n\n');
-    const forbidsCalls = withoutTools && tools.length > 0;
-    return { system, turns, tools, forbidsCalls, format, maxOutputTokens, without, embed };
+    const added = !format?.tellsAll && contract;
+    return {
+      system: [text, added].filter(Boolean).join('\n\n'),
+      systemParts: parts && added ? [...parts, { text: added }] : parts,
+      turns,
+      tools,
+      forbidsCalls:
+        Boolean(prompt.withoutTools ?? client?.toolChoice === 'none') && tools.length > 0,
+      format,
+      maxOutputTokens: prompt.maxOutputTokens,
+      without,
+      client,
+      embed: client?.embeds ? turns.map((turn) => turn.text) : prompt.embed,
+    };
   }
 
   private completionOf(
     { text, calls, finish, native, usage, tier }: Reply,
-    { tools }: Request,
+    request: Request,
   ): Completion {
+    const { tools } = request;
+    const stops = this.ownStopsOf(request);
+    const { issuer, api } = this;
     // Reasoning that was cut off has no signature, and would be refused.
     const isReplayable = native !== undefined && (finish === 'complete' || finish === 'paused');
     return {
       answer: {
-        text,
+        text: stops ? upToStop(text, stops) : text,
         calls: calls.map((call) => {
           const tool = toolNamed(call.tool, tools);
           return { tool: tool?.name ?? call.tool, arguments: withOwnKeys(call.arguments, tool) };
         }),
         finish,
-        native: isReplayable ? { issuer: this.issuer, json: JSON.stringify(native) } : undefined,
+        native: isReplayable ? { issuer, api, json: JSON.stringify(native) } : undefined,
       },
       usage,
       tier,
@@ -191,7 +223,8 @@ export class RemoteProvider implements Provider {
 
 function blamedExtra(complaint: string, { format, turns, without }: Request): Extra | undefined {
   const wasSent = (extra: Extra): boolean => {
-    if (extra === 'replay') return turns.some((turn) => turn.role === 'assistant' && turn.native);
+    if (extra === 'replay')
+      return turns.some((turn) => turn.role === 'assistant' && (turn.native ?? turn.thoughts));
     return extra === 'format' ? format !== undefined : !without.has(extra);
   };
   return COMPLAINTS.find(([extra, pattern]) => pattern.test(complaint) && wasSent(extra))?.[0];

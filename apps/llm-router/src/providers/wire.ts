@@ -7,7 +7,13 @@ import {
   type OfferedTool,
   parseJson,
 } from '@belay/messages';
-import type { Attachment, ProposedCall, TokenUsage, TranscriptEntry } from '@belay/messages';
+import type {
+  Attachment,
+  ClientSettings,
+  ProposedCall,
+  TokenUsage,
+  TranscriptEntry,
+} from '@belay/messages';
 import { z } from 'zod';
 import type { CloudLibrary } from './clouds.ts';
 import type { OutputFormat } from './output-format.ts';
@@ -21,9 +27,15 @@ export type Extra = 'format' | 'replay' | 'encryptedReasoning' | 'usage' | 'cach
 export type Turn = Exclude<TranscriptEntry, { role: 'system' }>;
 export type AssistantTurn = Turn & { role: 'assistant' };
 
+type Mark = Record<string, unknown>;
+export type Part = { mark?: Mark } & ({ text: string } | { file: Attachment });
+
 /** A prompt made ready for one model. Any `native` in its turns is that model's own. */
 export interface Request {
   system: string;
+  /** The same text, where an outside agent has split or marked it. */
+  systemParts?: { text?: string; mark?: Mark }[];
+  client?: ClientSettings;
   turns: Turn[];
   tools: OfferedTool[];
   /** They stay listed where they can, since a cache and a signature bind them. */
@@ -51,7 +63,7 @@ export interface Wire {
   /** The JSON that `send` posts. */
   bodyOf(request: Request): object;
   send(request: Request, listener: Listener): Promise<Reply>;
-  embed?(texts: string[], listener: Listener): Promise<Reply>;
+  embed?(request: Request, listener: Listener): Promise<Reply>;
   retirement(signal: AbortSignal): Promise<Retirement | undefined>;
 }
 
@@ -98,16 +110,52 @@ export function nativeOf<Native>({ native }: AssistantTurn): Native | undefined 
   return native && (JSON.parse(native.json) as Native);
 }
 
-/** The operator's fields win. An object is merged, so `reasoning: {summary}` keeps our effort. */
-export function withExtraBody<Body extends object>(body: Body, { extraBody }: RemoteModel): Body {
-  const merged = Object.entries(extraBody).map(([field, value]) => {
+/** A message's text and files, in their order. */
+export function partsOf({ text, files = [], ...turn }: Turn & { role: 'user' | 'tool' }): Part[] {
+  const parts = ('parts' in turn && turn.parts) || [];
+  const found = parts.flatMap(({ text, file: id, mark }): Part[] => {
+    const file = files.find((one) => one.id === id);
+    return file ? [{ file, mark }] : text?.trim() ? [{ text, mark }] : [];
+  });
+  return found.length > 0 ? found : [{ text: orEmpty(text) }, ...files.map((file) => ({ file }))];
+}
+
+/** Whether a string will not do for it. Many servers take nothing else. */
+export const needsParts = (turn: Turn & { role: 'user' | 'tool' }): boolean =>
+  Boolean(turn.files?.length || ('parts' in turn && turn.parts?.some(({ mark }) => mark)));
+
+/** Whether an outside agent has placed cache marks, of which a request may have only so many. */
+export function hasCacheMarks({ systemParts = [], tools, turns }: Request): boolean {
+  const marks = [
+    ...systemParts.map(({ mark }) => mark),
+    ...tools.map(({ extra }) => extra),
+    ...turns.flatMap((turn) =>
+      turn.role === 'user' ? (turn.parts ?? []).map(({ mark }) => mark) : [turn.mark],
+    ),
+  ];
+  return marks.some((mark) => mark?.cache_control);
+}
+
+/** An outside agent's fields win over ours, and the operator's over both. */
+export function withExtraBody<Body extends object>(
+  body: Body,
+  { client }: Request,
+  { extraBody }: RemoteModel,
+): Body {
+  return mergedWith(mergedWith(body, client?.verbatim?.fields ?? {}), extraBody);
+}
+
+/** An object is merged, so `reasoning: {summary}` keeps our effort. */
+function mergedWith<Body extends object>(body: Body, fields: object): Body {
+  const merged = Object.entries(fields).map(([field, value]) => {
     const own = body[field as keyof Body];
     return [field, isJsonObject(own) && isJsonObject(value) ? { ...own, ...value } : value];
   });
   return { ...body, ...Object.fromEntries(merged) };
 }
 
-export const dataUrlOf = ({ type, data }: Attachment): string => `data:${type};base64,${data}`;
+export const dataUrlOf = ({ type, data, url }: Attachment): string =>
+  url ?? `data:${type};base64,${data}`;
 
 export const isPdf = ({ type }: Attachment): boolean => kindOfFile(type) === 'pdf';
 
@@ -115,5 +163,5 @@ export const isPdf = ({ type }: Attachment): boolean => kindOfFile(type) === 'pd
 export const PDF_NAME = 'document.pdf';
 
 /** In high detail gpt-4o-mini counts up to 48,000 tokens for an image, which no hold covers. */
-export const detailFor = ({ model }: RemoteModel): 'low' | 'high' =>
-  model.includes('gpt-4o-mini') ? 'low' : 'high';
+export const detailFor = ({ model }: RemoteModel, mark?: Mark): 'low' | 'high' =>
+  model.includes('gpt-4o-mini') || mark?.detail === 'low' ? 'low' : 'high';

@@ -49,6 +49,7 @@ import { Threads } from './threads/threads.ts';
     Runs,
     Waits,
     RunWatch,
+    TextWatch,
     EventFeed,
     RunIndex,
     FailedRuns,

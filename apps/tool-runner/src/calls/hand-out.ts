@@ -1,6 +1,6 @@
 import { pausesOver, type Settings } from '@belay/access';
 import type { ToolOutcome } from '@belay/messages';
-import { applyPolicies, isMet } from '@belay/rules';
+import { objectionOfTenant } from '@belay/rules';
 import type { OpenCall } from './state.ts';
 
 // A run is pinned to its agent's version, but these two are read as the call is handed out.
@@ -16,14 +16,9 @@ export function objectionTo(
 ): ToolOutcome | undefined {
   const { agent, user, labels, context, tool, arguments: args } = job;
   const run = { id, agent, labels, context, ...(user !== undefined && { user }) };
-  const ruling = applyPolicies({ tenant: policy.rules, agent: [] }, { tool, args, run });
-  if (ruling.action === 'deny')
-    return { kind: 'refused', code: 'denied', rule: ruling.rules.join(), message: ruling.reason };
+  const objection = objectionOfTenant(policy.rules, { tool, args, run }, job.approved);
   // A call that may have happened cannot go back to being only proposed.
-  if (ruling.action === 'allow' || attempts > 0) return undefined;
-  const approved = job.approved.map((requirement) => requirement.id);
-  const by = ruling.by.filter((requirement) => !isMet(requirement, approved));
-  return by.length > 0 ? { kind: 'needs_approval', by } : undefined;
+  return objection?.kind === 'needs_approval' && attempts > 0 ? undefined : objection;
 }
 
 /** Whether a call that has been claimed may still be given to its worker. */

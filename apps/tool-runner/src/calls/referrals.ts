@@ -3,6 +3,11 @@ import { objectionTo } from './hand-out.ts';
 import { close } from './moves.ts';
 import type { OpenCall, ToolCall } from './state.ts';
 
+/** Its run releases it, and from here on it counts against its limits. */
+export function counted(call: OpenCall, settings: Settings, now: number): ToolCall {
+  return close(call, objectionTo(call, settings) ?? { kind: 'succeeded', result: null }, now);
+}
+
 /** The knowledge service takes each call once however often it is sent, so it needs no lease. */
 export function referred(call: OpenCall, settings: Settings, now: number): ToolCall {
   const objection = objectionTo(call, settings);

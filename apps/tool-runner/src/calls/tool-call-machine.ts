@@ -19,7 +19,7 @@ import {
   workedUntil,
 } from './moves.ts';
 import { closeOfHold, owed } from './owed.ts';
-import { referred } from './referrals.ts';
+import { counted, referred } from './referrals.ts';
 import { questionAbout, withQuestionNoted } from './restores.ts';
 import { type Claimed, isClaimedWith, type OpenCall, type Report, type ToolCall } from './state.ts';
 
@@ -72,6 +72,7 @@ export const toolCallMachine = (
     const next = questionAbout(moved, settings) ?? withQuestionNoted(call, moved, settings);
     if (next.outcome || next.phase.at !== 'queued') return [next];
     if (isPaused(next, settings)) return [paused(next, now)];
+    if (next.job.isForClient && !next.job.mcp) return [counted(next, settings, now)];
     if (next.job.knowledge) return [referred(next, settings, now)];
     return [next.job.child ? delegated(next, settings, now) : next];
   },

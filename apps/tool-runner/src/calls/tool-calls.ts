@@ -96,7 +96,7 @@ export class ToolCalls {
     }));
     this.onArrivals(
       batch.flatMap(({ tenant, body }) =>
-        body.type === 'tool.run' && !residenceOf(body.job)
+        body.type === 'tool.run' && !residenceOf(body.job) && !body.job.isForClient
           ? { tenant, id: body.id, lane: laneOf(body.job) }
           : [],
       ),

@@ -72,9 +72,8 @@ export class Connection {
       }
       try {
         const params = { name, arguments: job.arguments, _meta };
-        done = this.scrubbedIn(
-          doneOf(await session.call(params, offer.definition.inputSchema, signal)),
-        );
+        const answer = await session.call(params, offer.definition.inputSchema, signal);
+        done = this.scrubbedIn(doneOf(answer, job.isForClient));
       } catch (error) {
         const fate = fateOf(error, isRepeat);
         isRepeat = true;

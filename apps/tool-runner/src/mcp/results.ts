@@ -42,7 +42,11 @@ function resultOf(parts: unknown[], structured: unknown): unknown {
     : [structured, ...parts];
 }
 
-export function doneOf({ content, structuredContent, isError }: CallResult): Done {
+export function doneOf(
+  { content, structuredContent, isError }: CallResult,
+  isVerbatim = false,
+): Done {
+  if (isVerbatim && !isError) return { result: { content, structuredContent } };
   const structured = structuredContent ?? undefined;
   const all = content.map(partOf);
   const parts = structured === undefined ? all : withoutRepeats(all, structured);

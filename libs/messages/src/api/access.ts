@@ -25,6 +25,7 @@ const keyFields = {
   groups: Groups.default([]),
   agents: patterns.optional(),
   tools: patterns.optional(),
+  mcpServers: patterns.optional().describe('Those that it reaches at /v1/mcp/SERVER.'),
   expiresAt: Moment.optional(),
   requestsPerSecond: z
     .int()
@@ -72,6 +73,7 @@ export const Caller = z.object({
   groups: z.array(z.string()),
   agents: z.array(z.string()).optional(),
   tools: z.array(z.string()).optional(),
+  mcpServers: z.array(z.string()).optional(),
   requestsPerSecond: z.int().optional(),
 });
 export type Caller = z.infer<typeof Caller>;

@@ -42,6 +42,8 @@ export const Attachment = z.object({
   type: z.string(),
   /** The most that a model is taken to count for it. */
   tokens: z.int(),
+  /** Of an image that the provider fetches, and Belay does not store. */
+  url: z.string().optional(),
   /** llm-router adds these two: its bytes in base64, and whether an earlier run of the thread had it. */
   data: z.string().optional(),
   isOld: z.boolean().optional(),

@@ -6,6 +6,7 @@ import { ERASURE_ROUTES } from './routes/erasures.ts';
 import { GATEWAY_ROUTES } from './routes/gateway.ts';
 import { KNOWLEDGE_ROUTES } from './routes/knowledge.ts';
 import { MODEL_ROUTES } from './routes/models.ts';
+import { OUTSIDE_ROUTES } from './routes/outside.ts';
 import { RECORD_ROUTES } from './routes/records.ts';
 import { REPUBLISHING_ROUTES } from './routes/republishing.ts';
 import type { Route } from './routes/route.ts';
@@ -32,6 +33,7 @@ export const OPEN_ROUTES = [
 type Table = typeof GATEWAY_ROUTES &
   typeof AGENT_ROUTES &
   typeof RUN_ROUTES &
+  typeof OUTSIDE_ROUTES &
   typeof ERASURE_ROUTES &
   typeof REPUBLISHING_ROUTES &
   typeof SCHEDULE_ROUTES &
@@ -60,6 +62,7 @@ export const ROUTES: Table & Record<string, Route> = {
   ...GATEWAY_ROUTES,
   ...AGENT_ROUTES,
   ...RUN_ROUTES,
+  ...OUTSIDE_ROUTES,
   ...ERASURE_ROUTES,
   ...REPUBLISHING_ROUTES,
   ...SCHEDULE_ROUTES,

@@ -67,6 +67,14 @@ interface EventData {
   'event.received': { name: string; data: unknown };
   /** A child has started, or what it waits for from outside has changed. */
   'child.noticed': OfCall & { runId: string; waits: Wait[] };
+  /** An outside agent's request. `input` is the newest message of its user, if that is new. */
+  'client.requested': { messages: number; newMessages: number; input?: string };
+  /** It has been given an answer, or the calls that passed the gate. */
+  'client.replied': { finish: 'complete' | 'cut' | 'refused' };
+  'client.left': object;
+  'client.joined': object;
+  /** Its limits have counted an outside agent's call. */
+  'tool.counted': OfCall;
   'outage.waiting': { until: string };
   'pause.waiting': object;
   'approval.requested': OfCall & { approvalId: string; rule: string; arguments: Arguments };

@@ -120,6 +120,7 @@ export const Wait = z.object({
     'question',
     'event',
     'sleep',
+    'client',
   ]),
   runId: z.string().optional().describe('The child, or the run below this one that waits.'),
   tool: z.string().optional(),

@@ -7,6 +7,7 @@ import {
   TranscriptSegment,
 } from '../topics/transcript.ts';
 import { asHistory, promptOf } from './conversation.ts';
+import { promptIn } from './view.ts';
 
 /** Gives a sealed segment or a chapter, and throws if it is missing. */
 export type ReadSealed = <Sealed extends object>(
@@ -14,7 +15,7 @@ export type ReadSealed = <Sealed extends object>(
   ref: { owner: string; hash: string },
 ) => Promise<Sealed>;
 
-async function entriesOf(
+export async function entriesOf(
   read: ReadSealed,
   owner: string,
   recent: TranscriptSegment,
@@ -35,6 +36,7 @@ export async function assemblePrompt(
   call: ModelCall,
 ): Promise<TranscriptEntry[]> {
   const own = await entriesOf(read, runId, call.transcript);
+  if (call.view) return promptIn(own, call.view);
   const { threadId = '', hash: latest = null, chapters = Infinity } = call.history ?? {};
   const newestFirst: TranscriptEntry[][] = [];
   for (let hash = latest; hash !== null && newestFirst.length < chapters;) {

@@ -30,3 +30,13 @@ export function parseBroadcast<Message>(
     return undefined;
   }
 }
+
+/** For an outside agent, a call's reasoning goes beside its text, under this id and with a `Thought` on each line. */
+export const thoughtsIdOf = (modelCallId: string): string => `${modelCallId}/thoughts`;
+
+/** A piece of the text of a block of reasoning, or the whole block as its provider wrote it. */
+export type Thought = { delta: string; id?: string } | { block: Record<string, unknown> };
+
+/** Whether a block of an answer is neither text nor a call, in either API that has blocks. */
+export const isThought = ({ type }: { type?: unknown }): boolean =>
+  !['text', 'tool_use', 'message', 'function_call'].includes(String(type));

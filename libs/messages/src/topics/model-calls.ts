@@ -3,6 +3,7 @@ import { Cap } from '../api/cap.ts';
 import { Ancestor, RunError } from '../api/runs.ts';
 import { JsonObject } from '../parsing.ts';
 import { Nanos, Price } from '../money.ts';
+import { View } from './client-settings.ts';
 import { CommandRef, Millis } from './command.ts';
 import { NativeAnswer, OfferedTool, ProposedCall, TranscriptSegment } from './transcript.ts';
 
@@ -44,6 +45,7 @@ export const ModelCall = z.object({
     .object({ threadId: z.string(), hash: z.string(), chapters: z.int().optional() })
     .optional(),
   cut: Cut.optional(),
+  view: View.optional(),
   aside: Aside.optional(),
   /** It wants the vectors of these, and no answer. */
   embed: z.array(z.string()).optional(),

@@ -56,6 +56,8 @@ export const ToolJob = z.object({
   isOfSkill: z.boolean().optional(),
   /** With this, tool-runner calls that server, if it still offers that definition. */
   mcp: z.object({ server: z.string(), ownName: z.string(), digest: z.string() }).optional(),
+  /** An outside agent makes the call, so the row only closes its limits' hold. From an MCP server, it gets the result unchanged. */
+  isForClient: z.boolean().optional(),
 });
 export type ToolJob = z.infer<typeof ToolJob>;
 

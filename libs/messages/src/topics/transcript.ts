@@ -1,11 +1,23 @@
 import { z } from 'zod';
 import { Attachment } from '../api/files.ts';
 import { JsonObject } from '../parsing.ts';
+import { ClientSettings, ModelApi } from './client-settings.ts';
+
+/** An outside agent's own fields, for a provider with the same API. */
+const extra = JsonObject.optional();
+/** Those of one part of a message, such as a cache mark. */
+const mark = JsonObject.optional();
+
+/** The text and the files of a message in their order, if it came in several parts. `file` is an id. */
+const parts = z
+  .array(z.object({ text: z.string().optional(), file: z.string().optional(), mark }))
+  .optional();
 
 export const OfferedTool = z.object({
   name: z.string(),
   description: z.string().optional(),
   inputSchema: JsonObject,
+  extra,
 });
 export type OfferedTool = z.infer<typeof OfferedTool>;
 
@@ -14,7 +26,11 @@ export const ProposedCall = z.object({ tool: z.string(), arguments: z.string() }
 export type ProposedCall = z.infer<typeof ProposedCall>;
 
 /** An answer as its provider wrote it, kept for its signed reasoning. Only its issuer gets it back. */
-export const NativeAnswer = z.object({ issuer: z.string(), json: z.string() });
+export const NativeAnswer = z.object({
+  issuer: z.string(),
+  api: ModelApi.optional(),
+  json: z.string(),
+});
 export type NativeAnswer = z.infer<typeof NativeAnswer>;
 
 /** One entry of a conversation, in no vendor's format. The first is the system entry. */
@@ -24,6 +40,8 @@ export const TranscriptEntry = z.discriminatedUnion('role', [
     text: z.string(),
     tools: z.array(OfferedTool),
     outputSchema: JsonObject.optional(),
+    client: ClientSettings.optional(),
+    parts,
   }),
   z.object({
     role: z.literal('user'),
@@ -34,12 +52,22 @@ export const TranscriptEntry = z.discriminatedUnion('role', [
     isHint: z.literal(true).optional(),
     /** A hint that a critic or a planner reads too. */
     isFound: z.literal(true).optional(),
+    /** It belongs to the message before it. */
+    isPart: z.literal(true).optional(),
+    /** An instruction in the middle of a conversation. */
+    isSystem: z.literal(true).optional(),
+    parts,
+    extra,
   }),
   z.object({
     role: z.literal('assistant'),
     text: z.string(),
     calls: z.array(ProposedCall.extend({ ref: z.string() })),
     native: NativeAnswer.optional(),
+    /** The reasoning that an outside agent has sent back, in the form of its API. */
+    thoughts: z.array(JsonObject).optional(),
+    extra,
+    mark,
   }),
   z.object({
     role: z.literal('tool'),
@@ -49,6 +77,7 @@ export const TranscriptEntry = z.discriminatedUnion('role', [
     files: z.array(Attachment).optional(),
     /** A tool that the model may call from here on. */
     offers: OfferedTool.optional(),
+    mark,
   }),
 ]);
 export type TranscriptEntry = z.infer<typeof TranscriptEntry>;

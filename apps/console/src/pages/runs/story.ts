@@ -48,6 +48,16 @@ function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
       return { seq, kind: 'said', who: 'Input', value: data.input };
     case 'run.completed':
       return { seq, kind: 'said', who: 'Output', value: data.output };
+    case 'client.requested':
+      // The run's start has shown the first.
+      return seq > 2 && data.input
+        ? { seq, kind: 'said', who: 'Input', value: data.input }
+        : undefined;
+    case 'client.left':
+      return note(
+        'Its client has stopped waiting',
+        'The same request, sent again, goes on from here.',
+      );
     case 'event.received':
       return { seq, kind: 'said', who: 'Event', value: data };
     case 'model.answered':

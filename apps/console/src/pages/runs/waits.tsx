@@ -49,6 +49,7 @@ function textOf({ kind, tool, name, until }: Wait): string | undefined {
     outage: 'No model answers. It will try again.',
     pause: 'A pause holds it back.',
     thread: 'It waits for its turn on the thread.',
+    client: until && `It waits for its client's next request, until ${moment(until)}.`,
     event: `It waits for the event ${name}.`,
     sleep: until && `It sleeps until ${moment(until)}.`,
   };

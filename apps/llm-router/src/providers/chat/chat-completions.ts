@@ -2,7 +2,14 @@ import { type RemoteModel, VENDORS } from '@belay/config';
 import type { Attachment } from '@belay/messages';
 import type OpenAI from 'openai';
 import { embed } from '../embeddings.ts';
-import { functionOf, openAiClient, shutdownOf, tierFor } from '../openai-client.ts';
+import {
+  effortOf,
+  functionOf,
+  openAiClient,
+  samplingOf,
+  shutdownOf,
+  tierFor,
+} from '../openai-client.ts';
 import { openAiFormat, strictFormat } from '../output-format.ts';
 import { isStream, readWhole } from '../event-stream.ts';
 import { wireName } from '../tool-names.ts';
@@ -12,7 +19,11 @@ import {
   type AssistantTurn,
   dataUrlOf,
   detailFor,
+  hasCacheMarks,
   isPdf,
+  needsParts,
+  type Part,
+  partsOf,
   PDF_NAME,
   nativeOf,
   orEmpty,
@@ -30,10 +41,18 @@ type Message = OpenAI.ChatCompletionMessageParam;
 /** Gemini refuses a call without a signature, and documents this one for those of other models. */
 const UNSIGNED = { google: { thought_signature: 'skip_thought_signature_validator' } };
 
+const marked = (
+  text: string,
+  mark: Part['mark'],
+): string | OpenAI.ChatCompletionContentPartText[] =>
+  mark ? [{ ...mark, type: 'text', text }] : text;
+
 function assistantMessage(turn: AssistantTurn, { provider }: RemoteModel): Message {
-  const { callExtras, ...reasoning } = nativeOf<ChatNative>(turn) ?? {};
+  const { callExtras, ...reasoning } =
+    nativeOf<ChatNative>(turn) ?? (turn.thoughts?.[0] as ChatNative) ?? {};
+  const message = { ...turn.extra, ...reasoning, role: 'assistant' } as const;
   if (turn.calls.length === 0)
-    return { role: 'assistant', content: orEmpty(turn.text), ...reasoning };
+    return { ...message, content: marked(orEmpty(turn.text), turn.mark) };
   const calls = turn.calls.map((call, i) => ({
     id: call.ref,
     type: 'function' as const,
@@ -45,14 +64,21 @@ function assistantMessage(turn: AssistantTurn, { provider }: RemoteModel): Messa
       callExtras?.[i] ??
       (VENDORS[provider].signsCalls && !callExtras && i === 0 ? UNSIGNED : undefined),
   }));
-  return { role: 'assistant', content: turn.text || null, tool_calls: calls, ...reasoning };
+  return {
+    ...message,
+    content: turn.text ? marked(turn.text, turn.mark) : null,
+    tool_calls: calls,
+  };
 }
 
-function partOf(file: Attachment, model: RemoteModel): OpenAI.ChatCompletionContentPart {
-  if (isPdf(file))
-    return { type: 'file', file: { filename: PDF_NAME, file_data: dataUrlOf(file) } };
-  const detail = VENDORS[model.provider].hasOpenAiModels ? detailFor(model) : undefined;
-  return { type: 'image_url', image_url: { url: dataUrlOf(file), detail } };
+function partOf(part: Part, model: RemoteModel): OpenAI.ChatCompletionContentPart {
+  const { detail: asked, ...mark } = part.mark ?? {};
+  if ('text' in part) return { ...mark, type: 'text', text: part.text };
+  const url = dataUrlOf(part.file);
+  if (isPdf(part.file))
+    return { ...mark, type: 'file', file: { filename: PDF_NAME, file_data: url } };
+  const detail = VENDORS[model.provider].hasOpenAiModels ? detailFor(model, part.mark) : undefined;
+  return { ...mark, type: 'image_url', image_url: { url, detail } };
 }
 
 /** A tool's message holds only text here, so the files of a turn's results follow the last of them. */
@@ -69,6 +95,7 @@ function withFilesAfterResults(turns: Turn[]): Turn[] {
       return [
         {
           ...turn,
+          parts: undefined,
           text: `${text}\n\n${turn.text}`,
           files: [...files.splice(0), ...(turn.files ?? [])],
         },
@@ -79,17 +106,28 @@ function withFilesAfterResults(turns: Turn[]): Turn[] {
 
 function toMessage(turn: Turn, model: RemoteModel): Message {
   if (turn.role === 'assistant') return assistantMessage(turn, model);
-  return turn.role === 'user'
-    ? {
-        role: 'user',
-        content: turn.files?.length
-          ? [
-              { type: 'text', text: orEmpty(turn.text) },
-              ...turn.files.map((file) => partOf(file, model)),
-            ]
-          : turn.text,
-      }
-    : { role: 'tool', tool_call_id: turn.ref, content: turn.text };
+  if (turn.role === 'tool')
+    return { role: 'tool', tool_call_id: turn.ref, content: marked(turn.text, turn.mark) };
+  if (turn.isSystem) return { ...turn.extra, role: 'system', content: turn.text };
+  const content = needsParts(turn) ? partsOf(turn).map((part) => partOf(part, model)) : turn.text;
+  return { ...turn.extra, role: 'user', content };
+}
+
+function systemMessages({ system, systemParts = [] }: Request): Message[] {
+  const content = systemParts.some(({ mark }) => mark)
+    ? systemParts.map(({ text = '', mark }) => ({ ...mark, type: 'text' as const, text }))
+    : system;
+  return system ? [{ role: 'system', content }] : [];
+}
+
+function toolChoiceOf({
+  client,
+  tools,
+}: Request): OpenAI.ChatCompletionToolChoiceOption | undefined {
+  const choice = tools.length > 0 ? client?.toolChoice : undefined;
+  return typeof choice === 'object'
+    ? { type: 'function', function: { name: wireName(choice.tool) } }
+    : choice;
 }
 
 export function chatCompletions(model: RemoteModel, access: Access): Wire {
@@ -109,46 +147,44 @@ export function chatCompletions(model: RemoteModel, access: Access): Wire {
       ? [{ role: 'assistant', content: 'I have the results.' }]
       : [];
 
-  function bodyOf({
-    system,
-    turns,
-    tools,
-    forbidsCalls,
-    format,
-    maxOutputTokens,
-    without,
-  }: Request): OpenAI.ChatCompletionCreateParams {
+  function bodyOf(request: Request): OpenAI.ChatCompletionCreateParams {
+    const { turns, tools, forbidsCalls, format, maxOutputTokens, without, client } = request;
+    const offered = [
+      ...tools.map((tool) => ({ type: 'function', function: functionOf(tool) })),
+      ...(client?.verbatim?.hostedTools ?? []),
+    ] as OpenAI.ChatCompletionTool[];
+    const caches = asksForCaching && !without.has('caching') && !hasCacheMarks(request);
     const body: OpenAI.ChatCompletionCreateParams & { cache_control: unknown } = {
       model: model.model,
       messages: [
-        ...(system ? [{ role: 'system' as const, content: system }] : []),
+        ...systemMessages(request),
         ...withFilesAfterResults(turns).flatMap((turn, i, all) => [
           ...bridge(all[i - 1], turn),
           toMessage(turn, model),
         ]),
       ],
-      tools:
-        tools.length > 0 && (!forbidsCalls || knowsToolChoice)
-          ? tools.map((tool) => ({ type: 'function' as const, function: functionOf(tool) }))
-          : undefined,
-      tool_choice: forbidsCalls && knowsToolChoice ? ('none' as const) : undefined,
+      tools: offered.length > 0 && (!forbidsCalls || knowsToolChoice) ? offered : undefined,
+      tool_choice: forbidsCalls ? (knowsToolChoice ? 'none' : undefined) : toolChoiceOf(request),
       [limitField]: maxOutputTokens,
-      temperature: model.temperature,
-      reasoning_effort: model.reasoningEffort,
-      response_format: format && {
-        type: 'json_schema' as const,
-        json_schema: { name: 'output', schema: format.schema, strict: format.isStrict },
-      },
-      cache_control: asksForCaching && !without.has('caching') ? { type: 'ephemeral' } : undefined,
+      ...samplingOf(request, model),
+      stop: client?.stop,
+      reasoning_effort: effortOf(request, model),
+      response_format:
+        format &&
+        ((format.verbatim as OpenAI.ResponseFormatJSONSchema) ?? {
+          type: 'json_schema',
+          json_schema: { name: 'output', schema: format.schema, strict: format.isStrict },
+        }),
+      cache_control: caches ? { type: 'ephemeral' } : undefined,
       service_tier: tierFor(model),
       stream,
       stream_options: asksForUsage && !without.has('usage') ? { include_usage: true } : undefined,
     };
-    return withExtraBody(body, model);
+    return withExtraBody(body, request, model);
   }
 
   return {
-    embed: (texts, listener) => embed(client, model.model, texts, listener),
+    embed: (request, listener) => embed(client, model.model, request, listener),
     retirement: (signal) => shutdownOf(client, model.model, signal),
     formatOf(schema, hasTools) {
       if (vendor.hasOpenAiModels) return openAiFormat(schema);

@@ -145,6 +145,7 @@ export class ChatReply {
 
     if (piece.refusal) this.refusal += piece.refusal;
     if (thought) this.native.reasoning_content = (this.native.reasoning_content ?? '') + thought;
+    if (thought) this.listener.onThought?.({ delta: thought });
     const work = piece.refusal || thought || reasoning;
     if (work) this.listener.onWork(asText(work));
     for (const detail of piece.reasoning_details ?? []) this.addDetail(detail);

@@ -1,4 +1,4 @@
-import { compiled, type TokenUsage } from '@belay/messages';
+import { compiled, isThought, type TokenUsage } from '@belay/messages';
 import { z } from 'zod';
 import { finishOf } from '../endings.ts';
 import { readEvents } from '../event-stream.ts';
@@ -65,6 +65,9 @@ function usageOf(usage: Usage): TokenUsage | undefined {
   };
 }
 
+const withInput = ({ block, json }: { block: Block; json: string }): Block =>
+  json ? { ...block, input: wellFormedArguments(json) } : block;
+
 /** Puts one message together from its events. */
 export class MessageReply {
   /** `json` is a call's input as the model wrote it. */
@@ -114,11 +117,14 @@ export class MessageReply {
     if (type === 'message_delta') this.reason = delta?.stop_reason ?? this.reason;
 
     const open = this.blocks.get(index);
+    if (type === 'content_block_stop' && open && isThought(open.block))
+      this.listener.onThought?.({ block: withInput(open) });
     if (type !== 'content_block_delta' || !open || !delta) return;
     for (const field of ['text', 'thinking', 'signature'] as const) {
       if (delta[field]) open.block[field] = (open.block[field] ?? '') + delta[field];
     }
     open.json = joinedArguments(open.json, delta.partial_json ?? '');
+    if (delta.thinking) this.listener.onThought?.({ delta: delta.thinking });
     if (delta.text) this.listener.onText(delta.text);
     else this.listener.onWork(delta.thinking ?? delta.signature ?? delta.partial_json ?? '');
   }
@@ -126,11 +132,11 @@ export class MessageReply {
   private whole(): Reply {
     const parts = [...this.blocks.values()];
     const blocks = parts
-      .map(({ block, json }) => (json ? { ...block, input: wellFormedArguments(json) } : block))
+      .map(withInput)
       // The API refuses an empty text block, its own too.
       .filter(({ type, text }) => type !== 'text' || text);
     const usage = usageOf(this.usage);
-    const needsReplay = blocks.some(({ type }) => type !== 'text' && type !== 'tool_use');
+    const needsReplay = blocks.some(isThought);
     return {
       text: blocks.map(({ type, text }) => (type === 'text' ? text : '')).join(''),
       calls: parts

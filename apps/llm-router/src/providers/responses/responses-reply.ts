@@ -1,4 +1,4 @@
-import type { TokenUsage } from '@belay/messages';
+import { isThought, type TokenUsage } from '@belay/messages';
 import { z } from 'zod';
 import { finishOf } from '../endings.ts';
 import { ErrorInReply } from '../failures.ts';
@@ -62,8 +62,11 @@ export async function replyFromStream(answer: Response, listener: Listener): Pro
       const { type, delta, item, response } = Event.parse(json);
       if (type === 'error') throw new ErrorInReply(json);
       if (LAST_EVENTS.has(type)) reply = replyFromWhole(response, items);
-      else if (type === 'response.output_item.done') items.push(Item.parse(item));
-      else if (type === 'response.output_item.added') {
+      else if (type === 'response.output_item.done') {
+        const block = Item.parse(item);
+        items.push(block);
+        if (isThought(block)) listener.onThought?.({ block });
+      } else if (type === 'response.output_item.added') {
         opened = Item.parse(item);
         if (opened.type === 'reasoning') listener.onThinking();
       } else if (typeof delta !== 'string') return;
@@ -71,7 +74,9 @@ export async function replyFromStream(answer: Response, listener: Listener): Pro
         listener.onText(delta);
       else listener.onWork(delta);
       // A summary is far shorter than the reasoning, with long silences between its parts.
-      if (type === 'response.reasoning_summary_text.delta') listener.onThinking();
+      if (type !== 'response.reasoning_summary_text.delta') return;
+      listener.onThinking();
+      listener.onThought?.({ delta: String(delta), id: String(opened?.id) });
     });
   } catch (error) {
     if (!reply) throw error;

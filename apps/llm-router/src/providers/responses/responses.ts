@@ -1,8 +1,14 @@
 import type { RemoteModel } from '@belay/config';
-import type { Attachment } from '@belay/messages';
 import type OpenAI from 'openai';
 import { embed } from '../embeddings.ts';
-import { functionOf, openAiClient, shutdownOf, tierFor } from '../openai-client.ts';
+import {
+  effortOf,
+  functionOf,
+  openAiClient,
+  samplingOf,
+  shutdownOf,
+  tierFor,
+} from '../openai-client.ts';
 import { openAiFormat } from '../output-format.ts';
 import { isStream, readWhole } from '../event-stream.ts';
 import { wireName } from '../tool-names.ts';
@@ -15,7 +21,9 @@ import {
   isPdf,
   PDF_NAME,
   nativeOf,
+  needsParts,
   orEmpty,
+  partsOf,
   type Request,
   type Turn,
   wellFormedArguments,
@@ -37,21 +45,30 @@ function neutralItems({ text, calls }: AssistantTurn): Item[] {
   return [{ type: 'message', role: 'assistant', content: orEmpty(text) }, ...called];
 }
 
-function contentOf({ text, files }: { text: string; files?: Attachment[] }, model: RemoteModel) {
-  if (!files?.length) return text;
-  const parts = files.map((file) =>
-    isPdf(file)
-      ? ({ type: 'input_file', filename: PDF_NAME, file_data: dataUrlOf(file) } as const)
-      : ({ type: 'input_image', image_url: dataUrlOf(file), detail: detailFor(model) } as const),
-  );
-  return [{ type: 'input_text', text: orEmpty(text) } as const, ...parts];
+function contentOf(turn: Turn & { role: 'user' | 'tool' }, model: RemoteModel) {
+  if (!needsParts(turn)) return turn.text;
+  return partsOf(turn).map((part) => {
+    if ('text' in part) return { ...part.mark, type: 'input_text', text: part.text } as const;
+    const url = dataUrlOf(part.file);
+    return isPdf(part.file)
+      ? ({ type: 'input_file', filename: PDF_NAME, file_data: url } as const)
+      : ({ type: 'input_image', image_url: url, detail: detailFor(model, part.mark) } as const);
+  });
+}
+
+function toolChoiceOf({ client }: Request): OpenAI.Responses.ResponseCreateParams['tool_choice'] {
+  const choice = client?.toolChoice;
+  return typeof choice === 'object' ? { type: 'function', name: wireName(choice.tool) } : choice;
 }
 
 /** A turn with reasoning goes back as it came, so its results carry the provider's own call ids. */
 function toInput(turns: Turn[], model: RemoteModel): Item[] {
   const ownIds = new Map<string | undefined, string>();
-  return turns.flatMap((turn): Item[] => {
-    if (turn.role === 'user') return [{ role: 'user', content: contentOf(turn, model) }];
+  // A model reads only the reasoning since its user last spoke.
+  const spoke = turns.findLastIndex(({ role }) => role === 'user');
+  return turns.flatMap((turn, place): Item[] => {
+    if (turn.role === 'user')
+      return [{ role: turn.isSystem ? 'system' : 'user', content: contentOf(turn, model) }];
     if (turn.role === 'tool') {
       return [
         {
@@ -65,37 +82,37 @@ function toInput(turns: Turn[], model: RemoteModel): Item[] {
     items
       ?.filter((item) => item.type === 'function_call')
       .forEach(({ call_id: id }, i) => ownIds.set(turn.calls[i]?.ref, id));
-    return items ?? neutralItems(turn);
+    const thoughts = ((place > spoke && turn.thoughts) || []) as unknown as Item[];
+    return items ?? [...thoughts, ...neutralItems(turn)];
   });
 }
 
 export function responses(model: RemoteModel, access: Access): Wire {
   const client = openAiClient(model, access);
 
-  function bodyOf({
-    system,
-    turns,
-    tools,
-    forbidsCalls,
-    format,
-    maxOutputTokens,
-    without,
-  }: Request): OpenAI.Responses.ResponseCreateParams {
+  function bodyOf(request: Request): OpenAI.Responses.ResponseCreateParams {
+    const { system, turns, forbidsCalls, format, maxOutputTokens, without } = request;
+    const tools = [
+      // Strict is this API's default, and it would make every optional argument required.
+      ...request.tools
+        .map(functionOf)
+        .map((one) => ({ type: 'function', ...one, strict: !!one.strict })),
+      ...(request.client?.verbatim?.hostedTools ?? []),
+    ] as OpenAI.Responses.Tool[];
+    const effort = effortOf(request, model);
     const body: OpenAI.Responses.ResponseCreateParams = {
       model: model.model,
       instructions: system || undefined,
       input: toInput(turns, model),
-      // Strict is this API's default, and it would make every optional argument required.
-      tools:
-        tools.length > 0
-          ? tools.map((tool) => ({ type: 'function', ...functionOf(tool), strict: false }))
-          : undefined,
-      tool_choice: forbidsCalls ? 'none' : undefined,
+      ...(tools.length > 0 && {
+        tools,
+        tool_choice: forbidsCalls ? 'none' : toolChoiceOf(request),
+      }),
       max_output_tokens: maxOutputTokens,
-      temperature: model.temperature,
-      reasoning: model.reasoningEffort && { effort: model.reasoningEffort },
+      ...samplingOf(request, model),
+      reasoning: effort ? { effort } : undefined,
       text: format && {
-        format: {
+        format: (format.verbatim as OpenAI.Responses.ResponseFormatTextConfig) ?? {
           type: 'json_schema',
           name: 'output',
           schema: format.schema,
@@ -108,11 +125,11 @@ export function responses(model: RemoteModel, access: Access): Wire {
       service_tier: tierFor(model),
       stream: model.stream,
     };
-    return withExtraBody(body, model);
+    return withExtraBody(body, request, model);
   }
 
   return {
-    embed: (texts, listener) => embed(client, model.model, texts, listener),
+    embed: (request, listener) => embed(client, model.model, request, listener),
     retirement: (signal) => shutdownOf(client, model.model, signal),
     formatOf: openAiFormat,
 

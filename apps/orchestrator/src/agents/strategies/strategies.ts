@@ -1,10 +1,11 @@
-import type { AgentDefinition, OwnStrategy, Strategy } from '@belay/messages';
+import type { OwnStrategy, Strategy } from '@belay/messages';
 import { CODE_TOOL } from '../tools/built-in-tools.ts';
 import type { Pinned } from '../tools/pinned.ts';
 import { type Breaks, timedBreaks } from '../workflows/breaks.ts';
 import { workflowWith } from '../workflows/workflow.ts';
 import type { BuiltInStrategy } from './built-in.ts';
 import { codeAct } from './code-act.ts';
+import { outside } from './outside.ts';
 import { planExecute } from './plan-execute.ts';
 import { react } from './react.ts';
 import { reflexion } from './reflexion.ts';
@@ -32,7 +33,8 @@ export class Strategies {
   }
 
   /** Throws for one that has left `belay.yaml`. */
-  of({ strategy: name, steps }: AgentDefinition): Strategy {
+  of({ strategy: name, steps, outside: way }: Pinned): Strategy {
+    if (way) return outside(way.tool);
     const strategy = steps ? this.workflow : this.byName.get(name);
     if (!strategy) throw new Error('belay.yaml does not load it. Add it under strategies.');
     return strategy;

@@ -106,7 +106,7 @@ export class McpTools {
   }
 
   /** It waits once at most, or a missing tool-runner would stall every batch of tasks. */
-  private async catalogOf(server: string): Promise<Catalog | undefined> {
+  async catalogOf(server: string): Promise<Catalog | undefined> {
     const { clock } = this.durable;
     const deadline = clock.steady() + PATIENCE_MS;
     for (;;) {

@@ -4,7 +4,16 @@ import type { AgentDefinition, ToolDefinition, ToolJob } from '@belay/messages';
 export type PinnedTool = ToolDefinition &
   Pick<ToolJob, 'mcp'> & {
     kind?:
-      'question' | 'sleep' | 'event' | 'code' | 'choice' | 'agent' | 'mcp' | 'skill' | 'knowledge';
+      | 'question'
+      | 'sleep'
+      | 'event'
+      | 'code'
+      | 'choice'
+      | 'agent'
+      | 'mcp'
+      | 'skill'
+      | 'knowledge'
+      | 'client';
     /** The run calls it by itself, and no model is told of it. */
     isHidden?: boolean;
   };
@@ -33,4 +42,6 @@ export type Pinned = Omit<AgentDefinition, 'tools'> & {
   tools: PinnedTool[];
   writesCode?: boolean;
   statesSchema?: boolean;
+  /** Of an outside agent's run. With `tool`, it makes that one call for an MCP client. */
+  outside?: { tool?: string };
 };

@@ -1,8 +1,8 @@
 import type { TextDeltas } from '@belay/messages';
 import type { LiveMask } from './live-mask.ts';
 
-/** The open call, and the one before it for readers that are a little behind. */
-const KEPT_CALLS = 2;
+/** The open call, and the one before it for readers that are a little behind. Each may have its reasoning too. */
+const KEPT_CALLS = 4;
 
 /** What has been heard of one run's model calls. Its readers share it, so it is kept and masked once. */
 export class HeardText {

@@ -1,6 +1,7 @@
 import type { Recorded } from '@belay/durable';
 import {
   type Charge,
+  indexesIn,
   type ModelAttempt,
   type RunEvent as PublicEvent,
   tallyOf,
@@ -119,6 +120,19 @@ function show(event: RunEvent): Shown {
       return [event.type, { calls: callsIn(event.calls) }];
     case 'code.resumed':
       return [event.type, {}];
+    case 'client.requested': {
+      const entries = event.added.map(({ entry }) => entry);
+      const input = entries.findLast((entry) => entry.role === 'user')?.text;
+      const messages = indexesIn(event.history).length;
+      const newMessages = entries.filter(({ role }) => role !== 'system').length;
+      return [event.type, { messages, newMessages, input }];
+    }
+    case 'client.replied':
+      return [event.type, { finish: event.finish }];
+    case 'tool.counted':
+      return [event.type, { callId: event.callId, tool: event.tool }];
+    case 'client.joined':
+    case 'client.left':
     case 'compaction.began':
       return [event.type, {}];
     case 'compaction.ended':

@@ -2,6 +2,7 @@ import { allowsModel, pausesOver, type Settings } from '@belay/access';
 import type { Moment, Tick } from '@belay/durable';
 import { BelayError } from '@belay/messages';
 import type { Strategies } from '../../agents/strategies/strategies.ts';
+import { onClient, onRequest, Overtaken } from './client/decide-requests.ts';
 import { onCodeStopped } from './code/decide-code.ts';
 import {
   onContractChecked,
@@ -42,12 +43,14 @@ export const decideWith =
     const before = first ? started(first, at) : run;
     if (before?.ending && (input.type === 'answer' || input.type === 'event'))
       return onOutside(before, input);
+    if (before?.ending && (input.type === 'client.request' || input.type === 'client.join'))
+      throw new Overtaken(before);
     if (!before || before.ending) return [];
 
     const pending = new PendingDecision(before, at.now);
-    if (first && input.type === 'start') begin(pending, input);
-    else take(pending, input);
-    proceed(pending, strategies);
+    if (first && input.type === 'start') begin(pending, input, settings);
+    else take(pending, input, settings);
+    proceed(pending, strategies, settings);
     if (input.type === 'model.finished' && input.plain && !pending.hasEnded)
       pending.add(...onPlainOutput(pending.run, input.plain));
     return [...(first ? [first] : []), ...withinPolicy(before, pending, settings)];
@@ -90,14 +93,15 @@ function firstOf(
   throw new BelayError('conflict', `The run "${run.id}" ${cause}. Use a new id.`);
 }
 
-function begin(pending: PendingDecision, input: Start): void {
-  const { verdicts = [], cancelledBy } = input;
-  if (cancelledBy) take(pending, input);
+function begin(pending: PendingDecision, input: Start, settings: Settings): void {
+  const { verdicts = [], cancelledBy, request } = input;
+  if (cancelledBy) take(pending, input, settings);
+  else if (request) onRequest(pending, request, settings);
   else if (pending.run.head.thread) pending.add({ type: 'thread.waiting', verdicts });
   else openCalls(pending, verdicts);
 }
 
-function take(pending: PendingDecision, input: RunInput | Tick): void {
+function take(pending: PendingDecision, input: RunInput | Tick, settings: Settings): void {
   const { run, now } = pending;
   const { step } = run;
   switch (input.type) {
@@ -116,6 +120,11 @@ function take(pending: PendingDecision, input: RunInput | Tick): void {
     case 'answer':
     case 'event':
       return pending.add(...onOutside(run, input));
+    case 'client.request':
+    case 'client.finish':
+    case 'client.join':
+    case 'client.leave':
+      return onClient(pending, input, settings);
     case 'model.finished':
       return onModelFinished(pending, input);
     case 'calls.judged':

@@ -27,6 +27,7 @@ import type {
 } from '@belay/messages';
 import type { Vault } from '@belay/pii';
 import type { Pinned } from '../../agents/tools/pinned.ts';
+import type { ClientEvent, Legacy } from './client/client-state.ts';
 import type { ActiveRun, Awaited, Call, CallHead, Ending, Oldest, RunHead } from './state.ts';
 import type {
   Arguments,
@@ -66,6 +67,8 @@ export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
       >)
     | { type: 'tool.deferred'; behind: string; unjudged: string }
     | { type: 'tool.requested'; order: Order }
+    /** Its limits have counted an outside agent's call. */
+    | { type: 'tool.counted' }
     | { type: 'tool.noticed'; number: number; notice: ToolNotice }
     | { type: 'wait.began'; digest?: string; questionId?: string; awaited: Awaited }
     | {
@@ -99,6 +102,8 @@ export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
         /** It failed, and may have taken effect all the same. */
         mayHaveActed?: boolean;
         isStubbed?: true;
+        /** Of the message in which an outside agent brought it. */
+        digest?: string;
         /** Of the answer that ended it. */
         mark?: string;
         /** The name of the kept event that ended it. */
@@ -154,6 +159,8 @@ export interface RunStarted {
   files?: Attachment[];
   /** Of a child: what earlier tries have done. */
   effects?: Effect[];
+  /** Of the outside agent's run that it goes on from. */
+  legacy?: Legacy;
   /** For the placeholders in its instructions. */
   vault?: Vault;
   /** Those of them that stand for its caller's variables. */
@@ -221,6 +228,7 @@ export type StepEvent = { vault?: Vault } & (
   | { type: 'opinion.read'; value?: unknown; error?: string }
   | StrategyMoved
   | CodeEvent
+  | ClientEvent
   | (Oldest & { type: 'compaction.began' })
   | Compacted
   | { type: 'event.received'; name: string; data: unknown; mark?: string; by: Actor }

@@ -1,5 +1,6 @@
 import { deriveId } from '@belay/durable';
 import { addTallies, tallyOf } from '@belay/messages';
+import { afterClientEvent, clientAfter } from './client/evolve-client.ts';
 import { afterCodeEvent } from './code/evolve-code.ts';
 import type { ModelWork, StepEvent } from './events.ts';
 import { afterCompaction } from './model/compaction.ts';
@@ -39,6 +40,7 @@ export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRu
   return {
     ...run,
     ...changesOf(run, event, now),
+    ...(run.client && clientAfter(run, run.client, event)),
     ...(ANSWER_A_CUE.has(event.type) && { cues: [] }),
     ...(BEGIN_A_WAIT.has(event.type) && returnLease(run)),
     ...(event.vault && { vault: run.vault.with(event.vault) }),
@@ -135,6 +137,11 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     case 'code.stopped':
     case 'code.resumed':
       return afterCodeEvent(run, event);
+    case 'client.requested':
+    case 'client.replied':
+    case 'client.joined':
+    case 'client.left':
+      return afterClientEvent(run, event);
     case 'compaction.began':
       return { step: { at: 'between' }, compacting: { parts: event.parts, turns: event.turns } };
     case 'compaction.ended':

@@ -3,6 +3,7 @@ import { asText, EMPTY_TALLY } from '@belay/messages';
 import { KnownValues } from '@belay/pii';
 import { placeSpan } from '@belay/telemetry';
 import { Map as PersistentMap } from 'immutable';
+import { legacyOf, newClient } from './client/evolve-client.ts';
 import type { RunErased, RunEvent, RunStarted } from './events.ts';
 import { advance } from './evolve-steps.ts';
 import { returnLease } from './model/lease.ts';
@@ -59,6 +60,11 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
     endedAt: now,
     handover,
     report,
+    client: run.client && {
+      reply: run.client.reply,
+      changedTo: run.client.changedTo,
+      legacy: legacyOf(run),
+    },
     returned: returnLease(run).returned,
   };
 }
@@ -104,17 +110,24 @@ export function started(
     files,
     effects,
     inherited,
+    legacy,
   }: RunStarted,
   at: Moment,
 ): ActiveRun {
-  const needsCheck = Boolean(definition.input ?? definition.pii);
-  const message = needsCheck ? [] : [{ role: 'user' as const, text: asText(input), files }];
+  // An outside agent's requests bring the messages, masked.
+  const { outside } = definition;
+  const needsCheck = !outside && Boolean(definition.input ?? definition.pii);
+  const message =
+    needsCheck || outside ? [] : [{ role: 'user' as const, text: asText(input), files }];
   const {
     entries = [systemEntry(definition), ...message],
     turns = 0,
     calls = [],
   } = inherited ?? {};
-  const transcript = append({ ...EMPTY_TRANSCRIPT, segmentBytes: head.segmentBytes }, entries);
+  const transcript = append(
+    { ...EMPTY_TRANSCRIPT, segmentBytes: head.segmentBytes, bounds: outside && [] },
+    entries,
+  );
   return {
     tenant: at.tenant,
     id: at.id,
@@ -133,7 +146,8 @@ export function started(
     eventCount: 1,
     cues: inherited || needsCheck ? [] : [{ type: 'start', input }],
     memo: PersistentMap(Object.entries(inherited?.memo ?? {})),
-    effects: [],
+    client: outside && newClient(definition),
+    effects: legacy?.effects ?? [],
     settledEffects: 0,
     teamEffects: effects && { settled: effects, open: [], handedDown: effects.length },
     children: 0,
@@ -155,8 +169,8 @@ export function started(
     modelCalls: 0,
     turns,
     inheritedTurns: turns,
-    inheritedSpend: inherited?.spent ?? EMPTY_TALLY,
-    rejections: inherited?.rejections ?? {},
+    inheritedSpend: (inherited ?? legacy)?.spent ?? EMPTY_TALLY,
+    rejections: (inherited ?? legacy)?.rejections ?? {},
     repeatsOfRejected: 0,
     repairs: 0,
     isRepairing: inherited?.isRepairing ?? false,

@@ -1,4 +1,5 @@
 import type { Actor, Bodies, ChildCommand, ModelFinished } from '@belay/messages';
+import type { ClientInput, ClientRequest } from './client/client-state.ts';
 import type { RunRefused, RunStarted } from './events.ts';
 import type { CallVerdict } from './tools/verdicts.ts';
 
@@ -23,6 +24,8 @@ export interface Start {
   verdicts?: CallVerdict[];
   /** Of a child whose call has been withdrawn. */
   cancelledBy?: Actor;
+  /** An outside agent's first. */
+  request?: ClientRequest;
   /** Of a task that has waited in the store. */
   deferredAt?: number | undefined;
 }
@@ -37,6 +40,7 @@ export type RunInput =
   | Start
   | { type: 'cancel'; by: Actor }
   | FromOutside
+  | ClientInput
   | JudgedAnswer
   | CallsJudged
   | Exclude<

@@ -1,4 +1,5 @@
 import { present, presentRepeat, presentWhole } from '../runs/presenting.ts';
+import { withLastReply } from './client/last-reply.ts';
 import type { Next } from './events.ts';
 import { advance } from './evolve-steps.ts';
 import { mayDraw } from './model/model-commands.ts';
@@ -37,6 +38,11 @@ export class PendingDecision {
   ) {}
 
   add(...events: Next[]): void {
+    for (const event of events)
+      this.apply(event.type === 'run.ended' ? withLastReply(this.run, event) : [event]);
+  }
+
+  private apply(events: Next[]): void {
     for (const plain of events) {
       const isDrawn = plain.type === 'model.requested' && mayDraw(this.run, plain.from);
       const event = isDrawn ? { ...plain, isDrawn } : presented(this.run, plain);

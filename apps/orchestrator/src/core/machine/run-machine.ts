@@ -5,6 +5,7 @@ import type { Format } from '@belay/messages';
 import type { RunIds } from '@belay/telemetry';
 import type { Strategies } from '../../agents/strategies/strategies.ts';
 import { outsideWaitsOf } from '../runs/run-view.ts';
+import { givesUpAt, isCounted } from './client/client-calls.ts';
 import { codeSettingsOf } from './code/decide-code.ts';
 import { decideWith } from './decide.ts';
 import type { RunEvent } from './events.ts';
@@ -50,9 +51,11 @@ function dueAtOf(run: ActiveRun, now: number): number {
     return Math.min(reminder, now + Math.ceil(Math.max(patience, now - lastHeardAt)));
   }
   // A wait of the run's own has no command that could be lost.
-  const times = callsOf(run).map((call) =>
-    call.phase === 'wait' ? (call.awaited.until ?? Infinity) : reminder,
-  );
+  const times = callsOf(run).map((call) => {
+    if (isCounted(run, call) && call.notice?.kind === 'paused')
+      return recheckPauseAt(lastHeardAt, now);
+    return call.phase === 'wait' ? (call.awaited.until ?? Infinity) : reminder;
+  });
   const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : reminder;
   return earliest === Infinity ? reminder : earliest;
 }
@@ -80,6 +83,7 @@ export const runMachine = (
     if (run.ending) return null;
     // An open call returns the lease itself, if it ends too late.
     const { until = Infinity } = run.lease ?? {};
-    return Math.min(dueAtOf(run, now), run.step.at === 'model' && until <= now ? Infinity : until);
+    const leaseEndsAt = run.step.at === 'model' && until <= now ? Infinity : until;
+    return Math.min(dueAtOf(run, now), leaseEndsAt, givesUpAt(run));
   },
 });

@@ -31,6 +31,7 @@ import type { SpanPlace } from '@belay/telemetry';
 import type { Map as PersistentMap } from 'immutable';
 import type { KeptCounts } from '../../agents/limits/counts.ts';
 import type { Pinned } from '../../agents/tools/pinned.ts';
+import type { Client, Legacy } from './client/client-state.ts';
 import type { Transcript } from './model/transcript.ts';
 import type { LoadedMemory } from './thread/thread-vault.ts';
 import type { Arguments, CallResult, CallVerdict, Order, Source } from './tools/verdicts.ts';
@@ -131,7 +132,14 @@ export type Call = CallHead & { trail: Trail } &
     /** It has ended, and its code has yet to be told. */
     | { phase: 'told'; outcome: CallResult }
     | { phase: 'approval'; approvalId: string; arguments: Arguments; by: Requirement[] }
-    | ({ phase: 'tool'; notices: number; notice?: ToolNotice; since?: number } & Order)
+    | ({
+        phase: 'tool';
+        notices: number;
+        notice?: ToolNotice;
+        since?: number;
+        isCounted?: true;
+        isReleased?: true;
+      } & Order)
     | {
         phase: 'done';
         text: string;
@@ -248,6 +256,8 @@ export interface ActiveRun extends AnyRun {
   transcript: Transcript;
   step: Step;
   lease?: Lease;
+  /** Of an outside agent's run. */
+  client?: Client;
   eventCount: number;
   /** What its strategy has yet to answer, and what that has asked to be kept. */
   cues: Cue[];
@@ -324,6 +334,8 @@ export interface EndedRun extends AnyRun {
   isErased?: true;
   /** What it tells its parent. */
   report?: { outcome: ToolOutcome; hadEffects: boolean; effects?: Effect[] };
+  /** Of an outside agent's run. */
+  client?: Pick<Client, 'reply' | 'changedTo'> & { request?: undefined; legacy: Legacy };
   /** What it leaves to its thread. */
   handover?: { number: number; memory: Memory; blobs: Blob[] };
 }

@@ -97,6 +97,22 @@ export class FirstEvents {
     return isDraft ? { ...first, draft: given.definition } : first;
   }
 
+  /** `agent` is the saved one that `given` was taken from, if any. */
+  ofOutside(
+    key: Key,
+    request: RunRequest,
+    agent: Agent | undefined,
+    given: Version,
+    origin: Origin,
+  ): Promise<FirstEvent> {
+    // Each request is its own, so a second start under one id is never a repeat.
+    const head = {
+      ...this.headOf(key, request, origin, agent, given),
+      digest: this.durable.clock.token(),
+    };
+    return this.pin(key, request, head, given.definition, origin.by);
+  }
+
   async ofChild(
     tenant: string,
     { id: commandId, runId: id, job }: ChildCommand,

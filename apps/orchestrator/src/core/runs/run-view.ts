@@ -1,4 +1,5 @@
 import { type Run, type RunSummary, type ToolNotice, toUsage, type Wait } from '@belay/messages';
+import { givesUpAt } from '../machine/client/client-calls.ts';
 import {
   type ActiveRun,
   type Awaited,
@@ -15,6 +16,7 @@ const OF_THE_OUTSIDE: Wait['kind'][] = [
   'question',
   'event',
   'sleep',
+  'client',
 ];
 
 /** What only a person, an event or time can bring, for the run and for all below it. */
@@ -70,7 +72,10 @@ export function viewOf(run: RunState): Run {
 }
 
 export function waitsOf(run: ActiveRun): Wait[] {
-  const { step } = run;
+  const { step, client } = run;
+  // Calls that a client has are waited for as a worker's are.
+  if (givesUpAt(run) < Infinity && (client?.request || step.at !== 'tools'))
+    return [{ kind: 'client', until: new Date(givesUpAt(run)).toISOString() }];
   if (step.at === 'tools') return step.calls.flatMap((call) => waitsOfCall(run, call));
   if (step.at === 'custom' || step.at === 'block') return [waitOfWorker(step)];
   return step.at === 'between' ? [] : [{ kind: step.at === 'opinion' ? 'contract' : step.at }];

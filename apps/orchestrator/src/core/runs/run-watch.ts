@@ -2,6 +2,7 @@ import { Bus, type Subscription, Wakeups } from '@belay/bus';
 import type { Key } from '@belay/store';
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { isErased, type RunState } from '../machine/state.ts';
+import { Presence } from './presence.ts';
 import { statusOf } from './run-view.ts';
 import { Runs } from './runs.ts';
 
@@ -17,6 +18,7 @@ const hasHalted = (run: RunState): boolean => statusOf(run) !== 'running';
 /** Lets a request wait for a run that any replica may be driving. */
 @Injectable()
 export class RunWatch implements OnModuleInit, OnModuleDestroy {
+  readonly presence: Presence;
   private readonly wakeups: Wakeups;
 
   constructor(
@@ -24,8 +26,9 @@ export class RunWatch implements OnModuleInit, OnModuleDestroy {
     bus: Bus,
   ) {
     this.wakeups = new Wakeups(bus, 'runs', REREADS_A_SECOND);
+    this.presence = new Presence(this.wakeups);
     runs.host.watch((run) => {
-      this.wakeups.wake(changed(run), { canWait: true });
+      this.wakeups.wake(changed(run), { canWait: !run.client });
       if (hasHalted(run)) this.wakeups.wake(halted(run));
     });
   }

@@ -4,6 +4,7 @@ import type { RunEvent } from '../machine/events.ts';
 import type { RunState } from '../machine/state.ts';
 import { lacksThreadVault, withThreadVault } from '../machine/thread/on-thread.ts';
 import { storedSizeOf, withResults } from '../runs/stored-results.ts';
+import { WaitingRequests } from '../runs/waiting-requests.ts';
 import { ThreadVaults } from './thread-vaults.ts';
 
 /** An entry up to this size is read at once, to learn the size of the results that it names. */
@@ -14,6 +15,7 @@ type Journal = JournalStorage<RunState, RunEvent>;
 /** A run's journal only names its thread's placeholders and its large results. This loads them. */
 export class RunJournal extends JournalStorage<RunState, RunEvent> {
   readonly vaults: ThreadVaults;
+  readonly waiting: WaitingRequests;
   private readonly blobs: Store['blobs'];
 
   constructor(
@@ -22,6 +24,7 @@ export class RunJournal extends JournalStorage<RunState, RunEvent> {
   ) {
     super(store, machine);
     this.blobs = store.blobs;
+    this.waiting = new WaitingRequests(store);
     this.vaults = new ThreadVaults(store.blobs);
   }
 
@@ -39,6 +42,11 @@ export class RunJournal extends JournalStorage<RunState, RunEvent> {
       );
     }
     return found;
+  }
+
+  override commit(...[changes]: Parameters<Journal['commit']>): ReturnType<Journal['commit']> {
+    if (!changes.some(({ state }) => state.client)) return super.commit(changes);
+    return this.waiting.around(changes, () => super.commit(changes));
   }
 
   override async history(key: Key, after: number, limit?: number): ReturnType<Journal['history']> {

@@ -17,6 +17,7 @@ import { MAX_HANDED_ON } from '../../core/machine/tools/effects.ts';
 import { judgeCalls } from '../../core/runs/gate.ts';
 import { namingTheId } from '../../core/runs/naming-the-id.ts';
 import { Runs, type Started } from '../../core/runs/runs.ts';
+import { OF_AN_OUTSIDE_AGENT } from '../outside-runs.ts';
 import { changedAgent } from '../trials/changed-agents.ts';
 import { Families, familyOf, type Kin } from './families.ts';
 import { keptFor, pointOf } from './fork-point.ts';
@@ -90,6 +91,7 @@ export class Forks {
     traceparent?: string,
   ): Promise<Started> {
     const source = await this.runs.get(requester, sourceId);
+    if (source.client) throw conflict(OF_AN_OUTSIDE_AGENT);
     if (source.head.parent)
       throw conflict("This run is a child, under its parent's rules. Fork the first of its team.");
     const events = await this.journalOf(source);

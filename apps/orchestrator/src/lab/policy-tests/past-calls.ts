@@ -1,6 +1,7 @@
 import type { Recorded } from '@belay/durable';
-import { isJsonObject, type PolicyTest } from '@belay/messages';
+import { isJsonObject, type PolicyTest, ToolDefinition } from '@belay/messages';
 import { isBuiltIn } from '../../agents/tools/built-in-tools.ts';
+import type { ClientRequested } from '../../core/machine/client/client-state.ts';
 import type { CallEvent, RunEvent } from '../../core/machine/events.ts';
 import type { Facts } from '../../core/machine/state.ts';
 import type { Arguments } from '../../core/machine/tools/verdicts.ts';
@@ -28,6 +29,14 @@ const argumentsIn = (event: CallEvent): unknown =>
 const policyRulingIn = ({ ruling }: CallEvent): CallEvent['ruling'] =>
   ruling?.rules.join() === FORK_RULE ? { action: 'allow', rules: [] } : ruling;
 
+/** An outside agent's requests bring its tools. */
+function newToolsIn({ added }: ClientRequested, known: { name: string }[]) {
+  return added
+    .flatMap(({ entry }) => (entry.role === 'system' ? entry.tools : []))
+    .filter((tool) => known.every(({ name }) => name !== tool.name))
+    .map(({ name }) => ({ ...ToolDefinition.parse({ name }), description: undefined }));
+}
+
 /** The calls of one run that the rules were asked about. */
 export function pastCallsOf(id: string, journal: Recorded<RunEvent>[]): PastCall[] {
   const first = journal[0]?.events[0];
@@ -43,6 +52,7 @@ export function pastCallsOf(id: string, journal: Recorded<RunEvent>[]): PastCall
   const calls = new Map<string, PastCall>();
   for (const { at, events } of journal) {
     for (const event of events) {
+      if (event.type === 'client.requested') tools.push(...newToolsIn(event, tools));
       if (!('callId' in event) || !tools.some(({ name }) => name === event.tool)) continue;
       const { callId, tool } = event;
       const ruling = policyRulingIn(event);

@@ -6,6 +6,7 @@ import type { RunState } from '../../core/machine/state.ts';
 import type { Outside } from '../../core/runs/gate.ts';
 import { viewOf } from '../../core/runs/run-view.ts';
 import type { Runs } from '../../core/runs/runs.ts';
+import { OF_AN_OUTSIDE_AGENT } from '../outside-runs.ts';
 
 export interface Timed<Event = RunEvent> {
   seq: number;
@@ -34,6 +35,7 @@ async function earlierResultsOf(
 }
 
 export async function exportRun(runs: Runs, run: RunState): Promise<RunExport> {
+  if (run.client) throw new BelayError('conflict', OF_AN_OUTSIDE_AGENT);
   const entries = (await runs.journal.selfContained(run)).filter(({ events }) => events.length > 0);
   const first = entries[0]?.events[0];
   if (first?.type !== 'run.started')

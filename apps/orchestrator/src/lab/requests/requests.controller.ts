@@ -9,14 +9,13 @@ import {
   type ModelRequest,
   type ModelRequestQuery,
   type Page,
-  type ReadSealed,
   toPage,
 } from '@belay/messages';
 import { Store } from '@belay/store';
 import { Controller, Param, Query } from '@nestjs/common';
-import type { ActiveRun } from '../../core/machine/state.ts';
 import { happeningsOf } from '../../core/runs/happenings.ts';
 import { Runs } from '../../core/runs/runs.ts';
+import { sealedReaderOf } from '../../core/runs/sealed-reader.ts';
 import { modelCallsIn, type PastModelCall } from './past-model-calls.ts';
 
 /** No request is stored. Each is put together again from the run's state at that step. */
@@ -54,26 +53,12 @@ export class RequestsController {
         'not_found',
         `call: The run "${id}" has no model call ${number}. Give a number from 1 to ${summary.number}.`,
       );
-    const entries = await assemblePrompt(this.readerFor(run), id, call);
+    const entries = await assemblePrompt(sealedReaderOf(this.store.blobs, run), id, call);
     const { maxOutputTokens, withoutTools } = call;
     return { ...summary, prompt: { entries, maxOutputTokens, withoutTools } };
   }
 
   private async *callsOf(caller: Caller, id: string): AsyncGenerator<PastModelCall> {
     yield* modelCallsIn(happeningsOf(this.runs.journal, await this.runs.get(caller, id)));
-  }
-
-  /** A segment is stored only when a call leaves, so the run's own copy comes first. */
-  private readerFor({ tenant, id, transcript }: ActiveRun): ReadSealed {
-    return async (schema, ref) => {
-      const text =
-        transcript.unsaved.find(({ hash }) => hash === ref.hash)?.text ??
-        (await this.store.blobs.get([{ tenant, ...ref }]))[0];
-      if (text !== undefined) return schema.parse(JSON.parse(text));
-      throw new BelayError(
-        'not_found',
-        `This request held an earlier run of its thread, which was erased. The events of "${id}" show the rest.`,
-      );
-    };
   }
 }

@@ -17,6 +17,7 @@ import type { RunEvent, RunStarted } from '../../core/machine/events.ts';
 import type { RunState } from '../../core/machine/state.ts';
 import { Runs, type Started } from '../../core/runs/runs.ts';
 import { Families, familyOf, type Kin } from '../forks/families.ts';
+import { OF_AN_OUTSIDE_AGENT } from '../outside-runs.ts';
 import { inherit } from './inheritance.ts';
 
 /** Each holds a whole journal in memory. */
@@ -39,6 +40,7 @@ function obstacleTo(first: RunEvent | undefined, { code }: RunError): string | u
     return 'This run never started. Mend what its error names, and send its task again under a new id.';
   if (first.head.parent)
     return 'This run is a child, and its parent has been told of its end. Resume the first run of its team.';
+  if (first.definition.outside) return OF_AN_OUTSIDE_AGENT;
   if (first.definition.steps)
     return 'A workflow cannot be resumed. Give its steps a fallback, or start a new run.';
   if (code === 'critique_failed' || code === 'plan_failed')

@@ -3,11 +3,9 @@ import { disconnectSignal, Serves } from '@belay/http';
 import type { Caller, McpQuery } from '@belay/messages';
 import { Body, Controller, Headers, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
+import { serveMcp } from '../../outside/mcp/serve-mcp.ts';
 import { AgentsAsTools } from './agents-as-tools.ts';
 
-let library: Promise<typeof import('@modelcontextprotocol/server')> | undefined;
-
-/** Streamable HTTP with no sessions, so any replica answers any request. */
 @Controller()
 export class McpController {
   constructor(private readonly tools: AgentsAsTools) {}
@@ -17,29 +15,14 @@ export class McpController {
     @CallerOf() requester: Caller,
     @Body() parsedBody: unknown,
     @Query() { wait: waitSeconds }: McpQuery,
-    @Headers() headers: Record<string, string>,
+    @Headers('traceparent') traceparent: string | undefined,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    const { createMcpHandler, Server } = await (library ??= import('@modelcontextprotocol/server'));
     const signal = disconnectSignal(reply);
-    const visit = { requester, waitSeconds, signal, traceparent: headers.traceparent };
-    const handler = createMcpHandler(() => {
-      const server = new Server({ name: 'belay', version: '1' }, { capabilities: { tools: {} } });
-      server.setRequestHandler('tools/list', ({ params }) =>
-        this.tools.list(visit, params?.cursor),
-      );
-      server.setRequestHandler('tools/call', ({ params }) => this.tools.call(visit, params));
-      return server;
+    const visit = { requester, waitSeconds, signal, traceparent };
+    await serveMcp(reply, parsedBody, signal, {
+      list: (cursor) => this.tools.list(visit, cursor),
+      call: (params) => this.tools.call(visit, params),
     });
-    const request = new Request('http://belay/v1/mcp', {
-      method: 'POST',
-      signal,
-      headers: {
-        ...Object.fromEntries(Object.entries(headers).filter(([name]) => name.startsWith('mcp-'))),
-        accept: 'application/json, text/event-stream',
-        'content-type': 'application/json',
-      },
-    });
-    await reply.send(await handler.fetch(request, { parsedBody }));
   }
 }

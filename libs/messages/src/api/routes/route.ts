@@ -17,7 +17,9 @@ export interface Route {
   body?: z.ZodType;
   /** Of the body. Without one, `/docs` fills in every optional key, such as a budget of 0 tokens. */
   example?: object;
-  header?: 'traceparent' | 'Last-Event-ID';
+  headers?: readonly (
+    `Belay-${'User' | 'Labels' | 'Run' | 'Wait'}` | 'traceparent' | 'Last-Event-ID'
+  )[];
   answer: z.ZodType;
   /** It answers with this in place of JSON. */
   only?: TextType;

@@ -43,7 +43,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     body: RunRequest,
     answer: Run,
     creates: true,
-    header: 'traceparent',
+    headers: ['traceparent'],
     example: { agent: 'support', input: 'Where is my parcel?' },
   },
   'GET /v1/runs': {
@@ -68,7 +68,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     body: TrialRequest,
     answer: Run,
     creates: true,
-    header: 'traceparent',
+    headers: ['traceparent'],
     example: {
       agent: 'support',
       input: 'Refund A-1.',
@@ -83,7 +83,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     body: ForkRequest,
     answer: Run,
     creates: true,
-    header: 'traceparent',
+    headers: ['traceparent'],
     example: { instructions: 'Answer in French.' },
   },
   'GET /v1/runs/:id/export': {
@@ -129,7 +129,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     ...READS_RUNS,
     query: EventsQuery,
     answer: pageSchema(RunEvent),
-    header: 'Last-Event-ID',
+    headers: ['Last-Event-ID'],
     also: 'text/event-stream',
   },
   'GET /v1/runs/:id/result': {
@@ -173,7 +173,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     query: WaitQuery,
     answer: Run,
     creates: true,
-    header: 'traceparent',
+    headers: ['traceparent'],
   },
   'POST /v1/mcp': {
     id: 'speakMcp',

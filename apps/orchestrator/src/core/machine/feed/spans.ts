@@ -1,6 +1,7 @@
 import type { Happening } from '@belay/durable';
 import { type Span, type SpanContent, toUsd } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, spanAt, spansOfAttempts } from '@belay/telemetry';
+import { isClientsOwn } from '../client/client-calls.ts';
 import type { CallFinished, RunEvent } from '../events.ts';
 import { traceparentIn } from '../model/turns.ts';
 import {
@@ -91,20 +92,24 @@ interface Work {
 
 function workSpan(run: ActiveRun, now: number, work: Work): Span {
   const { seed, tool, callId, start, outcome, attempts, child } = work;
-  return spanAt(placeSpan(traceparentIn(run), seed), 'tool-runner', {
-    name: `execute_tool ${tool}`,
-    start,
-    end: outcome ? Math.max(start, now) : null,
-    attributes: {
-      [ATTRIBUTE.operation]: 'execute_tool',
-      [ATTRIBUTE.tool]: tool,
-      [ATTRIBUTE.toolCall]: callId,
-      ...(child && { [ATTRIBUTE.child]: child }),
-      [ATTRIBUTE.attempts]: attempts,
-      [ATTRIBUTE.outcome]: outcome,
-      [ATTRIBUTE.error]: outcome === 'failed' || outcome === 'unknown' ? outcome : undefined,
+  return spanAt(
+    placeSpan(traceparentIn(run), seed),
+    isClientsOwn(run) ? 'orchestrator' : 'tool-runner',
+    {
+      name: `execute_tool ${tool}`,
+      start,
+      end: outcome ? Math.max(start, now) : null,
+      attributes: {
+        [ATTRIBUTE.operation]: 'execute_tool',
+        [ATTRIBUTE.tool]: tool,
+        [ATTRIBUTE.toolCall]: callId,
+        ...(child && { [ATTRIBUTE.child]: child }),
+        [ATTRIBUTE.attempts]: attempts,
+        [ATTRIBUTE.outcome]: outcome,
+        [ATTRIBUTE.error]: outcome === 'failed' || outcome === 'unknown' ? outcome : undefined,
+      },
     },
-  });
+  );
 }
 
 function callSpans(
@@ -140,7 +145,11 @@ function stepSpans({ event, before, after, now }: Happening<RunState, RunEvent>)
 function modelSpans({ event, before }: Happening<RunState, RunEvent>): Span[] {
   if (!('charge' in event) || !before || before.ending || before.step.at !== 'model') return [];
   const traceparent = traceparentIn(before);
-  const attempts = spansOfAttempts('chat', traceparent, event);
+  const attempts = spansOfAttempts(
+    before.client?.request?.embeds ? 'embeddings' : 'chat',
+    traceparent,
+    event,
+  );
   if (event.hold?.grantedAt === undefined) return attempts;
   const { since: start } = before.step;
   const hold = spanAt(placeSpan(traceparent, `hold ${event.id}`), 'budget-ledger', {

@@ -8,6 +8,7 @@ import {
 import { StreamMask } from '@belay/pii';
 import { digest } from '@belay/store';
 import { maskAnswer, redactorOf } from '../../runs/presenting.ts';
+import { refOf } from '../client/digests.ts';
 import type { Next, StepEvent } from '../events.ts';
 import type { JudgedAnswer } from '../inputs.ts';
 import { askModel, end, fail, limitReached } from '../moves.ts';
@@ -26,7 +27,7 @@ const ROUNDS_FOR_A_SLIP = 3;
 export function onModelFinished(pending: PendingDecision, given: JudgedAnswer): void {
   const { step } = pending.run;
   if (step.at !== 'model' || step.id !== given.id) return;
-  const { reply, vault } = masked(pending.run, given);
+  const { reply, vault } = masked(pending.run, withoutCutCalls(pending.run, given));
   const record = { ...recordOf(pending.run, reply), vault };
   if (record.type === 'model.answered')
     record.shownText = shownText(pending.run, record.text, vault);
@@ -56,6 +57,15 @@ export function onModelFinished(pending: PendingDecision, given: JudgedAnswer): 
     case 'interrupted':
       return pending.add(askModel(run, (from + attempts.length) % chainOf(run).length));
   }
+}
+
+/** An outside agent is told that its answer was cut off, and decides itself whether to ask again. */
+function withoutCutCalls({ client }: ActiveRun, reply: JudgedAnswer): JudgedAnswer {
+  const { outcome } = reply;
+  if (!client || outcome.kind !== 'answered') return reply;
+  const { answer } = outcome;
+  if (answer.finish !== 'cut' && answer.finish !== 'refused') return reply;
+  return { ...reply, outcome: { ...outcome, answer: { ...answer, calls: [] } } };
 }
 
 /** A summary that was cut short still says something. An opinion that was is none. */
@@ -115,12 +125,12 @@ function recordOf(
     const { text, finish } = outcome.answer;
     return { type: 'model.consulted', id, text, finish, ...work };
   }
-  const calls = outcome.answer.calls.map((call, i) => ({
-    ...call,
-    id: deriveId('call', run.tenant, run.id, run.turns, i),
+  const calls = outcome.answer.calls.map((call, i) => {
+    const id = deriveId('call', run.tenant, run.id, run.turns, i);
     // Nine letters and digits: the one form of call id that every provider accepts.
-    ref: `c${run.turns.toString(36).padStart(4, '0')}${i.toString(36).padStart(4, '0')}`,
-  }));
+    const ref = `c${run.turns.toString(36).padStart(4, '0')}${i.toString(36).padStart(4, '0')}`;
+    return { ...call, id, ref: run.client ? refOf(id) : ref };
+  });
   return { type: 'model.answered', id, ...outcome.answer, calls, ...work };
 }
 
@@ -133,6 +143,12 @@ function followAnswer(
     const message = `The model refused to answer. ${answer.text.slice(0, 500)}`.trim();
     return pending.add(fail('model_refused', message));
   }
+  const { client, definition } = pending.run;
+  // No repair could fit what the request's own schema and limit do not.
+  if (answer.finish === 'cut' && client && definition.output !== client.agent.output)
+    return pending.add(
+      end({ status: 'completed', output: client.request?.answers.at(-1)?.text, truncated: true }),
+    );
   if (answer.calls.length === 0) return;
   // No tool runs when no turn is left to read its result. Code may return the result itself.
   const limit = limitReached(pending.run, !pending.run.definition.writesCode);

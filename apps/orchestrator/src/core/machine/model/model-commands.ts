@@ -1,5 +1,6 @@
 import { commandTo, type Outgoing } from '@belay/bus';
 import { type Amount, type Aside, type Grant, type ModelCall, payerOf } from '@belay/messages';
+import { boundOfView, viewOf } from '../client/prompt-view.ts';
 import { activeMsLeft, type ActiveRun, chainOf, type Step, turnsLeft } from '../state.ts';
 import { viaOf } from '../tools/team.ts';
 import { capOf, plus, spentAgainstCap, teamsOf } from './caps.ts';
@@ -13,6 +14,7 @@ import {
 } from './compaction.ts';
 import { hasRoom, worstCaseUnder } from './lease.ts';
 import { blocksText } from './prompts.ts';
+import { EMPTY_TRANSCRIPT } from './transcript.ts';
 
 /** For the words around the conversation, and a provider's own form of a schema. */
 const FRAMING_OF_AN_ASIDE = 512;
@@ -42,6 +44,7 @@ function purposeOf(run: ActiveRun): [Partial<ModelCall>, number] {
     isWhole: definition.compaction?.mode === 'off' || undefined,
     isRepair: run.isRepairing,
     isLive: definition.stream,
+    view: viewOf(run),
   };
   return [turn, Buffer.byteLength(context)];
 }
@@ -51,7 +54,11 @@ type Sender = { tenant: string; traceparent: string };
 
 function boundsOf(run: ActiveRun, [purpose, moreBytes] = purposeOf(run)): Omit<Amount, 'nanos'> {
   const outputTokens = purpose.maxOutputTokens ?? run.definition.maxOutputTokens;
-  return { inputTokens: promptBoundOf(run) + moreBytes, outputTokens };
+  const { view } = purpose;
+  const bound = view
+    ? EMPTY_TRANSCRIPT.tokenBound + boundOfView(run.transcript, view)
+    : promptBoundOf(run);
+  return { inputTokens: bound + moreBytes, outputTokens };
 }
 
 /** Whether the run's lease has room for its next call. */

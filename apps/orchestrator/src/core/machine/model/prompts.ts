@@ -33,9 +33,10 @@ export function systemEntry({
   contextBlocks = [],
   writesCode,
   statesSchema,
+  outside,
 }: Pinned): TranscriptEntry {
   const offered = tools
-    .filter(({ kind, isHidden }) => !isHidden && (!writesCode || kind === 'code'))
+    .filter(({ kind, isHidden }) => !outside && !isHidden && (!writesCode || kind === 'code'))
     .map(({ name, description, inputSchema }) => ({
       name,
       description,

@@ -21,6 +21,8 @@ export interface Transcript {
   tokenBound: number;
   /** The share of it of each turn that prompts still hold. A turn is an answer and all up to the next. */
   turnBounds: number[];
+  /** Of an outside agent's run, whose prompts pick their entries: the share of each. */
+  bounds?: number[];
 }
 
 export const EMPTY_TRANSCRIPT: Transcript = {
@@ -36,6 +38,8 @@ export const EMPTY_TRANSCRIPT: Transcript = {
 export function asRead(transcript: Transcript, isKept: boolean): Transcript {
   return { ...transcript, unsaved: [], known: isKept ? transcript.recent.entries.length : 0 };
 }
+
+const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 function framingOf(entry: TranscriptEntry): number {
   if (entry.role === 'assistant') return FRAMING.entry;
@@ -53,9 +57,13 @@ export function append(
   entries: TranscriptEntry[],
   hiddenTokens = 0,
 ): Transcript {
-  const bytes = Buffer.byteLength(JSON.stringify(entries));
-  const framing = entries.reduce((sum, entry) => sum + framingOf(entry), 0);
-  const added = bytes + framing + hiddenTokens;
+  // Each with the comma or the bracket after it.
+  const sizes = entries.map((entry) => Buffer.byteLength(JSON.stringify(entry)) + 1);
+  const shares = entries.map(
+    (entry, i) => (sizes[i] as number) + framingOf(entry) + (i === 0 ? 1 + hiddenTokens : 0),
+  );
+  const [bytes, added] = [1 + sum(sizes), sum(shares)];
+  const bounds = transcript.bounds?.concat(shares);
   const tokenBound = transcript.tokenBound + added;
   const turnBounds = [...transcript.turnBounds, ...(entries[0]?.role === 'assistant' ? [0] : [])];
   if (turnBounds.length > 0) turnBounds.push((turnBounds.pop() as number) + added);
@@ -63,7 +71,7 @@ export function append(
   const recentBytes = transcript.recentBytes + bytes;
   const lastRole = entries.at(-1)?.role ?? transcript.lastRole;
   if (recentBytes <= (transcript.segmentBytes ?? LEAST_SEGMENT_BYTES))
-    return { ...transcript, recent, recentBytes, lastRole, tokenBound, turnBounds };
+    return { ...transcript, recent, recentBytes, lastRole, tokenBound, turnBounds, bounds };
 
   const text = JSON.stringify(recent);
   const hash = digest(text);
@@ -76,5 +84,6 @@ export function append(
     unsaved: [...transcript.unsaved, { hash, text }],
     tokenBound,
     turnBounds,
+    bounds,
   };
 }

@@ -2,6 +2,7 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import { schemaText, type ToolJob } from '@belay/messages';
 import { digest } from '@belay/store';
 import { gateOf, toolOf } from '../../runs/gate.ts';
+import { isHeldForClient } from '../client/client-calls.ts';
 import { codeSettingsOf } from '../code/decide-code.ts';
 import { activeMsLeft, type ActiveRun, type Call, isCalledOff } from '../state.ts';
 import { knowledgeTermsOf } from './lookups.ts';
@@ -85,9 +86,11 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
       knowledge: knowledgeTermsOf(run, call.tool, call.arguments),
       state: undefined,
     }),
+    ...(run.client && { isForClient: true }),
     callId: call.idempotencyKey ?? call.id,
     arguments: call.arguments,
-    idempotent: tool.idempotent,
+    // Its row hands nothing out, so it has no doubts to put to an operator.
+    idempotent: tool.idempotent || tool.kind === 'client',
     readOnly: tool.readOnly,
     schemaDigest: tool.kind ? undefined : (tool.schemaDigest ?? schemaDigestOf(tool.inputSchema)),
     leaseSeconds: tool.leaseSeconds,
@@ -156,7 +159,8 @@ export function callCommands(run: ActiveRun, calls: Call[], sender: Sender): Out
   return [
     ...calls.flatMap((call) => {
       if (call.phase === 'approval') return approvalCommand(run, call, sender);
-      return call.phase === 'tool' && !isHeld?.(call) ? toolCommand(run, call, sender) : [];
+      if (call.phase !== 'tool' || isHeld?.(call) || isHeldForClient(run, call)) return [];
+      return toolCommand(run, call, sender);
     }),
     ...codeCommand(run, sender),
     ...(unjudged

@@ -7,6 +7,11 @@ export const WITHDRAWN: CallError = {
   message: 'The run stopped before this call ran.',
 };
 
+export const UNREPORTED: CallError = {
+  code: 'outcome_unknown',
+  message: 'This call was handed out, and it may have run.',
+};
+
 export const ofCall = ({ id, tool }: CallHead): OfCall => ({ callId: id, tool });
 
 export function finish(call: CallHead, result: unknown): CallFinished {

@@ -10,14 +10,16 @@ import { digestOf } from '@belay/rules';
 import { isBuiltIn } from '../../../agents/tools/built-in-tools.ts';
 import { toolOf } from '../../runs/gate.ts';
 import { asksOf } from '../../runs/limits.ts';
+import { isClientsOwn } from '../client/client-calls.ts';
 import { beginCode } from '../code/decide-code.ts';
 import type { CallEvent, Next } from '../events.ts';
 import type { CallsJudged } from '../inputs.ts';
 import { stop, timedOut } from '../moves.ts';
+import { ALREADY_DONE } from '../model/prompts.ts';
 import type { PendingDecision } from '../pending-decision.ts';
 import { type ActiveRun, type Call, callsOf, isCalledOff } from '../state.ts';
 import { beginWait } from '../waits/decide-waits.ts';
-import { finish, ofCall, refuse, WITHDRAWN } from './call-events.ts';
+import { finish, ofCall, refuse, UNREPORTED, WITHDRAWN } from './call-events.ts';
 import { callDigestOf } from './effects.ts';
 import { blockerOf, earlierKeyOf, repeatOf, unjudgedOf } from './repeats.ts';
 import { objectionToChild } from './team.ts';
@@ -73,6 +75,8 @@ function deferral(run: ActiveRun, call: Call, verdict: CallVerdict): CallEvent |
   const isOutdated =
     verdict.action !== 'repeat' && repeatOf(run, toolOf(run, call.tool), call, args);
   if (!blocker && !isOutdated) return undefined;
+  // Its twin ends only with its client's next request, and the reply cannot wait for that.
+  if (run.client) return refuse(call, ALREADY_DONE, args);
   const behind = blocker?.id ?? '';
   return { type: 'tool.deferred', ...ofCall(call), behind, unjudged: JSON.stringify(args) };
 }
@@ -180,10 +184,20 @@ export function onToolNotice(run: ActiveRun, { id, number, notice }: ToolNoticed
 
 export function onToolFinished(
   run: ActiveRun,
-  { id, outcome, activeMs, resolvedBy, child, spent, attempts }: ToolFinished,
+  {
+    id,
+    outcome,
+    activeMs,
+    resolvedBy,
+    child,
+    spent,
+    attempts,
+  }: Omit<ToolFinished, 'type' | 'runId'>,
 ): Next[] {
   const call = callOfCommand(run, id);
   if (!call) return [];
+  if (outcome.kind === 'succeeded' && isClientsOwn(run))
+    return call.isCounted ? [] : [{ type: 'tool.counted', ...ofCall(call) }];
   if (outcome.kind === 'needs_approval' && !isCalledOff(run, call)) {
     // A second approval may change the arguments, so it must meet the first one's requirements too.
     const asking = askPerson(run, call, call.arguments, [
@@ -226,11 +240,6 @@ function resultOf(outcome: ToolOutcome): CallResult {
     case 'withdrawn':
       return { error: WITHDRAWN };
     case 'unknown':
-      return {
-        error: {
-          code: 'outcome_unknown',
-          message: 'This call was handed out, and it may have run.',
-        },
-      };
+      return { error: UNREPORTED };
   }
 }

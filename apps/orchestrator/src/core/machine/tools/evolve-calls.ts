@@ -168,6 +168,8 @@ function evolveCall(call: Call, event: CallEvent, now: number): Call {
       return call.phase === 'tool'
         ? { ...call, notices: event.number, notice: event.notice }
         : call;
+    case 'tool.counted':
+      return call.phase === 'tool' ? { ...call, isCounted: true, notice: undefined } : call;
     case 'wait.began':
       return {
         ...head,

@@ -1,0 +1,38 @@
+import type { Vendor, VendorError } from '@belay/messages';
+import type { FastifyReply } from 'fastify';
+
+/** Why an outside agent gets no reply. */
+export interface Failure {
+  status: number;
+  code: string;
+  message: string;
+  param?: string | undefined;
+  /** If the same request may fare better. */
+  retryAfterSeconds?: number | undefined;
+}
+
+/** Anthropic's names. OpenAI's clients go by the status alone. */
+const TYPES: Record<number, string> = {
+  401: 'authentication_error',
+  402: 'billing_error',
+  403: 'permission_error',
+  404: 'not_found_error',
+  413: 'request_too_large',
+  429: 'rate_limit_error',
+};
+
+export function vendorError(vendor: Vendor, failure: Failure): VendorError {
+  const { status, code, message, param = null } = failure;
+  const type = TYPES[status] ?? (status < 500 ? 'invalid_request_error' : 'api_error');
+  return vendor === 'openai'
+    ? { error: { message, type, param, code } }
+    : { type: 'error', error: { type, message, code } };
+}
+
+/** The vendors' SDKs repeat each 409 and 5xx, unless they are told otherwise. */
+export function sendVendorError(reply: FastifyReply, vendor: Vendor, failure: Failure): void {
+  const { status, retryAfterSeconds } = failure;
+  if (retryAfterSeconds) reply.header('retry-after', retryAfterSeconds);
+  else reply.header('x-should-retry', 'false');
+  void reply.status(status).send(vendorError(vendor, failure));
+}
