@@ -1,5 +1,6 @@
 import { SERVICES } from '@belay/messages';
 import { acrossKills, ON_A_PROCESS_EACH, SAME_ON_BOTH } from './cases/index.ts';
+import { outsideFrameworks } from './cases/outside-frameworks.ts';
 import { childrenOf, CLUSTER, isRunning, launch, ROOT } from './support/processes.ts';
 import { approvals } from './console/approvals.ts';
 import { inBrowser } from './console/browser.ts';
@@ -34,7 +35,7 @@ const test = useStack(async (stack) => {
   await stack.boot();
 }, WITH_CONTENT);
 
-sideBySide(test, [...ON_A_PROCESS_EACH, ...inFullSuite(...SAME_ON_BOTH)]);
+sideBySide(test, [...ON_A_PROCESS_EACH, outsideFrameworks, ...inFullSuite(...SAME_ON_BOTH)]);
 describe('the console', () => approvals(inBrowser(test)));
 acrossKills(test);
 
