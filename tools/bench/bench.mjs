@@ -5,10 +5,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Command, Option } from 'commander';
+import { fetchPortkey, GATEWAYS } from './gateway/gateways.mjs';
 import { SCENARIOS } from './scenarios.mjs';
 
 const CONTENDERS = ['embedded', 'sdk', 'cluster', 'dbos', 'restate', 'langgraph'];
-const TRIAL = fileURLToPath(new URL('trial.mjs', import.meta.url));
+const WAYS = [...Object.keys(GATEWAYS), 'native'];
+const NAMES = [...CONTENDERS, ...WAYS];
 const OFFLINE = [
   'unshare',
   '--net',
@@ -24,24 +26,23 @@ const {
   scenarios,
   folder: parent,
 } = new Command('npm run bench --')
-  .addOption(new Option('--only <names...>').choices(CONTENDERS).default(CONTENDERS))
+  .addOption(new Option('--only <names...>').choices(NAMES).default(NAMES))
   .addOption(
     new Option('--scenarios <names...>')
-      .choices(Object.keys(SCENARIOS))
-      .default(['throughput', 'latency', 'slow', 'long']),
+      .choices([...Object.keys(SCENARIOS), 'gateway'])
+      .default(['throughput', 'latency', 'slow', 'long', 'gateway']),
   )
   .option('--folder <path>', 'for the data. It must be on a disk, and not in memory', tmpdir())
   .parse()
   .opts();
 
-async function trial(name, scenario) {
-  const { prepare, needsIsolation } = await import(`./contenders/${name}.mjs`);
-  await prepare?.();
+function trial(script, name, scenario, needsIsolation) {
+  console.error(`${scenario}: ${name}`);
   const folder = mkdtempSync(join(parent, 'belay-bench-'));
   const [program, ...args] = [
     ...(needsIsolation ? OFFLINE : []),
     process.execPath,
-    TRIAL,
+    fileURLToPath(new URL(script, import.meta.url)),
     name,
     scenario,
     folder,
@@ -57,17 +58,33 @@ async function trial(name, scenario) {
   }
 }
 
-for (const scenario of scenarios) {
+const rounded = (figures) =>
+  Object.fromEntries(
+    Object.entries(figures).map(([key, value]) => [key, Number(value.toFixed(2))]),
+  );
+
+async function runs(scenario) {
   const rows = {};
-  for (const name of only) {
-    console.error(`${scenario}: ${name}`);
-    const { nodeMbByMinute = [], ...figures } = await trial(name, scenario);
-    rows[name] = Object.fromEntries(
-      Object.entries(figures).map(([key, value]) => [key, Number(value.toFixed(1))]),
-    );
+  for (const name of CONTENDERS.filter((one) => only.includes(one))) {
+    const { prepare, needsIsolation } = await import(`./contenders/${name}.mjs`);
+    await prepare?.();
+    const { nodeMbByMinute = [], ...figures } = trial('trial.mjs', name, scenario, needsIsolation);
+    rows[name] = rounded(figures);
     if (nodeMbByMinute.length > 2)
       console.log(`${name}, peak MB of Node by minute: ${nodeMbByMinute.join(' ')}`);
   }
   console.log(`\n${scenario}: ${JSON.stringify(SCENARIOS[scenario])}`);
   console.table(rows);
 }
+
+/** All run where there is no network but loopback, so the peer can call nothing else. */
+async function gateways() {
+  const rows = {};
+  if (only.includes('portkey')) await fetchPortkey();
+  for (const name of WAYS.filter((one) => only.includes(one)))
+    for (const [kind, figures] of Object.entries(trial('gateway/trial.mjs', name, 'gateway', true)))
+      rows[`${name}: ${kind}`] = rounded(figures);
+  console.table(rows);
+}
+
+for (const scenario of scenarios) await (scenario === 'gateway' ? gateways() : runs(scenario));

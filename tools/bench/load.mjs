@@ -5,13 +5,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export async function startModel(delayMs, pieces = 0) {
   const model = fork(new URL('model.mjs', import.meta.url), [delayMs, pieces].map(String));
   const [port] = await once(model, 'message');
+  async function ask(message) {
+    model.send(message);
+    return (await once(model, 'message'))[0];
+  }
   return {
     pid: model.pid,
     url: `http://127.0.0.1:${port}/v1`,
-    async calls() {
-      model.send('count');
-      return (await once(model, 'message'))[0];
-    },
+    calls: () => ask({}),
+    /** Sets the time between a stream's first piece and the rest. */
+    pause: (gapMs) => ask({ gapMs }),
   };
 }
 

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { moveAfter, USAGE as usage } from './refund.mjs';
 
 const [delayMs, pieces] = process.argv.slice(2).map(Number);
-let calls = 0;
+let [calls, gapMs] = [0, 0];
 
 function choiceOf(move, field) {
   if (typeof move === 'string')
@@ -40,6 +40,10 @@ async function answer(request, response) {
     (part) => `data: ${JSON.stringify(part)}\n\n`,
   );
   response.setHeader('content-type', stream ? 'text/event-stream' : 'application/json');
+  if (stream && gapMs > 0) {
+    response.write(parts.shift());
+    await sleep(gapMs);
+  }
   response.end(stream ? `${parts.join('')}data: [DONE]\n\n` : JSON.stringify({ choices, usage }));
 }
 
@@ -47,4 +51,5 @@ const server = createServer({ keepAliveTimeout: 300_000 }, answer);
 server.listen({ host: '127.0.0.1', backlog: 4096, port: 0 }, () =>
   process.send(server.address().port),
 );
-process.on('message', () => process.send(calls)).on('disconnect', () => process.exit());
+process.on('message', (asked) => ((gapMs = asked.gapMs ?? gapMs), process.send(calls)));
+process.on('disconnect', () => process.exit());

@@ -5,7 +5,7 @@ const LOOKUPS = 14;
 const SPARE_TOOLS = 18;
 
 /** Numbered lines, cut to a size. */
-function linesOf(bytes, lineAt) {
+export function linesOf(bytes, lineAt) {
   let text = '';
   for (let n = 1; text.length < bytes; n++) text += `${lineAt(n)}\n`;
   return text.slice(0, bytes);

@@ -47,6 +47,8 @@ export async function launchBelay(command, { folder, modelUrl, replicas = 1 }) {
   const clientWith = (token) => clientOf(ports, { authorization: `Bearer ${token}` });
   return {
     pid: program.process.pid,
+    ports,
+    key,
     admin: clientWith(key),
     clientWith,
     stopped: stopping.signal,
