@@ -9,7 +9,7 @@ const refund = (amount) => ({ name: 'refund', arguments: { amount } });
 async function throughBelay(t, stack, options) {
   const shop = stack.mcp.take();
   const { key } = await t.person('editor', ['caller'], { mcpServers: [shop.name] });
-  return { shop, client: await connect(stack, key, { query: `/${shop.name}`, ...options }) };
+  return { shop, key, client: await connect(stack, key, { query: `/${shop.name}`, ...options }) };
 }
 
 export function outsideMcp(test) {
@@ -43,6 +43,42 @@ export function outsideMcp(test) {
         ]);
         await t.audit((records) => records.some(({ type }) => type === 'tool.finished'));
       });
+
+    for (const mode of ['legacy', 'auto'])
+      test(`keeps one approval for a call that is cancelled and made again, in the mode ${mode}`, async (t, stack) => {
+        const { shop, client } = await throughBelay(t, stack, { versionNegotiation: { mode } });
+        await t.belay.savePolicy({ rules: [{ ...OVER_500, tool: `${shop.name}.refund` }] });
+        const leaving = new AbortController();
+        const first = client.callTool(refund(4000), { signal: leaving.signal }).catch(() => 'left');
+        const [approval] = await approvalsOf(t);
+        leaving.abort();
+        const run = { id: approval.runId };
+        await until(async () => (await t.events(run)).some(({ type }) => type === 'client.left'));
+        await t.decide(approval, { decision: 'approve' });
+        await t.waitFor(run, 'client');
+        expect([await first, shop.calls]).toEqual(['left', []]);
+
+        const { _meta } = await client.callTool(refund(4000));
+        expect([_meta['belay/runId'], shop.calls.length, client.errors]).toEqual([run.id, 1, []]);
+      });
+
+    test('cancels no call of another client with the same key', async (t, stack) => {
+      const { shop, key, client } = await throughBelay(t, stack);
+      const other = await connect(stack, key, { query: `/${shop.name}` });
+      await t.belay.savePolicy({ rules: [{ ...OVER_500, tool: `${shop.name}.refund` }] });
+      const leaving = new AbortController();
+      const left = client.callTool(refund(600), { signal: leaving.signal }).catch(() => 'left');
+      await approvalsOf(t);
+      const result = other.callTool(refund(700));
+      const approvals = await approvalsOf(t, 2);
+      const of = (amount) => approvals.find((one) => one.arguments.amount === amount);
+      leaving.abort();
+      await until(async () =>
+        (await t.events({ id: of(600).runId })).some(({ type }) => type === 'client.left'),
+      );
+      await t.decide(of(700), { decision: 'approve' });
+      expect([await left, (await result).content[0].text]).toEqual(['left', 'did refund']);
+    });
 
     test('has the limits of the agent of its name, and refuses in words', async (t, stack) => {
       const { shop, client } = await throughBelay(t, stack);

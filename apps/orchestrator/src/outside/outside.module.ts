@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { CoreModule } from '../core/core.module.ts';
 import { Entrance } from './entrance.ts';
 import { Exchanges } from './exchanges.ts';
+import { Cancellations } from './mcp/cancellations.ts';
 import { ServerCalls } from './mcp/server-calls.ts';
 import { ServersController } from './mcp/servers.controller.ts';
 import { AnthropicController } from './models/anthropic.controller.ts';
@@ -14,6 +15,14 @@ import { OpenAiController } from './models/openai.controller.ts';
 @Module({
   imports: [CoreModule],
   controllers: [OpenAiController, AnthropicController, ServersController],
-  providers: [Entrance, Exchanges, ModelTurns, ModelReplies, EarlierReplies, ServerCalls],
+  providers: [
+    Entrance,
+    Exchanges,
+    ModelTurns,
+    ModelReplies,
+    EarlierReplies,
+    ServerCalls,
+    Cancellations,
+  ],
 })
 export class OutsideModule {}

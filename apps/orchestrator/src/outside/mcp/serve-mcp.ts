@@ -16,7 +16,7 @@ export interface McpTools {
   ): Promise<CallToolResult>;
 }
 
-/** Streamable HTTP with no sessions, so any replica answers any request. */
+/** Streamable HTTP that keeps no state, so any replica answers any request. */
 export async function serveMcp(
   reply: FastifyReply,
   parsedBody: unknown,
