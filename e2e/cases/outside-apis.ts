@@ -302,6 +302,25 @@ export function outsideApis(test) {
       expect(counted.input_tokens).toBeLessThan(2000);
     });
 
+    test('is told of a schema that nothing could pass, before a model is paid', async (t, stack) => {
+      const model = t.model(callsThenDone(refund(5)));
+      const withSchema = (inputSchema) =>
+        outsideAgent(stack, t.key, model, { tools: [{ name: 'refund', inputSchema }] });
+      const schema = { type: 'object', properties: { amount: { type: 'float' } } };
+      const response_format = { type: 'json_schema', json_schema: { name: 'o', schema } };
+      expect([
+        await refusalOf(withSchema(schema).say()),
+        await refusalOf(outsideAgent(stack, t.key, model, { response_format }).say()),
+        model.requests,
+      ]).toMatchObject([
+        { status: 400, message: expect.stringMatching(/"refund".*properties\.amount\.type/) },
+        { status: 400, message: expect.stringMatching(/response_format.*amount\.type/) },
+        [],
+      ]);
+      const old = { $schema: 'http://json-schema.org/draft-04/schema#', type: 'object' };
+      expect(await withSchema(old).work()).toEqual([5]);
+    });
+
     test("gets a vendor's error for a wrong path or a broken body", async (t, stack) => {
       const send = (...args) => request(stack.url, t.key, 'POST', ...args);
       expect([

@@ -85,6 +85,12 @@ export function fileAt(path: string, given: unknown, { mayBeLink = false } = {})
 const Tool = z.looseObject({ name: ToolName, description: z.string().optional() });
 const Parameters = JsonObject.default({ type: 'object' });
 
+/** Older generators name a draft that Belay lacks. The seventh reads nearly all of it alike. */
+const inKnownDraft = (schema: Fields): Fields =>
+  /json-schema\.org\/draft-0[46]\//.test(String(schema.$schema))
+    ? { ...schema, $schema: 'http://json-schema.org/draft-07/schema#' }
+    : schema;
+
 /** `key` is where its API has the schema. */
 export function toolAt(path: string, given: Fields, key: string): OfferedTool {
   const {
@@ -97,7 +103,7 @@ export function toolAt(path: string, given: Fields, key: string): OfferedTool {
   return {
     name,
     description,
-    inputSchema: read(`${path}.${key}`, Parameters, schema),
+    inputSchema: inKnownDraft(read(`${path}.${key}`, Parameters, schema)),
     extra: ifAny(extra),
   };
 }
@@ -113,5 +119,5 @@ export function schemaOf(
   format: Typed | undefined,
   schema: Fields | undefined,
 ): Fields | undefined {
-  return format && format.type !== 'text' ? (schema ?? { type: 'object' }) : undefined;
+  return format && format.type !== 'text' ? inKnownDraft(schema ?? { type: 'object' }) : undefined;
 }

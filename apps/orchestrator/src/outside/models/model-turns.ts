@@ -18,6 +18,7 @@ import { firstEventOf, liveVersionOf, unsavedAgent } from '../outside-agents.ts'
 import type { Visit } from '../visit.ts';
 import { EarlierReplies } from './earlier-replies.ts';
 import { type Digested, digested, headOf, readyFor } from './new-messages.ts';
+import { requireUsableSchemas } from './usable-schemas.ts';
 
 /** A run's input is for lists and pages. Its messages are stored whole beside it. */
 const INPUT_CHARACTERS = 2000;
@@ -115,11 +116,12 @@ export class ModelTurns {
       fingerprint: digest(JSON.stringify([actor, visit.user, asked])).slice(0, 32),
       continues: continuedBy(history),
       first: (key) => this.firstOf(visit, target, ask, key),
-      requestTo: async (run) => ({
-        ...(await this.messagesFor(visit, run, ask, head, history)),
-        ...this.termsOf(run, ask),
-        keepsOpen,
-      }),
+      requestTo: async (run) => {
+        const terms = this.termsOf(run, ask);
+        const checksAnswer = terms.checksSchema && !run.client?.agent.output;
+        await requireUsableSchemas(head, checksAnswer, this.agents.allowanceOf(run.tenant));
+        return { ...(await this.messagesFor(visit, run, ask, head, history)), ...terms, keepsOpen };
+      },
     };
   }
 
