@@ -321,6 +321,19 @@ export function outsideApis(test) {
       expect(await withSchema(old).work()).toEqual([5]);
     });
 
+    test('is told the right base URL', async (t, stack) => {
+      for (const api of APIS)
+        for (const path of ['', '/v1', '/openai', '/anthropic/v1']) {
+          const agent = outsideAgent(stack, t.key, 'echo', { api });
+          agent.sdk.baseURL = stack.url + path;
+          const right = api === 'messages' ? 'with /anthropic as' : 'with /openai/v1 as';
+          expect(await refusalOf(agent.say())).toMatchObject({
+            status: 404,
+            message: expect.stringContaining(right),
+          });
+        }
+    });
+
     test("gets a vendor's error for a wrong path or a broken body", async (t, stack) => {
       const send = (...args) => request(stack.url, t.key, 'POST', ...args);
       expect([

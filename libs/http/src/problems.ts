@@ -9,7 +9,7 @@ import {
 import type { Log } from '@belay/telemetry';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { type Failure, sendVendorError } from './vendor-errors.ts';
+import { type Failure, misdirected, sendVendorError } from './vendor-errors.ts';
 
 const MB = 2 ** 20;
 export const MAX_REQUEST_BYTES = 8 * MB;
@@ -52,7 +52,10 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   if (code === 'unauthenticated') reply.header('www-authenticate', 'Bearer');
   // Fastify would hang up, and a client that is still sending would see a reset and no answer.
   if (code === 'too_large') reply.removeHeader('connection');
-  const vendor = vendorOf(reply.request.url);
+  const { url, method, is404 } = reply.request;
+  const meant = code === 'not_found' && is404 && method === 'POST' && misdirected(url);
+  if (meant) return sendVendorError(reply, meant.vendor, { status, code, message: meant.message });
+  const vendor = vendorOf(url);
   if (vendor) return sendVendorError(reply, vendor, failureOf(error));
   if (code === 'too_many_requests') reply.header('retry-after', '1');
   void reply

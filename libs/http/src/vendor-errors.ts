@@ -36,3 +36,17 @@ export function sendVendorError(reply: FastifyReply, vendor: Vendor, failure: Fa
   else reply.header('x-should-retry', 'false');
   void reply.status(status).send(vendorError(vendor, failure));
 }
+
+const OPENAI_PATH = /\/(chat\/completions|responses|embeddings)$/;
+const ANTHROPIC_PATH = /\/messages(\/count_tokens)?$/;
+
+/** For a path that is no route, but ends as a vendor's does: its client has the wrong base URL. */
+export function misdirected(url: string): { vendor: Vendor; message: string } | undefined {
+  const [path = ''] = url.split('?');
+  const wrong = `There is nothing at ${path}. Give your client Belay's address with`;
+  if (OPENAI_PATH.test(path))
+    return { vendor: 'openai', message: `${wrong} /openai/v1 as its base URL.` };
+  if (!ANTHROPIC_PATH.test(path)) return undefined;
+  const message = `${wrong} /anthropic as its base URL, or with /anthropic/v1 for the AI SDK.`;
+  return { vendor: 'anthropic', message };
+}
