@@ -334,6 +334,16 @@ export function outsideApis(test) {
         }
     });
 
+    test('is pointed from a wrong model to the agents', async (t, stack) => {
+      await t.agent('echo', { name: 'support' });
+      const told = async (name) =>
+        (await refusalOf(outsideAgent(stack, t.key, name).say())).message;
+      expect([await told('suport'), await told('gpt-4o')]).toEqual([
+        expect.stringContaining('Did you mean "support"?'),
+        expect.stringContaining('Use one of: support.'),
+      ]);
+    });
+
     test("gets a vendor's error for a wrong path or a broken body", async (t, stack) => {
       const send = (...args) => request(stack.url, t.key, 'POST', ...args);
       expect([

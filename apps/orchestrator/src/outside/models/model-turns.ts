@@ -1,7 +1,14 @@
 import { requireAgent } from '@belay/access';
 import { apiOf, type Config, hasStructuredOutput } from '@belay/config';
 import { Files } from '@belay/files';
-import { type AgentDefinition, BelayError, Id, startOfText } from '@belay/messages';
+import {
+  type AgentDefinition,
+  BelayError,
+  type Caller,
+  Id,
+  nearestTo,
+  startOfText,
+} from '@belay/messages';
 import { digest, type Key, Store } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import type { Agent } from '../../agents/agent-machine.ts';
@@ -22,6 +29,7 @@ import { requireUsableSchemas } from './usable-schemas.ts';
 
 /** A run's input is for lists and pages. Its messages are stored whole beside it. */
 const INPUT_CHARACTERS = 2000;
+const MAX_SUGGESTED = 50;
 
 /** What a request's `model` names. */
 export interface Target {
@@ -96,10 +104,19 @@ export class ModelTurns {
       ? await this.agents.find(caller.tenant, model)
       : undefined;
     if (agent ?? config.model(model)) return { model, name: model.replace(/[/@]/g, ':'), agent };
-    throw new BelayError(
-      'not_found',
-      `model: There is no agent "${model}", and ${config.describeMissing(model)}`,
-    );
+    throw new BelayError('not_found', `model: ${await this.describeMissing(caller, model)}`);
+  }
+
+  /** Agents come first, since a bare model would go round their rules. */
+  private async describeMissing(caller: Caller, model: string): Promise<string> {
+    const { items } = await this.agents.list(caller, { limit: MAX_SUGGESTED });
+    const names = items.flatMap(({ name, models }) => (models.length > 0 ? name : []));
+    const { config } = this.agents;
+    const nearest = nearestTo(model, [...names, ...config.models.keys()]);
+    if (names.length === 0 || model === 'auto' || model.includes('/'))
+      return `There is no agent "${model}", and ${config.describeMissing(model)}`;
+    const advice = nearest ? `Did you mean "${nearest}"?` : `Use one of: ${names.join(', ')}.`;
+    return `There is no agent or model "${model}". ${advice}`;
   }
 
   turnOf(visit: Visit, target: Target, given: Ask, keepsOpen = visit.name !== undefined): Turn {
