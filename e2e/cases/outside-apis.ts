@@ -143,6 +143,12 @@ export function outsideApis(test) {
         expect(model.requests).toEqual([]);
       });
 
+      test('is refused a request with no messages', async (t, stack) => {
+        const model = t.model(says('ok'));
+        const refusal = await refusalOf(outsideAgent(stack, t.key, model, { api }).send());
+        expect([refusal.code, model.requests]).toEqual(['validation_failed', []]);
+      });
+
       test('is told of an answer that was cut off', async (t, stack) => {
         const model = t.model(() => ({ text: 'So fa', finish: 'cut' }));
         const reply = await outsideAgent(stack, t.key, model, { api }).say();

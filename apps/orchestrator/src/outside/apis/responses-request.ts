@@ -127,6 +127,8 @@ export async function readResponses(given: Fields, textOf: TextOfReply): Promise
     text: { format, ...text },
     ...fields
   } = more;
+  if (Array.isArray(input) && input.length === 0 && previous === undefined)
+    refuse('input', 'Give at least one item.');
   const conversation = new Conversation(previous !== undefined);
   conversation.instruct([{ text: instructions }]);
   const items = typeof input === 'string' ? [{ role: 'user', content: input }] : input;
