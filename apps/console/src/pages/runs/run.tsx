@@ -2,7 +2,7 @@ import type { Run, SavedAgent } from '@belay/messages';
 import { type ReactNode, useEffect } from 'react';
 import { useGet, useMay } from '../../api/queries.ts';
 import { at, download, post, searchOf } from '../../api/request.ts';
-import { useRunStream } from '../../api/run-stream.ts';
+import { type RunStream, useRunStream } from '../../api/run-stream.ts';
 import { go } from '../../ui/address.ts';
 import { Action } from '../../ui/dialog.tsx';
 import { between, count } from '../../ui/formats.ts';
@@ -16,7 +16,13 @@ import { Waits } from './waits.tsx';
 import { Waterfall } from './waterfall.tsx';
 import { WorkflowGraph } from './workflow.tsx';
 
-function Actions({ run }: { run: Run }): ReactNode {
+/** An outside agent's program is not Belay's, so its run can be neither resumed nor forked. */
+const canGoOn = (run: Run, { events }: RunStream): boolean =>
+  Boolean(run.endedAt) &&
+  !run.parentRunId &&
+  events.every(({ type }) => type !== 'client.requested');
+
+function Actions({ run, stream }: { run: Run; stream: RunStream }): ReactNode {
   const mayDrive = useMay('developer', 'caller');
   const mayFork = useMay('developer');
   const path = at`/v1/runs/${run.id}`;
@@ -31,8 +37,8 @@ function Actions({ run }: { run: Run }): ReactNode {
       {mayFork && (
         <Button label="Export" act={() => download(`${run.id}.json`, `${path}/export`)} />
       )}
-      {mayFork && run.endedAt && !run.parentRunId && <Fork run={run} />}
-      {mayDrive && run.status === 'failed' && !run.parentRunId && (
+      {mayFork && canGoOn(run, stream) && <Fork run={run} />}
+      {mayDrive && run.status === 'failed' && canGoOn(run, stream) && (
         <Action label="Resume" title="Resume this run?" tone="primary" act={resume}>
           <p>A new run goes on where this one stopped. No finished call is made again.</p>
         </Action>
@@ -78,8 +84,15 @@ function Summary({ run }: { run: Run }): ReactNode {
   );
 }
 
-function Body({ run, refresh }: { run: Run; refresh(): unknown }): ReactNode {
-  const stream = useRunStream(run.id);
+function Body({
+  run,
+  stream,
+  refresh,
+}: {
+  run: Run;
+  stream: RunStream;
+  refresh(): unknown;
+}): ReactNode {
   const isAhead = !run.endedAt && stream.events.length;
   useEffect(() => {
     if (isAhead) void refresh();
@@ -90,7 +103,7 @@ function Body({ run, refresh }: { run: Run; refresh(): unknown }): ReactNode {
     { version },
     { everyMs: false, isWanted: Boolean(version) },
   );
-  const mayFork = useMay('developer') && run.endedAt && !run.parentRunId;
+  const mayFork = useMay('developer') && canGoOn(run, stream);
   return (
     <>
       <Summary run={run} />
@@ -116,6 +129,7 @@ function Body({ run, refresh }: { run: Run; refresh(): unknown }): ReactNode {
 export function RunPage({ id }: { id: string }): ReactNode {
   const query = useGet<Run>(at`/v1/runs/${id}`);
   const { data: run } = query;
+  const stream = useRunStream(id);
   const badge = run && (
     <span role="status">
       <Badge of={run.status} /> {run.isTrial && <Badge of="trial" />}
@@ -126,9 +140,11 @@ export function RunPage({ id }: { id: string }): ReactNode {
       title={id}
       under={['Runs', '#/runs']}
       badge={badge}
-      actions={run && <Actions run={run} />}
+      actions={run && <Actions run={run} stream={stream} />}
     >
-      <Loaded query={query}>{(loaded) => <Body run={loaded} refresh={query.refetch} />}</Loaded>
+      <Loaded query={query}>
+        {(loaded) => <Body run={loaded} stream={stream} refresh={query.refetch} />}
+      </Loaded>
     </Page>
   );
 }
