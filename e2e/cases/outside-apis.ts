@@ -350,6 +350,18 @@ export function outsideApis(test) {
       ]);
     });
 
+    test("thinks within its agent's limit on output", async (t, stack) => {
+      const model = t.model(says('ok'), 'anthropic');
+      const name = await t.agent(model, { maxOutputTokens: 4000 });
+      const agent = outsideAgent(stack, t.key, name, { api: 'messages', max_tokens: 16_000 });
+      for (const budget_tokens of [10_000, 3500])
+        await agent.say('go', { thinking: { type: 'enabled', budget_tokens } });
+      expect(model.requests.map((sent) => [sent.max_tokens, sent.thinking.budget_tokens])).toEqual([
+        [4000, 3000],
+        [4000, 3500],
+      ]);
+    });
+
     test("gets a vendor's error for a wrong path or a broken body", async (t, stack) => {
       const send = (...args) => request(stack.url, t.key, 'POST', ...args);
       expect([

@@ -22,6 +22,7 @@ import {
 } from '../wire.ts';
 import { anthropicClient } from './anthropic-client.ts';
 import { MessageReply } from './message-reply.ts';
+import { withThinkingThatFits } from './thinking-budget.ts';
 
 type Block = Anthropic.ContentBlockParam;
 type FileBlock = Anthropic.ImageBlockParam | Anthropic.DocumentBlockParam;
@@ -163,7 +164,7 @@ export function anthropicMessages(model: RemoteModel, access: Access): Wire {
       cache_control: caches && !hasCacheMarks(request) ? { type: 'ephemeral' } : undefined,
       stream: model.stream,
     };
-    return withExtraBody(body, request, model);
+    return withThinkingThatFits(withExtraBody(body, request, model), asked?.verbatim?.betas);
   }
 
   return {
