@@ -11,7 +11,7 @@ const mayImport = (source, ...targets) => ({
 });
 
 /** Each may import only those before it. */
-const ORCHESTRATOR_LAYERS = ['agents', 'core', 'outside', 'lab', 'operations'];
+const ORCHESTRATOR_LAYERS = ['agents', 'core', 'outside', 'lab', 'chat', 'operations'];
 
 export default defineConfig(
   { ignores: ['**/dist', 'coverage', '.nx'] },
@@ -72,7 +72,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['apps/console/**/*.{ts,tsx}'],
+    files: ['{apps/console,examples/chat/page}/**/*.{ts,tsx}'],
     languageOptions: { globals: globals.browser },
     plugins: { hooks },
     rules: {
@@ -105,7 +105,7 @@ export default defineConfig(
   // These import the package as users do.
   {
     files: [
-      'examples/{nest,night-shift,outside,patterns,support-desk,tutorial}/**',
+      'examples/{chat,nest,night-shift,outside,patterns,support-desk,tutorial}/**',
       'e2e/package/**',
       'apps/cli/assets/**',
     ],

@@ -23,9 +23,10 @@ export default {
     '.': {
       entry: [
         'examples/{nest,patterns,provider,tutorial}/*.{ts,mjs}',
-        'examples/{night-shift,outside,support-desk}/main.ts',
+        'examples/{chat,night-shift,outside,support-desk}/main.ts',
+        'examples/chat/page/app.tsx',
         'examples/support-desk/{shop-server.mjs,skills/*/scripts/*}',
-        'tools/bench/{bench,model,trial,contenders/*,gateway/trial,growth/growth,growth/replicas}.mjs',
+        'tools/bench/{bench,model,trial,contenders/*,gateway/trial,chats/*,growth/growth,growth/replicas}.mjs',
         'tools/build/*.mjs',
         'tools/generate/generate.mjs',
         'tools/jest/{environment,sequencer}.mjs',

@@ -22,7 +22,7 @@ describe('OpenAPI', () => {
     expect((await request(stack.url, undefined, 'GET', '/openapi.json')).body).toEqual(openApi);
     const operations = Object.entries(openApi.paths).flatMap(([path, methods]) =>
       Object.entries(methods).map(([method, { operationId }]) => ({
-        route: `${method.toUpperCase()} ${path.replace(/{(\w+)}/, ':$1')}`,
+        route: `${method.toUpperCase()} ${path.replace(/{(\w+)}/g, ':$1')}`,
         operationId,
       })),
     );

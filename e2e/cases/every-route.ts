@@ -80,6 +80,8 @@ async function furnish(t) {
     parked: 'none',
     'mcp-servers': 'none',
     mcp: 'none',
+    chat: 'theirs',
+    'ag-ui': agent,
     memories: memory.id,
     collections: 'theirs',
     experiments: 'theirs',
@@ -89,6 +91,20 @@ async function furnish(t) {
   const bodies = {
     'POST /v1/tenants': { id: t.id },
     'POST /v1/keys': { name: 'own', roles: ['viewer'] },
+    'POST /v1/user-tokens': { user: MARK, agents: [agent] },
+    'POST /v1/chat/:name': {
+      id: 'theirs',
+      messages: [{ id: 'own', role: 'user', parts: [{ type: 'text', text: 'own' }] }],
+    },
+    'POST /v1/ag-ui/:name': {
+      threadId: 'theirs',
+      runId: 'own',
+      messages: [{ id: 'own', ...messages[0] }],
+    },
+    'POST /v1/threads/:id/messages': {
+      agent,
+      messages: ['user', 'assistant'].map((role) => ({ role, text: 'own' })),
+    },
     'PUT /v1/policy': {},
     'POST /v1/pauses': { agent },
     'PUT /v1/agents/:name': { name: agent, models: ['echo'] },
@@ -146,9 +162,10 @@ async function furnish(t) {
     if (pattern.includes(':') && !id) throw new Error(`Give ${name} an id to reach for.`);
     if (ROUTES[name].body && !bodies[name]) throw new Error(`Give ${name} a body.`);
     const query = queries[name] ?? '';
-    const path = pattern.replace(/:\w+/, id) + query;
+    const path = pattern.replaceAll(/:\w+/g, id) + query;
     const answer = await request(url, credential, method, path, bodies[name]);
-    expect([name, answerFaults(name, answer)]).toEqual([name, []]);
+    if (!credential?.startsWith('belay_user') || answer.status >= 400)
+      expect([name, answerFaults(name, answer)]).toEqual([name, []]);
     return answer;
   };
   const secrets = [
@@ -212,7 +229,8 @@ export function everyRoute(test) {
           shownBy(foreign),
           /"held":true/.test(foreign.text),
         ]).toEqual([name, true, [], false]);
-        if (/:\w+/.test(name) && !/^PUT .*:name$/.test(name))
+        // A chat that has not begun has nothing to resume or to stop.
+        if (/:\w+/.test(name) && !/^PUT .*:name$|stream$/.test(name))
           expect([name, foreign.status]).toEqual([
             name,
             /dead-letters|parked|mcp/.test(name) ? 403 : 404,
@@ -226,7 +244,7 @@ export function everyRoute(test) {
 
       // The same reading with the right key does show it, so the search above can find something.
       for (const name of names.filter((one) =>
-        /^GET (?!\/v1\/(me|models|runs\/:id\/model-calls|run-counts|workers|retention|republishing|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
+        /^GET (?!\/v1\/(me|chat|models|runs\/:id\/model-calls|run-counts|workers|retention|republishing|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
           one,
         ),
       ))
@@ -234,6 +252,24 @@ export function everyRoute(test) {
           name,
           true,
         ]);
+    });
+
+    test("shows and changes nothing of another end user's", async (_t, stack) => {
+      const victim = await newTenant(stack, 'hooked-');
+      const { send, secrets, state } = await furnish(victim);
+      const before = await state();
+      for (const name of names.filter((one) => one !== 'POST /v1/runs')) {
+        // A user of its own for each, so that none meets its rate.
+        const { token } = await victim.belay.createUserToken({ user: name, agents: ['theirs'] });
+        const { status, text } = await send(stack.url, token, name);
+        const shown = secrets.filter(
+          (secret) => text.includes(secret) && (status < 400 || secret === MARK),
+        );
+        const isList = ['GET /v1/runs', 'GET /v1/threads'].includes(name);
+        const allowed = isList ? [200] : ROUTES[name].servesUsers ? [403, 404] : [403];
+        expect([name, allowed.includes(status), shown]).toEqual([name, true, []]);
+      }
+      expect(await state()).toBe(before);
     });
 
     test('refuses each role that it does not declare', async (t, stack) => {
@@ -245,7 +281,7 @@ export function everyRoute(test) {
             stack.url,
             person.key,
             method,
-            pattern.replace(/:\w+/, 'none'),
+            pattern.replaceAll(/:\w+/g, 'none'),
             method === 'GET' ? undefined : { unknown: 1 },
           );
           expect([role, name, status === 403]).toEqual([

@@ -1,13 +1,18 @@
 import { sharingCrashes } from '../support/crashes.ts';
 import { access } from './access.ts';
+import { agUi } from './ag-ui.ts';
 import { api } from './api.ts';
 import { approvals } from './approvals.ts';
 import { audit } from './audit.ts';
 import { budgetLeases } from './budget-leases.ts';
 import { budgets, crashedBudgets } from './budgets.ts';
+import { chatConfirmations, killedChats } from './chat-confirmations.ts';
+import { chatStreams } from './chat-streams.ts';
+import { chatThreads } from './chat-threads.ts';
 import { client } from './client.ts';
 import { contracts } from './contracts.ts';
 import { effects } from './effects.ts';
+import { endUsers } from './end-users.ts';
 import { everyRoute } from './every-route.ts';
 import { files } from './files.ts';
 import { memory } from './memory.ts';
@@ -70,6 +75,8 @@ export const ON_REPLICAS = [
   memory,
   retrieval,
   outsideGate,
+  chatStreams,
+  chatThreads,
 ];
 
 /** These lean on the store's queries, the bus, or the gaps between processes. */
@@ -95,6 +102,9 @@ export const ON_A_PROCESS_EACH = [
   modelRequests,
   overload,
   outsideMcp,
+  endUsers,
+  chatConfirmations,
+  agUi,
 ];
 
 /** Pure rules or one service decide these, so only `npm run test:full` repeats them on the cluster. */
@@ -126,6 +136,7 @@ export const SAME_ON_BOTH = [
 /** For a stack that has `crash()`. */
 export const acrossKills = (test) =>
   sharingCrashes(test, (sharing) => {
-    for (const cases of [crashStory, crashedBudgets, killed, killedOutside]) cases(sharing);
+    for (const cases of [crashStory, crashedBudgets, killed, killedOutside, killedChats])
+      cases(sharing);
     crashedWebhooks(withScheduleTicking(sharing));
   });

@@ -47,6 +47,14 @@ export async function startCompany() {
     nameClaim: 'email',
     roles: { approver: ['finance', 'cfo'], viewer: ['staff'] },
   };
+  const endUsers = { agents: ['support'], contextClaims: ['plan'] };
+  const customers = {
+    ...issuer,
+    audience: 'customers',
+    nameClaim: 'sub',
+    roles: undefined,
+    endUsers,
+  };
   const tenants = ['hooked-*'];
   const approvals = ['approval.pending', 'approval.escalated'];
   const events = [...approvals, 'run.ended', 'budget.threshold', 'breaker.open', 'tool.unclaimed'];
@@ -61,7 +69,7 @@ export async function startCompany() {
       TEST_SLACK_URL: `${origin}/slack`,
     },
     config: {
-      oidc: [issuer, { ...issuer, audience: 'broken', jwksUrl: `${origin}/broken` }],
+      oidc: [issuer, { ...issuer, audience: 'broken', jwksUrl: `${origin}/broken` }, customers],
       unclaimedAfterSeconds: 5,
       webhooks: {
         plain: { url: `${origin}/plain`, events, ...signed },

@@ -10,7 +10,8 @@ export const readSpec = (name) => JSON.parse(readFileSync(`${ROOT}spec/${name}`,
 const ajv = new Ajv(LENIENT);
 for (const name of ['asyncapi.json', 'belay.schema.json', 'agent.schema.json'])
   ajv.addSchema(readSpec(name), name);
-const ajv2020 = new Ajv2020(LENIENT).addSchema(readSpec('openapi.json'), 'openapi.json');
+const openApi = readSpec('openapi.json');
+const ajv2020 = new Ajv2020(LENIENT).addSchema(openApi, 'openapi.json');
 
 /** What the schema at `path` in a committed file has against a value. */
 export function faultsBy([file, ...path], value) {
@@ -25,7 +26,9 @@ export function faultsBy([file, ...path], value) {
 }
 
 export function answerFaults(route, { status, type, body, text }) {
-  const [method, path] = route.replace(/:(\w+)/, '{$1}').split(' ');
+  const [method, path] = route.replace(/:(\w+)/g, '{$1}').split(' ');
+  if (status === 204)
+    return openApi.paths[path][method.toLowerCase()].responses[204] ? [] : ['no 204'];
   const response =
     status < 400
       ? ['paths', path, method.toLowerCase(), 'responses', status]

@@ -38,6 +38,7 @@ export function useStack(start, moreConfig = {}) {
     stack.embedder = await startEmbedder();
     stack.mcp = await startMcpServers();
     Object.assign(process.env, stack.company.environment, { TEST_MCP_TOKEN: MCP_TOKEN });
+    stack.shopUrl = `http://127.0.0.1:${await freePort()}`;
     stack.keyFile = join(stack.folder, 'provider.key');
     writeFileSync(stack.keyFile, 'first-key\n');
     const providers = modelKinds({
@@ -57,6 +58,7 @@ export function useStack(start, moreConfig = {}) {
           vectors: stack.embedder.entry('first'),
         },
         knowledge: { embedder: 'vectors' },
+        allowedOrigins: [stack.shopUrl],
         skills: writeSkills(stack.folder),
         providers,
         mcpServers: stack.mcp.config,

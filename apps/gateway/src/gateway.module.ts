@@ -4,6 +4,7 @@ import { AccessController } from './access/access.controller.ts';
 import { Keys } from './access/keys.ts';
 import { SignInController } from './access/sign-in.controller.ts';
 import { Tenants } from './access/tenants.ts';
+import { UserTokens } from './access/user-tokens.ts';
 import { ConsoleController } from './console.controller.ts';
 import { DeadLettersController } from './dead-letters.controller.ts';
 import { ParkedController } from './parked.controller.ts';
@@ -25,7 +26,7 @@ import { SettingsController } from './settings/settings.controller.ts';
     ConsoleController,
     SignInController,
   ],
-  providers: [Forwarding, Keys, Tenants, SettingsWriter],
+  providers: [Forwarding, Keys, Tenants, UserTokens, SettingsWriter],
 })
 export class GatewayModule implements OnModuleInit {
   constructor(

@@ -4,6 +4,7 @@ import { Module, type OnModuleInit } from '@nestjs/common';
 import { AgentsModule } from './agents/agents.module.ts';
 import { Agents } from './agents/agents.ts';
 import { skillsOf } from './agents/tools/skill-tools.ts';
+import { ChatModule } from './chat/chat.module.ts';
 import { CoreModule } from './core/core.module.ts';
 import { LabModule } from './lab/lab.module.ts';
 import { OperationsModule } from './operations/operations.module.ts';
@@ -11,7 +12,9 @@ import { OutsideModule } from './outside/outside.module.ts';
 
 const CONFIG = { tenant: DEFAULT_TENANT, actor: { name: 'belay.yaml', via: 'config' } } as const;
 
-@Module({ imports: [AgentsModule, CoreModule, OutsideModule, LabModule, OperationsModule] })
+@Module({
+  imports: [AgentsModule, CoreModule, OutsideModule, LabModule, ChatModule, OperationsModule],
+})
 export class OrchestratorModule implements OnModuleInit {
   constructor(
     private readonly config: Config,

@@ -12,6 +12,9 @@ import {
   type OperatorRow,
   tenantRowOf,
   TENANTS,
+  USER_TOKEN_PREFIX,
+  USER_TOKENS,
+  type UserTokenRow,
 } from './key-rows.ts';
 import { Tokens } from './tokens.ts';
 
@@ -28,6 +31,7 @@ function unavailable(): never {
 export class Callers {
   private readonly keys: RowStorage<KeyRow | OperatorRow, 'tenant'>;
   private readonly tenants: RowStorage<unknown>;
+  private readonly userTokens: RowStorage<UserTokenRow, 'kind'>;
   private readonly tokens: Tokens;
   private readonly known = new LRUCache<string, Caller, { credential: string; tenant?: string }>({
     max: 10_000,
@@ -43,6 +47,10 @@ export class Callers {
   ) {
     this.keys = new RowStorage(store, KEYS, { indexes: KEYS.indexes, listing: () => undefined });
     this.tenants = new RowStorage(store, TENANTS);
+    this.userTokens = new RowStorage(store, USER_TOKENS, {
+      indexes: USER_TOKENS.indexes,
+      listing: () => undefined,
+    });
     this.tokens = new Tokens(config.oidc);
   }
 
@@ -54,7 +62,9 @@ export class Callers {
   }
 
   private async lookUp(credential: string, named: string | undefined): Promise<Caller> {
-    const caller = (await this.holderOf(credential)) ?? (await this.bearerOf(credential));
+    const caller = credential.startsWith(USER_TOKEN_PREFIX)
+      ? await this.userOf(credential)
+      : ((await this.holderOf(credential)) ?? (await this.bearerOf(credential)));
     if (!named || named === caller.tenant) return caller;
     if (caller.actor.via !== 'operator')
       throw new BelayError(
@@ -75,12 +85,30 @@ export class Callers {
     if (own?.hash !== hash) return undefined;
     const { tenant, name, roles, groups, agents, tools, mcpServers, requestsPerSecond } =
       own as KeyRow;
-    const { revokedAt, expiresAt } = own as KeyRow;
-    if (revokedAt) throw unauthenticated('This key is revoked. Ask an admin for a new one.');
-    if (expiresAt && Date.parse(expiresAt) <= this.now())
-      throw unauthenticated('This key has expired. Ask an admin for a new one.');
+    const fault = this.faultOf(own as KeyRow);
+    if (fault) throw unauthenticated(`This key ${fault}. Ask an admin for a new one.`);
     const actor = { name, via: 'key', keyId: id } as const;
     return { tenant, actor, roles, groups, agents, tools, mcpServers, requestsPerSecond };
+  }
+
+  private faultOf({ revokedAt, expiresAt }: KeyRow): string | undefined {
+    if (revokedAt) return 'is revoked';
+    return expiresAt && Date.parse(expiresAt) <= this.now() ? 'has expired' : undefined;
+  }
+
+  private async userOf(token: string): Promise<Caller> {
+    const { id, hash } = hashOf(token);
+    const [row] = await this.userTokens.get([keyRowOf(id)]).catch(unavailable);
+    const [maker] = row?.keyId ? await this.keys.get([keyRowOf(row.keyId)]).catch(unavailable) : [];
+    if (
+      row?.hash !== hash ||
+      row.expiresAt <= this.now() ||
+      (maker && this.faultOf(maker as KeyRow))
+    )
+      throw unauthenticated('This session has ended. Sign in again.');
+    const { tenant, user: name, agents, context, variables } = row;
+    const actor = { name, via: 'user' } as const;
+    return { tenant, actor, roles: [], groups: [], agents, ofUser: { context, variables } };
   }
 
   private async bearerOf(token: string): Promise<Caller> {

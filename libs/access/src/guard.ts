@@ -18,7 +18,11 @@ export function credentialOf({
   throw new BelayError('unauthenticated', 'Send the header "Authorization: Bearer KEY".');
 }
 
-function authorise({ roles, servesHeldKeys }: Route, caller: Caller): void {
+function authorise({ roles, servesHeldKeys, servesUsers }: Route, caller: Caller): void {
+  if (caller.actor.via === 'user') {
+    if (servesUsers) return;
+    throw new BelayError('forbidden', "An end user's token cannot do this. Use a key.");
+  }
   const held = caller.actor.via === 'operator' ? ['operator', ...caller.roles] : caller.roles;
   if (!roles.some((role) => held.includes(role))) {
     const message = roles.includes('operator')
@@ -40,7 +44,7 @@ export class AccessGuard implements CanActivate {
 
   constructor(durable: Durable, config: Config) {
     this.callers = new Callers(durable.store, config, () => durable.clock.now());
-    this.rates = new Rates(config.quotas.requestsPerSecond, () => durable.clock.steady());
+    this.rates = new Rates(config.quotas, () => durable.clock.steady());
     durable.every(RECHECK_MS, 'checking open requests', () => this.cutRevoked());
   }
 

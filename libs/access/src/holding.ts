@@ -1,4 +1,4 @@
-import { BelayError, type Caller } from '@belay/messages';
+import { BelayError, type Caller, endUserOf } from '@belay/messages';
 import { matchesGlob } from '@belay/rules';
 
 // A key may be held to some agents or tools.
@@ -23,4 +23,11 @@ export function requireAgent({ agents }: Pick<Caller, 'agents'>, agent: string):
 
 export function requireTools({ tools }: Pick<Caller, 'tools'>, names: string[]): void {
   requireAll(tools, 'tools', names);
+}
+
+/** The user that a request is about. An end user may leave it out, and can name no other. */
+export function userFor(caller: Pick<Caller, 'actor'>, named?: string): string | undefined {
+  const own = endUserOf(caller);
+  if (own === undefined || (named ?? own) === own) return own ?? named;
+  throw new BelayError('forbidden', 'This token is for another user. Remove user.');
 }

@@ -1,8 +1,9 @@
 export { ActorOf, CallerOf, Tenant } from './decorators.ts';
 export { AccessGuard, credentialOf } from './guard.ts';
-export { requireAgent, requireTools, seesAgent } from './holding.ts';
+export { requireAgent, requireTools, seesAgent, userFor } from './holding.ts';
 export { hashOf, keyRowOf, KEYS, OPERATOR_ROW, tenantRowOf, TENANTS } from './key-rows.ts';
-export type { KeyRow, OperatorRow } from './key-rows.ts';
+export { USER_TOKEN_PREFIX, USER_TOKENS } from './key-rows.ts';
+export type { KeyRow, OperatorRow, UserTokenRow } from './key-rows.ts';
 export { pausesOver, recheckPauseAt, allowsModel } from './settings/effects.ts';
 export { NO_SETTINGS, type Settings, type SettingsEvent } from './settings/journal.ts';
 export { SETTINGS_JOURNAL, settingsKeyOf } from './settings/journal.ts';

@@ -1,4 +1,4 @@
-import type { ApiKey } from '@belay/messages';
+import type { ApiKey, UserTokenRequest } from '@belay/messages';
 import { digest, type Key, NO_TENANT } from '@belay/store';
 
 // What the gateway writes and every service reads. A key is looked up before its tenant is known,
@@ -10,6 +10,18 @@ export const TENANTS = { name: 'tenants', format: 1 } as const;
 export interface KeyRow extends ApiKey {
   tenant: string;
   hash: string;
+}
+
+export const USER_TOKENS = { name: 'user_tokens', format: 1, indexes: ['kind'] } as const;
+export const USER_TOKEN_PREFIX = 'belay_user.';
+
+export interface UserTokenRow extends Omit<UserTokenRequest, 'expiresInSeconds'> {
+  id: string;
+  tenant: string;
+  hash: string;
+  expiresAt: number;
+  /** Of the key that made it, with which it is revoked. */
+  keyId?: string;
 }
 
 export interface OperatorRow {

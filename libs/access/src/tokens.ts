@@ -30,13 +30,28 @@ function callerOf(issuer: Issuer, claims: JWTPayload): Caller {
   const isVerified = [true, 'true'].includes((claims.email_verified ?? true) as string);
   if (issuer.nameClaim === 'email' && !isVerified)
     throw refuse('its email address is not verified. Verify it with the issuer.');
+  const tenant = issuer.tenantClaim ? text(issuer.tenantClaim) : (issuer.tenant ?? DEFAULT_TENANT);
+  const name = text(issuer.nameClaim);
+  if (issuer.endUsers) {
+    const { agents, contextClaims } = issuer.endUsers;
+    const found = contextClaims.map((claim) => [claim, claimOf(claims, claim)] as const);
+    const context = Object.fromEntries(found.filter(([, value]) => value !== undefined));
+    return {
+      tenant,
+      actor: { name, via: 'user' },
+      roles: [],
+      groups: [],
+      agents,
+      ofUser: { context },
+    };
+  }
   const groups = [claimOf(claims, issuer.groupsClaim)]
     .flat()
     .filter((group) => typeof group === 'string');
   return {
-    tenant: issuer.tenantClaim ? text(issuer.tenantClaim) : (issuer.tenant ?? DEFAULT_TENANT),
-    actor: { name: text(issuer.nameClaim), via: 'oidc' },
-    roles: ROLES.filter((role) => issuer.roles[role]?.some((group) => groups.includes(group))),
+    tenant,
+    actor: { name, via: 'oidc' },
+    roles: ROLES.filter((role) => issuer.roles?.[role]?.some((group) => groups.includes(group))),
     groups,
   };
 }

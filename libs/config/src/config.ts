@@ -98,6 +98,7 @@ export class Config {
   readonly traces: ConfigFile['traces'] & { folder: string };
   readonly unclaimedAfterSeconds: number;
   readonly outside: ConfigFile['outside'];
+  readonly allowedOrigins: string[];
   readonly quotas: ConfigFile['quotas'];
   /** The model that `auto` was chosen to stand for, unless the file declares it. */
   readonly autoName: string | undefined;
@@ -153,6 +154,7 @@ export class Config {
     this.traces = { ...file.traces, ...(isForTest && { exporters: [] }), folder };
     this.unclaimedAfterSeconds = file.unclaimedAfterSeconds;
     this.outside = file.outside;
+    this.allowedOrigins = file.allowedOrigins;
     this.quotas = file.quotas;
   }
 

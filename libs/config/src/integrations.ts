@@ -7,6 +7,7 @@ import {
   NamePattern,
   NoticeType,
   ROLES,
+  UserAgents,
 } from '@belay/messages';
 import { z } from 'zod';
 import { addressSchema, VariableName } from './secret-free.ts';
@@ -33,11 +34,28 @@ export const Issuer = closedObject({
   tenantClaim: claim.optional(),
   nameClaim: claim.default('sub'),
   groupsClaim: claim.default('groups'),
-  roles: closedObject(Object.fromEntries(ROLES.map((role) => [role, Groups.optional()]))),
-}).refine(({ tenant, tenantClaim }) => !tenant || !tenantClaim, {
-  path: ['tenantClaim'],
-  message: 'Give tenant or tenantClaim, not both.',
-});
+  roles: closedObject(
+    Object.fromEntries(ROLES.map((role) => [role, Groups.optional()])),
+  ).optional(),
+  endUsers: closedObject({
+    agents: UserAgents,
+    contextClaims: z.array(claim).default([]).describe("These become their runs' context."),
+  })
+    .optional()
+    .describe('In place of roles: its tokens are those of end users.'),
+})
+  .refine(({ tenant, tenantClaim }) => !tenant || !tenantClaim, {
+    path: ['tenantClaim'],
+    message: 'Give tenant or tenantClaim, not both.',
+  })
+  .refine(({ roles, endUsers }) => !roles !== !endUsers, {
+    path: ['roles'],
+    message: 'Give either roles, for staff, or endUsers.',
+  })
+  .refine(({ signIn, endUsers }) => !signIn || !endUsers, {
+    path: ['signIn'],
+    message: 'End users do not sign in to the console. Remove it.',
+  });
 export type Issuer = z.infer<typeof Issuer>;
 
 export const Webhook = closedObject({

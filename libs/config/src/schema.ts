@@ -173,8 +173,20 @@ function section<Schema extends z.ZodType>(
 
 const Quotas = closedObject({
   requestsPerSecond: z.int().positive().default(2000).describe('For each key, at each process.'),
+  userRequestsPerSecond: z
+    .number()
+    .positive()
+    .default(5)
+    .describe('For each end user, at each process.'),
   runningRuns: z.int().positive().default(10_000).describe('For each tenant.'),
 });
+
+const Origin = z
+  .string()
+  .refine(
+    (text) => URL.canParse(text) && new URL(text).origin === text,
+    'Give an origin such as https://shop.example.com, with no path and no slash at its end.',
+  );
 
 const Outside = closedObject({
   allow: z
@@ -219,6 +231,7 @@ export const ConfigFile = closedObject({
   skills: section(z.array(SkillSource), []),
   agents: section(z.array(z.string().min(1)), []),
   oidc: section(z.array(Issuer), []),
+  allowedOrigins: section(z.array(Origin), []),
   webhooks: section(z.record(Id, Webhook), {}),
   consoleUrl: addressSchema('https://belay.example.com', 'Remove it from the address.')
     .optional()

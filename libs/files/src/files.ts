@@ -6,7 +6,7 @@ import { FileError } from './file-error.ts';
 import { inspect, type Inspected } from './inspect.ts';
 import { PdfReader } from './pdf.ts';
 
-const MAX_FILES = 20;
+export const MAX_FILES = 20;
 const MAX_SMALL_CHARACTERS = 500_000;
 
 /** A large file is decoded only when its turn comes, so a tenant's backlog holds no second copy. */
@@ -34,6 +34,16 @@ export const hasFiles = (value: unknown): boolean =>
   value !== null &&
   (isFile(value) || Object.values(value).some(hasFiles));
 
+const ID = /^([0-9a-f]{64}):(.+)$/;
+
+/** The run that has stored it. */
+export const ownerOfFile = (id: string): string | undefined => ID.exec(id)?.[2];
+
+export function filesIn(value: unknown): File[] {
+  if (isFile(value)) return [value as unknown as File];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(filesIn) : [];
+}
+
 function decoded(data: unknown): Buffer {
   if (typeof data === 'string' && !/[^\w+/=\s-]/.test(data)) return Buffer.from(data, 'base64');
   throw new FileError('Give its bytes as data, in base64 and with no "data:" before them.');
@@ -44,7 +54,7 @@ export class Files {
   constructor(private readonly blobs: Blobs) {}
 
   async read(tenant: string, id: string): Promise<Content | undefined> {
-    const [, hash, owner] = /^([0-9a-f]{64}):(.+)$/.exec(id) ?? [];
+    const [, hash, owner] = ID.exec(id) ?? [];
     const [text] =
       hash && owner ? await this.blobs.get([{ tenant, owner, hash: `file-${hash}` }]) : [];
     return text === undefined ? undefined : (JSON.parse(text) as Content);

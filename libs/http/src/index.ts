@@ -11,3 +11,4 @@ export { SharedSchemas } from './shared-schemas.ts';
 export { watchRequests } from './slow-requests.ts';
 export { Traffic } from './traffic.ts';
 export { type Failure, sendVendorError, vendorError } from './vendor-errors.ts';
+export { allowOrigins } from './origins.ts';

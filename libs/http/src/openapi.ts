@@ -61,6 +61,9 @@ const TEXTS: Record<TextType, string> = {
   'text/html': 'A page for a browser.',
 };
 
+const FOR_USERS =
+  " An end user's token reaches what is that user's, without costs, labels, state or trace ids.";
+
 function parametersOf(path: string, { query }: Described, schemas: SharedSchemas): object[] {
   const inPath = [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
     name,
@@ -82,7 +85,8 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
   const { id, summary, service, roles, body, example, answer, only, also, creates } = route;
   const text = only ?? also;
   const isVendors = vendorOf(name.replace(/^\w+ /, ''));
-  const description = text && (isVendors ? "The vendor's own events." : TEXTS[text]);
+  const isForeign = isVendors || only === 'text/event-stream';
+  const description = text && (isForeign ? "That protocol's own events." : TEXTS[text]);
   const content = {
     ...(!only && { 'application/json': { schema: schemas.of(answer, 'output') } }),
     ...(text && { [text]: { schema: { type: 'string', description } } }),
@@ -91,7 +95,7 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
   return {
     operationId: id,
     summary,
-    description: roles && `Roles: ${roles.join(', ')}.`,
+    description: roles && `Roles: ${roles.join(', ')}.${route.servesUsers ? FOR_USERS : ''}`,
     tags: [service ?? 'open'],
     'x-roles': roles,
     security: roles ? undefined : [],
@@ -108,6 +112,7 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
     responses: {
       200: { description: 'Success.', content },
       201: creates && { description: 'Made by this request.', content },
+      204: route.isEmptyIf && { description: route.isEmptyIf },
       default: { $ref: `#/components/responses/${isVendors ? 'VendorError' : 'Problem'}` },
     },
   };

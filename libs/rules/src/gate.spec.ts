@@ -73,3 +73,17 @@ it.each([
 ])('refuses to save %s', (when, message) => {
   expect(checkExpression(when)).toMatch(message);
 });
+
+it.each([
+  ['confirm', 'confirm', 1],
+  ['confirm allow', 'confirm', 1],
+  ['allow confirm', 'allow', 0],
+  ['confirm deny', 'deny', 0],
+  ['confirm require_approval', 'require_approval', 2],
+  ['require_approval confirm', 'require_approval', 2],
+  ['require_approval allow confirm', 'require_approval', 2],
+])('makes of the rules "%s" %s, with %s to ask', async (actions, action, count) => {
+  const policy = actions.split(' ').map((action) => ({ tool: '*', action }));
+  const verdict = await judge({ ...gate(policy), run: { ...run, user: 'ana' } }, {});
+  expect([verdict.action, verdict.by?.length ?? 0]).toEqual([action, count]);
+});

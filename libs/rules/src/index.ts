@@ -8,6 +8,7 @@ export { judge, type Verdict } from './gate.ts';
 export { checkSchema, type Validate, validateAgainst, validatorOf } from './json-schema.ts';
 export { checkPattern, linearPattern, matchesGlob } from './linear-pattern.ts';
 export { applyPolicies, digestOf, explainPolicies, isMet } from './policy.ts';
+export { asking, distinct, isConfirmation, ofStaff } from './policy.ts';
 export { objectionOfTenant, requirementOf, rulesFor } from './policy.ts';
 export { checkAssertion, checkCallExpression, checkRules, checkTarget } from './rule-checks.ts';
 export { errorsAt, under } from './rule-checks.ts';

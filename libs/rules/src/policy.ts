@@ -27,7 +27,7 @@ export interface Proposal {
 export type Ruling = { rules: string[] } & (
   | { action: 'allow' }
   | { action: 'deny'; reason: string }
-  | { action: 'require_approval'; by: Requirement[] }
+  | { action: 'require_approval' | 'confirm'; by: Requirement[] }
 );
 
 type Source = keyof Policies;
@@ -48,20 +48,33 @@ export function rulesFor<Rule extends { tool: string }>(tool: string, rules: Rul
 
 export function requirementOf(
   terms: ApprovalTerms,
-  cause: Pick<Requirement, 'source' | 'rule' | 'reason'>,
+  cause: Pick<Requirement, 'source' | 'rule' | 'reason' | 'isOfUser'>,
 ): Requirement {
   const { expiresInSeconds, approvers, quorum, excludeStarter, escalate } = terms;
   const id = digestOf([cause.source, terms]).slice(0, 16);
   return { id, ...cause, expiresInSeconds, approvers, quorum, excludeStarter, escalate };
 }
 
-/** Any approval of a call answers a requirement that asks for nobody in particular. */
-export function isMet(requirement: Requirement, approved: string[]): boolean {
-  const { id, approvers, quorum = 1, excludeStarter } = requirement;
-  return (
-    approved.includes(id) || (approved.length > 0 && !approvers && quorum === 1 && !excludeStarter)
-  );
+export const isConfirmation = ({ isOfUser }: Requirement): boolean => isOfUser === true;
+
+export const ofStaff = (requirements: Requirement[]): Requirement[] =>
+  requirements.filter(({ isOfUser }) => !isOfUser);
+
+/** Any approval of a call answers a requirement that asks for nobody in particular. Staff and the user never stand for each other. */
+export function isMet(requirement: Requirement, approved: Requirement[]): boolean {
+  const { id, approvers, quorum = 1, excludeStarter, isOfUser } = requirement;
+  const isOfAnyone = !approvers && quorum === 1 && !excludeStarter;
+  return approved.some((one) => one.isOfUser === isOfUser && (isOfAnyone || one.id === id));
 }
+
+export const distinct = (requirements: Requirement[]): Requirement[] =>
+  requirements.filter(({ id }, i, all) => all.findIndex((other) => other.id === id) === i);
+
+export const asking = (by: Requirement[]): Extract<Ruling, { by: unknown }> => ({
+  action: by.every(isConfirmation) ? 'confirm' : 'require_approval',
+  rules: by.map(({ rule }) => rule),
+  by,
+});
 
 function trialOf({ tool, when }: PolicyRule, proposal: Proposal): Trial {
   if (!matchesGlob(tool, proposal.tool)) return { result: 'other_tool' };
@@ -72,38 +85,65 @@ function trialOf({ tool, when }: PolicyRule, proposal: Proposal): Trial {
 
 const decides = ({ result }: Trial): boolean => result === 'matched' || result === 'error';
 
-function rulingOf(source: Source, rules: PolicyRule[], proposal: Proposal, whose = ''): Ruling {
-  for (const rule of rules) {
+/**
+ * The first rule that matches decides, but a `confirm` is asked beside it. Only an earlier `allow`
+ * spares a call that, so the order of a user's rule and the staff's does not matter.
+ */
+function trialsOf(rules: PolicyRule[], proposal: Proposal): Trial[] {
+  let open: 'all' | 'confirm' | 'none' = 'all';
+  return rules.map((rule) => {
+    if (open !== 'all' && open !== rule.action) return { result: 'not_reached' };
     const trial = trialOf(rule, proposal);
-    if (!decides(trial)) continue;
-    const name = nameOf(rule);
-    const rules = [name];
-    const subject = `The ${source === 'tenant' ? 'tenant ' : ''}rule "${name}"${whose}`;
-    if (trial.result === 'error')
-      return { action: 'deny', rules, reason: `${subject} could not be evaluated, which denies.` };
-    if (rule.action === 'deny')
-      return { action: 'deny', rules, reason: `${subject} denies this call.` };
-    if (rule.action === 'allow') return { action: 'allow', rules };
-    const reason = `${subject} requires approval.`;
-    return {
-      action: rule.action,
-      rules,
-      by: [requirementOf(rule, { source, rule: name, reason })],
-    };
-  }
-  return { action: 'allow', rules: [] };
+    if (trial.result === 'error') open = 'none';
+    else if (trial.result === 'matched' && rule.action !== 'confirm')
+      open = rule.action === 'require_approval' ? 'confirm' : 'none';
+    return trial;
+  });
 }
 
-/** Each list gives its first match, and the stricter stands, so neither can loosen the other. */
+function rulingOf(
+  source: Source,
+  rule: PolicyRule,
+  trial: Trial,
+  run: RunFacts,
+  whose: string,
+): Ruling {
+  const name = nameOf(rule);
+  const subject = `The ${source === 'tenant' ? 'tenant ' : ''}rule "${name}"${whose}`;
+  const deny = (why: string): Ruling => ({
+    action: 'deny',
+    rules: [name],
+    reason: `${subject} ${why}`,
+  });
+  if (trial.result === 'error') return deny('could not be evaluated, which denies.');
+  if (rule.action === 'deny') return deny('denies this call.');
+  if (rule.action === 'allow') return { action: 'allow', rules: [name] };
+  if (rule.action === 'require_approval')
+    return asking([
+      requirementOf(rule, { source, rule: name, reason: `${subject} requires approval.` }),
+    ]);
+  if (run.user === undefined)
+    return deny("needs the run's user to confirm, and this run has none.");
+  const reason = `${subject} requires the user to confirm.`;
+  return asking([requirementOf(rule, { source, rule: name, reason, isOfUser: true })]);
+}
+
+function rulingsOf(source: Source, rules: PolicyRule[], proposal: Proposal, whose = ''): Ruling[] {
+  return trialsOf(rules, proposal).flatMap((trial, i) =>
+    decides(trial) ? rulingOf(source, rules[i] as PolicyRule, trial, proposal.run, whose) : [],
+  );
+}
+
+/** Each list has its say, and the stricter stands, so neither can loosen the other. */
 export function applyPolicies(
   policies: Policies,
   proposal: Proposal,
   above: Gate['above'] = [],
 ): Ruling {
   const rulings = [
-    ...SOURCES.map((source) => rulingOf(source, policies[source], proposal)),
-    ...above.map(({ runId: id, agent, policy }) =>
-      rulingOf(
+    ...SOURCES.flatMap((source) => rulingsOf(source, policies[source], proposal)),
+    ...above.flatMap(({ runId: id, agent, policy }) =>
+      rulingsOf(
         'agent',
         policy,
         { ...proposal, run: { ...proposal.run, id, agent } },
@@ -113,11 +153,10 @@ export function applyPolicies(
   ];
   const denial = rulings.find(({ action }) => action === 'deny');
   if (denial) return denial;
-  const by = rulings
-    .flatMap((ruling) => ('by' in ruling ? ruling.by : []))
-    .filter(({ id }, i, all) => all.findIndex((other) => other.id === id) === i);
-  if (by.length > 0) return { action: 'require_approval', rules: by.map(({ rule }) => rule), by };
-  return { action: 'allow', rules: rulings.flatMap(({ rules }) => rules) };
+  const by = distinct(rulings.flatMap((ruling) => ('by' in ruling ? ruling.by : [])));
+  return by.length > 0
+    ? asking(by)
+    : { action: 'allow', rules: rulings.flatMap(({ rules }) => rules) };
 }
 
 /** What the tenant's present rules have against a call that passed the gate earlier, if anything. */
@@ -130,19 +169,20 @@ export function objectionOfTenant(
   if (ruling.action === 'allow') return undefined;
   if (ruling.action === 'deny')
     return { kind: 'refused', code: 'denied', rule: ruling.rules.join(), message: ruling.reason };
-  const ids = approved.map(({ id }) => id);
-  const by = ruling.by.filter((requirement) => !isMet(requirement, ids));
+  const by = ruling.by.filter((requirement) => !isMet(requirement, approved));
   return by.length > 0 ? { kind: 'needs_approval', by } : undefined;
 }
 
 /** What each rule made of a call. For people: an error's detail may quote the run's context. */
 export function explainPolicies(policies: Policies, proposal: Proposal): RuleTrial[] {
   return SOURCES.flatMap((source) => {
-    let isDecided = false;
-    return policies[source].map((rule, index) => {
-      const trial: Trial = isDecided ? { result: 'not_reached' } : trialOf(rule, proposal);
-      isDecided ||= decides(trial);
-      return { source, index, rule: nameOf(rule), action: rule.action, ...trial };
-    });
+    const trials = trialsOf(policies[source], proposal);
+    return policies[source].map((rule, index) => ({
+      source,
+      index,
+      rule: nameOf(rule),
+      action: rule.action,
+      ...(trials[index] as Trial),
+    }));
   });
 }

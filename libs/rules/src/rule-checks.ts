@@ -97,7 +97,10 @@ export function checkTarget(
   const errors = [
     ...errorsAt('tool', meant && `The agent has no tool "${tool}". Did you mean "${meant}"?`),
     ...idle.flatMap((field) =>
-      errorsAt(field, 'Nobody is asked here. Remove it, or set action to require_approval.'),
+      errorsAt(
+        field,
+        `${action === 'confirm' ? 'Only the user' : 'Nobody'} is asked here. Remove it, or set action to require_approval.`,
+      ),
     ),
     ...errorsAt(
       'escalate.afterSeconds',

@@ -4,6 +4,7 @@ import { Backlog, Bus, BusServer, Courier, DeadLetters, Parked } from '@belay/bu
 import { Config, ConfigError } from '@belay/config';
 import { type Clock, Durable, systemClock } from '@belay/durable';
 import {
+  allowOrigins,
   createHttpAdapter,
   DirectCalls,
   limitBodies,
@@ -91,6 +92,7 @@ export async function startRuntime(
     [...(await bus.lag())].map(([topic, waiting]) => [{ topic }, waiting]),
   );
   const adapter = createHttpAdapter();
+  allowOrigins(adapter.getInstance(), config.allowedOrigins);
   const sdk = SdkExport.start(log);
   if (sdk) {
     const { services } = placement;

@@ -5,6 +5,7 @@ import { type Agent, type AgentData, toolData } from './agent.ts';
 import type { RunEvent, StreamEvent } from './runs/events.ts';
 import { idOf, type RunRef, withRunId } from './runs/run-ref.ts';
 import { streamOf, type StreamOptions } from './runs/stream.ts';
+import { chatHandler, type ChatOptions } from './chat-handler.ts';
 import { Experiments } from './experiments.ts';
 import type { Tool } from './tool.ts';
 import { Collections, Memories } from './knowledge.ts';
@@ -180,6 +181,31 @@ export abstract class Api extends withRoutes(PLAIN_METHODS) {
   createKey(request: z.input<typeof api.KeyRequest>): Promise<api.NewKey> {
     const body = { ...request, requestId: request.requestId ?? crypto.randomUUID() };
     return this.transport.send('POST /v1/keys', { body });
+  }
+
+  /** A thread's latest messages, oldest first, as its user may read them. */
+  messages(
+    threadId: string,
+    query?: { after?: string; limit?: number },
+  ): Promise<Page<api.ChatMessage>>;
+  messages<Message = unknown>(
+    threadId: string,
+    query: Partial<api.MessagesQuery>,
+  ): Promise<Page<Message>>;
+  messages(threadId: string, query: Partial<api.MessagesQuery> = {}): Promise<Page<unknown>> {
+    return this.transport.send('GET /v1/threads/:id/messages', {
+      subject: threadId,
+      query,
+      waitSeconds: query.wait,
+    });
+  }
+
+  /** A handler from `Request` to `Response`, for a chat whose browser talks to your own route. */
+  chatHandler(
+    agent: string | { name: string },
+    options: ChatOptions,
+  ): (request: Request) => Promise<Response> {
+    return chatHandler(this.transport, typeof agent === 'string' ? agent : agent.name, options);
   }
 
   modelRetirement(model: string): Promise<api.ModelRetirement> {

@@ -4,6 +4,7 @@ export type {
   Approval,
   Budget,
   BudgetEvent,
+  ChatMessage,
   Collection,
   Decision,
   DryRun,
@@ -32,6 +33,7 @@ export type {
 } from '@belay/messages';
 export { type Agent, type AgentData, type AgentOptions, defineAgent } from './agent.ts';
 export { Belay, type BelayOptions, type RunOptions, type StartOptions } from './belay.ts';
+export type { ChatOptions, ChatUser } from './chat-handler.ts';
 export {
   type AgentClass,
   agentClass,

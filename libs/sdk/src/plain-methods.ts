@@ -25,6 +25,12 @@ export const PLAIN_METHODS = {
   requestBody: 'POST /v1/models/request-body',
   runCounts: 'GET /v1/run-counts',
   thread: 'GET /v1/threads/:id',
+  /** The latest first. */
+  threads: 'GET /v1/threads',
+  /** The same messages again add nothing. */
+  importMessages: 'POST /v1/threads/:id/messages',
+  /** For one end user's browser. */
+  createUserToken: 'POST /v1/user-tokens',
 
   approvals: 'GET /v1/approvals',
   decide: 'POST /v1/approvals/:id/decision',

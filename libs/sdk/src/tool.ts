@@ -37,6 +37,8 @@ export interface ToolContext {
   traceparent: string;
   /** Aborts when the run is cancelled, the lease is lost or `timeoutSeconds` has passed. */
   signal: AbortSignal;
+  /** Tells the run's user how far the call is, in up to 2,000 characters of JSON. Only the latest is sure to be shown. */
+  progress(value: unknown): void;
 }
 
 export interface ToolOptions<

@@ -85,6 +85,12 @@ export class Transport {
     return (await this.connect()).url;
   }
 
+  /** One try under the caller's own headers, whose answer is passed on as it is. */
+  async fetch(path: string, init: RequestInit): Promise<Response> {
+    const { url, fetch: send = fetch } = await this.connect();
+    return send(url + path, init);
+  }
+
   /** For an answer that is read as it comes. */
   open(route: RouteName, request: Request): Promise<ReadableStream<Uint8Array>> {
     return this.exchange(route, request, async ({ body }) =>

@@ -4,7 +4,7 @@ import {
   type Requirement,
   validationFailed,
 } from '@belay/messages';
-import { type Allowance, judge, under } from '@belay/rules';
+import { type Allowance, judge, ofStaff, under } from '@belay/rules';
 import type { AskedRow } from './view.ts';
 
 const DECISIONS_OF_KIND = {
@@ -33,5 +33,6 @@ export async function checkDecision(
       { path: 'arguments', message: `${verdict.reason} Change them, or reject.` },
     ]);
   }
-  return verdict.action === 'require_approval' ? verdict.by : [];
+  // The run itself asks its user.
+  return 'by' in verdict ? ofStaff(verdict.by) : [];
 }

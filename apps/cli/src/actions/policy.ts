@@ -42,10 +42,16 @@ async function draftIn(file: string, agent?: string): Promise<Partial<PolicyTest
 
 const WOULD = {
   allow: 'run at once',
+  confirm: 'waited for its user',
   require_approval: 'waited for a person',
   deny: 'been denied',
 };
-const WAS = { allow: 'ran at once', require_approval: 'waited', deny: 'denied' };
+const WAS = {
+  allow: 'ran at once',
+  confirm: 'asked its user',
+  require_approval: 'waited',
+  deny: 'denied',
+};
 
 function show(terminal: Terminal, found: PolicyTest, limit: number): void {
   const { runs, calls, totals, changes } = found;

@@ -1,12 +1,13 @@
+import { answerIn } from '@belay/messages';
 import { connected } from '../connection.ts';
 import { Failure } from '../exit.ts';
-import { answerIn, describeWait } from '../following/wait-text.ts';
+import { describeWait } from '../following/wait-text.ts';
 import { jsonIn } from '../json-values.ts';
 
 export const answer = connected(
   async ({ belay, terminal }, { question }: { question?: string }, id: string, text: string) => {
     const open = (await belay.get(id)).waitingFor.filter(
-      ({ questionId }) => questionId && questionId === (question ?? questionId),
+      ({ kind, questionId }) => kind === 'question' && questionId === (question ?? questionId),
     );
     const [wait, another] = open;
     if (!wait?.questionId) throw new Failure('conflict', `The run ${id} waits for no such answer.`);

@@ -46,6 +46,7 @@ export function addBuildCommands(program: Command, terminal: Terminal): void {
       new Option('--when-busy <choice>', 'if the thread has an open run').choices([
         'queue',
         'refuse',
+        'interrupt',
       ]),
     )
     .option('--user <user>', 'whom it is for, in rules, budgets and reports')

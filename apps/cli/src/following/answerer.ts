@@ -1,10 +1,9 @@
-import type { Wait } from '@belay/messages';
+import { answerIn, type Wait } from '@belay/messages';
 import type { Connection } from '../connection.ts';
 import { failureOf } from '../failures.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { oneLine, styled } from '../terminal/text.ts';
 import { converse } from './questions.ts';
-import { answerIn } from './wait-text.ts';
 
 /** Asks at the terminal, or else says how to answer from elsewhere. `signal` aborts once it is closed. */
 export async function attendToQuestion(

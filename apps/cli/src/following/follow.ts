@@ -20,7 +20,7 @@ export interface Following {
 
 /** What a person is needed for after this event, for the call that it is about. */
 function needsAfter({ type, data }: StreamEvent): Wait[] | undefined {
-  if (type === 'child.noticed') return data.waits;
+  if (type === 'child.noticed') return data.waits.filter(({ kind }) => kind !== 'confirmation');
   if (type === 'wait.began') return [data];
   if (type === 'approval.requested' || type === 'tool.outcome_unknown')
     return [{ kind: 'approval', approvalId: data.approvalId }];

@@ -59,6 +59,13 @@ export class RunView {
       );
     else if (type === 'code.began') this.step('→ code', data.code);
     else if (type === 'model.consulted') this.step(`${data.model}, aside:`, data.text);
+    else if (type === 'confirmation.requested')
+      this.step(
+        `${data.tool}:`,
+        `waits for the run's user to confirm ${JSON.stringify(data.arguments)}`,
+      );
+    else if (type === 'confirmation.closed')
+      this.step(`${data.tool}:`, `${data.isConfirmed ? '' : 'not '}confirmed by the user`);
     else if (type === 'approval.closed')
       this.step(
         `${data.tool}:`,

@@ -11,17 +11,21 @@ import type {
   NewTenant,
   Page,
   TenantRequest,
+  UserToken,
+  UserTokenRequest,
 } from '@belay/messages';
 import { Body, Controller, Headers, Param, Query } from '@nestjs/common';
 import { secretFor } from './key-secrets.ts';
 import { Keys } from './keys.ts';
 import { Tenants } from './tenants.ts';
+import { UserTokens } from './user-tokens.ts';
 
 @Controller()
 export class AccessController {
   constructor(
     private readonly tenants: Tenants,
     private readonly keys: Keys,
+    private readonly userTokens: UserTokens,
   ) {}
 
   @Serves('GET /v1/me')
@@ -42,6 +46,14 @@ export class AccessController {
   ): Promise<NewKey> {
     const key = requestId && secretFor(credentialOf(headers), tenant, requestId);
     return this.keys.create(tenant, terms, actor, key);
+  }
+
+  @Serves('POST /v1/user-tokens')
+  createUserToken(
+    @CallerOf() caller: Caller,
+    @Body() request: UserTokenRequest,
+  ): Promise<UserToken> {
+    return this.userTokens.create(caller, request);
   }
 
   @Serves('GET /v1/keys')

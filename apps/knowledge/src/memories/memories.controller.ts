@@ -1,4 +1,4 @@
-import { CallerOf, requireAgent } from '@belay/access';
+import { CallerOf, requireAgent, userFor } from '@belay/access';
 import { idOf, Serves } from '@belay/http';
 import type {
   Caller,
@@ -18,9 +18,10 @@ import { payerOf } from '../corpora/keeper.ts';
 import { labelOfMemories } from '../corpora/corpora.ts';
 import { Memories } from './memories.ts';
 
-function admitted(caller: Caller, scope: MemoryScope): Payer {
-  requireAgent(caller, scope.agent);
-  return payerOf(caller.tenant, labelOfMemories(scope));
+function admitted<Scope extends MemoryScope>(caller: Caller, given: Scope): [Payer, Scope] {
+  requireAgent(caller, given.agent);
+  const scope = { ...given, user: userFor(caller, given.user) };
+  return [payerOf(caller.tenant, labelOfMemories(scope)), scope];
 }
 
 @Controller()
@@ -29,7 +30,7 @@ export class MemoriesController {
 
   @Serves('POST /v1/memories')
   remember(@CallerOf() caller: Caller, @Body() request: MemoryRequest): Promise<Recollection> {
-    return this.memories.remember(admitted(caller, request), request);
+    return this.memories.remember(...admitted(caller, request));
   }
 
   @Serves('POST /v1/memories/recall')
@@ -37,12 +38,12 @@ export class MemoriesController {
     @CallerOf() caller: Caller,
     @Body() request: RecallRequest & { limit: number },
   ): Promise<Found<Recollection>> {
-    return this.memories.recall(admitted(caller, request), request);
+    return this.memories.recall(...admitted(caller, request));
   }
 
   @Serves('GET /v1/memories')
   list(@CallerOf() caller: Caller, @Query() query: MemoriesQuery): Promise<Page<Recollection>> {
-    return this.memories.list(admitted(caller, query).tenant, query);
+    return this.memories.list(caller.tenant, admitted(caller, query)[1]);
   }
 
   @Serves('PUT /v1/memories/:id')
@@ -51,7 +52,8 @@ export class MemoriesController {
     @Param('id', idOf('memory')) id: string,
     @Body() request: MemoryRequest,
   ): Promise<Recollection> {
-    return this.memories.update(admitted(caller, request), id, request);
+    const [payer, own] = admitted(caller, request);
+    return this.memories.update(payer, id, own);
   }
 
   @Serves('POST /v1/memories/forget')
@@ -59,6 +61,6 @@ export class MemoriesController {
     @CallerOf() caller: Caller,
     @Body() { id, all, ...scope }: ForgetRequest,
   ): Promise<Removed> {
-    return this.memories.forget(admitted(caller, scope).tenant, scope, id);
+    return this.memories.forget(caller.tenant, admitted(caller, scope)[1], id);
   }
 }

@@ -3,7 +3,6 @@ import { Durable } from '@belay/durable';
 import {
   parseBroadcast,
   type TextDeltas,
-  type Thought,
   thoughtsIdOf,
   Viewers,
   VIEWERS_EVERY_MS,
@@ -61,7 +60,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
   begin(
     run: string,
     id: string,
-  ): { say(text: string): void; think(thought: Thought): void; end(): void } {
+  ): { say(text: string): void; think(text: string): void; end(): void } {
     const [thoughts, words] = [thoughtsIdOf(id), id].map((id) => ({
       run,
       id,
@@ -76,7 +75,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
     };
     return {
       say: (text) => add(words, text),
-      think: (thought) => add(thoughts, `${JSON.stringify(thought)}\n`),
+      think: (text) => add(thoughts, text),
       end: () => void (this.speeches.get(run) === both && this.speeches.delete(run)),
     };
   }

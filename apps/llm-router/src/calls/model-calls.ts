@@ -11,6 +11,7 @@ import type {
   Bodies,
   Charge,
   ModelCommand,
+  Thought,
   TimedAttempt,
   TranscriptSegment,
 } from '@belay/messages';
@@ -311,10 +312,19 @@ export class ModelCalls {
       embed: call.embed,
     };
     const onText = (text: string): void => speech?.say(text);
-    const onThought = call.view && speech?.think;
-    return this.chain
+    let reasoning = '';
+    const onThought = (thought: Thought): void => {
+      if (call.view) return speech?.think(`${JSON.stringify(thought)}\n`);
+      if (!call.showsReasoning || !('delta' in thought)) return;
+      reasoning += thought.delta;
+      speech?.think(thought.delta);
+    };
+    const result = await this.chain
       .call({ tenant, call, grant, prompt, signal: controller.signal, onText, onThought, risk })
       .finally(() => speech?.end());
+    if (reasoning && result.outcome.kind === 'answered')
+      result.outcome.answer.reasoning = reasoning;
+    return result;
   }
 
   /** Another replica may have taken a withdrawal, or have given a call up for lost. */

@@ -121,7 +121,8 @@ export class RemoteProvider implements Provider {
         ? wire.embed(request, listener)
         : wire.send(request, {
             ...listener,
-            onThought: request.client?.api === this.api ? listener.onThought : undefined,
+            onThought:
+              (request.client?.api ?? this.api) === this.api ? listener.onThought : undefined,
             // What follows a stop must not have been shown.
             onText: heard(this.ownStopsOf(request) ? onWork : onText),
             onWork: heard(onWork),

@@ -26,8 +26,7 @@ function reasonOf(verdict: Verdict): string {
   if (verdict.action === 'invalid')
     return `The arguments fail the schema, so no rule is asked. ${describeErrors(verdict.errors)}`;
   if (verdict.action === 'deny') return verdict.reason;
-  if (verdict.action === 'require_approval')
-    return verdict.by.map(({ reason }) => reason).join(' ');
+  if ('by' in verdict) return verdict.by.map(({ reason }) => reason).join(' ');
   return verdict.rules.length > 0
     ? 'Each rule that matches first allows it.'
     : 'No rule matches, which allows.';

@@ -13,11 +13,13 @@ import { RunsConsumer } from './runs/runs.consumer.ts';
 import { RunsController } from './runs/runs.controller.ts';
 import { Runs } from './runs/runs.ts';
 import { StartTurns } from './runs/start-turns.ts';
+import { Starts } from './runs/starts.ts';
 import { TaskIntake } from './runs/task-intake.ts';
 import { WaitsController } from './runs/waits.controller.ts';
 import { Waits } from './runs/waits.ts';
 import { ThreadsController } from './threads/threads.controller.ts';
 import { Threads } from './threads/threads.ts';
+import { UserRequests } from './users/user-requests.ts';
 
 /** Runs and threads. It knows no feature that is built on them. */
 @Module({
@@ -41,6 +43,8 @@ import { Threads } from './threads/threads.ts';
     Threads,
     RunQuota,
     StartTurns,
+    Starts,
+    UserRequests,
     TaskIntake,
     RunTelemetry,
   ],
@@ -56,6 +60,7 @@ import { Threads } from './threads/threads.ts';
     Threads,
     RunQuota,
     StartTurns,
+    Starts,
   ],
 })
 export class CoreModule {}

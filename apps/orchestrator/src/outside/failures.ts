@@ -30,7 +30,11 @@ export function failureOfEnd({ id, ending }: EndedRun): Failure {
 /** What a request is told if its time runs out now. Undefined while the run is at work. */
 export function failureOfWait(run: ActiveRun): Failure | undefined {
   const waits = waitsOf(run);
-  const { tool, approvalId } = waits.find((wait) => wait.approvalId) ?? {};
+  const {
+    tool,
+    questionId,
+    approvalId = questionId,
+  } = waits.find((wait) => wait.approvalId ?? wait.questionId) ?? {};
   if (approvalId) {
     const message = `A call of ${tool} waits for a person, as ${approvalId}. Send the same request again to go on waiting.`;
     return { status: 409, code: 'approval_pending', message, retryAfterSeconds: 1 };

@@ -1,4 +1,5 @@
 import { commandTo, noticeOf, type Outgoing } from '@belay/bus';
+import { ofStaff } from '@belay/rules';
 import { placeSpan, type SpanPlace, traceparentOf } from '@belay/telemetry';
 import { mayHaveHappened } from './moves.ts';
 import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
@@ -100,7 +101,7 @@ function questionOf(call: OpenCall): Outgoing[] {
     tool: job.tool,
     arguments: job.arguments,
     reason: phase.reason,
-    requirements: job.approved,
+    requirements: ofStaff(job.approved),
     starters: job.starters ?? [],
   };
   return [commandTo('approvals', call, { type: 'approval.request', ...ref, subject })];

@@ -34,11 +34,14 @@ export type ToolInput =
   | { type: 'recover'; lease: string }
   /** From the request that was granted this lease, and has told no worker of it. */
   | { type: 'release'; lease: string }
-  | { type: 'heartbeat'; lease: string }
+  | { type: 'heartbeat'; lease: string; progress?: unknown }
   | { type: 'settle'; settlement: Report };
 
 /** How long a call that a worker has declined waits for one that has its schema. */
 const DECLINED_WAIT_MS = 5000;
+
+/** Each goes into the run's journal. */
+const MAX_NOTICES = 500;
 
 export interface Facts extends Settings {
   /** When workers last could not reach this process: at its start, or by the gateway's word. */
@@ -150,7 +153,10 @@ function nextOf(call: OpenCall, input: ToolInput | Tick, around: Around): ToolCa
       // A withdrawn call is not renewed, so a worker cannot keep a cancelled run open.
       if (phase.at !== 'claimed' || call.isWithdrawn || !isClaimedWith(call, input.lease))
         return undefined;
-      return { ...call, phase: { ...phase, heardAt: now, graceUntil: undefined } };
+      return withProgress(
+        { ...call, phase: { ...phase, heardAt: now, graceUntil: undefined } },
+        input.progress,
+      );
     case 'settle':
       return onSettle(call, input.settlement, now);
     case 'tool.withdraw':
@@ -171,6 +177,16 @@ function nextOf(call: OpenCall, input: ToolInput | Tick, around: Around): ToolCa
     case 'erase':
       return undefined;
   }
+}
+
+/** A row keeps only its latest notice, so this must not replace the one that stops a run. */
+function withProgress(call: OpenCall, progress: unknown): OpenCall {
+  const { number = 0, notice: last } = call.notice ?? {};
+  const notice = { kind: 'progress', progress } as const;
+  const isNews = progress !== undefined && JSON.stringify(notice) !== JSON.stringify(last);
+  return isNews && number < MAX_NOTICES && last?.kind !== 'out_of_time'
+    ? withNotice(call, notice)
+    : call;
 }
 
 function onClaim(

@@ -151,8 +151,11 @@ export class ToolCalls {
   }
 
   async heartbeat(tenant: string, { items }: Heartbeat): Promise<Leases> {
-    const answers = items.map(async ({ id, lease }) => {
-      const { state } = await this.host.submit({ tenant, id }, { type: 'heartbeat', lease });
+    const answers = items.map(async ({ id, lease, progress }) => {
+      const { state } = await this.host.submit(
+        { tenant, id },
+        { type: 'heartbeat', lease, progress },
+      );
       return { id, held: isClaimedWith(state, lease) && !state.isWithdrawn };
     });
     return { items: await Promise.all(answers) };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Id, NamePattern } from '../names.ts';
 import { closedObject } from '../parsing.ts';
 import { Moment } from './periods.ts';
+import type { Variables } from './reasoning.ts';
 
 export const ROLES = ['admin', 'developer', 'approver', 'worker', 'viewer', 'caller'] as const;
 export const Role = z.enum(ROLES, `Use one of: ${ROLES.join(', ')}.`);
@@ -12,7 +13,7 @@ export const Groups = z.array(z.string().min(1).max(256)).max(64);
 /** Who did something. Two credentials with one name are one person. */
 export const Actor = z.object({
   name: z.string(),
-  via: z.enum(['key', 'oidc', 'operator', 'config', 'run']),
+  via: z.enum(['key', 'oidc', 'operator', 'config', 'run', 'user']),
   keyId: z.string().optional(),
 });
 export type Actor = z.infer<typeof Actor>;
@@ -76,7 +77,17 @@ export const Caller = z.object({
   mcpServers: z.array(z.string()).optional(),
   requestsPerSecond: z.int().optional(),
 });
-export type Caller = z.infer<typeof Caller>;
+export type Caller = z.infer<typeof Caller> & {
+  /** What an end user's runs are given, and they never read. */
+  ofUser?: {
+    context?: Record<string, unknown>;
+    variables?: Variables;
+  };
+};
+
+/** The name of the end user who is calling, if one is. */
+export const endUserOf = ({ actor }: { actor?: Actor }): string | undefined =>
+  actor?.via === 'user' ? actor.name : undefined;
 
 export const TenantRequest = closedObject({ id: Id });
 export type TenantRequest = z.infer<typeof TenantRequest>;

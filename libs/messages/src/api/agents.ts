@@ -18,6 +18,7 @@ import { approvalFields, PolicyRules, RuleName } from './policy.ts';
 import { reasoningFields } from './reasoning.ts';
 import { allStepsOf } from './workflows.ts';
 import { StateDefinition, ThreadSettings } from './threads.ts';
+import { Show } from './users.ts';
 
 export const ToolDefinition = closedObject({
   name: ToolName,
@@ -104,6 +105,7 @@ export const AgentDefinition = closedObject({
   }).optional(),
   budget: Cap.optional(),
   thread: ThreadSettings.optional(),
+  show: Show.optional(),
   state: StateDefinition.optional(),
   contextBlocks: z.array(ContextBlock).max(64).optional(),
 }).refine(({ models, steps }) => models.length > 0 || steps, {

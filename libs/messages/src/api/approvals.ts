@@ -32,6 +32,7 @@ export const Requirement = z.object({
   source: z.enum(['tenant', 'agent', 'limit']),
   rule: z.string(),
   reason: z.string(),
+  isOfUser: z.literal(true).optional().describe("The run's own user must confirm."),
   ...approvalFields,
 });
 export type Requirement = z.infer<typeof Requirement>;

@@ -11,6 +11,7 @@ export const AuditType = z.enum([
   'approval.voted',
   'approval.escalated',
   'approval.closed',
+  'confirmation.answered',
   'tool.finished',
   'run.cancelled',
   'run.resumed',

@@ -21,7 +21,7 @@ export const PolicyTestRequest = closedObject({
 });
 export type PolicyTestRequest = z.infer<typeof PolicyTestRequest>;
 
-const Action = z.enum(['allow', 'require_approval', 'deny']);
+const Action = z.enum(['allow', 'confirm', 'require_approval', 'deny']);
 const change = { tool: z.string(), was: Action, would: Action };
 
 export const PolicyTest = z.object({

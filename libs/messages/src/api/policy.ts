@@ -23,7 +23,7 @@ export const PolicyRule = closedObject({
   name: RuleName.optional(),
   tool: NamePattern,
   when: Expression.optional(),
-  action: z.enum(['allow', 'deny', 'require_approval']),
+  action: z.enum(['allow', 'deny', 'require_approval', 'confirm']),
   ...approvalFields,
 });
 export type PolicyRule = z.infer<typeof PolicyRule>;
@@ -87,7 +87,7 @@ export const RuleTrial = z.object({
 export type RuleTrial = z.infer<typeof RuleTrial>;
 
 export const DryRun = z.object({
-  action: z.enum(['allow', 'deny', 'require_approval', 'invalid']),
+  action: z.enum(['allow', 'deny', 'require_approval', 'confirm', 'invalid']),
   rules: z.array(z.string()).describe('Those that decide.'),
   reason: z.string(),
   trials: z.array(RuleTrial),

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { AGENT_ROUTES } from './routes/agents.ts';
 import { APPROVAL_ROUTES } from './routes/approvals.ts';
 import { BUDGET_ROUTES } from './routes/budgets.ts';
+import { CHAT_ROUTES } from './routes/chat.ts';
 import { ERASURE_ROUTES } from './routes/erasures.ts';
 import { GATEWAY_ROUTES } from './routes/gateway.ts';
 import { KNOWLEDGE_ROUTES } from './routes/knowledge.ts';
@@ -34,6 +35,7 @@ type Table = typeof GATEWAY_ROUTES &
   typeof AGENT_ROUTES &
   typeof RUN_ROUTES &
   typeof OUTSIDE_ROUTES &
+  typeof CHAT_ROUTES &
   typeof ERASURE_ROUTES &
   typeof REPUBLISHING_ROUTES &
   typeof SCHEDULE_ROUTES &
@@ -63,6 +65,7 @@ export const ROUTES: Table & Record<string, Route> = {
   ...AGENT_ROUTES,
   ...RUN_ROUTES,
   ...OUTSIDE_ROUTES,
+  ...CHAT_ROUTES,
   ...ERASURE_ROUTES,
   ...REPUBLISHING_ROUTES,
   ...SCHEDULE_ROUTES,

@@ -26,12 +26,21 @@ interface EventData {
     input: unknown;
     deltas: 'final' | 'provisional' | 'none';
     threadId?: string;
+    /** The browser's name for the message of a chat. */
+    messageId?: string;
+    /** `input` is a history, and no model is called. */
+    isImport?: true;
     resumedFrom?: string;
     forkedFrom?: string;
     parentRunId?: string;
   };
   'thread.waiting': object;
   'thread.entered': object;
+  /** A chat's next message waits for the thread. */
+  'thread.wanted': object;
+  /** It lets that go first, and waits for the thread again once its calls have ended. */
+  'thread.left': object;
+  'thread.imported': object;
   'context.requested': { name: string; tool: string };
   'context.returned': { name: string; text: string };
   'model.requested': { modelCallId: string };
@@ -41,6 +50,8 @@ interface EventData {
     text: string;
     /** As live text gives it, if `text` has placeholders. */
     shownText?: string;
+    /** If the agent shows it. */
+    reasoning?: string;
     /** `arguments` is the text that the model wrote. */
     calls: (OfCall & { arguments: string })[];
     finish: 'complete' | 'cut' | 'refused' | 'paused';
@@ -84,10 +95,14 @@ interface EventData {
     decision: Decision | null;
     approvers: string[];
   };
+  'confirmation.requested': OfCall & Wait & { questionId: string; arguments: Arguments };
+  /** Without `isConfirmed`, it has expired or was withdrawn. */
+  'confirmation.closed': OfCall & { questionId: string; isConfirmed?: boolean };
   'limit.requested': OfCall & { arguments: Arguments };
   /** It is judged once the call `behind` has ended, since it may be a repeat. */
   'tool.deferred': OfCall & { behind: string };
   'tool.requested': OfCall & { arguments: Arguments };
+  'tool.progress': Partial<OfCall> & { progress: unknown };
   'tool.retrying': Partial<OfCall>;
   'tool.out_of_time': Partial<OfCall>;
   'tool.paused': Partial<OfCall>;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Id } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
 import { Cap } from './cap.ts';
+import { pageFields } from './paging.ts';
 
 const MAX_STATE_CHARACTERS = 1_000_000;
 
@@ -16,7 +17,8 @@ export const StateDefinition = closedObject({
   hidden: z.array(z.string()).optional().describe("The fields that a model's code cannot reach."),
 });
 
-export const WhenBusy = z.enum(['queue', 'refuse']);
+export const WhenBusy = z.enum(['queue', 'refuse', 'interrupt']);
+export type WhenBusy = z.infer<typeof WhenBusy>;
 
 export const ThreadSettings = closedObject({
   whenBusy: WhenBusy.default('queue'),
@@ -39,3 +41,17 @@ export const Thread = z.object({
   states: z.record(z.string(), JsonObject).describe('By name, as the last run left each.'),
 });
 export type Thread = z.infer<typeof Thread>;
+
+export const ThreadsQuery = closedObject({
+  user: z.string().min(1).max(256).optional(),
+  ...pageFields,
+});
+export type ThreadsQuery = z.infer<typeof ThreadsQuery>;
+
+export const ListedThread = z.object({
+  id: z.string(),
+  agents: z.array(z.string()),
+  title: z.string().describe('The start of its first message.'),
+  updatedAt: z.string(),
+});
+export type ListedThread = z.infer<typeof ListedThread>;

@@ -56,8 +56,19 @@ export type ClaimedCall = z.infer<typeof ClaimedCall>;
 
 const leaseFields = { id: Id, lease: z.string().min(1).max(128) };
 
+export const MAX_PROGRESS_CHARACTERS = 2000;
+
+const progress = z
+  .unknown()
+  .refine(
+    (value) => JSON.stringify(value).length <= MAX_PROGRESS_CHARACTERS,
+    `As JSON, progress may have ${MAX_PROGRESS_CHARACTERS} characters.`,
+  )
+  .optional()
+  .describe("How far the call is. The run's user reads it.");
+
 export const Heartbeat = closedObject({
-  items: z.array(closedObject(leaseFields)).max(MAX_WORKER_BATCH),
+  items: z.array(closedObject({ ...leaseFields, progress })).max(MAX_WORKER_BATCH),
 });
 export type Heartbeat = z.infer<typeof Heartbeat>;
 

@@ -20,9 +20,14 @@ export const EraseOrder = OfPart.extend({
   by: Actor,
   /** The rows that no index finds by their run. */
   ids: z.array(z.string()),
-  /** The run's turn on its thread, and the hash of the chapter that it wrote there. */
+  /** The run's turn on its thread, and the hashes of the chapters that it wrote there. */
   turn: z
-    .object({ threadId: z.string(), number: z.int(), chapter: z.string().optional() })
+    .object({
+      threadId: z.string(),
+      number: z.int(),
+      chapter: z.string().optional(),
+      earlierChapters: z.array(z.string()).optional(),
+    })
     .optional(),
 });
 export type EraseOrder = z.infer<typeof EraseOrder>;

@@ -31,7 +31,7 @@ export function parseBroadcast<Message>(
   }
 }
 
-/** For an outside agent, a call's reasoning goes beside its text, under this id and with a `Thought` on each line. */
+/** A call's reasoning goes beside its text, under this id. For an outside agent it has a `Thought` on each line. */
 export const thoughtsIdOf = (modelCallId: string): string => `${modelCallId}/thoughts`;
 
 /** A piece of the text of a block of reasoning, or the whole block as its provider wrote it. */

@@ -59,6 +59,8 @@ export const ModelCall = z.object({
   isRepair: z.boolean(),
   /** Whether readers may see the text as it comes. */
   isLive: z.boolean(),
+  /** Its reasoning is wanted too, as far as its provider gives that as text. */
+  showsReasoning: z.boolean().optional(),
 });
 export type ModelCall = z.infer<typeof ModelCall>;
 
@@ -164,6 +166,7 @@ export const ModelAnswer = z.object({
   /** A `paused` answer is sent back as it is, and the model goes on. */
   finish: z.enum(['complete', 'cut', 'refused', 'paused']),
   native: NativeAnswer.optional(),
+  reasoning: z.string().optional(),
 });
 export type ModelAnswer = z.infer<typeof ModelAnswer>;
 

@@ -25,6 +25,10 @@ export type History = z.infer<typeof History>;
 export const VaultRef = z.object({ runId: z.string(), hash: z.string() });
 export type VaultRef = z.infer<typeof VaultRef>;
 
+/** One of a run's turns on its thread. A run that has stepped aside has several, counted from 0. */
+export const TurnRef = z.object({ runId: z.string(), nth: z.int() });
+export type TurnRef = z.infer<typeof TurnRef>;
+
 /** What goes from one run of a thread to the next. */
 export const Memory = z.object({
   history: History,
@@ -36,6 +40,10 @@ export const Memory = z.object({
   sent: z.record(z.string(), z.array(z.string())).optional(),
   excerpts: z.record(z.string(), z.object({ runId: z.string(), seq: z.int() })),
   state: JsonObject.optional(),
+  /** The conversation's latest turn. The memory which that began with names the one before. */
+  last: TurnRef.optional(),
+  /** The digests of the calls that runs have stepped aside with. */
+  waiting: z.array(z.string()).optional(),
 });
 export type Memory = z.infer<typeof Memory>;
 
@@ -49,14 +57,20 @@ export const ThreadJoin = OfThread.extend({
   /** Stands for the run's user, or for its having none. */
   party: z.string().optional(),
   isShared: z.boolean().optional(),
+  isChat: z.boolean().optional(),
+  nth: z.int().optional(),
+  /** For the list of threads. `userKey` is a digest. */
+  title: z.string().optional(),
+  userKey: z.string().optional(),
 });
 export type ThreadJoin = z.infer<typeof ThreadJoin>;
 
-/** The run has ended. `number` is that of the turn that it had, if it had one. */
+/** The run has ended, or steps `aside`. `number` is that of the turn that it had, if it had one. */
 export const ThreadLeave = OfThread.extend({
   type: z.literal('thread.leave'),
   number: z.int().optional(),
   memory: Memory.optional(),
+  aside: z.object({ nth: z.int(), digests: z.array(z.string()) }).optional(),
 });
 export type ThreadLeave = z.infer<typeof ThreadLeave>;
 
@@ -66,6 +80,14 @@ export const ThreadGranted = CommandRef.extend({
   memory: Memory,
 });
 export type ThreadGranted = z.infer<typeof ThreadGranted>;
+
+/** To the run that has the turn `number`: a later one interrupts it, or would pass it. */
+export const ThreadWanted = CommandRef.extend({
+  type: z.literal('thread.wanted'),
+  number: z.int(),
+  interrupter: z.string().optional(),
+});
+export type ThreadWanted = z.infer<typeof ThreadWanted>;
 
 export const ThreadRefused = CommandRef.extend({
   type: z.literal('thread.refused'),

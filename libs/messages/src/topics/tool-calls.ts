@@ -132,6 +132,7 @@ export type ToolCommand = z.infer<typeof ToolCommand>;
 
 export const ToolNotice = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('outcome_unknown'), approvalId: z.string() }),
+  z.object({ kind: z.literal('progress'), progress: z.unknown() }),
   z.object({ kind: z.literal('retrying') }),
   z.object({ kind: z.literal('out_of_time') }),
   z.object({ kind: z.literal('paused') }),

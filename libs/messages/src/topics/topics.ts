@@ -26,7 +26,7 @@ import {
 } from './model-calls.ts';
 import { ScheduleDue } from './schedules.ts';
 import { SpanReport } from './spans.ts';
-import { ThreadGranted, ThreadJoin, ThreadLeave, ThreadRefused } from './threads.ts';
+import { ThreadGranted, ThreadJoin, ThreadLeave, ThreadRefused, ThreadWanted } from './threads.ts';
 import { ChildCommand, ToolCommand, ToolFinished, ToolNoticed } from './tool-calls.ts';
 
 // A service writes these to itself, to keep an index beside a journal.
@@ -75,6 +75,7 @@ export const INBOXES = {
     TranscriptMissing,
     ThreadGranted,
     ThreadRefused,
+    ThreadWanted,
     RunInquiry,
     CallsToJudge,
     ChildCommand,

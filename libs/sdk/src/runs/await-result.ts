@@ -57,6 +57,8 @@ async function attend(
 ): Promise<boolean> {
   const { kind, approvalId, questionId } = wait;
   if (kind === 'approval' && approvalId && options.onApproval) return ask(api, approvalId, options);
+  // Only the run's user can give that.
+  if (kind === 'confirmation') return true;
   const answer = questionId ? await options.onQuestion?.(wait as Question) : undefined;
   if (!questionId || answer === undefined) return Boolean(approvalId ?? questionId);
   await api.answer(runId, questionId, answer).catch(unlessTooLate);
@@ -74,6 +76,8 @@ async function noticeOf(
     (one) => one.approvalId === approvalId && one.questionId === questionId,
   );
   if (!wait) return undefined;
+  if (wait.kind === 'confirmation')
+    return `The run ${runId} waits for its user to confirm a call of ${wait.tool}, in a chat or with that user's token.`;
   const what = questionId
     ? `to answer ${JSON.stringify(wait.question)}. Pass onQuestion, or see "belay runs show ${runId}".`
     : wait.kind === 'approval'

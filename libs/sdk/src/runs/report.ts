@@ -83,7 +83,8 @@ export class Reporter {
       steps: this.steps,
       toolCalls: [...this.calls.values()],
       usage,
-      costUsd: usage.costUsd,
+      // An end user's token is told no cost.
+      costUsd: (usage as Usage | undefined)?.costUsd as string,
     };
   }
 

@@ -1,4 +1,4 @@
-import { BelayError, type ClaimedCall } from '@belay/messages';
+import { BelayError, type ClaimedCall, MAX_PROGRESS_CHARACTERS, messageOf } from '@belay/messages';
 import type { Transport } from '../transport.ts';
 
 const CHECK_EVERY_MS = 100;
@@ -6,11 +6,15 @@ const CHECK_EVERY_MS = 100;
 const LONGEST_PAUSE_MS = 5000;
 /** Later beats have taken its place by then. */
 const GIVE_UP_AFTER_MS = LONGEST_PAUSE_MS;
+/** Each report is a write to the run's journal. */
+const REPORT_EVERY_MS = 250;
 const COMPLAIN_AFTER_MS = 30_000;
 
 interface Kept {
   call: ClaimedCall;
   dueAt: number;
+  progress?: unknown;
+  reportedAt?: number;
   onLost(): void;
 }
 
@@ -38,6 +42,21 @@ export class Heartbeats {
     return () => void this.kept.delete(kept);
   }
 
+  /** It goes with the next beat, which it brings forward. A bad value must not fail a tool that has had its effect. */
+  report(call: ClaimedCall, value: unknown): void {
+    const kept = [...this.kept].find((one) => one.call === call);
+    if (!kept) return;
+    try {
+      const text = JSON.stringify(value) ?? 'null';
+      if (text.length > MAX_PROGRESS_CHARACTERS)
+        throw new Error(`As JSON, it may have ${MAX_PROGRESS_CHARACTERS} characters.`);
+      kept.progress = JSON.parse(text);
+      kept.dueAt = Math.min(kept.dueAt, (kept.reportedAt ?? -Infinity) + REPORT_EVERY_MS);
+    } catch (error) {
+      this.onError(new Error(`The progress of ${call.tool} was left out. ${messageOf(error)}`));
+    }
+  }
+
   stop(): void {
     clearInterval(this.timer);
     this.unansweredSince = undefined;
@@ -48,13 +67,16 @@ export class Heartbeats {
     if (this.kept.size === 0) this.timer = this.unansweredSince = void clearInterval(this.timer);
     const due = [...this.kept].filter(({ dueAt }) => dueAt <= performance.now());
     if (due.length === 0) return;
-    for (const kept of due) kept.dueAt = nextBeat(kept.call);
+    for (const kept of due)
+      Object.assign(kept, { dueAt: nextBeat(kept.call), reportedAt: performance.now() });
     const request = new AbortController();
     const late = setTimeout(() => request.abort(), GIVE_UP_AFTER_MS);
     this.open.add(request);
     this.unansweredSince ??= performance.now();
     try {
-      const body = { items: due.map(({ call: { id, lease } }) => ({ id, lease })) };
+      const body = {
+        items: due.map(({ call: { id, lease }, progress }) => ({ id, lease, progress })),
+      };
       const { items } = await this.transport.send('POST /v1/tool-calls/heartbeat', {
         body,
         signal: request.signal,

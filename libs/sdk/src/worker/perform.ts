@@ -29,7 +29,11 @@ export async function perform(
   tool: Tool,
   call: ClaimedCall,
   signal: AbortSignal,
-  { runAgent, onError }: { runAgent: RunAgent; onError(error: unknown): void },
+  {
+    runAgent,
+    onError,
+    progress,
+  }: Pick<ToolContext, 'progress'> & { runAgent: RunAgent; onError(error: unknown): void },
 ): Promise<Outcome> {
   const { runId, user, labels, context, state, idempotencyKey, attempt, traceparent } = call;
   const given: ToolContext = {
@@ -42,6 +46,7 @@ export async function perform(
     attempt,
     traceparent,
     signal,
+    progress,
   };
   allowInnerRuns(given, runAgent);
   const before = JSON.stringify(state);

@@ -223,6 +223,7 @@ export class Worker {
     const work = perform(tool, call, controller.signal, {
       runAgent: (...args) => this.runInner(...args),
       onError: this.onError,
+      progress: (value) => this.heartbeats.report(call, value),
     });
     const done = Promise.race([work, givenUp]).then(async (outcome) => {
       clearTimeout(timer);

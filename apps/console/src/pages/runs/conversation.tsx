@@ -24,6 +24,12 @@ function Approvals({ call }: { call: Call }): ReactNode {
   ));
 }
 
+const VERBS: Record<string, string> = {
+  true: 'confirmed',
+  false: 'declined',
+  undefined: 'did not confirm',
+};
+
 function CallCard({ call }: { call: Call }): ReactNode {
   const { tool, step, end, childRunId } = call;
   return (
@@ -42,6 +48,14 @@ function CallCard({ call }: { call: Call }): ReactNode {
       {call.isDeferred && (
         <p className="part">It waits for an earlier call, which it may repeat.</p>
       )}
+      {call.confirmations?.map(({ arguments: args, closed }, i) => (
+        <p key={i} className="part">
+          {closed
+            ? `The user ${VERBS[String(closed.isConfirmed)]}`
+            : 'The user is asked to confirm'}{' '}
+          <span className="mono">{JSON.stringify(args)}</span>
+        </p>
+      ))}
       <Approvals call={call} />
       {end?.isStubbed && end.ruling?.action === 'require_approval' && (
         <p className="part">

@@ -10,6 +10,8 @@ export interface Call {
   place?: string;
   arguments?: unknown;
   approvals: (DataOf<'approval.requested'> & { closed?: DataOf<'approval.closed'> })[];
+  /** What its user was asked, and has said. */
+  confirmations?: { arguments: unknown; closed?: DataOf<'confirmation.closed'> }[];
   childRunId?: string;
   isWaiting?: boolean;
   /** It waits for the end of an earlier call, which it may repeat. */
@@ -95,6 +97,8 @@ function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
       return note(`${data.tool ?? 'A call'} is tried again`, undefined, 'warn');
     case 'run.failed':
       return note(`Failed: ${data.error.code}`, data.error.message, 'bad');
+    case 'thread.left':
+      return note('It lets later messages of its thread go first');
     case 'run.cancelled':
       return note('Cancelled');
     default:
@@ -106,6 +110,10 @@ function noteOn(call: Call, { type, data }: KnownEvent): void {
   if (type === 'approval.requested') call.approvals.push({ ...data });
   if (type === 'approval.closed') Object.assign(call.approvals.at(-1) ?? {}, { closed: data });
   if (type === 'tool.requested' || type === 'approval.requested') call.arguments = data.arguments;
+  if (type === 'confirmation.requested')
+    (call.confirmations ??= []).push({ arguments: data.arguments });
+  if (type === 'confirmation.closed')
+    Object.assign(call.confirmations?.at(-1) ?? {}, { closed: data });
   if (type === 'child.noticed') call.childRunId = data.runId;
   if (type === 'tool.finished')
     Object.assign(call, { end: data, childRunId: data.childRunId ?? call.childRunId });
@@ -113,7 +121,12 @@ function noteOn(call: Call, { type, data }: KnownEvent): void {
   call.isWaiting =
     type === 'child.noticed'
       ? data.waits.length > 0
-      : ['approval.requested', 'wait.began', 'tool.outcome_unknown'].includes(type);
+      : [
+          'approval.requested',
+          'confirmation.requested',
+          'wait.began',
+          'tool.outcome_unknown',
+        ].includes(type);
 }
 
 /** A run's events as a person reads them: each call in one place, from its proposal to its end. */

@@ -46,6 +46,7 @@ function textOf({ kind, tool, name, until }: Wait): string | undefined {
   const texts: Partial<Record<Wait['kind'], string>> = {
     approval: `${tool ?? 'A call'} waits for approval.`,
     outcome_unknown: `Nobody knows whether ${tool ?? 'a call'} took effect.`,
+    confirmation: `${tool ?? 'A call'} waits for the run's user to confirm.`,
     outage: 'No model answers. It will try again.',
     pause: 'A pause holds it back.',
     thread: 'It waits for its turn on the thread.',
@@ -73,7 +74,7 @@ export function Waits({ run }: { run: Run }): ReactNode {
         >{`A worker had ${tool} when the run stopped. It may have taken effect.`}</div>
       ))}
       {[...closed, ...run.waitingFor].map((wait, i) => {
-        if (wait.questionId)
+        if (wait.kind === 'question')
           return (
             <Question
               key={wait.questionId}

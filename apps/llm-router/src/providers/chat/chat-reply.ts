@@ -145,7 +145,8 @@ export class ChatReply {
 
     if (piece.refusal) this.refusal += piece.refusal;
     if (thought) this.native.reasoning_content = (this.native.reasoning_content ?? '') + thought;
-    if (thought) this.listener.onThought?.({ delta: thought });
+    const delta = thought || (typeof reasoning === 'string' && reasoning);
+    if (delta) this.listener.onThought?.({ delta });
     const work = piece.refusal || thought || reasoning;
     if (work) this.listener.onWork(asText(work));
     for (const detail of piece.reasoning_details ?? []) this.addDetail(detail);

@@ -6,6 +6,7 @@ import { Injectable } from '@nestjs/common';
 import { isProvisional, type RunState } from '../machine/state.ts';
 import { RunWatch } from '../runs/run-watch.ts';
 import { Runs } from '../runs/runs.ts';
+import { eventsForUser } from '../users/user-events.ts';
 import { DeltaWeaver } from './delta-weaver.ts';
 import { liveMaskOf } from './live-mask.ts';
 import { LAST_EVENTS, publicEventsOf } from './public-events.ts';
@@ -24,6 +25,14 @@ export type LiveEvent = RunEvent | ModelDelta;
 export interface Reader {
   signal: AbortSignal;
   hangUp(): void;
+}
+
+interface Following {
+  isForUser?: boolean;
+  /** Its deltas have the id that `thoughtsIdOf` gives. */
+  withReasoning?: boolean;
+  /** Hears, before each batch of stored events, whether more are stored. */
+  onRead?(hasMore: boolean): void;
 }
 
 const release = (held: Release[]): void => held.splice(0).forEach((free) => free());
@@ -67,7 +76,12 @@ export class EventFeed {
   }
 
   /** Gives new events as they come, and an empty list now and then, until the run has ended. */
-  async *follow(run: RunState, after: number, reader: Reader): AsyncGenerator<LiveEvent[]> {
+  async *follow(
+    run: RunState,
+    after: number,
+    reader: Reader,
+    { isForUser, withReasoning, onRead }: Following = {},
+  ): AsyncGenerator<LiveEvent[]> {
     const key = { tenant: run.tenant, id: run.id };
     const subscription = this.watch.changes(key, reader.signal);
     const agent = run.ending ? undefined : run.definition;
@@ -75,20 +89,30 @@ export class EventFeed {
     let latest = run;
     // The text of a run that has ended comes from its journal alone.
     const newMask = () => (latest.ending ? () => '' : liveMaskOf(latest));
-    const weaver =
-      hearing && new DeltaWeaver(hearing, agent !== undefined && isProvisional(agent), newMask);
+    const provisional = agent !== undefined && isProvisional(agent);
+    const shown = {
+      provisional,
+      text: !(isForUser && provisional),
+      reasoning: Boolean(withReasoning && agent?.show?.reasoning),
+    };
+    const weaver = hearing && new DeltaWeaver(hearing, shown, newMask);
     const held: Release[] = [];
     try {
       let version = await this.runs.journal.locate(key, after);
       for (let isLive = false; ;) {
         const { events, count, hasMore } = await this.read(key, version, held, reader);
         version += count;
+        onRead?.(hasMore);
         // Each call may use the placeholders of all that came before it.
         if (weaver && agent?.pii && events.some(({ type }) => type === 'model.requested'))
           latest = (await this.runs.host.read(key)) ?? latest;
         yield events.flatMap((event) => {
           const deltas = weaver?.before(event) ?? [];
-          return event.seq > after ? [...(isLive ? deltas : []), event] : [];
+          if (event.seq <= after) return [];
+          return [
+            ...(isLive ? deltas : []),
+            ...(isForUser ? eventsForUser(run, [event]) : [event]),
+          ];
         });
         release(held);
         if (events.some(({ type }) => LAST_EVENTS.has(type))) return;

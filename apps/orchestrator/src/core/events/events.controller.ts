@@ -1,24 +1,27 @@
-import { pipeline } from 'node:stream/promises';
 import { CallerOf } from '@belay/access';
-import { disconnectSignal, idOf, Serves } from '@belay/http';
+import { idOf, Serves } from '@belay/http';
 import {
   type Caller,
   closedObject,
+  endUserOf,
   EventSeq,
   type EventsQuery,
+  type Page,
   parseWith,
   type ResultQuery,
+  type RunEvent,
   type RunWithEvents,
 } from '@belay/messages';
 import { Controller, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { viewOf } from '../runs/run-view.ts';
+import type { RunState } from '../machine/state.ts';
 import { RunWatch } from '../runs/run-watch.ts';
 import { Runs } from '../runs/runs.ts';
-import { EventFeed, type LiveEvent, type Reader } from './event-feed.ts';
+import { eventsForUser } from '../users/user-events.ts';
+import { viewFor } from '../users/user-view.ts';
+import { EventFeed, type LiveEvent } from './event-feed.ts';
+import { KEEP_ALIVE, readerOf, sendEvents } from './event-stream.ts';
 
-const KEEP_ALIVE_MS = 5000;
-const KEEP_ALIVE = ': waiting\n\n';
 const Resume = closedObject({ 'Last-Event-ID': EventSeq });
 
 async function* asServerSentEvents(batches: AsyncIterable<LiveEvent[]>): AsyncGenerator<string> {
@@ -34,10 +37,8 @@ async function* asServerSentEvents(batches: AsyncIterable<LiveEvent[]>): AsyncGe
   }
 }
 
-const readerOf = (reply: FastifyReply): Reader => ({
-  signal: disconnectSignal(reply),
-  hangUp: () => void reply.raw.destroy(),
-});
+const pageFor = (caller: Caller, run: RunState, page: Page<RunEvent>): Page<RunEvent> =>
+  endUserOf(caller) === undefined ? page : { ...page, items: eventsForUser(run, page.items) };
 
 @Controller()
 export class EventsController {
@@ -57,12 +58,13 @@ export class EventsController {
     const reader = readerOf(reply);
     const found = await this.runs.get(caller, id);
     // The run is read first, so that its events reach at least as far as it does.
-    const run = viewOf(await this.watch.untilHalted(found, query.wait, reader.signal));
+    const run = viewFor(caller, await this.watch.untilHalted(found, query.wait, reader.signal));
     await this.feed.list(
       { tenant: caller.tenant, id },
       query,
       reader,
-      async (events) => await reply.send({ run, events } satisfies RunWithEvents),
+      async (events) =>
+        await reply.send({ run, events: pageFor(caller, found, events) } satisfies RunWithEvents),
     );
   }
 
@@ -78,20 +80,18 @@ export class EventsController {
     const { accept, 'last-event-id': lastEventId = query.after } = reply.request.headers;
     const reader = readerOf(reply);
     if (!accept?.includes('text/event-stream'))
-      return this.feed.list(key, query, reader, async (page) => await reply.send(page));
+      return this.feed.list(
+        key,
+        query,
+        reader,
+        async (page) => await reply.send(pageFor(caller, run, page)),
+      );
 
     const after = parseWith(Resume, { 'Last-Event-ID': lastEventId })['Last-Event-ID'];
-    const events = this.feed.follow(run, after, reader);
-    reply
-      .hijack()
-      .raw.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' });
-    const { raw } = reply;
-    const beat = setInterval(
-      () => raw.writableEnded || raw.writableNeedDrain || raw.write(KEEP_ALIVE),
-      KEEP_ALIVE_MS,
+    const isForUser = endUserOf(caller) !== undefined;
+    await sendEvents(
+      reply,
+      asServerSentEvents(this.feed.follow(run, after, reader, { isForUser })),
     );
-    // Whichever side broke, the reader sees a cut stream and resumes from its last id.
-    await pipeline(asServerSentEvents(events), raw).catch(() => undefined);
-    clearInterval(beat);
   }
 }

@@ -9,7 +9,8 @@ import {
 } from '@belay/messages';
 import type { OwnCall, RunEvent } from '../machine/events.ts';
 import { isProvisional, outputOf } from '../machine/state.ts';
-import { waitOf } from '../runs/run-view.ts';
+import { confirmUntil } from '../machine/tools/verdicts.ts';
+import { confirmationOf, waitOf } from '../runs/run-view.ts';
 
 type Shown = [type: string, data: Record<string, unknown>];
 
@@ -17,12 +18,14 @@ export const LAST_EVENTS = new Set(['run.completed', 'run.failed', 'run.cancelle
 
 /** Each stored event gives one public event, so `seq` is its place in the journal. */
 export function publicEventsOf({ at, before, events }: Recorded<RunEvent>): PublicEvent[] {
-  return events.map(show).map(([type, data], i) => ({
-    seq: before + i + 1,
-    type,
-    at: new Date(at).toISOString(),
-    data,
-  }));
+  return events
+    .map((event) => show(event, at))
+    .map(([type, data], i) => ({
+      seq: before + i + 1,
+      type,
+      at: new Date(at).toISOString(),
+      data,
+    }));
 }
 
 const usageOf = (charge: Charge | null): object | null => charge && toUsage(tallyOf(charge));
@@ -40,7 +43,7 @@ const callsIn = (calls?: OwnCall[]): object[] | undefined =>
   }));
 
 // Fields are picked one by one, so that the stored form can change while this stays.
-function show(event: RunEvent): Shown {
+function show(event: RunEvent, at: number): Shown {
   switch (event.type) {
     case 'run.started': {
       const { agent, agentVersion, resumedFrom, thread, parent } = event.head;
@@ -56,6 +59,8 @@ function show(event: RunEvent): Shown {
           forkedFrom: event.head.fork?.runId,
           parentRunId,
           threadId: thread?.id,
+          messageId: thread?.messageId,
+          isImport: thread?.isImport,
           deltas,
           input: event.input,
         },
@@ -66,6 +71,9 @@ function show(event: RunEvent): Shown {
     case 'run.erased':
     case 'thread.waiting':
     case 'thread.entered':
+    case 'thread.wanted':
+    case 'thread.left':
+    case 'thread.imported':
       return [event.type, {}];
     case 'context.requested':
       return [event.type, { name: event.name, tool: event.tool }];
@@ -87,6 +95,7 @@ function show(event: RunEvent): Shown {
           model: charge?.model,
           text,
           shownText: event.shownText,
+          reasoning: event.reasoning,
           calls,
           finish,
           attempts: attemptsIn(attempts),
@@ -160,11 +169,18 @@ function show(event: RunEvent): Shown {
       return [event.type, {}];
     case 'approval.requested': {
       const { callId, tool, approvalId, by } = event;
+      const until = confirmUntil(event, at);
+      if (until !== undefined)
+        return ['confirmation.requested', { callId, ...confirmationOf(event, until) }];
       const rule = by.map((requirement) => requirement.rule).join('; ');
       return [event.type, { callId, tool, approvalId, rule, arguments: event.arguments }];
     }
     case 'approval.closed': {
       const { callId, tool, approvalId, status, decision, approvers } = event;
+      if (event.requirements[0]?.isOfUser) {
+        const isConfirmed = decision ? decision.decision === 'approve' : undefined;
+        return ['confirmation.closed', { callId, tool, questionId: approvalId, isConfirmed }];
+      }
       return [event.type, { callId, tool, approvalId, status, decision, approvers }];
     }
     case 'tool.deferred':

@@ -41,8 +41,11 @@ export class TextWatch implements OnModuleInit, OnModuleDestroy {
       for (const delta of parseBroadcast(TextDeltas, text)?.deltas ?? []) {
         const run = this.runs.get(delta.run);
         if (!run || !this.hasRoom(run.tenant)) continue;
-        if (run.text.hear(delta)) this.wakeInTurn(run.tenant, run.readers);
-        else withGaps.add(delta.run);
+        if (!run.text.hear(delta)) withGaps.add(delta.run);
+        // A reader waits for the first word, so that skips the line, unless many share it.
+        else if (delta.offset === 0 && run.readers.size === 1)
+          run.readers.forEach((one) => one.wake());
+        else this.wakeInTurn(run.tenant, run.readers);
       }
       this.announce([...withGaps], true);
     });

@@ -19,10 +19,10 @@ import type {
   RunListing,
   RunSummary,
 } from '@belay/messages';
-import { digest, type Key, type Listing, type Stretch } from '@belay/store';
+import type { Key, Listing, Stretch } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import type { Requester } from '../../agents/agents.ts';
-import { matches, searchFor } from './filter.ts';
+import { userKeyOf } from '../machine/thread/on-thread.ts';
+import { matches, type Reader, searchFor } from './filter.ts';
 
 type Index = 'status' | 'agent' | 'user' | 'running' | 'error';
 type Input = (RunListing & { type: 'listing' }) | Erase;
@@ -76,8 +76,6 @@ const entryMachine = (tellsEnds: boolean): RowMachine<Entry, Input> => ({
   isOver: ({ run }) => Boolean(run?.endedAt),
   dueAt: ({ run }, now) => run && inquireAt(run, now),
 });
-
-const userKeyOf = (user: string): string => digest(user).slice(0, 24);
 
 function stretchOf({ from, to }: RunCountsQuery): Stretch {
   const [after, before] = [to, from].map((time) => time && newestFirstAt(Date.parse(time) - 1));
@@ -149,7 +147,7 @@ export class RunIndex {
 
   /** `from` and `to` are of a run's start. */
   async search(
-    requester: Pick<Requester, 'tenant' | 'agents'>,
+    requester: Reader,
     { statuses, search = '', after, limit, ...filter }: Search,
   ): Promise<Page<ListedRun>> {
     const { user, agent, from, to } = filter;

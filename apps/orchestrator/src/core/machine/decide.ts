@@ -20,13 +20,10 @@ import { PendingDecision } from './pending-decision.ts';
 import { proceed } from './proceed.ts';
 import { type ActiveRun, chainOf, isErased, isWithWorker, type RunState } from './state.ts';
 import { onThreadReply } from './thread/decide-thread.ts';
-import {
-  onApprovalClosed,
-  onCallsJudged,
-  onToolFinished,
-  onToolNotice,
-  openCalls,
-} from './tools/decide-calls.ts';
+import { onThreadWanted } from './thread/stepping-aside.ts';
+import { onConfirmation } from './tools/confirmations.ts';
+import { onApprovalClosed } from './tools/decide-approvals.ts';
+import { onCallsJudged, onToolFinished, onToolNotice, openCalls } from './tools/decide-calls.ts';
 import { viaOf } from './tools/team.ts';
 import { onOutside } from './waits/decide-waits.ts';
 
@@ -118,6 +115,7 @@ function take(pending: PendingDecision, input: RunInput | Tick, settings: Settin
       if (step.at === 'pause') return pending.add(askModel(run, step.from));
       return step.at === 'outage' && now >= step.until ? pending.add(askModel(run)) : undefined;
     case 'answer':
+      return pending.add(...(onConfirmation(run, input, now) ?? onOutside(run, input)));
     case 'event':
       return pending.add(...onOutside(run, input));
     case 'client.request':
@@ -132,9 +130,11 @@ function take(pending: PendingDecision, input: RunInput | Tick, settings: Settin
     case 'code.stopped':
       return pending.add(...onCodeStopped(run, input));
     case 'approval.closed':
-      return pending.add(...onApprovalClosed(run, input));
+      return pending.add(...onApprovalClosed(run, input, settings.policy.rules));
     case 'tool.notice':
       return pending.add(...(isWithWorker(step) ? onStepNotice : onToolNotice)(run, input));
+    case 'thread.wanted':
+      return pending.add(...onThreadWanted(run, input));
     case 'thread.granted':
     case 'thread.refused':
       return onThreadReply(pending, input);

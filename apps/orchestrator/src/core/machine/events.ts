@@ -15,7 +15,6 @@ import type {
   Move,
   Progress,
   ProposedCall,
-  Requirement,
   RunError,
   Stage,
   StepResult,
@@ -29,8 +28,10 @@ import type { Vault } from '@belay/pii';
 import type { Pinned } from '../../agents/tools/pinned.ts';
 import type { ClientEvent, Legacy } from './client/client-state.ts';
 import type { ActiveRun, Awaited, Call, CallHead, Ending, Oldest, RunHead } from './state.ts';
+import type { Rewind } from './thread/turns.ts';
 import type {
   Arguments,
+  Asking,
   CallResult,
   CallVerdict,
   Order,
@@ -55,13 +56,9 @@ export interface OfCall {
 }
 
 export type CallEvent = OfCall & { ruling?: Ruling; isNewChild?: boolean } & (
-    | {
-        type: 'approval.requested';
-        approvalId: string;
-        arguments: Arguments;
-        by: Requirement[];
-      }
-    | ({ type: 'approval.closed'; approvalId: string } & Pick<
+    | ({ type: 'approval.requested' } & Asking)
+    /** `by` and `mark` are of the answer to a confirmation. */
+    | ({ type: 'approval.closed'; approvalId: string; by?: Actor; mark?: string } & Pick<
         ApprovalClosed,
         'status' | 'decision' | 'approvers' | 'requirements'
       >)
@@ -157,8 +154,9 @@ export interface RunStarted {
   by?: Actor;
   state?: Record<string, unknown>;
   files?: Attachment[];
-  /** Of a child: what earlier tries have done. */
+  /** Of a child, or a turn that replaces others: what earlier tries have done. */
   effects?: Effect[];
+  rewind?: Rewind;
   /** Of the outside agent's run that it goes on from. */
   legacy?: Legacy;
   /** For the placeholders in its instructions. */
@@ -215,6 +213,9 @@ export interface ThreadEntered {
 export type StepEvent = { vault?: Vault } & (
   | { type: 'thread.waiting'; verdicts: CallVerdict[] }
   | ThreadEntered
+  | { type: 'thread.wanted' }
+  | { type: 'thread.left' }
+  | { type: 'thread.imported'; entries: TranscriptEntry[] }
   | { type: 'context.requested'; id: string; name: string; tool: string; from: number }
   | { type: 'context.returned'; name: string; text: string; activeMs: number }
   | { type: 'model.requested'; id: string; from: number; isDrawn?: true }

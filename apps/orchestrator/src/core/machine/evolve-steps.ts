@@ -11,6 +11,7 @@ import { turnAt } from './model/turns.ts';
 import { type ActiveRun, type Call, isWithWorker } from './state.ts';
 import { afterMove, cued } from './strategy/evolve-strategy.ts';
 import { entered } from './thread/on-thread.ts';
+import { returned, steppedAside } from './thread/stepping-aside.ts';
 import { retrying } from './tools/effects.ts';
 import { afterCallEvent } from './tools/evolve-calls.ts';
 import { NO_TRAIL } from './tools/own-calls.ts';
@@ -30,11 +31,12 @@ const ANSWER_A_CUE = new Set<StepEvent['type']>([
 const BEGIN_A_WAIT = new Set<StepEvent['type']>([
   'approval.requested',
   'wait.began',
-  'tool.noticed',
-  'step.noticed',
   'pause.waiting',
   'outage.waiting',
 ]);
+
+const beginsAWait = (event: StepEvent): boolean =>
+  'notice' in event ? event.notice.kind !== 'progress' : BEGIN_A_WAIT.has(event.type);
 
 export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRun {
   return {
@@ -42,7 +44,7 @@ export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRu
     ...changesOf(run, event, now),
     ...(run.client && clientAfter(run, run.client, event)),
     ...(ANSWER_A_CUE.has(event.type) && { cues: [] }),
-    ...(BEGIN_A_WAIT.has(event.type) && returnLease(run)),
+    ...(beginsAWait(event) && returnLease(run)),
     ...(event.vault && { vault: run.vault.with(event.vault) }),
     eventCount: run.eventCount + 1,
     lastHeardAt: now,
@@ -54,7 +56,22 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     case 'thread.waiting':
       return { step: { at: 'thread', next: run.step, verdicts: event.verdicts } };
     case 'thread.entered':
-      return { ...entered(run, event), step: run.step.at === 'thread' ? run.step.next : run.step };
+      return {
+        ...(run.absence ? returned(run, run.absence, event) : entered(run, event)),
+        step: run.step.at === 'thread' ? run.step.next : run.step,
+      };
+    case 'thread.wanted':
+      return { thread: run.thread && { ...run.thread, isWanted: true } };
+    case 'thread.left':
+      return steppedAside(run);
+    case 'thread.imported':
+      return {
+        // Its user has seen all of it before.
+        ...withSent(run, Object.keys(event.vault ?? {})),
+        transcript: append(run.transcript, event.entries),
+        chapter: run.thread?.reads && { follows: run.thread.reads, author: run.id },
+        imported: undefined,
+      };
     case 'context.requested': {
       const { id, name, tool, from } = event;
       return { step: { at: 'block', id, name, tool, from, since: now, notices: 0 } };
@@ -99,6 +116,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
           native ? charge?.outputTokens : 0,
         ),
         step: calls.length > 0 ? { at: 'tools', calls: proposed } : { at: 'between' },
+        ...(run.head.thread?.isChat && { lastCalls: said }),
         isAnswerCut: event.finish === 'cut',
         unchecked: run.definition.output && isAnswer ? { stage: 'output', value: text } : undefined,
         turns: run.turns + 1,

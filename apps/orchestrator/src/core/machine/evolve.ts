@@ -1,5 +1,5 @@
 import type { Moment } from '@belay/durable';
-import { asText, EMPTY_TALLY } from '@belay/messages';
+import { asText, EMPTY_TALLY, type ImportedMessage } from '@belay/messages';
 import { KnownValues } from '@belay/pii';
 import { placeSpan } from '@belay/telemetry';
 import { Map as PersistentMap } from 'immutable';
@@ -9,8 +9,9 @@ import { advance } from './evolve-steps.ts';
 import { returnLease } from './model/lease.ts';
 import { systemEntry } from './model/prompts.ts';
 import { append, EMPTY_TRANSCRIPT } from './model/transcript.ts';
-import type { ActiveRun, RunState } from './state.ts';
-import { handoverOf } from './thread/on-thread.ts';
+import { type ActiveRun, type RunState, sightOf } from './state.ts';
+import { handoverOf } from './thread/handover.ts';
+import { wordsOf } from './thread/turns.ts';
 import { effectsForParent, ownEffectsOf } from './tools/effects.ts';
 import { outcomeOf } from './tools/team.ts';
 
@@ -37,7 +38,7 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
   }
   if (!run || run.ending) throw new Error(`${event.type} came for a run that is not active.`);
   if (event.type !== 'run.ended') return advance(run, event, now);
-  const { head, createdAt, preview, spent, remains, state, heard, sources } = run;
+  const { head, createdAt, preview, spent, remains, state, heard, sources, sight } = run;
   const { ending } = event;
   const handover = handoverOf(run, ending);
   const report = head.parent && {
@@ -56,6 +57,7 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
     state,
     heard,
     sources,
+    sight,
     ending,
     endedAt: now,
     handover,
@@ -111,14 +113,19 @@ export function started(
     effects,
     inherited,
     legacy,
+    rewind,
   }: RunStarted,
   at: Moment,
 ): ActiveRun {
   // An outside agent's requests bring the messages, masked.
   const { outside } = definition;
-  const needsCheck = !outside && Boolean(definition.input ?? definition.pii);
-  const message =
-    needsCheck || outside ? [] : [{ role: 'user' as const, text: asText(input), files }];
+  const imported = head.thread?.isImport && (input as ImportedMessage[]);
+  const isMessage = !outside && !imported;
+  const needsCheck = isMessage && Boolean(definition.input ?? definition.pii);
+  const message = [
+    ...(rewind?.note ? [{ role: 'user' as const, text: rewind.note }] : []),
+    ...(isMessage && !needsCheck ? [{ role: 'user' as const, text: asText(input), files }] : []),
+  ];
   const {
     entries = [systemEntry(definition), ...message],
     turns = 0,
@@ -133,7 +140,10 @@ export function started(
     id: at.id,
     head,
     createdAt: at.now,
-    preview: previewOf(input),
+    preview: previewOf(imported?.[0]?.text ?? (head.thread?.isChat ? wordsOf(input) : input)),
+    sight: sightOf(definition),
+    rewind: inherited ? undefined : rewind,
+    imported,
     spent: EMPTY_TALLY,
     definition,
     context,
@@ -144,7 +154,7 @@ export function started(
     },
     step: calls.length > 0 ? { at: 'tools', calls } : { at: 'between' },
     eventCount: 1,
-    cues: inherited || needsCheck ? [] : [{ type: 'start', input }],
+    cues: inherited || needsCheck || imported ? [] : [{ type: 'start', input }],
     memo: PersistentMap(Object.entries(inherited?.memo ?? {})),
     client: outside && newClient(definition),
     effects: legacy?.effects ?? [],

@@ -14,7 +14,8 @@ import { reportOf } from './tools/team.ts';
 export function owed(run: RunState): Outgoing[] {
   const sender = { tenant: run.tenant, traceparent: traceparentIn(run) };
   const close = closeOf(run, run.returned);
-  if (!run.ending) return [...close, ...commandsOf(run, sender)];
+  if (!run.ending)
+    return [...close, ...(run.absence ? [leaving(run)] : []), ...commandsOf(run, sender)];
   if (run.isErased) return [];
   const body = { ...viewOf(run), tenant: run.tenant };
   const result: Outgoing = { topic: 'results', key: run.id, id: 'result', ...sender, body };

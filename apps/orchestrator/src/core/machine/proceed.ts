@@ -8,6 +8,8 @@ import { askModel, end } from './moves.ts';
 import type { PendingDecision } from './pending-decision.ts';
 import type { ActiveRun } from './state.ts';
 import { followStrategy } from './strategy/decide-strategy.ts';
+import { nextOfChat } from './thread/stepping-aside.ts';
+import { endOfAConfirmation } from './tools/confirmations.ts';
 import { endOfAWait } from './waits/decide-waits.ts';
 
 function nextOf(run: ActiveRun, now: number, strategies: Strategies, settings: Settings): Next[] {
@@ -15,6 +17,8 @@ function nextOf(run: ActiveRun, now: number, strategies: Strategies, settings: S
   if (step.at !== 'between' && step.at !== 'tools') return [];
   const own = endOfAWait(run, now) ?? nextOfCode(run);
   if (own) return [own];
+  const instead = endOfAConfirmation(run, now) ?? nextOfChat(run);
+  if (instead) return instead;
   const forClient = nextOfClient(run, now, settings);
   if (forClient) return forClient;
   if (stopping) return step.at === 'between' ? [end(stopping)] : [];

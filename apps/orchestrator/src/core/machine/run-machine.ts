@@ -54,10 +54,11 @@ function dueAtOf(run: ActiveRun, now: number): number {
   const times = callsOf(run).map((call) => {
     if (isCounted(run, call) && call.notice?.kind === 'paused')
       return recheckPauseAt(lastHeardAt, now);
+    if (call.phase === 'approval') return call.until ?? reminder;
     return call.phase === 'wait' ? (call.awaited.until ?? Infinity) : reminder;
   });
   const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : reminder;
-  return earliest === Infinity ? reminder : earliest;
+  return earliest === Infinity || run.absence ? Math.min(earliest, reminder) : earliest;
 }
 
 export const runMachine = (

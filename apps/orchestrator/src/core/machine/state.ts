@@ -13,17 +13,19 @@ import type {
   Held,
   History,
   HoldClose,
+  ImportedMessage,
   Memory,
   Price,
   Processor,
   Progress,
-  Requirement,
   RunError,
+  Show,
   Source as Found,
   Tally,
   ToolNotice,
   ToolOutcome,
   TrialTerms,
+  WhenBusy,
 } from '@belay/messages';
 import type { KnownValues } from '@belay/pii';
 import type { Blob } from '@belay/store';
@@ -33,12 +35,19 @@ import type { KeptCounts } from '../../agents/limits/counts.ts';
 import type { Pinned } from '../../agents/tools/pinned.ts';
 import type { Client, Legacy } from './client/client-state.ts';
 import type { Transcript } from './model/transcript.ts';
+import type { Absence, Rewind } from './thread/turns.ts';
 import type { LoadedMemory } from './thread/thread-vault.ts';
-import type { Arguments, CallResult, CallVerdict, Order, Source } from './tools/verdicts.ts';
+import type { Asking, CallResult, CallVerdict, Order, Source } from './tools/verdicts.ts';
 
 /** Whether what a model says may yet be thrown away. */
 export const isProvisional = ({ output, strategy }: Pinned): boolean =>
   output !== undefined || (strategy !== 'react' && strategy !== 'predict');
+
+/** What an end user sees of its runs. */
+export const sightOf = (definition: Pinned): Show & { isProvisional: boolean } => ({
+  ...definition.show,
+  isProvisional: isProvisional(definition),
+});
 
 /** What never changes about a run. */
 export interface RunHead {
@@ -67,7 +76,16 @@ export interface RunHead {
   /** What the program that started its team holds. */
   held?: Held;
   capturesContent?: true;
-  thread?: { id: string; whenBusy: 'queue' | 'refuse' };
+  thread?: {
+    id: string;
+    whenBusy: WhenBusy;
+    /** An end user has started it, or a chat's protocol. Such runs let each other pass. */
+    isChat?: true;
+    /** The browser's name for its message, and a digest of that. */
+    messageId?: string;
+    said?: string;
+    isImport?: true;
+  };
   /** The cap and the turns that its caller asked for. */
   budget?: Cap;
   maxTurns?: number;
@@ -131,7 +149,8 @@ export type Call = CallHead & { trail: Trail } &
     | { phase: 'code' }
     /** It has ended, and its code has yet to be told. */
     | { phase: 'told'; outcome: CallResult }
-    | { phase: 'approval'; approvalId: string; arguments: Arguments; by: Requirement[] }
+    /** With `until` it is a confirmation, which the run itself waits for. */
+    | ({ phase: 'approval'; until?: number } & Asking)
     | ({
         phase: 'tool';
         notices: number;
@@ -239,6 +258,7 @@ interface AnyRun {
   /** The start of its input, for the list of runs. */
   preview?: string;
   spent: Tally;
+  sight?: ReturnType<typeof sightOf>;
   remains?: Remains;
   /** What its tools read and change. */
   state?: Record<string, unknown>;
@@ -283,7 +303,21 @@ export interface ActiveRun extends AnyRun {
   /** Outside events that no wait has taken yet. */
   kept: { name: string; data: unknown }[];
   /** Once it has its turn. `reads` is the history that its prompts begin with. */
-  thread?: { number: number; memory: LoadedMemory; reads?: History };
+  thread?: {
+    number: number;
+    memory: LoadedMemory;
+    reads?: History;
+    /** For each turn that it has stepped aside from, the hash of its chapter, or ''. */
+    earlier?: string[];
+    isWanted?: true;
+  };
+  /** From stepping aside until it has the thread again. */
+  absence?: Absence;
+  /** Of a chat's run: the calls of the model's last answer, as it wrote them. */
+  lastCalls?: Absence['calls'];
+  /** Each until it has its turn. */
+  rewind?: Rewind;
+  imported?: ImportedMessage[];
   /** Its place in its thread's history, once a model has answered. */
   chapter?: { follows: History; author: string };
   /** Those that have been computed for the next prompt. */
@@ -337,7 +371,14 @@ export interface EndedRun extends AnyRun {
   /** Of an outside agent's run. */
   client?: Pick<Client, 'reply' | 'changedTo'> & { request?: undefined; legacy: Legacy };
   /** What it leaves to its thread. */
-  handover?: { number: number; memory: Memory; blobs: Blob[] };
+  handover?: Handover;
+}
+
+export interface Handover {
+  number: number;
+  memory: Memory;
+  blobs: Blob[];
+  earlier?: string[];
 }
 
 export type RunState = ActiveRun | EndedRun;

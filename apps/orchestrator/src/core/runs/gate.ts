@@ -13,7 +13,14 @@ import {
   suggest,
 } from '@belay/messages';
 import { restore } from '@belay/pii';
-import { type Allowance, judge, rulesFor, validateAgainst, withDefaults } from '@belay/rules';
+import {
+  type Allowance,
+  asking,
+  judge,
+  rulesFor,
+  validateAgainst,
+  withDefaults,
+} from '@belay/rules';
 import { BUILT_IN, isBuiltIn } from '../../agents/tools/built-in-tools.ts';
 import { isHarmlessTwice, type PinnedTool } from '../../agents/tools/pinned.ts';
 import type { CallsJudged } from '../machine/inputs.ts';
@@ -136,7 +143,7 @@ async function judgeCall(
   if (repeat) return repeated(repeat, args, await outside.resultAt(repeat.effect.source));
 
   const verdict = await askPolicies(run, tool, args, outside);
-  if (verdict.action !== 'require_approval') return verdict;
+  if (!('by' in verdict)) return verdict;
   // A person decides on all that will run, and not on what the model happened to write.
   const whole = withDefaults(tool.inputSchema, args);
   const again = whole === args ? verdict : await askPolicies(run, tool, whole, outside);
@@ -166,12 +173,11 @@ async function askPolicies(
   if (outcome) return { action: 'stub', ruling: { action, rules }, arguments: args, outcome };
   const doubt = doubtOfAFork(run, tool);
   if (!doubt) return { ...verdict, arguments: args };
-  const by = [...('by' in verdict ? verdict.by : []), doubt];
-  return { action: 'require_approval', rules: by.map(({ rule }) => rule), arguments: args, by };
+  return { ...asking([...('by' in verdict ? verdict.by : []), doubt]), arguments: args };
 }
 
 /** Another model would word the same refund a little differently, and so pay it twice. */
-function doubtOfAFork({ teamEffects }: ActiveRun, tool: PinnedTool): Requirement | undefined {
+function doubtOfAFork({ teamEffects, head }: ActiveRun, tool: PinnedTool): Requirement | undefined {
   if (isHarmlessTwice(tool) || tool.kind === 'agent') return undefined;
   const names = isBuiltIn(tool) ? [tool.name] : [tool.name, ANY_TOOL];
   const effect = teamEffects?.settled.find((one) => one.isOfFork && names.includes(one.tool));
@@ -181,7 +187,9 @@ function doubtOfAFork({ teamEffects }: ActiveRun, tool: PinnedTool): Requirement
       ? 'was still open when this fork began, and may make this call too'
       : 'has called this tool, with other arguments';
   const reason = `The run ${effect.source.runId}, which does the same work, ${deed}.`;
-  return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, expiresInSeconds: 1800 };
+  // A user who edits a message knows whether they mean a second call.
+  const isOfUser = (head.thread?.isChat && head.user !== undefined) || undefined;
+  return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, isOfUser, expiresInSeconds: 1800 };
 }
 
 function repeated(

@@ -79,12 +79,7 @@ export function asksOf(
     const reason = `The limit "${rule}" requires approval:`;
     const requirement =
       action === 'deny' ? undefined : requirementOf(limit, { source: 'limit', rule, reason });
-    const isWaived =
-      requirement &&
-      isMet(
-        requirement,
-        approved.map(({ id }) => id),
-      );
+    const isWaived = requirement && isMet(requirement, approved);
     asks.push({
       counter,
       amount: toBillionths(amount),

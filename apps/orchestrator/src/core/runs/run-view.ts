@@ -7,6 +7,7 @@ import {
   outputOf,
   type RunState,
 } from '../machine/state.ts';
+import type { Asking } from '../machine/tools/verdicts.ts';
 import { questionIdOf } from '../machine/waits/decide-waits.ts';
 
 const OF_THE_OUTSIDE: Wait['kind'][] = [
@@ -14,6 +15,7 @@ const OF_THE_OUTSIDE: Wait['kind'][] = [
   'outcome_unknown',
   'pause',
   'question',
+  'confirmation',
   'event',
   'sleep',
   'client',
@@ -91,11 +93,27 @@ export function waitOf({ kind, question, schema, name, until }: Awaited): Wait {
   };
 }
 
+export function confirmationOf(
+  { tool, approvalId, arguments: args }: Asking & { tool: string },
+  until: number,
+): Wait {
+  return {
+    kind: 'confirmation',
+    tool,
+    questionId: approvalId,
+    arguments: args,
+    schema: { type: 'boolean' },
+    until: new Date(until).toISOString(),
+  };
+}
+
 function waitsOfCall(run: ActiveRun, call: Call): Wait[] {
   const { tool } = call;
   switch (call.phase) {
     case 'approval':
-      return [{ kind: 'approval', tool, approvalId: call.approvalId }];
+      if (call.until === undefined)
+        return [{ kind: 'approval', tool, approvalId: call.approvalId }];
+      return [confirmationOf(call, call.until)];
     case 'wait': {
       const questionId = call.awaited.kind === 'question' ? questionIdOf(run, call) : undefined;
       return [{ ...waitOf(call.awaited), questionId }];

@@ -1,30 +1,22 @@
 import { CallerOf } from '@belay/access';
-import { disconnectSignal, freeBodyRoom, idOf, Serves } from '@belay/http';
-import {
-  BelayError,
-  type Caller,
-  type Run,
-  type RunRequest,
-  type WaitQuery,
-} from '@belay/messages';
-import { Body, Controller, Headers, Param, Query, Res } from '@nestjs/common';
+import { disconnectSignal, idOf, Serves } from '@belay/http';
+import { type Caller, endUserOf, type Run, type RunRequest, type WaitQuery } from '@belay/messages';
+import { Body, Controller, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { RunState } from '../machine/state.ts';
-import { Threads } from '../threads/threads.ts';
-import { RunQuota } from './run-quota.ts';
-import { viewOf } from './run-view.ts';
+import { UserRequests } from '../users/user-requests.ts';
+import { viewFor } from '../users/user-view.ts';
 import { RunWatch } from './run-watch.ts';
 import { Runs } from './runs.ts';
-import { StartTurns } from './start-turns.ts';
+import { Starts } from './starts.ts';
 
 @Controller()
 export class RunsController {
   constructor(
     private readonly runs: Runs,
     private readonly watch: RunWatch,
-    private readonly threads: Threads,
-    private readonly quota: RunQuota,
-    private readonly turns: StartTurns,
+    private readonly starts: Starts,
+    private readonly users: UserRequests,
   ) {}
 
   @Serves('POST /v1/runs')
@@ -32,19 +24,13 @@ export class RunsController {
     @CallerOf() caller: Caller,
     @Body() request: RunRequest,
     @Query() query: WaitQuery,
-    @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
-    const starter = request.threadId === undefined ? this.runs : this.threads;
-    const { run, isNew } = await this.turns.take(caller.tenant, async () => {
-      // Its caller has been told nothing, and has stopped waiting.
-      if (reply.raw.destroyed) throw new BelayError('unavailable', 'The caller has gone.');
-      await this.quota.admit(caller.tenant, request.id);
-      return starter.start(caller, request, traceparent);
-    });
-    freeBodyRoom(reply);
+    this.users.check(caller, request);
+    const thread = endUserOf(caller) === undefined ? undefined : ({ isChat: true } as const);
+    const { run, isNew } = await this.starts.start(caller, request, reply, { thread });
     reply.status(isNew ? 201 : 200);
-    return this.answer(run, query, reply);
+    return this.answer(caller, run, query, reply);
   }
 
   @Serves('GET /v1/runs/:id')
@@ -54,7 +40,7 @@ export class RunsController {
     @Query() query: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
-    return this.answer(await this.runs.get(caller, id), query, reply);
+    return this.answer(caller, await this.runs.get(caller, id), query, reply);
   }
 
   @Serves('POST /v1/runs/:id/cancel')
@@ -64,10 +50,15 @@ export class RunsController {
     @Query() query: WaitQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
-    return this.answer(await this.runs.cancel(caller, id), query, reply);
+    return this.answer(caller, await this.runs.cancel(caller, id), query, reply);
   }
 
-  private async answer(run: RunState, { wait }: WaitQuery, reply: FastifyReply): Promise<Run> {
-    return viewOf(await this.watch.untilEnded(run, wait, disconnectSignal(reply)));
+  private async answer(
+    caller: Caller,
+    run: RunState,
+    { wait }: WaitQuery,
+    reply: FastifyReply,
+  ): Promise<Run> {
+    return viewFor(caller, await this.watch.untilEnded(run, wait, disconnectSignal(reply)));
   }
 }

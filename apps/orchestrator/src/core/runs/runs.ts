@@ -6,6 +6,7 @@ import {
   BelayError,
   type Bodies,
   type ChildCommand,
+  endUserOf,
   newRunId,
   type RunRequest,
   type Task,
@@ -19,19 +20,22 @@ import { Injectable } from '@nestjs/common';
 import { Agents, isAuthor, type Requester } from '../../agents/agents.ts';
 import { allowanceOf, withAllowances } from '../../agents/allowances.ts';
 import { Strategies } from '../../agents/strategies/strategies.ts';
-import type { RunEvent } from '../machine/events.ts';
+import { isOpenTo, type Reader } from '../lists/filter.ts';
+import type { RunEvent, RunStarted } from '../machine/events.ts';
 import type { RunInput } from '../machine/inputs.ts';
 import { owed } from '../machine/owed.ts';
 import { runMachine } from '../machine/run-machine.ts';
-import { type ActiveRun, isErased, type RunState } from '../machine/state.ts';
+import { type ActiveRun, isErased, type RunHead, type RunState } from '../machine/state.ts';
 import { unjudgedOf } from '../machine/tools/repeats.ts';
 import type { CallVerdict } from '../machine/tools/verdicts.ts';
 import { RunJournal } from '../threads/run-journal.ts';
+import { errorForUser } from '../users/user-errors.ts';
 import { type FirstEvent, FirstEvents } from './first-events.ts';
 import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
 import { namingTheId } from './naming-the-id.ts';
 import { closeOverdue, closesIn } from './overdue-holds.ts';
 import { plainOutput } from './plain-output.ts';
+import { summaryOf } from './run-view.ts';
 import { loadedFor } from './stored-results.ts';
 
 /** For so long after a run's end, its charges may still be on their way to the ledger. */
@@ -45,6 +49,12 @@ export const runOfTask = ({ tenant, id, body }: Incoming<Task>): Key => ({
 type Reply = Incoming<Exclude<Bodies['runs'], { type: 'hold.inquire' }>>;
 
 const isForChild = (body: Bodies['runs']): body is ChildCommand => body.type.startsWith('child.');
+
+/** What a start may have besides its request. */
+export interface StartTerms extends Pick<RunStarted, 'rewind' | 'effects'> {
+  traceparent?: string;
+  thread?: Omit<NonNullable<RunHead['thread']>, 'id' | 'whenBusy'>;
+}
 
 export interface Started {
   run: RunState;
@@ -81,14 +91,26 @@ export class Runs {
     return newRunId(clock.now(), clock.token());
   }
 
-  async start(requester: Requester, request: RunRequest, traceparent?: string): Promise<Started> {
+  async start(
+    requester: Requester,
+    request: RunRequest,
+    { traceparent, thread, ...more }: StartTerms = {},
+  ): Promise<Started> {
     const key = { tenant: requester.tenant, id: request.id ?? this.newId() };
     const agent = await this.agents.read(requester, request.agent);
-    const first = await this.firstEvents.of(key, request, agent, {
+    let first = await this.firstEvents.of(key, request, agent, {
       traceparent,
       by: requester.actor,
       isCaller: !isAuthor(requester),
     });
+    if (first.type === 'run.started' && first.head.thread && thread)
+      first = {
+        ...first,
+        ...more,
+        head: { ...first.head, thread: { ...first.head.thread, ...thread } },
+      };
+    if (first.type === 'run.refused' && endUserOf(requester) !== undefined)
+      first = { ...first, error: errorForUser(first.error) };
     return this.begin(key, first).catch(namingTheId(key.id));
   }
 
@@ -103,11 +125,13 @@ export class Runs {
     return { run: state as RunState, isNew: events.length > 0 };
   }
 
-  async get(requester: Pick<Requester, 'tenant' | 'agents'>, id: string): Promise<RunState> {
+  async get(requester: Reader, id: string): Promise<RunState> {
     const run = await this.host.read({ tenant: requester.tenant, id });
-    if (isErased(run)) throw new BelayError('not_found', `The run "${id}" was erased.`);
+    const isUser = endUserOf(requester) !== undefined;
+    if (isErased(run) && !isUser) throw new BelayError('not_found', `The run "${id}" was erased.`);
     const line = run ? [run.head, ...(run.head.parent?.bonds ?? [])] : [];
-    if (run && line.some(({ agent }) => seesAgent(requester, agent))) return run;
+    const isSeen = line.some(({ agent }) => seesAgent(requester, agent));
+    if (run && isSeen && (!isUser || isOpenTo(requester, summaryOf(run)))) return run;
     throw new BelayError('not_found', `There is no run "${id}". Check its id.`);
   }
 

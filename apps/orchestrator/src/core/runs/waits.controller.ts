@@ -2,6 +2,7 @@ import { CallerOf } from '@belay/access';
 import { idOf, Serves } from '@belay/http';
 import type { Answer, Caller, OutsideEvent, Run } from '@belay/messages';
 import { Body, Controller, Param } from '@nestjs/common';
+import { viewFor } from '../users/user-view.ts';
 import { viewOf } from './run-view.ts';
 import { Waits } from './waits.ts';
 
@@ -15,7 +16,7 @@ export class WaitsController {
     @Param('id', idOf('run')) id: string,
     @Body() answer: Answer,
   ): Promise<Run> {
-    return viewOf(await this.waits.answer(caller, id, answer));
+    return viewFor(caller, await this.waits.answer(caller, id, answer));
   }
 
   @Serves('POST /v1/runs/:id/events')

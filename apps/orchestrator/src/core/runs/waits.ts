@@ -26,11 +26,13 @@ export class Waits {
     requester: Requester,
     id: string,
     { questionId, answer }: Answer,
+    mark = deriveId('answer', questionId, canonicalJson(answer)),
   ): Promise<RunState> {
     const run = await this.runs.get(requester, id);
     // A question's id begins with its run's, so a repeat finds that run when nothing waits any more.
     const asking = questionId.startsWith('run_') ? questionId.replace(/:.*/, '') : id;
-    const own = asking === id ? run : await this.runs.get(requester, asking);
+    const { tenant, agents } = requester;
+    const own = asking === id ? run : await this.runs.get({ tenant, agents }, asking);
     if (own !== run && !own.head.parent?.bonds.some(({ runId }) => runId === id))
       throw new BelayError('not_found', 'This run has no such question. Check questionId.');
 
@@ -41,7 +43,6 @@ export class Waits {
       : [];
     if (errors.length > 0) throw validationFailed(under('answer', errors));
 
-    const mark = deriveId('answer', questionId, canonicalJson(answer));
     const state = await this.submit(requester, asking, {
       type: 'answer',
       questionId,

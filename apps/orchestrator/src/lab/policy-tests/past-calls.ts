@@ -63,6 +63,7 @@ export function pastCallsOf(id: string, journal: Recorded<RunEvent>[]): PastCall
       if (!call) continue;
       if (ruling?.action === 'deny' || ruling?.action === 'require_approval')
         call.was = ruling.action;
+      if (ruling?.action === 'confirm' && call.was === 'allow') call.was = ruling.action;
       if (event.type === 'tool.requested') call.ranWith = event.order.arguments;
       const error = event.type === 'tool.finished' && !event.mayHaveActed && event.error;
       if (error && error.code !== 'outcome_unknown') {

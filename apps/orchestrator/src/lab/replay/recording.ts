@@ -100,7 +100,7 @@ export class Recording {
       const asked = own.events.filter(({ event }) => event.type === 'approval.requested').length;
       return record && answerTo(run, call, record, asked);
     });
-    const [answer] = [this.forStep(run), this.fromOutside(), ...ofCalls]
+    const [answer] = [this.forStep(run), this.fromOutside(), this.fromThread(run), ...ofCalls]
       .filter((one) => one !== undefined)
       .sort((a, b) => a.seq - b.seq);
     for (const queue of this.unheard.values()) if (queue[0]?.seq === answer?.seq) queue.shift();
@@ -112,6 +112,14 @@ export class Recording {
     if (timed?.event.type !== 'event.received') return undefined;
     const { name, data, by } = timed.event;
     return { ...timed, input: { type: 'event', name, data, by } };
+  }
+
+  private fromThread({ id, thread }: ActiveRun): Answer | undefined {
+    const [timed] = this.unheard.get('thread.wanted') ?? [];
+    return (
+      timed &&
+      thread && { ...timed, input: { type: 'thread.wanted', id, runId: id, number: thread.number } }
+    );
   }
 
   private forStep(run: ActiveRun): Answer | undefined {
@@ -126,8 +134,11 @@ export class Recording {
     if (!timed) return undefined;
     const { event } = timed;
     const ref = { id: 'id' in step ? step.id : runId, runId };
-    if (event.type === 'thread.entered')
-      return { ...timed, input: { ...event, ...ref, type: 'thread.granted' } };
+    if (event.type === 'thread.entered') {
+      // What a rewound run recorded is the memory that it went back to.
+      const memory = run.rewind ? { ...event.memory, last: run.rewind.from } : event.memory;
+      return { ...timed, input: { ...event, ...ref, type: 'thread.granted', memory } };
+    }
     if ('attempts' in event) {
       const { attempts, charge, activeMs } = event;
       const outcome = outcomeOfModel(run, event);

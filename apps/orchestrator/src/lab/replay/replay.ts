@@ -84,6 +84,7 @@ export async function replay(
   const recording = new Recording(recorded);
   const account = new Account();
   const at = { tenant: exported.tenant, id: exported.run.id, now: recorded[0]?.at ?? 0 };
+  const settings = { ...NO_SETTINGS, policy: { rules: exported.tenantRules } };
   const events: RunEvent[] = [];
   const outside: Outside = {
     tenantRules: exported.tenantRules,
@@ -109,7 +110,7 @@ export async function replay(
     undefined,
     first.inherited?.calls.length
       ? [first, ...opening]
-      : machine.decide(undefined, { type: 'start', first }, at, NO_SETTINGS),
+      : machine.decide(undefined, { type: 'start', first }, at, settings),
   );
   while (run && !run.ending) {
     let input = await workedOut(run, machine.owed(run, at), offline, outside);
@@ -122,7 +123,7 @@ export async function replay(
       run = { ...run, vault: run.vault.with(answer.event.vault) };
     if (input.type === 'model.finished' && input.outcome.kind === 'answered')
       input = { ...input, verdicts: await judgeCalls(run, input.outcome.answer, outside) };
-    const added = machine.decide(run, input, at, NO_SETTINGS);
+    const added = machine.decide(run, input, at, settings);
     if (added.length === 0) break;
     run = after(run, added);
   }

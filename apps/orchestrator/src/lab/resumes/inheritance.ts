@@ -22,7 +22,11 @@ function reopening(call: Call, inDoubtSince?: number): CallVerdict | undefined {
   if (call.phase === 'approval')
     return {
       action: 'reopen',
-      terms: { arguments: call.arguments, approved: [], thenAsk: call.by },
+      terms: {
+        arguments: call.arguments,
+        approved: call.approved ?? [],
+        thenAsk: [...call.by, ...(call.thenAsk ?? [])],
+      },
     };
   if (call.phase !== 'tool') return undefined;
   const { arguments: args, approved, thenAsk } = call;

@@ -18,6 +18,9 @@ export class Retelling {
   }
 
   add(event: StepEvent): void {
+    // A run that comes back to its thread begins a new transcript.
+    if (event.type === 'thread.entered' && this.run.absence && this.run.chapter)
+      this.sealed.clear();
     this.run = this.kept(advance(this.run, event, 0));
   }
 

@@ -34,7 +34,12 @@ export class RunRemains {
     const { endedAt, handover, head } = run;
     const threadId = head.thread?.id ?? '';
     const chapter = handover?.blobs.find(({ owner }) => owner === ownerOfThread(threadId))?.hash;
-    const turn = handover && { threadId, number: handover.number, chapter };
+    const turn = handover && {
+      threadId,
+      number: handover.number,
+      chapter,
+      earlierChapters: handover.earlier,
+    };
     const { children, ...ids } = await this.commandsOf(key);
     return { endedAt, ids, turn, children, user: head.user };
   }
@@ -53,9 +58,9 @@ export class RunRemains {
     await this.durable.store.blobs.remove(
       orders.flatMap(({ tenant, runId, turn }) => [
         { tenant, owner: runId },
-        ...(turn?.chapter
-          ? [{ tenant, owner: ownerOfThread(turn.threadId), hash: turn.chapter }]
-          : []),
+        ...[turn?.chapter, ...(turn?.earlierChapters ?? [])].flatMap((hash) =>
+          turn && hash ? { tenant, owner: ownerOfThread(turn.threadId), hash } : [],
+        ),
       ]),
     );
   }

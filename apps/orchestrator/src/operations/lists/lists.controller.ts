@@ -1,9 +1,10 @@
-import { CallerOf } from '@belay/access';
+import { CallerOf, userFor } from '@belay/access';
 import { Serves } from '@belay/http';
 import {
   type Caller,
   type Cancelled,
   type CancelRequest,
+  endUserOf,
   type ListedRun,
   type Page,
   Run,
@@ -12,9 +13,13 @@ import {
 import { Body, Controller, Query } from '@nestjs/common';
 import { RunIndex } from '../../core/lists/run-index.ts';
 import { Runs } from '../../core/runs/runs.ts';
+import { refuseOthers } from '../../core/users/user-requests.ts';
+import { listedForUser } from '../../core/users/user-view.ts';
 
 /** Each loads a run's journal. */
 const CANCELLED_AT_ONCE = 100;
+
+const OF_USERS = ['agent', 'user', 'threadId', 'status', 'from', 'to', 'after', 'limit'];
 
 function labelsOf(pairs: string[] = []): Record<string, string> {
   return Object.fromEntries(pairs.map((pair) => pair.split(/:(.*)/s, 2))) as Record<string, string>;
@@ -28,16 +33,19 @@ export class ListsController {
   ) {}
 
   @Serves('GET /v1/runs')
-  list(
-    @CallerOf() caller: Caller,
-    @Query() { status, label, ...query }: RunsQuery,
-  ): Promise<Page<ListedRun>> {
+  async list(@CallerOf() caller: Caller, @Query() given: RunsQuery): Promise<Page<ListedRun>> {
+    const { status, label, ...query } = given;
+    const isUser = endUserOf(caller) !== undefined;
+    // A search would tell what the labels are.
+    if (isUser) refuseOthers(given, OF_USERS);
     const possible = query.errorCode ? ['failed' as const] : Run.shape.status.options;
-    return this.index.search(caller, {
+    const page = await this.index.search(caller, {
       ...query,
+      user: userFor(caller, query.user),
       labels: labelsOf(label),
       statuses: status ? [status] : possible,
     });
+    return isUser ? { ...page, items: page.items.map(listedForUser) } : page;
   }
 
   @Serves('POST /v1/runs/cancel')

@@ -111,6 +111,6 @@ export class AgentsAsTools {
     const traceparent =
       typeof _meta.traceparent === 'string' ? _meta.traceparent : visit.traceparent;
     await this.quota.admit(requester.tenant, request.id);
-    return (await this.threads.start(requester, request, traceparent)).run;
+    return (await this.threads.start(requester, request, { traceparent })).run;
   }
 }

@@ -4,7 +4,8 @@ import { DeadLetter } from '../dead-letters.ts';
 import { pageSchema } from '../paging.ts';
 import { ParkedRecord } from '../parked.ts';
 import { Pause, PauseRequest, PolicyRequest, TenantPolicy } from '../policy.ts';
-import { ADMIN, OPERATOR, PAUSES, READS } from './roles.ts';
+import { UserToken, UserTokenRequest } from '../users.ts';
+import { ADMIN, DRIVES_RUNS, OPERATOR, PAUSES, READS } from './roles.ts';
 import { routesOf } from './route.ts';
 
 export const GATEWAY_ROUTES = routesOf('gateway', {
@@ -38,6 +39,14 @@ export const GATEWAY_ROUTES = routesOf('gateway', {
     answer: pageSchema(ApiKey),
   },
   'DELETE /v1/keys/:id': { id: 'revokeKey', summary: 'Revoke a key', ...ADMIN, answer: ApiKey },
+  'POST /v1/user-tokens': {
+    id: 'createUserToken',
+    summary: 'Make a token for one end user',
+    ...DRIVES_RUNS,
+    body: UserTokenRequest,
+    answer: UserToken,
+    example: { user: 'ana', agents: ['support'] },
+  },
   'GET /v1/policy': {
     id: 'getPolicy',
     summary: "Read the tenant's policy",

@@ -16,42 +16,42 @@ import {
   SearchRequest,
 } from '../knowledge.ts';
 import { pageSchema } from '../paging.ts';
-import { CURATES, DRIVES_RUNS, ofTenant, READS, READS_RUNS } from './roles.ts';
+import { andUsers, CURATES, DRIVES_RUNS, ofTenant, READS, READS_RUNS } from './roles.ts';
 import { routesOf } from './route.ts';
 
 export const KNOWLEDGE_ROUTES = routesOf('knowledge', {
   'POST /v1/memories': {
     id: 'remember',
     summary: 'Keep a memory, or merge it with its twin',
-    ...DRIVES_RUNS,
+    ...andUsers(DRIVES_RUNS),
     body: MemoryRequest,
     answer: Recollection,
   },
   'GET /v1/memories': {
     id: 'listMemories',
     summary: "List a scope's memories",
-    ...READS_RUNS,
+    ...andUsers(READS_RUNS),
     query: MemoriesQuery,
     answer: pageSchema(Recollection),
   },
   'POST /v1/memories/recall': {
     id: 'recall',
     summary: 'Find memories',
-    ...DRIVES_RUNS,
+    ...andUsers(DRIVES_RUNS),
     body: RecallRequest,
     answer: foundSchema(Recollection),
   },
   'PUT /v1/memories/:id': {
     id: 'updateMemory',
     summary: 'Replace a memory',
-    ...DRIVES_RUNS,
+    ...andUsers(DRIVES_RUNS),
     body: MemoryRequest,
     answer: Recollection,
   },
   'POST /v1/memories/forget': {
     id: 'forget',
     summary: 'Forget a memory, or all of a scope',
-    ...DRIVES_RUNS,
+    ...andUsers(DRIVES_RUNS),
     body: ForgetRequest,
     answer: Removed,
   },

@@ -3,13 +3,15 @@ import type { Route } from './route.ts';
 
 // Who may call a route, in the groups that recur.
 
-export type Access = Pick<Route, 'roles' | 'servesHeldKeys'>;
+export type Access = Pick<Route, 'roles' | 'servesHeldKeys' | 'servesUsers'>;
 
 export const ofTenant = (...roles: Role[]): Access => ({ roles: ['admin', ...roles] });
 export const ofAgents = (...roles: Role[]): Access => ({
   ...ofTenant(...roles),
   servesHeldKeys: true,
 });
+
+export const andUsers = (access: Access): Access => ({ ...access, servesUsers: true });
 
 export const OPERATOR: Access = { roles: ['operator'] };
 export const ADMIN = ofTenant();

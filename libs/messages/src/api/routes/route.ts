@@ -13,6 +13,8 @@ export interface Route {
   roles: readonly (Role | 'operator')[];
   /** Whether it serves a key that is held to some agents. It must then show no other's data. */
   servesHeldKeys?: boolean;
+  /** Whether it serves an end user. It must then show only what is theirs. */
+  servesUsers?: boolean;
   query?: z.ZodObject;
   body?: z.ZodType;
   /** Of the body. Without one, `/docs` fills in every optional key, such as a budget of 0 tokens. */
@@ -27,6 +29,8 @@ export interface Route {
   also?: TextType;
   /** Answers 201 when it makes something new. */
   creates?: boolean;
+  /** When it answers 204. */
+  isEmptyIf?: string;
   /** No quota refuses it, since that could lose the result of an effect. */
   isUnmetered?: boolean;
 }

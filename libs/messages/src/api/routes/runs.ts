@@ -28,17 +28,25 @@ import {
   RunWithEvents,
   WaitQuery,
 } from '../runs.ts';
-import { Thread } from '../threads.ts';
+import { ListedThread, Thread, ThreadsQuery } from '../threads.ts';
 import { ForkRequest, RunExport, TrialRequest } from '../trials.ts';
 import { Answer, OutsideEvent } from '../waits.ts';
-import { CURATES, DRIVES_RUNS, ofAgents, READS, READS_RUNS, WRITES_AGENTS } from './roles.ts';
+import {
+  andUsers,
+  CURATES,
+  DRIVES_RUNS,
+  ofAgents,
+  READS,
+  READS_RUNS,
+  WRITES_AGENTS,
+} from './roles.ts';
 import { routesOf } from './route.ts';
 
 export const RUN_ROUTES = routesOf('orchestrator', {
   'POST /v1/runs': {
     id: 'startRun',
     summary: 'Start a run',
-    ...DRIVES_RUNS,
+    ...andUsers(DRIVES_RUNS),
     query: WaitQuery,
     body: RunRequest,
     answer: Run,
@@ -49,7 +57,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
   'GET /v1/runs': {
     id: 'listRuns',
     summary: 'List runs',
-    ...READS_RUNS,
+    ...andUsers(READS_RUNS),
     query: RunsQuery,
     answer: pageSchema(ListedRun),
   },
@@ -119,14 +127,14 @@ export const RUN_ROUTES = routesOf('orchestrator', {
   'GET /v1/runs/:id': {
     id: 'getRun',
     summary: 'Read a run, or wait for its end',
-    ...READS_RUNS,
+    ...andUsers(READS_RUNS),
     query: WaitQuery,
     answer: Run,
   },
   'GET /v1/runs/:id/events': {
     id: 'listRunEvents',
     summary: "List a run's events, or follow them live",
-    ...READS_RUNS,
+    ...andUsers(READS_RUNS),
     query: EventsQuery,
     answer: pageSchema(RunEvent),
     headers: ['Last-Event-ID'],
@@ -135,7 +143,7 @@ export const RUN_ROUTES = routesOf('orchestrator', {
   'GET /v1/runs/:id/result': {
     id: 'getRunResult',
     summary: 'Read a run with its events, once it ends or waits',
-    ...READS_RUNS,
+    ...andUsers(READS_RUNS),
     query: ResultQuery,
     answer: RunWithEvents,
   },
@@ -154,15 +162,15 @@ export const RUN_ROUTES = routesOf('orchestrator', {
   },
   'POST /v1/runs/:id/answers': {
     id: 'answerQuestion',
-    summary: "Answer a run's question",
-    ...ofAgents('developer', 'caller', 'approver'),
+    summary: "Answer a run's question, or its user's confirmation",
+    ...andUsers(ofAgents('developer', 'caller', 'approver')),
     body: Answer,
     answer: Run,
   },
   'POST /v1/runs/:id/cancel': {
     id: 'cancelRun',
     summary: 'Cancel a run',
-    ...DRIVES_RUNS,
+    ...andUsers(DRIVES_RUNS),
     query: WaitQuery,
     answer: Run,
   },
@@ -187,13 +195,20 @@ export const RUN_ROUTES = routesOf('orchestrator', {
   'GET /v1/files/:id': {
     id: 'getFile',
     summary: 'Read an image or a PDF of a run',
-    ...ofAgents('developer', 'approver', 'viewer', 'caller', 'worker'),
+    ...andUsers(ofAgents('developer', 'approver', 'viewer', 'caller', 'worker')),
     answer: FileContent,
+  },
+  'GET /v1/threads': {
+    id: 'listThreads',
+    summary: 'List threads, the latest first',
+    ...andUsers(READS_RUNS),
+    query: ThreadsQuery,
+    answer: pageSchema(ListedThread),
   },
   'GET /v1/threads/:id': {
     id: 'getThread',
     summary: 'Read a thread',
-    ...READS_RUNS,
+    ...andUsers(READS_RUNS),
     answer: Thread,
   },
   'POST /v1/runs/cancel': {

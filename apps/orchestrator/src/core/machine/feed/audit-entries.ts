@@ -1,5 +1,6 @@
 import type { Happening } from '@belay/durable';
 import { type Action, type AuditRecord, READ_RESULT } from '@belay/messages';
+import { digestOf } from '@belay/rules';
 import { BUILT_IN } from '../../../agents/tools/built-in-tools.ts';
 import type { CallEvent, RunEvent } from '../events.ts';
 import { type ActiveRun, type Call, callsOf, isWithWorker, type RunState } from '../state.ts';
@@ -76,6 +77,16 @@ function callEntries(run: ActiveRun, call: Call, event: CallEvent): Entry[] {
     const { action, rules } = ruling;
     const args = call.phase === 'tool' ? call.arguments : proposed;
     entries.push({ type: 'policy.decided', data: { ...subject, arguments: args, action, rules } });
+  }
+  if (event.type === 'approval.closed' && event.by && call.phase === 'approval') {
+    const isConfirmed = event.decision?.decision === 'approve';
+    const data = {
+      ...subject,
+      arguments: call.arguments,
+      digest: digestOf(call.arguments),
+      isConfirmed,
+    };
+    entries.push({ type: 'confirmation.answered', actor: event.by, data });
   }
   if (event.type === 'tool.finished') {
     const { code = 'succeeded', message = null } =

@@ -18,6 +18,7 @@ import { openCalls } from '../tools/decide-calls.ts';
 import { shownText } from '../tools/shown.ts';
 import type { CallVerdict } from '../tools/verdicts.ts';
 import { afterDenial, afterOverflow } from './compaction.ts';
+import { refOfCall } from './prompts.ts';
 
 const FIRST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 30_000;
@@ -127,9 +128,7 @@ function recordOf(
   }
   const calls = outcome.answer.calls.map((call, i) => {
     const id = deriveId('call', run.tenant, run.id, run.turns, i);
-    // Nine letters and digits: the one form of call id that every provider accepts.
-    const ref = `c${run.turns.toString(36).padStart(4, '0')}${i.toString(36).padStart(4, '0')}`;
-    return { ...call, id, ref: run.client ? refOf(id) : ref };
+    return { ...call, id, ref: run.client ? refOf(id) : refOfCall(run.turns, i) };
   });
   return { type: 'model.answered', id, ...outcome.answer, calls, ...work };
 }

@@ -44,6 +44,7 @@ function purposeOf(run: ActiveRun): [Partial<ModelCall>, number] {
     isWhole: definition.compaction?.mode === 'off' || undefined,
     isRepair: run.isRepairing,
     isLive: definition.stream,
+    showsReasoning: definition.show?.reasoning,
     view: viewOf(run),
   };
   return [turn, Buffer.byteLength(context)];

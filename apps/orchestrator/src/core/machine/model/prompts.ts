@@ -59,6 +59,10 @@ export function systemEntry({
   };
 }
 
+/** Nine letters and digits: the one form of call id that every provider accepts. */
+export const refOfCall = (turn: number, index: number): string =>
+  `c${turn.toString(36).padStart(4, '0')}${index.toString(36).padStart(4, '0')}`;
+
 export function repairEntry(errors: FieldError[]): TranscriptEntry {
   const text =
     `Your answer does not meet its contract. ${describeErrors(errors)}\n` +

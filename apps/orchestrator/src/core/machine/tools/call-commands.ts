@@ -158,7 +158,8 @@ export function callCommands(run: ActiveRun, calls: Call[], sender: Sender): Out
   const unjudged = unjudgedOf(run).at(-1);
   return [
     ...calls.flatMap((call) => {
-      if (call.phase === 'approval') return approvalCommand(run, call, sender);
+      if (call.phase === 'approval')
+        return call.until === undefined ? approvalCommand(run, call, sender) : [];
       if (call.phase !== 'tool' || isHeld?.(call) || isHeldForClient(run, call)) return [];
       return toolCommand(run, call, sender);
     }),

@@ -12,6 +12,12 @@ export const UNREPORTED: CallError = {
   message: 'This call was handed out, and it may have run.',
 };
 
+export const STILL_PENDING: CallError = {
+  code: 'already_done',
+  message:
+    'This call was made earlier in the conversation, and is still pending. Do not repeat it.',
+};
+
 export const ofCall = ({ id, tool }: CallHead): OfCall => ({ callId: id, tool });
 
 export function finish(call: CallHead, result: unknown): CallFinished {

@@ -1,12 +1,6 @@
 import { deriveId } from '@belay/durable';
-import type {
-  ApprovalClosed,
-  Requirement,
-  ToolFinished,
-  ToolNoticed,
-  ToolOutcome,
-} from '@belay/messages';
-import { digestOf } from '@belay/rules';
+import type { Requirement, ToolFinished, ToolNoticed, ToolOutcome } from '@belay/messages';
+import { asking, distinct, isConfirmation, ofStaff } from '@belay/rules';
 import { isBuiltIn } from '../../../agents/tools/built-in-tools.ts';
 import { toolOf } from '../../runs/gate.ts';
 import { asksOf } from '../../runs/limits.ts';
@@ -18,12 +12,14 @@ import { stop, timedOut } from '../moves.ts';
 import { ALREADY_DONE } from '../model/prompts.ts';
 import type { PendingDecision } from '../pending-decision.ts';
 import { type ActiveRun, type Call, callsOf, isCalledOff } from '../state.ts';
-import { beginWait } from '../waits/decide-waits.ts';
-import { finish, ofCall, refuse, UNREPORTED, WITHDRAWN } from './call-events.ts';
-import { callDigestOf } from './effects.ts';
+import { beginWait, questionIdOf } from '../waits/decide-waits.ts';
+import { finish, ofCall, refuse, STILL_PENDING, UNREPORTED, WITHDRAWN } from './call-events.ts';
+import { callDigestOf, digestsOf, overlap } from './effects.ts';
 import { blockerOf, earlierKeyOf, repeatOf, unjudgedOf } from './repeats.ts';
 import { objectionToChild } from './team.ts';
-import type { Arguments, CallResult, CallVerdict, Order, Ruling } from './verdicts.ts';
+import type { CallResult, CallVerdict, Order, Ruling } from './verdicts.ts';
+
+type Terms = Omit<Order, 'commandId' | 'asks'>;
 
 // A repeated reply finds its call past the phase, and so records nothing.
 
@@ -33,27 +29,43 @@ function callOfCommand(run: ActiveRun, id: string): (Call & { phase: 'tool' }) |
     .find(({ commandId }) => commandId === id);
 }
 
-function callOfApproval(run: ActiveRun, id: string): (Call & { phase: 'approval' }) | undefined {
-  return callsOf(run)
-    .filter((call) => call.phase === 'approval')
-    .find(({ approvalId }) => approvalId === id);
-}
-
-function askPerson(run: ActiveRun, call: Call, args: Arguments, by: Requirement[]): CallEvent {
-  const approvalId = deriveId('approval', run.id, call.id, call.trail.approvals);
-  return { type: 'approval.requested', ...ofCall(call), approvalId, arguments: args, by };
+/** The user goes first, so that staff are not asked about what the user does not want. */
+function askPerson(
+  run: ActiveRun,
+  call: Call,
+  { arguments: args, approved, thenAsk = [] }: Terms,
+): CallEvent {
+  const id = deriveId('approval', run.id, call.id, call.trail.approvals);
+  const request = { type: 'approval.requested', ...ofCall(call), arguments: args } as const;
+  const [ofUser, confirmed] = [thenAsk, approved].map((all) => all.filter(isConfirmation)) as [
+    Requirement[],
+    Requirement[],
+  ];
+  const staff = ofStaff(thenAsk);
+  if (ofUser.length > 0) {
+    const approvalId = questionIdOf(run, { id });
+    return {
+      ...request,
+      approvalId,
+      by: ofUser,
+      approved,
+      thenAsk: staff.length > 0 ? staff : undefined,
+    };
+  }
+  // A second approval may change the arguments, so it must meet the first one's requirements too.
+  const by = distinct([...ofStaff(approved), ...staff]);
+  return { ...request, approvalId: id, by, approved: confirmed.length > 0 ? confirmed : undefined };
 }
 
 /** The next step of a call that the gate, or a person, has let pass. */
-function order(run: ActiveRun, call: Call, terms: Omit<Order, 'commandId' | 'asks'>): CallEvent {
+export function order(run: ActiveRun, call: Call, terms: Terms): CallEvent {
   const tool = toolOf(run, call.tool);
   const asks = isBuiltIn(tool) ? [] : asksOf(run, call.tool, terms.arguments, terms.approved);
   if (!Array.isArray(asks)) {
     const ruling = { action: 'deny' as const, rules: [asks.rule] };
     return { ...refuse(call, { code: 'denied', message: asks.message }, terms.arguments), ruling };
   }
-  if (terms.thenAsk && asks.length === 0)
-    return askPerson(run, call, terms.arguments, terms.thenAsk);
+  if (terms.thenAsk && asks.length === 0) return askPerson(run, call, terms);
 
   // A command's row is used once, so a call that may have had one before takes a new id.
   const { approvals } = call.trail;
@@ -112,6 +124,9 @@ function openCall({ run, now }: PendingDecision, call: Call, verdict: CallVerdic
   if (objection)
     return { ...refuse(call, objection, args), ruling: { action: 'deny', rules: ['team'] } };
 
+  const { waiting } = run.thread?.memory ?? {};
+  if (waiting && overlap(digestsOf(run, call.tool, verdict.arguments), waiting))
+    return refuse(call, STILL_PENDING, args);
   const hasRejections = Object.keys(run.rejections).length > 0;
   const rejection = hasRejections && run.rejections[callDigestOf(call.tool, args)];
   if (rejection) {
@@ -143,38 +158,6 @@ export function onCallsJudged(pending: PendingDecision, { verdicts }: CallsJudge
   }
 }
 
-export function onApprovalClosed(run: ActiveRun, reply: ApprovalClosed): Next[] {
-  const call = callOfApproval(run, reply.id);
-  if (!call) return [];
-  const { type, id: approvalId, status, decision, approvers, requirements } = reply;
-  const closed = { type, ...ofCall(call), approvalId, status, decision, approvers, requirements };
-  return [
-    closed,
-    isCalledOff(run, call) ? refuse(call, WITHDRAWN) : followDecision(run, call, reply),
-  ];
-}
-
-function followDecision(
-  run: ActiveRun,
-  call: Call & { phase: 'approval' },
-  { decision, digest, requirements: approved }: ApprovalClosed,
-): CallEvent {
-  if (decision?.decision === 'reject')
-    return refuse(call, {
-      code: 'rejected',
-      message: `A person rejected this call: ${decision.reason}`,
-    });
-  if (!decision)
-    return refuse(call, {
-      code: 'approval_expired',
-      message: 'Nobody approved this call in time.',
-    });
-
-  const args = decision.decision === 'modify' ? decision.arguments : call.arguments;
-  if (digestOf(args) === digest) return order(run, call, { arguments: args, approved });
-  return refuse(call, { code: 'denied', message: 'The approval is of other arguments.' });
-}
-
 export function onToolNotice(run: ActiveRun, { id, number, notice }: ToolNoticed): Next[] {
   const call = callOfCommand(run, id);
   if (!call || number <= call.notices) return [];
@@ -199,15 +182,10 @@ export function onToolFinished(
   if (outcome.kind === 'succeeded' && isClientsOwn(run))
     return call.isCounted ? [] : [{ type: 'tool.counted', ...ofCall(call) }];
   if (outcome.kind === 'needs_approval' && !isCalledOff(run, call)) {
-    // A second approval may change the arguments, so it must meet the first one's requirements too.
-    const asking = askPerson(run, call, call.arguments, [
-      ...(call.thenAsk ?? call.approved),
-      ...outcome.by,
-    ]);
-    const rules = outcome.by.map(({ rule }) => rule);
-    return [
-      rules.length > 0 ? { ...asking, ruling: { action: 'require_approval', rules } } : asking,
-    ];
+    const thenAsk = [...(call.thenAsk ?? []), ...outcome.by];
+    const question = askPerson(run, call, { ...call, thenAsk });
+    const { action, rules } = asking(outcome.by);
+    return [rules.length > 0 ? { ...question, ruling: { action, rules } } : question];
   }
   const ruling: Ruling | undefined =
     outcome.kind === 'refused' ? { action: 'deny', rules: [outcome.rule] } : undefined;

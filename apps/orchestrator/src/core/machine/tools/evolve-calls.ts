@@ -17,7 +17,7 @@ import { afterEffects, callDigestOf, retrying } from './effects.ts';
 import { sourcesAfter } from './lookups.ts';
 import { NO_TRAIL } from './own-calls.ts';
 import { withSent } from './shown.ts';
-import type { Arguments, CallResult } from './verdicts.ts';
+import { type Arguments, type CallResult, confirmUntil } from './verdicts.ts';
 
 export function afterCallEvent(
   before: ActiveRun,
@@ -71,6 +71,8 @@ function lessonsOf(run: ActiveRun, call: Call, event: CallEvent): Partial<Active
     const fresh = { told: NO_ROUNDS, unsaved: [], calls: 0, changes: [], isStateStale: false };
     return { code: { callId: call.id, commandId, source, now, seed, shownState, ...fresh } };
   }
+  if (event.type === 'approval.closed' && event.mark)
+    return { heard: [...(run.heard ?? []), event.mark] };
   if (event.type !== 'tool.finished') return event.isNewChild ? { children: run.children + 1 } : {};
   const { state, child, spent = child?.spent, mark, usesEvent, error } = event;
   const sources = sourcesAfter(run, event);
@@ -157,6 +159,9 @@ function evolveCall(call: Call, event: CallEvent, now: number): Call {
         approvalId: event.approvalId,
         arguments: event.arguments,
         by: event.by,
+        approved: event.approved,
+        thenAsk: event.thenAsk,
+        until: confirmUntil(event, now),
       };
     case 'approval.closed':
       return { ...head, phase: 'proposed' };
@@ -225,6 +230,7 @@ function withCalls(run: ActiveRun, calls: Call[]): Partial<ActiveRun> {
     ...cued(run, { type: 'results', returned: calls.find((call) => call.returned)?.returned }),
     step: { at: 'between' },
     transcript: append(run.transcript, results),
+    ...(run.absence && { absence: { ...run.absence, results } }),
     activeMs: run.activeMs + calls.map(({ activeMs }) => activeMs).reduce(together, 0),
   };
 }

@@ -27,6 +27,22 @@ export interface Order {
   thenAsk?: Requirement[];
 }
 
+/** One question about a call, either to its run's user or to staff. */
+export interface Asking {
+  approvalId: string;
+  arguments: Arguments;
+  by: Requirement[];
+  /** What the other side has agreed to already, and what it is asked next. */
+  approved?: Requirement[];
+  thenAsk?: Requirement[];
+}
+
+/** When a confirmation that is asked for at `now` expires. Undefined for a question to staff. */
+export function confirmUntil({ by }: Asking, now: number): number | undefined {
+  if (!by[0]?.isOfUser) return undefined;
+  return now + Math.ceil(1000 * Math.min(...by.map(({ expiresInSeconds }) => expiresInSeconds)));
+}
+
 export interface CallError {
   code:
     | 'tool_failed'
@@ -51,7 +67,7 @@ export type CallResult = { result: unknown; error?: undefined } | { error: CallE
 
 /** What the schema, the policies or the limits made of a call. */
 export interface Ruling {
-  action: 'allow' | 'deny' | 'require_approval' | 'invalid';
+  action: 'allow' | 'deny' | 'require_approval' | 'confirm' | 'invalid';
   rules: string[];
 }
 
@@ -70,7 +86,7 @@ export interface Presentation {
 export type CallVerdict =
   | { action: 'invalid' | 'deny'; rules: string[]; arguments: unknown; error: CallError }
   | {
-      action: 'allow' | 'require_approval';
+      action: 'allow' | 'require_approval' | 'confirm';
       rules: string[];
       arguments: Arguments;
       by?: Requirement[];

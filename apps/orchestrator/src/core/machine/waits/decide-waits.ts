@@ -16,7 +16,7 @@ import type { Arguments } from '../tools/verdicts.ts';
 const MAX_KEPT_EVENTS = 100;
 
 /** That of a child begins with the child's id, so that it can be answered through any run above. */
-export const questionIdOf = ({ id, head }: ActiveRun, call: Call): string =>
+export const questionIdOf = ({ id, head }: ActiveRun, call: { id: string }): string =>
   head.parent ? `${id}:${call.id}` : call.id;
 
 export function beginWait(

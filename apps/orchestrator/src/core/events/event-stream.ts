@@ -1,0 +1,35 @@
+import { pipeline } from 'node:stream/promises';
+import { disconnectSignal } from '@belay/http';
+import type { FastifyReply } from 'fastify';
+import type { Reader } from './event-feed.ts';
+
+const KEEP_ALIVE_MS = 5000;
+export const KEEP_ALIVE = ': waiting\n\n';
+
+export const readerOf = (reply: FastifyReply): Reader => ({
+  signal: disconnectSignal(reply),
+  hangUp: () => void reply.raw.destroy(),
+});
+
+/** Answers with these frames of server-sent events, and keeps the connection alive between them. */
+export async function sendEvents(
+  reply: FastifyReply,
+  frames: AsyncIterable<string>,
+  headers: Record<string, string> = {},
+): Promise<void> {
+  const { raw } = reply.hijack();
+  // nginx would otherwise hold the text back.
+  raw.writeHead(200, {
+    'content-type': 'text/event-stream',
+    'cache-control': 'no-cache',
+    'x-accel-buffering': 'no',
+    ...headers,
+  });
+  const beat = setInterval(
+    () => raw.writableEnded || raw.writableNeedDrain || raw.write(KEEP_ALIVE),
+    KEEP_ALIVE_MS,
+  );
+  // Whichever side broke, the reader sees a cut stream and resumes.
+  await pipeline(frames, raw).catch(() => undefined);
+  clearInterval(beat);
+}
