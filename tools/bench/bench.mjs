@@ -29,8 +29,8 @@ const {
   .addOption(new Option('--only <names...>').choices(NAMES).default(NAMES))
   .addOption(
     new Option('--scenarios <names...>')
-      .choices([...Object.keys(SCENARIOS), 'gateway'])
-      .default(['throughput', 'latency', 'slow', 'long', 'gateway']),
+      .choices([...Object.keys(SCENARIOS), 'gateway', 'chats'])
+      .default(['throughput', 'latency', 'slow', 'long', 'gateway', 'chats']),
   )
   .option('--folder <path>', 'for the data. It must be on a disk, and not in memory', tmpdir())
   .parse()
@@ -87,4 +87,9 @@ async function gateways() {
   console.table(rows);
 }
 
-for (const scenario of scenarios) await (scenario === 'gateway' ? gateways() : runs(scenario));
+function chats() {
+  const rowOf = (name) => [name, rounded(trial('chats/trial.mjs', name, 'chats', false))];
+  console.table(Object.fromEntries(['direct', 'belay'].map(rowOf)));
+}
+
+for (const scenario of scenarios) await ({ gateway: gateways, chats }[scenario] ?? runs)(scenario);
