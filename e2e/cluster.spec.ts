@@ -1,4 +1,5 @@
 import { SERVICES } from '@belay/messages';
+import { chatExample } from './cases/chat-example.ts';
 import { acrossKills, ON_A_PROCESS_EACH, SAME_ON_BOTH } from './cases/index.ts';
 import { outsideFrameworks } from './cases/outside-frameworks.ts';
 import { childrenOf, CLUSTER, isRunning, launch, ROOT } from './support/processes.ts';
@@ -36,7 +37,9 @@ const test = useStack(async (stack) => {
 }, WITH_CONTENT);
 
 sideBySide(test, [...ON_A_PROCESS_EACH, outsideFrameworks, ...inFullSuite(...SAME_ON_BOTH)]);
-describe('the console', () => approvals(inBrowser(test)));
+const browsing = inBrowser(test);
+describe('the console', () => approvals(browsing));
+describe('the chat example', () => chatExample(browsing));
 acrossKills(test);
 
 describe('npm run cluster', () => {

@@ -1,7 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
+import { chatExample, chatExampleAlone } from './cases/chat-example.ts';
 import { acrossKills } from './cases/index.ts';
 import { story } from './cases/story.ts';
+import { inBrowser } from './console/browser.ts';
 import { CLI, launch } from './support/processes.ts';
 import { hangs, says } from './support/provider.ts';
 import { sideBySide } from './support/side-by-side.ts';
@@ -28,6 +30,11 @@ const test = useStack(async (stack) => {
 
 sideBySide(test, inFullSuite(story));
 acrossKills(test);
+describe('the chat example', () => {
+  const browsing = inBrowser(test);
+  chatExample(browsing);
+  chatExampleAlone(browsing);
+});
 
 describe('the log', () => {
   test("is JSON, with a run's ids and none of its content", async (t, stack) => {

@@ -109,15 +109,21 @@ async function newPage(browser, url, options = {}) {
   });
 }
 
-/** A form of a stack's `test` whose body gets a page first. They run one at a time. */
+/** A form of a stack's `test` whose body gets a page first, and a second person's from its `another`. They run one at a time. */
 export function inBrowser(test) {
   let browser;
   beforeAll(async () => (browser = await launchBrowser()));
   afterAll(() => browser?.close());
   return (name, body, options) =>
     test.alone(name, async (t, stack) => {
-      const page = await newPage(browser, stack.url, options);
-      await body(page, t, stack).finally(() => page.context().close());
-      expect(page.faults).toEqual([]);
+      const pages = [];
+      async function another(own) {
+        pages.push(Object.assign(await newPage(browser, stack.url, own), { another }));
+        return pages.at(-1);
+      }
+      await body(await another(options), t, stack).finally(() =>
+        Promise.all(pages.map((page) => page.context().close())),
+      );
+      expect(pages.flatMap(({ faults }) => faults)).toEqual([]);
     });
 }

@@ -55,6 +55,7 @@ const beside = {
   lint: [
     [bin('tsc')],
     [bin('tsc'), '--project', 'apps/console'],
+    [bin('tsc'), '--project', 'examples/chat/page'],
     [bin('prettier'), '--check', '.'],
     [generate, '--check'],
     [bin('knip')],
