@@ -5,6 +5,8 @@ import { CLI, launch, OFFLINE, ROOT } from './support/processes.ts';
 
 const PATTERNS = `${ROOT}examples/patterns/`;
 const SAYS = {
+  'async-workflow.ts': 'paid B\n',
+  'later.ts': 'The lease is signed.\n',
   'code-act.ts': "{ reminded: [ 'A', 'C' ], euros: 1020 }\n",
   'consensus.ts': '{ yes: 2, isCarried: true }\n',
   'debate.ts': /^(.+\.\n){4}The winner: against\n$/,

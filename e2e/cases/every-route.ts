@@ -75,6 +75,7 @@ async function furnish(t) {
     keys: key.id,
     pauses: pause.id,
     'webhook-deliveries': delivery.id,
+    'tool-calls': call.id,
     erasures: run.id,
     'dead-letters': 'none',
     parked: 'none',
@@ -141,6 +142,7 @@ async function furnish(t) {
     'POST /v1/tool-calls/claim': { tools: ['refund'] },
     'POST /v1/tool-calls/heartbeat': { items: [lease] },
     'POST /v1/tool-calls/settle': { items: [{ ...lease, result: 'forged' }] },
+    'POST /v1/tool-calls/:id/rounds': { lease: call.lease, from: 0 },
     'POST /v1/erasures': { runId: failed.id },
     'PUT /v1/retention': { days: 9 },
     'POST /v1/republishing': { since: '2027-01-01T00:00:00Z' },
@@ -198,13 +200,14 @@ async function furnish(t) {
 export function everyRoute(test) {
   describe('every route', () => {
     // Routes that make the caller its own thing of that name go last, or the others would find that.
-    const names = Object.keys(ROUTES).sort(
-      (a, b) => /^PUT .*:name$/.test(a) - /^PUT .*:name$/.test(b),
-    );
+    const names = Object.keys(ROUTES)
+      .filter((name) => !ROUTES[name].takesCallToken)
+      .sort((a, b) => /^PUT .*:name$/.test(a) - /^PUT .*:name$/.test(b));
 
     test("declares its roles, and shows and changes nothing of another tenant's", async (t, stack) => {
       const served = (stack.routes ?? names).filter(
-        (name) => !name.startsWith('HEAD') && !OPEN_ROUTES.includes(name),
+        (name) =>
+          !name.startsWith('HEAD') && !OPEN_ROUTES.includes(name) && !ROUTES[name]?.takesCallToken,
       );
       expect(served.filter((name) => !ROUTES[name]?.roles.length)).toEqual([]);
       expect([...served].sort()).toEqual([...names].sort());

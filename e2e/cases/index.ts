@@ -20,6 +20,8 @@ import { retrieval } from './retrieval.ts';
 import { skills } from './skills.ts';
 import { killed } from './killed.ts';
 import { limits } from './limits.ts';
+import { asyncWorkflows, killedWorkflows } from './async-workflows.ts';
+import { killedLaterResults, laterResults } from './later-results.ts';
 import { mcpClients } from './mcp-clients.ts';
 import { mcp } from './mcp.ts';
 import { modelRequests } from './model-requests.ts';
@@ -77,6 +79,7 @@ export const ON_REPLICAS = [
   outsideGate,
   chatStreams,
   chatThreads,
+  asyncWorkflows,
 ];
 
 /** These lean on the store's queries, the bus, or the gaps between processes. */
@@ -105,6 +108,7 @@ export const ON_A_PROCESS_EACH = [
   endUsers,
   chatConfirmations,
   agUi,
+  laterResults,
 ];
 
 /** Pure rules or one service decide these, so only `npm run test:full` repeats them on the cluster. */
@@ -136,7 +140,15 @@ export const SAME_ON_BOTH = [
 /** For a stack that has `crash()`. */
 export const acrossKills = (test) =>
   sharingCrashes(test, (sharing) => {
-    for (const cases of [crashStory, crashedBudgets, killed, killedOutside, killedChats])
+    for (const cases of [
+      crashStory,
+      crashedBudgets,
+      killed,
+      killedOutside,
+      killedChats,
+      killedWorkflows,
+      killedLaterResults,
+    ])
       cases(sharing);
     crashedWebhooks(withScheduleTicking(sharing));
   });

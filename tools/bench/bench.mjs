@@ -8,7 +8,7 @@ import { Command, Option } from 'commander';
 import { fetchPortkey, GATEWAYS } from './gateway/gateways.mjs';
 import { SCENARIOS } from './scenarios.mjs';
 
-const CONTENDERS = ['embedded', 'sdk', 'cluster', 'dbos', 'restate', 'langgraph'];
+const CONTENDERS = ['embedded', 'sdk', 'workflow', 'cluster', 'dbos', 'restate', 'langgraph'];
 const WAYS = [...Object.keys(GATEWAYS), 'native'];
 const NAMES = [...CONTENDERS, ...WAYS];
 const OFFLINE = [

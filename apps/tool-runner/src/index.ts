@@ -7,3 +7,5 @@ export { ToolRunnerModule } from './tool-runner.module.ts';
 export type { ToolCall } from './calls/state.ts';
 export { ProcessSandbox } from './code/process-sandbox.ts';
 export { ToldRounds } from './code/told-rounds.ts';
+export { BodyRounds } from './calls/body-rounds.ts';
+export { LaterResults } from './calls/later-results.ts';

@@ -1,5 +1,7 @@
 import { type BeforeApplicationShutdown, Inject, Module } from '@nestjs/common';
+import { BodyRounds } from './calls/body-rounds.ts';
 import { LargeSettles } from './calls/large-settles.ts';
+import { LaterResults } from './calls/later-results.ts';
 import { ToolCalls } from './calls/tool-calls.ts';
 import { ToolsConsumer } from './calls/tools.consumer.ts';
 import { Claims } from './claims/claims.ts';
@@ -20,6 +22,8 @@ import { WorkersController } from './workers.controller.ts';
   providers: [
     ToolCalls,
     LargeSettles,
+    LaterResults,
+    BodyRounds,
     Claims,
     LongPolls,
     Presence,

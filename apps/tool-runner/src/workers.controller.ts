@@ -1,19 +1,31 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { CallerOf, requireAgent, requireTools, Tenant } from '@belay/access';
+import {
+  CallerOf,
+  credentialOf,
+  readCallToken,
+  requireAgent,
+  requireTools,
+  Tenant,
+} from '@belay/access';
 import { disconnectSignal, Serves } from '@belay/http';
 import type {
+  BodyRound,
   Caller,
   Claim,
   ClaimedCall,
   Heartbeat,
+  LaterResult,
   Leases,
   Page,
+  RoundsRequest,
   ServedTool,
   Settle,
 } from '@belay/messages';
-import { Body, Controller, Res } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import { Body, Controller, Param, Req, Res } from '@nestjs/common';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { BodyRounds } from './calls/body-rounds.ts';
 import { LargeSettles } from './calls/large-settles.ts';
+import { LaterResults } from './calls/later-results.ts';
 import { ToolCalls } from './calls/tool-calls.ts';
 import { LongPolls } from './claims/long-polls.ts';
 import { Presence } from './claims/presence.ts';
@@ -23,6 +35,8 @@ export class WorkersController {
   constructor(
     private readonly calls: ToolCalls,
     private readonly large: LargeSettles,
+    private readonly later: LaterResults,
+    private readonly rounds: BodyRounds,
     private readonly polls: LongPolls,
     private readonly presence: Presence,
   ) {}
@@ -55,5 +69,23 @@ export class WorkersController {
     const results = Buffer.isBuffer(body) ? await this.large.read(tenant, body) : body;
     // The runs wait for these results and nobody for this answer, so their messages leave first.
     return nextTurn(await this.calls.settle(tenant, results));
+  }
+
+  @Serves('POST /v1/tool-calls/:id/rounds')
+  async readRounds(
+    @Tenant() tenant: string,
+    @Param('id') id: string,
+    @Body() request: RoundsRequest,
+  ): Promise<{ items: BodyRound[] }> {
+    return { items: await this.rounds.read({ tenant, id }, request) };
+  }
+
+  @Serves('POST /v1/tool-results')
+  async finish(
+    @Req() { headers }: FastifyRequest,
+    @Body() outcome: LaterResult,
+  ): Promise<Record<string, never>> {
+    await this.later.give(readCallToken(credentialOf(headers)), outcome);
+    return {};
   }
 }

@@ -4,6 +4,7 @@ import type { Durable } from '@belay/durable';
 import { BelayError, type Caller, OPEN_ROUTES, type Route, ROUTES } from '@belay/messages';
 import type { CanActivate, ExecutionContext } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { readCallToken } from './call-tokens.ts';
 import { Callers } from './callers.ts';
 import { Rates } from './rates.ts';
 
@@ -56,6 +57,7 @@ export class AccessGuard implements CanActivate {
     if (!route) throw new Error(`${name} declares no role.`);
 
     const { headers } = request;
+    if (route.takesCallToken) return Boolean(readCallToken(credentialOf(headers)));
     const identify = (): Promise<Caller> => this.identify(headers);
     request.caller = await identify();
     authorise(route, request.caller);

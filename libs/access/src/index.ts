@@ -18,3 +18,4 @@ export {
 } from './mcp-catalog.ts';
 export { AgentNames } from './agent-names.ts';
 export { checkName, KnownNames, type Names } from './known-names.ts';
+export { badCallToken, type CallToken, readCallToken, writeCallToken } from './call-tokens.ts';

@@ -95,7 +95,9 @@ function operationOf(name: string, route: Described, schemas: SharedSchemas): ob
   return {
     operationId: id,
     summary,
-    description: roles && `Roles: ${roles.join(', ')}.${route.servesUsers ? FOR_USERS : ''}`,
+    description: route.takesCallToken
+      ? "It takes a call's token."
+      : roles && `Roles: ${roles.join(', ')}.${route.servesUsers ? FOR_USERS : ''}`,
     tags: [service ?? 'open'],
     'x-roles': roles,
     security: roles ? undefined : [],

@@ -4,6 +4,7 @@ export * from './api/approvals.ts';
 export * from './api/audit.ts';
 export * from './api/budgets.ts';
 export * from './api/cap.ts';
+export * from './api/bodies.ts';
 export * from './api/chat.ts';
 export * from './api/contracts.ts';
 export * from './api/dead-letters.ts';

@@ -200,6 +200,12 @@ export abstract class Api extends withRoutes(PLAIN_METHODS) {
     });
   }
 
+  /** Gives the result of a call that finishes later. Its token is all that this takes. */
+  async finishCall(token: string, outcome: api.LaterResult): Promise<void> {
+    const headers = { authorization: `Bearer ${token}` };
+    await this.transport.send('POST /v1/tool-results', { body: outcome, headers });
+  }
+
   /** A handler from `Request` to `Response`, for a chat whose browser talks to your own route. */
   chatHandler(
     agent: string | { name: string },

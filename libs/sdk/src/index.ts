@@ -54,4 +54,10 @@ export { type Tool, type ToolContext, ToolError, type ToolOptions, tool } from '
 export type { Worker, WorkerOptions } from './worker/worker.ts';
 export type { Flow } from './workflows/flow.ts';
 export { cel, type Ref } from './workflows/refs.ts';
-export { defineWorkflow, type WorkflowOptions } from './workflows/workflow.ts';
+export type { AsyncFlow, OwnStepOptions } from './workflows/async-flow.ts';
+export { StepError } from './workflows/execution.ts';
+export {
+  type AsyncWorkflowOptions,
+  defineWorkflow,
+  type WorkflowOptions,
+} from './workflows/workflow.ts';

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import {
+  type BodyRound,
   type ClaimedCall,
   messageOf,
   parseWith,
@@ -39,7 +40,16 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Tells the run's user how far the call is, in up to 2,000 characters of JSON. Only the latest is sure to be shown. */
   progress(value: unknown): void;
+  /** With this alone, anybody can give this call's result. It is the same for every attempt. */
+  token: string;
+  /** Return this to finish later, by `token`. The run waits until then, or asks a person after the timeout. */
+  later<Result = unknown>(options: { timeoutSeconds: number }): Result;
 }
+
+/** What a worker knows of a call besides its context. */
+export type Passed = Pick<ClaimedCall, 'schemaDigest' | 'isApproved' | 'replay'> & {
+  readRounds?(from: number): Promise<BodyRound[]>;
+};
 
 export interface ToolOptions<
   Input extends z.ZodType<object>,
@@ -70,11 +80,7 @@ export interface Tool<Name extends string = string, Arguments = unknown, Result 
   /** Of its `inputSchema`, and of its transforms. */
   schemaDigest: string;
   /** With `passed`, it runs only on the arguments as the gate has passed them. */
-  run(
-    input: unknown,
-    context: ToolContext,
-    passed?: Pick<ClaimedCall, 'schemaDigest' | 'isApproved'>,
-  ): Promise<Result>;
+  run(input: unknown, context: ToolContext, passed?: Passed): Promise<Result>;
   /** For the compiler alone. */
   readonly argumentsType?: Arguments;
 }

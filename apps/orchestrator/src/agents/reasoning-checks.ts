@@ -10,12 +10,15 @@ type Key = keyof AgentDefinition;
 
 const OWN = new Map(Object.entries(BUILT_IN));
 const SETTINGS = [...OWN].flatMap(([owner, { settingsKey: key }]) => (key ? { key, owner } : []));
-const NOT_FOR_WORKFLOWS: Key[] = [
-  'delegates',
-  'waits',
-  'compaction',
-  'contextBlocks',
-  'strategyOptions',
+const NOT_FOR_WORKFLOWS: Key[] = ['waits', 'compaction', 'contextBlocks', 'strategyOptions'];
+const NOT_BESIDE_STEPS: Key[] = ['delegates', ...NOT_FOR_WORKFLOWS];
+const NOT_BESIDE_A_BODY: Key[] = [
+  'steps',
+  'onFailure',
+  'state',
+  'memory',
+  'retrieval',
+  ...NOT_FOR_WORKFLOWS,
 ];
 
 /** Each with the place that names it. */
@@ -102,6 +105,20 @@ export async function checkReasoning(
     ...checkTeam(agent),
     ...checkPlaceholders(agent),
   ];
+  if (agent.body)
+    return [
+      ...common,
+      ...errorsAt(
+        'strategy',
+        agent.strategy !== 'react' && 'A workflow follows its body. Remove this.',
+      ),
+      ...NOT_BESIDE_A_BODY.flatMap((key) =>
+        errorsAt(
+          key,
+          agent[key] !== undefined && 'A workflow does only what its body says. Remove this.',
+        ),
+      ),
+    ];
   if (!agent.steps)
     return [
       ...common,
@@ -116,7 +133,7 @@ export async function checkReasoning(
       'strategy',
       agent.strategy !== 'react' && 'A workflow follows its steps. Remove this.',
     ),
-    ...NOT_FOR_WORKFLOWS.flatMap((key) =>
+    ...NOT_BESIDE_STEPS.flatMap((key) =>
       errorsAt(
         key,
         agent[key] !== undefined && 'A workflow does only what its steps say. Remove this.',

@@ -24,7 +24,7 @@ interface OfCall {
 /** A sleep up to this long is part of an answer, and no reason to end its stream. */
 const SHORT_SLEEP_MS = 60_000;
 const OPEN_STATES = ['queued', 'running', 'confirming', 'waiting'];
-const OF_STAFF: Wait['kind'][] = ['approval', 'outcome_unknown', 'event', 'sleep'];
+const OF_STAFF: Wait['kind'][] = ['approval', 'outcome_unknown', 'later', 'event', 'sleep'];
 
 const isOpen = (part: MessagePart): boolean =>
   part.type === 'tool' ? OPEN_STATES.includes(part.state) : part.type === 'question' && part.isOpen;
@@ -115,6 +115,7 @@ export class Narrator {
       case 'tool.progress':
         return this.change(data, { progress: data.progress });
       case 'approval.requested':
+      case 'tool.later':
       case 'tool.outcome_unknown':
         return this.change(data, { state: 'waiting', ...argumentsIn(data) });
       case 'approval.closed':

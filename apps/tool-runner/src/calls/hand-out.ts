@@ -14,6 +14,8 @@ export function objectionTo(
   { runId: id, job, attempts }: OpenCall,
   { policy }: Settings,
 ): ToolOutcome | undefined {
+  // A body only proposes calls, and the rules are about those.
+  if (job.replay?.isBody) return undefined;
   const { agent, user, labels, context, tool, arguments: args } = job;
   const run = { id, agent, labels, context, ...(user !== undefined && { user }) };
   const objection = objectionOfTenant(policy.rules, { tool, args, run }, job.approved);

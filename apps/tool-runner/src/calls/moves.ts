@@ -7,6 +7,7 @@ import type { ClosedCall, OpenCall, ToolCall } from './state.ts';
 /** After this many lost attempts even an idempotent call goes to an operator. */
 const MAX_ATTEMPTS = 5;
 const MAX_REASON = 2000;
+const LONGEST_PAUSE_MS = 30_000;
 
 export function queued(call: Omit<OpenCall, 'phase'>, now: number): OpenCall {
   return { ...call, phase: { at: 'queued', since: now, isReported: false } };
@@ -43,6 +44,27 @@ export function giveUp(call: OpenCall, reason: string, now: number): ToolCall {
 export function takenBack({ lease, ...call }: OpenCall, now: number): ToolCall {
   const back = queued({ ...call, attempts: call.attempts - 1 }, now);
   return back.isWithdrawn ? close(back, outcomeOfWithdrawn(back), now) : back;
+}
+
+/** It is offered again and again, since a worker with the old code may come at any time. */
+export function awaitingOldCode(call: OpenCall, why: string, now: number): ToolCall {
+  const back = takenBack(call, now);
+  if (back.outcome) return back;
+  const pauseMs = Math.min(Math.max((now - call.createdAt) / 4, 100), LONGEST_PAUSE_MS);
+  const waiting = { ...back, phase: { at: 'backoff', until: now + Math.ceil(pauseMs) } } as const;
+  const notice = { kind: 'old_code', reason: why.slice(0, MAX_REASON) } as const;
+  return call.notice?.notice.kind === notice.kind ? waiting : withNotice(waiting, notice);
+}
+
+/** Once a person has been asked, that stands, and the token can still answer them. */
+export function finishingLater(call: OpenCall, seconds: number, now: number): ToolCall | undefined {
+  if (call.phase.at === 'later' || call.phase.at === 'unknown') return undefined;
+  if (call.isWithdrawn) return close(call, outcomeOfWithdrawn(call), now);
+  const until = now + Math.ceil(seconds * 1000);
+  return withNotice(
+    { ...workedUntil(call, now), phase: { at: 'later', until } },
+    { kind: 'later', until: new Date(until).toISOString() },
+  );
 }
 
 export function askOperator(call: OpenCall, reason: string): OpenCall {

@@ -28,6 +28,8 @@ type Phase =
       /** A repeat of its claim has had it too, so no one request can say that no worker has it. */
       isRecovered?: true;
     }
+  /** Its worker has said that the result will come with its token. */
+  | { at: 'later'; until: number }
   /** A child run has it. `heard` is the number of that run's last report. */
   | { at: 'delegated'; runId: string; heard: number }
   /** The knowledge service has it. */
@@ -47,6 +49,8 @@ interface AnyCall extends CommandRef {
   activeMs: number;
   /** The leases whose settle was taken, so that a repeat gets the same answer. */
   settled: string[];
+  /** Once it has had a second. Its token stays that of the first, which a service may have kept. */
+  firstLease?: string;
   /** The number of the ledger's grant that it runs under, if a limit applies. */
   grant?: number;
   resolvedBy?: string[];

@@ -6,9 +6,11 @@ import { delegated, onChildReport } from './children.ts';
 import { isPaused, mayGoOut, objectionTo } from './hand-out.ts';
 import { graceAt, leaseEndsAt, lapsesAt } from './leases.ts';
 import {
+  awaitingOldCode,
   close,
   conclude,
   erased,
+  finishingLater,
   giveUp,
   lost,
   outcomeOfWithdrawn,
@@ -95,7 +97,7 @@ export const toolCallMachine = (
     if (phase.at === 'paused') return recheckPauseAt(phase.since, now);
     if (phase.at === 'queued' && call.declined) return phase.since + DECLINED_WAIT_MS;
     if (phase.at === 'queued') return phase.isReported ? null : phase.since + unclaimedAfterMs;
-    return phase.at === 'backoff' ? phase.until : null;
+    return phase.at === 'backoff' || phase.at === 'later' ? phase.until : null;
   },
 });
 
@@ -204,12 +206,15 @@ function onClaim(
     );
   if (objection) return close(call, objection, now);
   const phase = { at: 'claimed', claimId, since: now, heardAt: now, hasOverrun: false } as const;
-  return { ...call, phase, lease, attempts: call.attempts + 1 };
+  const firstLease = call.firstLease ?? call.lease;
+  return { ...call, phase, lease, firstLease, attempts: call.attempts + 1 };
 }
 
 function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): ToolCall | undefined {
   const { phase } = call;
   if (phase.at === 'backoff' && now >= phase.until) return queued(call, now);
+  if (phase.at === 'later' && now >= phase.until)
+    return giveUp(call, 'It was to finish later, and no result came in time.', now);
   if (phase.at === 'paused' && !isPaused(call, settings))
     return withNotice(queued(call, now), { kind: 'unpaused' });
   if (phase.at === 'queued' && call.declined)
@@ -239,16 +244,19 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
 
 function onSettle(
   before: OpenCall,
-  { lease, result, stored, state, error, mayHaveActed }: Report,
+  { lease, result, stored, state, error, later, mayHaveActed }: Report,
   now: number,
 ): ToolCall | undefined {
   const { phase } = before;
   if (lease !== before.lease || phase.at === 'resolving') return undefined;
+  if (later) return finishingLater(before, later.timeoutSeconds, now);
   const settled = before.settled.includes(lease) ? before.settled : [...before.settled, lease];
   const call = workedUntil(
     { ...before, settled },
     phase.at === 'claimed' ? Math.min(now, leaseEndsAt(before, phase)) : now,
   );
+  if (error?.declined && phase.at === 'claimed' && call.job.replay)
+    return awaitingOldCode({ ...call, settled: [lease] }, error.message, now);
   if (error?.declined && phase.at === 'claimed')
     return takenBack({ ...call, declined: error.message || 'A worker declined it.' }, now);
   if (error?.outcomeUnknown)

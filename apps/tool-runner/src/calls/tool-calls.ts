@@ -167,7 +167,9 @@ export class ToolCalls {
       const isLarge = given.stored ?? hasFiles(given.result);
       const settlement = isLarge ? await this.withBlobsStored(tenant, given) : given;
       const { state } = await this.host.submit({ tenant, id }, { type: 'settle', settlement });
-      return { id, held: state?.settled.includes(lease) ?? false };
+      const isLater =
+        state && !state.outcome && state.phase.at === 'later' && state.lease === lease;
+      return { id, held: Boolean(isLater || state?.settled.includes(lease)) };
     });
     return { items: await Promise.all(answers) };
   }

@@ -3,6 +3,7 @@ import { type Claim, type ClaimedCall, MAX_WORKER_BATCH } from '@belay/messages'
 import { Batcher, digest } from '@belay/store';
 import { traceparentOf } from '@belay/telemetry';
 import { Injectable } from '@nestjs/common';
+import { tokenOf } from '../calls/later-results.ts';
 import { spanPlaceOf } from '../calls/owed.ts';
 import { isClaimedWith, type OpenCall } from '../calls/state.ts';
 import type { ToolInput } from '../calls/tool-call-machine.ts';
@@ -222,7 +223,8 @@ export class Claims {
 }
 
 function viewOf(call: OpenCall): ClaimedCall {
-  const { agent, agentVersion, user, labels, tool, context, state, leaseSeconds } = call.job;
+  const { agent, agentVersion, user, labels, tool, context, state, leaseSeconds, replay } =
+    call.job;
   return {
     id: call.id,
     lease: call.lease ?? '',
@@ -242,5 +244,12 @@ function viewOf(call: OpenCall): ClaimedCall {
     // It derives from tenant, run, turn and place in the turn, and not from the attempt.
     idempotencyKey: call.job.callId,
     traceparent: traceparentOf(spanPlaceOf(call)),
+    token: tokenOf(call),
+    replay: replay && {
+      seed: replay.seed,
+      count: replay.count,
+      at: replay.at,
+      recent: replay.recent,
+    },
   };
 }

@@ -66,6 +66,10 @@ export const ContextBlock = closedObject({
 });
 export type ContextBlock = z.infer<typeof ContextBlock>;
 
+/** Of either kind. It makes its own calls, and means each of them. */
+export const isWorkflow = ({ steps, body }: { steps?: unknown; body?: unknown }): boolean =>
+  Boolean(steps ?? body);
+
 export const AgentDefinition = closedObject({
   name: Id,
   description: z.string().optional().describe('What an agent that delegates to it is told.'),
@@ -108,7 +112,7 @@ export const AgentDefinition = closedObject({
   show: Show.optional(),
   state: StateDefinition.optional(),
   contextBlocks: z.array(ContextBlock).max(64).optional(),
-}).refine(({ models, steps }) => models.length > 0 || steps, {
+}).refine((agent) => agent.models.length > 0 || isWorkflow(agent), {
   path: ['models'],
   message: 'Name at least one model of belay.yaml.',
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Id, ModelName, Seconds } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { WorkflowBody } from './bodies.ts';
 import { Word, WorkflowSteps } from './workflows.ts';
 
 // The keys of an agent that say how it reasons, waits and works with others.
@@ -91,6 +92,7 @@ export const reasoningFields = {
   team: TeamSettings.optional(),
   steps: WorkflowSteps.optional().describe('With these it is a workflow.'),
   onFailure: WorkflowSteps.optional(),
+  body: WorkflowBody.optional().describe('With this it is an async workflow. The SDK writes it.'),
 };
 
 type StrategyName = OwnStrategy | (string & {});

@@ -103,6 +103,8 @@ interface EventData {
   'tool.deferred': OfCall & { behind: string };
   'tool.requested': OfCall & { arguments: Arguments };
   'tool.progress': Partial<OfCall> & { progress: unknown };
+  'tool.later': Partial<OfCall> & { until: string };
+  'tool.old_code': Partial<OfCall> & { reason: string };
   'tool.retrying': Partial<OfCall>;
   'tool.out_of_time': Partial<OfCall>;
   'tool.paused': Partial<OfCall>;

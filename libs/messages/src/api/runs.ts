@@ -122,6 +122,8 @@ export const Wait = z.object({
     'event',
     'sleep',
     'client',
+    'later',
+    'old_code',
   ]),
   runId: z.string().optional().describe('The child, or the run below this one that waits.'),
   tool: z.string().optional(),
@@ -131,6 +133,10 @@ export const Wait = z.object({
   arguments: JsonObject.optional().describe('Those to confirm.'),
   schema: JsonObject.optional().describe('Of the answer.'),
   name: z.string().optional().describe('Of the event.'),
+  reason: z
+    .string()
+    .optional()
+    .describe("Where a workflow's code differs from what its run has done."),
   until: z.string().optional(),
 });
 export type Wait = z.infer<typeof Wait>;

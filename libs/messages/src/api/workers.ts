@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { Id, ToolName } from '../names.ts';
+import { Id, Seconds, ToolName } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
+import { BodyReplay } from './bodies.ts';
 import { Draft } from './held.ts';
 import { State } from './threads.ts';
 
@@ -51,6 +52,8 @@ export const ClaimedCall = z.object({
   attempt: z.int(),
   idempotencyKey: z.string(),
   traceparent: z.string(),
+  token: z.string().describe('With this alone, anybody can give its result later.'),
+  replay: BodyReplay.optional().describe('For the body of an async workflow, and its own steps.'),
 });
 export type ClaimedCall = z.infer<typeof ClaimedCall>;
 
@@ -72,9 +75,12 @@ export const Heartbeat = closedObject({
 });
 export type Heartbeat = z.infer<typeof Heartbeat>;
 
+export const Later = closedObject({ timeoutSeconds: Seconds });
+
 export const Settlement = closedObject({
   ...leaseFields,
   result: z.unknown().optional(),
+  later: Later.optional().describe("Its result will come with the call's token."),
   state: State.optional().describe('With a result: the whole new state, if the call changed it.'),
   error: closedObject({
     message: z.string(),
@@ -88,17 +94,27 @@ export const Settlement = closedObject({
     .optional(),
 })
   .refine(
-    ({ result, error }) => (result === undefined) !== (error === undefined),
-    'Give either result or error. A tool that returns nothing has the result null.',
+    ({ result, error, later }) =>
+      [result, error, later].filter((one) => one !== undefined).length === 1,
+    'Give either result or error, or later. A tool that returns nothing has the result null.',
   )
-  .refine(({ state, error }) => !state || !error, {
+  .refine(({ state, error, later }) => !state || !(error ?? later), {
     path: ['state'],
-    message: 'A call that failed changes no state. Remove it.',
+    message: 'A call that failed, or finishes later, changes no state. Remove it.',
   });
 export type Settlement = z.infer<typeof Settlement>;
 
 export const Settle = closedObject({ items: z.array(Settlement).max(MAX_WORKER_BATCH) });
 export type Settle = z.infer<typeof Settle>;
+
+export const LaterResult = closedObject({
+  result: z.unknown().optional(),
+  error: closedObject({ message: z.string() }).optional().describe('It surely changed nothing.'),
+}).refine(
+  ({ result, error }) => (result === undefined) !== (error === undefined),
+  'Give either result or error. A tool that returns nothing has the result null.',
+);
+export type LaterResult = z.infer<typeof LaterResult>;
 
 export const Leases = z.object({ items: z.array(z.object({ id: z.string(), held: z.boolean() })) });
 export type Leases = z.infer<typeof Leases>;

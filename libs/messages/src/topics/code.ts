@@ -19,6 +19,12 @@ export const CodeRound = z.object({
 export type CodeRound = z.infer<typeof CodeRound>;
 
 /** The latest rounds, and the hash of the run's blob that holds the segment before them. */
+export interface Rounds<Round> {
+  v: 1;
+  previous: string | null;
+  rounds: Round[];
+}
+
 export const CodeRounds = z.object({
   v: z.literal(1),
   previous: z.string().nullable(),

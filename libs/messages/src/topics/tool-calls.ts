@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Requirement } from '../api/approvals.ts';
+import { BodyReplay } from '../api/bodies.ts';
 import { Attachment } from '../api/files.ts';
 import { Ancestor, Wait } from '../api/runs.ts';
 import { JsonObject } from '../parsing.ts';
@@ -52,6 +53,11 @@ export const ToolJob = z.object({
       teams: HoldRequest.shape.teams,
     })
     .optional(),
+  /** Of a workflow's body, or of a step of its own. `previous` is the run's blob with the rounds before. */
+  replay: BodyReplay.extend({
+    previous: z.string().nullable(),
+    isBody: z.boolean().optional(),
+  }).optional(),
   /** tool-runner serves it from a skill's folder. */
   isOfSkill: z.boolean().optional(),
   /** With this, tool-runner calls that server, if it still offers that definition. */
@@ -133,6 +139,8 @@ export type ToolCommand = z.infer<typeof ToolCommand>;
 export const ToolNotice = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('outcome_unknown'), approvalId: z.string() }),
   z.object({ kind: z.literal('progress'), progress: z.unknown() }),
+  z.object({ kind: z.literal('later'), until: z.string() }),
+  z.object({ kind: z.literal('old_code'), reason: z.string() }),
   z.object({ kind: z.literal('retrying') }),
   z.object({ kind: z.literal('out_of_time') }),
   z.object({ kind: z.literal('paused') }),

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { readCallToken } from '@belay/access';
 import { type Approval, BelayError, type ClaimedCall, type Decision } from '@belay/messages';
 import type { Run } from '@belay/messages';
 import type { Fleet } from './fleet.ts';
+import { BODY_TOOL } from './plots/plot.ts';
 import { ADMIN, TENANT } from './refund-story.ts';
 import type { Stage } from './stage.ts';
 import type { World } from './world.ts';
@@ -74,7 +76,7 @@ export class Actors {
     const { world, fleet } = this;
     return this.stage.poll('tool_calls', 1000, async () => {
       const claimId = `${world.random()}`;
-      const claim = { tools: ['lookup', 'refund'], max: 2, waitSeconds: 0, claimId };
+      const claim = { tools: ['lookup', 'refund', BODY_TOOL], max: 2, waitSeconds: 0, claimId };
       if (world.chance(this.trouble)) await this.stranger();
       const calls = await fleet.call('tools', async ({ claims }) => {
         const taken = await claims.take(TENANT, claim);
@@ -141,6 +143,7 @@ export class Actors {
       const items = [{ id, lease, error: { message: 'It would drop amount.', declined: true } }];
       return void (await fleet.call('tools', ({ calls }) => calls.settle(TENANT, { items })));
     }
+    if (call.replay) return this.replay(call);
     this.stage.witness({ type: 'effect', call });
     if (world.chance(trouble && (this.stage.scenario.plot?.workerDeaths ?? trouble))) return;
     if (world.chance(trouble)) await world.sleep(world.pick([3000, 7000]));
@@ -153,10 +156,40 @@ export class Actors {
             isLarge && call.arguments.amount !== 5 ? LARGE_RESULT : receiptFor(call.arguments),
         };
     if (outcome.error?.outcomeUnknown === false) this.stage.witness({ type: 'failed', call });
+    if (!outcome.error && world.chance(trouble)) return this.finishLater(call, outcome);
     const { items } = await fleet.call('tools', ({ calls }) =>
       calls.settle(TENANT, { items: [{ id, lease, ...outcome }] }),
     );
     if (items[0]?.held && !outcome.error) this.stage.witness({ type: 'succeeded', call });
+  }
+
+  /** The result races the worker's word, and the deadline. */
+  private async finishLater(
+    { id, lease, token }: ClaimedCall,
+    outcome: { result: unknown },
+  ): Promise<void> {
+    const { world, fleet } = this;
+    const items = [{ id, lease, later: { timeoutSeconds: 10 } }];
+    const said = fleet.call('tools', ({ calls }) => calls.settle(TENANT, { items }));
+    const given = world
+      .sleep(world.pick([0, 3000, 12_000]))
+      .then(() => fleet.call('tools', ({ later }) => later.give(readCallToken(token), outcome)))
+      .catch(unless('conflict', 'unauthenticated'));
+    await Promise.all([said, given]);
+  }
+
+  /** It keeps nothing, and so reads all rounds each time. */
+  private async replay({ id, lease }: ClaimedCall): Promise<void> {
+    const { world, fleet } = this;
+    if (world.chance(this.trouble)) return;
+    const all = await fleet
+      .call('tools', ({ rounds }) => rounds.read({ tenant: TENANT, id }, { lease, from: 0 }))
+      .catch(unless('not_found'));
+    const result = all && this.stage.scenario.plot?.body?.(all);
+    if (result)
+      await fleet.call('tools', ({ calls }) =>
+        calls.settle(TENANT, { items: [{ id, lease, result }] }),
+      );
   }
 
   private async decide({ id, kind, digest, arguments: args }: Approval): Promise<void> {

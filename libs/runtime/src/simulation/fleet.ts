@@ -33,7 +33,14 @@ import {
   Waits,
 } from '@belay/orchestrator';
 import { Store } from '@belay/store';
-import { Claims, CodeRuns, type Sandbox, ToolCalls } from '@belay/tool-runner';
+import {
+  BodyRounds,
+  Claims,
+  CodeRuns,
+  LaterResults,
+  type Sandbox,
+  ToolCalls,
+} from '@belay/tool-runner';
 import {
   AuditConsumer,
   AuditExport,
@@ -151,7 +158,12 @@ const BOOT = {
     void courier.consume('tools', (batch) => calls.onCommands(batch));
     const code = new CodeRuns(durable, sandbox);
     void courier.consume('code', (batch) => code.onCommands(batch));
-    return { calls, claims: new Claims(durable, calls) };
+    return {
+      calls,
+      claims: new Claims(durable, calls),
+      rounds: new BodyRounds(durable, calls),
+      later: new LaterResults(calls),
+    };
   },
   traces({ durable, courier }: Process) {
     const traces = new Traces(durable.store);

@@ -2,6 +2,7 @@ import type { Traffic } from '@belay/config';
 import { ProviderFailure } from '@belay/llm-router';
 import type { OwnStrategy } from '@belay/messages';
 import { type FaultPoint, type FaultRates, NO_FAULTS } from './faults.ts';
+import { asyncWorkflow } from './plots/async-workflow.ts';
 import { codeAct } from './plots/code-act.ts';
 import { longThread } from './plots/long-thread.ts';
 import { planExecute } from './plots/plan-execute.ts';
@@ -152,6 +153,7 @@ export const WORKLOADS = {
   'long-threads': following(longThread, [2]),
   teams: following(team, [1]),
   workflows: following(workflow, [1]),
+  'async-workflows': following(asyncWorkflow, [1]),
 } satisfies Record<string, Workload> & Record<Exclude<OwnStrategy, 'react' | 'predict'>, Workload>;
 
 /** Each kind is left out of some seeds, since a fault that is always there hides what others do. */

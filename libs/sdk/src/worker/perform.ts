@@ -1,9 +1,9 @@
-import { type ClaimedCall, messageOf, type Settlement } from '@belay/messages';
-import { Declined, type Tool, type ToolContext, ToolError } from '../tool.ts';
+import { type ClaimedCall, Later, messageOf, parseWith, type Settlement } from '@belay/messages';
+import { Declined, type Passed, type Tool, type ToolContext, ToolError } from '../tool.ts';
 import { underSpan } from '../trace-context.ts';
 import { allowInnerRuns, type RunAgent } from './inner-runs.ts';
 
-export type Outcome = Pick<Settlement, 'result' | 'state' | 'error'>;
+export type Outcome = Pick<Settlement, 'result' | 'state' | 'error' | 'later'>;
 
 export const unknownOutcome = (message: string): Outcome => ({
   error: { message, outcomeUnknown: true },
@@ -13,7 +13,9 @@ export const unknownOutcome = (message: string): Outcome => ({
 class ToolThrew extends Error {
   override readonly name = 'ToolThrew';
 
-  constructor({ definition }: Tool, runId: string, cause: unknown) {
+  constructor(tool: Tool, { runId, replay, arguments: step }: ClaimedCall, cause: unknown) {
+    // A step of a body's own has its name and its marks in its arguments.
+    const definition = { ...tool.definition, ...(replay && step) };
     const next = definition.idempotent
       ? 'Belay tries again, and in the end asks a person.'
       : 'The run waits for a person to say what happened: see "belay approvals".';
@@ -33,9 +35,12 @@ export async function perform(
     runAgent,
     onError,
     progress,
-  }: Pick<ToolContext, 'progress'> & { runAgent: RunAgent; onError(error: unknown): void },
+    readRounds,
+  }: Pick<ToolContext, 'progress'> &
+    Pick<Passed, 'readRounds'> & { runAgent: RunAgent; onError(error: unknown): void },
 ): Promise<Outcome> {
-  const { runId, user, labels, context, state, idempotencyKey, attempt, traceparent } = call;
+  const { runId, user, labels, context, state, idempotencyKey, attempt, traceparent, token } = call;
+  let later: Outcome['later'];
   const given: ToolContext = {
     runId,
     user,
@@ -47,11 +52,19 @@ export async function perform(
     traceparent,
     signal,
     progress,
+    token,
+    later(options) {
+      later = parseWith(Later, options);
+      return undefined as never;
+    },
   };
   allowInnerRuns(given, runAgent);
   const before = JSON.stringify(state);
   try {
-    const result = await underSpan(traceparent, () => tool.run(call.arguments, given, call));
+    const result = await underSpan(traceparent, () =>
+      tool.run(call.arguments, given, call.replay ? { ...call, readRounds } : call),
+    );
+    if (later) return { later };
     // Here, so that a result that is not JSON spoils no other call's settle.
     const after = state && JSON.stringify(given.state);
     return {
@@ -65,7 +78,7 @@ export async function perform(
     }
     if (error instanceof ToolError) return { error: { message: error.message } };
     // A tool that was told to stop is expected to throw.
-    if (!signal.aborted) onError(new ToolThrew(tool, runId, error));
+    if (!signal.aborted) onError(new ToolThrew(tool, call, error));
     return unknownOutcome(messageOf(error));
   }
 }

@@ -224,6 +224,14 @@ export class Worker {
       runAgent: (...args) => this.runInner(...args),
       onError: this.onError,
       progress: (value) => this.heartbeats.report(call, value),
+      readRounds: async (from) => {
+        const request = {
+          subject: call.id,
+          body: { lease: call.lease, from },
+          signal: controller.signal,
+        };
+        return (await this.transport.send('POST /v1/tool-calls/:id/rounds', request)).items;
+      },
     });
     const done = Promise.race([work, givenUp]).then(async (outcome) => {
       clearTimeout(timer);

@@ -152,7 +152,10 @@ export class Flow {
     this.steps = steps;
     const result = write();
     if (result instanceof Promise)
-      refuse('steps', 'These functions only write steps. Remove async and await.');
+      refuse(
+        'steps',
+        "These functions only write steps. To await values, make the workflow's own function async.",
+      );
     const last = steps.at(-1);
     if (!last || expressionOf(result) !== `steps.${last.id}`)
       this.add('result', { value: templateOf(result) });

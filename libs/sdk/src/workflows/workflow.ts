@@ -1,7 +1,10 @@
+import { isAsyncFunction } from 'node:util/types';
 import type { z } from 'zod';
-import { type Agent, type AgentOptions, compileAgent } from '../agent.ts';
+import { type Agent, type AgentOptions, compileAgent, defineAgent } from '../agent.ts';
 import { refuse } from '../checks.ts';
 import type { Tool } from '../tool.ts';
+import type { AsyncFlow } from './async-flow.ts';
+import { bodyTools } from './body-tools.ts';
 import { Flow } from './flow.ts';
 import {
   CANNOT_BE_TESTED,
@@ -32,6 +35,25 @@ export type WorkflowOptions<Input, Output> = Pick<
   | 'waitForModelsSeconds'
 >;
 
+type Means = Pick<AgentOptions<never, never, Tool>, 'tools' | 'delegates' | 'mcp'>;
+
+/** It names all that its body may call. One of these keys is also what tells the compiler which kind it is. */
+export type AsyncWorkflowOptions<Input, Output> = Omit<
+  WorkflowOptions<Input, Output>,
+  'models' | 'instructions' | 'variables' | 'waitForModelsSeconds'
+> &
+  Means &
+  { [Key in keyof Means]-?: Required<Pick<Means, Key>> }[keyof Means];
+
+/** The body is ordinary async code, which runs in your worker. What it returns is the workflow's output. */
+export function defineWorkflow<
+  Input extends z.ZodType = z.ZodUnknown,
+  Output extends z.ZodType = never,
+  Result extends ([Output] extends [never] ? unknown : z.input<Output>) = never,
+>(
+  options: AsyncWorkflowOptions<Input, Output>,
+  body: (flow: AsyncFlow, input: z.output<Input>) => Promise<Result>,
+): Agent<z.input<Input>, [Output] extends [never] ? Result : z.output<Output>>;
 /** Compiles to the data that a workflow in YAML is. What `write` returns is the workflow's output. */
 export function defineWorkflow<
   Input extends z.ZodType = z.ZodUnknown,
@@ -40,7 +62,36 @@ export function defineWorkflow<
 >(
   options: WorkflowOptions<Input, Output>,
   write: (flow: Flow, input: Ref<z.input<Input>>) => Result,
-): Agent<z.input<Input>, [Output] extends [never] ? ValueOf<Result> : z.output<Output>> {
+): Agent<z.input<Input>, [Output] extends [never] ? ValueOf<Result> : z.output<Output>>;
+export function defineWorkflow(
+  options: AnyOptions,
+  given: (flow: never, input: never) => unknown,
+): Agent {
+  return isAsyncFunction(given)
+    ? withBody(options, given as never)
+    : withSteps(options, given as never);
+}
+
+type AnyOptions = WorkflowOptions<z.ZodType, z.ZodType> & Means;
+
+function withBody(
+  options: AnyOptions,
+  body: (flow: AsyncFlow, input: unknown) => Promise<unknown>,
+): Agent {
+  const stem = String(options.name).slice(0, 120);
+  const names = { tool: `${stem}_body`, stepTool: `${stem}_step` };
+  const agent = defineAgent({ ...options, body: names });
+  const { input: schema } = agent;
+  agent.tools.add(
+    ...bodyTools(names, async (flow, input) => body(flow, schema ? schema.parse(input) : input)),
+  );
+  return agent;
+}
+
+function withSteps(
+  options: AnyOptions,
+  write: (flow: Flow, input: Ref<unknown>) => unknown,
+): Agent {
   const tested = testedRefIn(String(write));
   if (tested) refuse(tested, CANNOT_BE_TESTED);
   const flow = new Flow();
@@ -49,5 +100,5 @@ export function defineWorkflow<
     onFailure: flow.made.onFailure,
   }));
   const { agents, tools } = flow.made;
-  return compileAgent({ ...options, tools, steps, onFailure }, [...agents]) as never;
+  return compileAgent({ ...options, tools, steps, onFailure }, [...agents]);
 }

@@ -42,7 +42,7 @@ function Question({ run, wait, isOpen, onBegun, onLeft }: QuestionProps): ReactN
   );
 }
 
-function textOf({ kind, tool, name, until }: Wait): string | undefined {
+function textOf({ kind, tool, name, until, reason }: Wait): string | undefined {
   const texts: Partial<Record<Wait['kind'], string>> = {
     approval: `${tool ?? 'A call'} waits for approval.`,
     outcome_unknown: `Nobody knows whether ${tool ?? 'a call'} took effect.`,
@@ -51,6 +51,8 @@ function textOf({ kind, tool, name, until }: Wait): string | undefined {
     pause: 'A pause holds it back.',
     thread: 'It waits for its turn on the thread.',
     client: until && `It waits for its client's next request, until ${moment(until)}.`,
+    later: until && `${tool} finishes later. Its result is due by ${moment(until)}.`,
+    old_code: `It waits for a worker with the code that it began with. ${reason}`,
     event: `It waits for the event ${name}.`,
     sleep: until && `It sleeps until ${moment(until)}.`,
   };

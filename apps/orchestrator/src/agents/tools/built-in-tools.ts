@@ -1,4 +1,10 @@
-import { type AgentDefinition, allStepsOf, childrenOf, YEAR_SECONDS } from '@belay/messages';
+import {
+  type AgentDefinition,
+  allStepsOf,
+  childrenOf,
+  isWorkflow,
+  YEAR_SECONDS,
+} from '@belay/messages';
 import { knowledgeTools } from './knowledge-tools.ts';
 import { belayTool, type PinnedTool } from './pinned.ts';
 import { skillTools } from './skill-tools.ts';
@@ -29,25 +35,37 @@ export const CODE_TOOL = builtIn('code', 'Runs JavaScript.', {
   code: { type: 'string', description: 'The body of an async function.' },
 });
 
+const EVENT_NAME = '^[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}$';
+
+/** Rules and limits see a body's own steps as calls of this. */
+const stepTool = (name: string): PinnedTool =>
+  belayTool(
+    { name, idempotent: false },
+    { name: { type: 'string' }, step: { type: 'integer' } },
+    { idempotent: { type: 'boolean' }, readOnly: { type: 'boolean' } },
+  );
+
 function waitingTools(agent: AgentDefinition): PinnedTool[] {
+  const hasBody = agent.body !== undefined;
   const steps = allStepsOf(agent).map(([, step]) => step);
   const { ask, sleep, events, maxSeconds } = agent.waits ?? {
-    ask: steps.some((step) => step.ask),
-    sleep: steps.length > 0,
+    ask: hasBody || steps.some((step) => step.ask),
+    sleep: isWorkflow(agent),
     events: [...new Set(steps.flatMap((step) => step.event ?? []))],
     maxSeconds: YEAR_SECONDS,
   };
   const seconds = { type: 'number', minimum: 0, maximum: maxSeconds };
   // A workflow's schema was checked when it was saved. A model may only list options.
-  const ofAnswer: Record<string, object> = agent.steps
+  const ofAnswer: Record<string, object> = isWorkflow(agent)
     ? { schema: { type: 'object' }, timeoutSeconds: seconds }
     : { options: { type: 'array', minItems: 2, items: { type: 'string' } } };
   const question = { type: 'string', minLength: 1, maxLength: 20_000 };
-  const name = { type: 'string', enum: events };
+  // What a body will wait for shows only when it runs.
+  const name = hasBody ? { type: 'string', pattern: EVENT_NAME } : { type: 'string', enum: events };
   return [
     ask && builtIn('question', 'Asks the user, and gives the answer.', { question }, ofAnswer),
     sleep && builtIn('sleep', 'Waits for so many seconds.', { seconds }),
-    events.length > 0 &&
+    (hasBody || events.length > 0) &&
       builtIn(
         'event',
         'Waits for an outside event, and gives its data.',
@@ -86,6 +104,7 @@ export function toolsOf(agent: AgentDefinition, children: AgentDefinition[] = []
         children.find((child) => child.name === name),
       ),
     ),
+    ...(agent.body ? [stepTool(agent.body.stepTool)] : []),
     ...skillTools(agent),
     ...knowledgeTools(agent),
     ...waitingTools(agent),

@@ -7,6 +7,7 @@ export function toolNamesOf(agent: AgentDefinition): string[] {
   const processors = [agent.input, agent.output].flatMap((one) => one?.processors ?? []);
   return [
     ...toolsOf(agent).flatMap((tool) => (isBuiltIn(tool) ? [] : tool.name)),
+    ...(agent.body ? [agent.body.tool] : []),
     ...usesOf(agent).map(({ server }) => `${server}.*`),
     ...(agent.contextBlocks ?? []).flatMap(({ tool }) => tool ?? []),
     ...processors.flatMap((processor) => (processor.type === 'custom' ? processor.tool : [])),

@@ -125,10 +125,12 @@ function show(event: RunEvent, at: number): Shown {
     }
     case 'code.began':
       return [event.type, { callId: event.callId, code: event.source }];
+    case 'body.stopped':
     case 'code.stopped':
-      return [event.type, { calls: callsIn(event.calls) }];
+      return ['code.stopped', { calls: callsIn(event.calls) }];
+    case 'body.resumed':
     case 'code.resumed':
-      return [event.type, {}];
+      return ['code.resumed', {}];
     case 'client.requested': {
       const entries = event.added.map(({ entry }) => entry);
       const input = entries.findLast((entry) => entry.role === 'user')?.text;

@@ -2,6 +2,7 @@ import { allowsModel, pausesOver, type Settings } from '@belay/access';
 import type { Moment, Tick } from '@belay/durable';
 import { BelayError } from '@belay/messages';
 import type { Strategies } from '../../agents/strategies/strategies.ts';
+import { onBodyFinished, onBodyNotice } from './body/decide-body.ts';
 import { onClient, onRequest, Overtaken } from './client/decide-requests.ts';
 import { onCodeStopped } from './code/decide-code.ts';
 import {
@@ -132,6 +133,7 @@ function take(pending: PendingDecision, input: RunInput | Tick, settings: Settin
     case 'approval.closed':
       return pending.add(...onApprovalClosed(run, input, settings.policy.rules));
     case 'tool.notice':
+      if (input.id === run.body?.commandId) return pending.add(...onBodyNotice(run, input));
       return pending.add(...(isWithWorker(step) ? onStepNotice : onToolNotice)(run, input));
     case 'thread.wanted':
       return pending.add(...onThreadWanted(run, input));
@@ -139,6 +141,7 @@ function take(pending: PendingDecision, input: RunInput | Tick, settings: Settin
     case 'thread.refused':
       return onThreadReply(pending, input);
     case 'tool.finished':
+      if (input.id === run.body?.commandId) return pending.add(...onBodyFinished(run, input));
       if (step.at === 'block') return pending.add(...onBlockFinished(run, input, now));
       if (step.at === 'custom') return pending.add(...onStepFinished(run, input, now));
       return pending.add(...onToolFinished(run, input));

@@ -5,6 +5,7 @@ import type {
   ApprovalClosed,
   Aside,
   Attachment,
+  BodyEnding,
   CallHold,
   Charge,
   ChildWork,
@@ -141,6 +142,11 @@ export type CodeEvent =
   | { type: 'code.stopped'; activeMs: number; state?: Arguments; calls?: OwnCall[] }
   | { type: 'code.resumed'; id: string; shownState?: Arguments };
 
+export type BodyEvent =
+  | { type: 'body.resumed'; id: string; at: number }
+  /** Without `marks`, no worker has answered. */
+  | { type: 'body.stopped'; calls?: OwnCall[]; marks?: string[]; end?: BodyEnding };
+
 export type Compacted = Oldest & { type: 'compaction.ended'; summary?: string };
 
 export interface RunStarted {
@@ -182,6 +188,7 @@ export interface RunStarted {
       | 'asking'
       | 'cut'
       | 'code'
+      | 'body'
       | 'effects'
       | 'settledEffects'
       | 'teamEffects'
@@ -229,6 +236,7 @@ export type StepEvent = { vault?: Vault } & (
   | { type: 'opinion.read'; value?: unknown; error?: string }
   | StrategyMoved
   | CodeEvent
+  | BodyEvent
   | ClientEvent
   | (Oldest & { type: 'compaction.began' })
   | Compacted

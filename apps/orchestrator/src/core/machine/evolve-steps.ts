@@ -1,5 +1,6 @@
 import { deriveId } from '@belay/durable';
 import { addTallies, tallyOf } from '@belay/messages';
+import { afterBodyEvent } from './body/evolve-body.ts';
 import { afterClientEvent, clientAfter } from './client/evolve-client.ts';
 import { afterCodeEvent } from './code/evolve-code.ts';
 import type { ModelWork, StepEvent } from './events.ts';
@@ -152,6 +153,9 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     }
     case 'strategy.moved':
       return afterMove(run, event);
+    case 'body.resumed':
+    case 'body.stopped':
+      return afterBodyEvent(run, event);
     case 'code.stopped':
     case 'code.resumed':
       return afterCodeEvent(run, event);
@@ -205,6 +209,8 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
         },
       };
     case 'step.noticed':
+      if (run.body?.commandId)
+        return { body: { ...run.body, notices: event.number, notice: event.notice } };
       return isWithWorker(run.step)
         ? { step: { ...run.step, notices: event.number, notice: event.notice } }
         : {};

@@ -60,7 +60,7 @@ export function askModel(run: ActiveRun, from = 0): Next {
 /** A run with a model or tool call open must first learn what became of it. */
 export function stop(run: ActiveRun, ending: Ending): Next[] {
   if (run.stopping) return [];
-  return ['model', 'tools', 'custom', 'block'].includes(run.step.at)
+  return ['model', 'tools', 'custom', 'block'].includes(run.step.at) || run.body?.commandId
     ? [{ type: 'run.stopping', ending }]
     : [end(ending)];
 }

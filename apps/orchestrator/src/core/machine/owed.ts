@@ -2,6 +2,7 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import type { CommandRef, Grant, Progress, ToolJob } from '@belay/messages';
 import { factsOf } from '../runs/gate.ts';
 import { viewOf } from '../runs/run-view.ts';
+import { bodyCommand } from './body/body-commands.ts';
 import { closeOf } from './model/lease.ts';
 import { modelCommand, wholeCall } from './model/model-commands.ts';
 import { traceparentIn } from './model/turns.ts';
@@ -15,7 +16,12 @@ export function owed(run: RunState): Outgoing[] {
   const sender = { tenant: run.tenant, traceparent: traceparentIn(run) };
   const close = closeOf(run, run.returned);
   if (!run.ending)
-    return [...close, ...(run.absence ? [leaving(run)] : []), ...commandsOf(run, sender)];
+    return [
+      ...close,
+      ...(run.absence ? [leaving(run)] : []),
+      ...commandsOf(run, sender),
+      ...bodyCommand(run, sender),
+    ];
   if (run.isErased) return [];
   const body = { ...viewOf(run), tenant: run.tenant };
   const result: Outgoing = { topic: 'results', key: run.id, id: 'result', ...sender, body };

@@ -1,5 +1,6 @@
 import type { Settings } from '@belay/access';
 import type { Strategies } from '../../agents/strategies/strategies.ts';
+import { nextOfBody } from './body/decide-body.ts';
 import { nextOfClient } from './client/decide-replies.ts';
 import { nextOfCode } from './code/decide-code.ts';
 import { askValidator } from './contract/decide-contract.ts';
@@ -19,6 +20,7 @@ function nextOf(run: ActiveRun, now: number, strategies: Strategies, settings: S
   if (own) return [own];
   const instead = endOfAConfirmation(run, now) ?? nextOfChat(run);
   if (instead) return instead;
+  if (run.definition.body) return nextOfBody(run, now);
   const forClient = nextOfClient(run, now, settings);
   if (forClient) return forClient;
   if (stopping) return step.at === 'between' ? [end(stopping)] : [];

@@ -58,7 +58,9 @@ function dueAtOf(run: ActiveRun, now: number): number {
     return call.phase === 'wait' ? (call.awaited.until ?? Infinity) : reminder;
   });
   const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : reminder;
-  return earliest === Infinity || run.absence ? Math.min(earliest, reminder) : earliest;
+  return earliest === Infinity || run.absence || run.body?.commandId
+    ? Math.min(earliest, reminder)
+    : earliest;
 }
 
 export const runMachine = (

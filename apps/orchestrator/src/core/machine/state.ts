@@ -3,6 +3,8 @@ import type {
   Amount,
   Aside,
   Attachment,
+  BodyEnding,
+  BodyRound,
   Bond,
   Cap,
   Charge,
@@ -34,6 +36,7 @@ import type { Map as PersistentMap } from 'immutable';
 import type { KeptCounts } from '../../agents/limits/counts.ts';
 import type { Pinned } from '../../agents/tools/pinned.ts';
 import type { Client, Legacy } from './client/client-state.ts';
+import type { Told } from './code/rounds.ts';
 import type { Transcript } from './model/transcript.ts';
 import type { Absence, Rewind } from './thread/turns.ts';
 import type { LoadedMemory } from './thread/thread-vault.ts';
@@ -219,6 +222,23 @@ export interface Code {
   isAbandoned?: boolean;
 }
 
+/** The body of an async workflow, from its first round on. */
+export interface Body extends Told<BodyRound> {
+  seed: string;
+  /** Present while a worker has it, or is to. */
+  commandId?: string;
+  notices: number;
+  notice?: ToolNotice;
+  /** Of its rounds, and the time of the last. */
+  count: number;
+  at?: number;
+  steps: number;
+  characters: number;
+  /** Of the steps that it proposed last. */
+  marks: string[];
+  ending?: BodyEnding;
+}
+
 /** So many of the oldest parts of the thread's history, and of the run's own turns. */
 export interface Oldest {
   parts: number;
@@ -290,6 +310,7 @@ export interface ActiveRun extends AnyRun {
   compacting?: Oldest;
   cut?: Cut;
   code?: Code;
+  body?: Body;
   /** Code that takes over from some that threw gets these too, so that it makes the same calls. */
   failedCode?: { now: number; seed: string };
   /** What its strategy last told the model, and after how many turns. */

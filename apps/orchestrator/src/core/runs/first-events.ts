@@ -287,7 +287,7 @@ export class FirstEvents {
     parent: AgentDefinition,
     { held }: RunHead,
   ): Promise<AgentDefinition[]> {
-    if (!parent.delegates) return [];
+    if (!parent.delegates || parent.body) return [];
     const found = await Promise.all(
       childrenOf(parent).map(async ([, name]) => {
         const agent = await this.agents.find(tenant, name);

@@ -19,6 +19,8 @@ const OF_THE_OUTSIDE: Wait['kind'][] = [
   'event',
   'sleep',
   'client',
+  'later',
+  'old_code',
 ];
 
 /** What only a person, an event or time can bring, for the run and for all below it. */
@@ -74,13 +76,17 @@ export function viewOf(run: RunState): Run {
 }
 
 export function waitsOf(run: ActiveRun): Wait[] {
-  const { step, client } = run;
+  const { step, client, body, definition } = run;
   // Calls that a client has are waited for as a worker's are.
   if (givesUpAt(run) < Infinity && (client?.request || step.at !== 'tools'))
     return [{ kind: 'client', until: new Date(givesUpAt(run)).toISOString() }];
-  if (step.at === 'tools') return step.calls.flatMap((call) => waitsOfCall(run, call));
+  const ofBody = body?.commandId
+    ? [waitOfWorker({ tool: definition.body?.tool ?? '', notice: body.notice })]
+    : [];
+  if (step.at === 'tools')
+    return [...ofBody, ...step.calls.flatMap((call) => waitsOfCall(run, call))];
   if (step.at === 'custom' || step.at === 'block') return [waitOfWorker(step)];
-  return step.at === 'between' ? [] : [{ kind: step.at === 'opinion' ? 'contract' : step.at }];
+  return step.at === 'between' ? ofBody : [{ kind: step.at === 'opinion' ? 'contract' : step.at }];
 }
 
 export function waitOf({ kind, question, schema, name, until }: Awaited): Wait {
@@ -136,6 +142,7 @@ function waitsOfCall(run: ActiveRun, call: Call): Wait[] {
 }
 
 function waitOfWorker({ tool, notice }: { tool: string; notice?: ToolNotice }): Wait {
-  if (notice?.kind === 'outcome_unknown') return { ...notice, tool };
+  if (notice?.kind === 'outcome_unknown' || notice?.kind === 'later' || notice?.kind === 'old_code')
+    return { ...notice, tool };
   return { kind: notice?.kind === 'paused' ? 'pause' : 'tool', tool };
 }

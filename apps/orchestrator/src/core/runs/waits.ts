@@ -56,7 +56,8 @@ export class Waits {
   async send(requester: Requester, id: string, event: OutsideEvent): Promise<RunState> {
     const { name, data = null } = event;
     const run = await this.runs.get(requester, id);
-    const known = run.ending ? [name] : awaitableEventsOf(run.definition.tools);
+    const known =
+      run.ending || run.definition.body ? [name] : awaitableEventsOf(run.definition.tools);
     if (!known.includes(name)) {
       const message = `This run waits for no such event. ${suggest(name, known)}`;
       throw validationFailed([{ path: 'name', message }]);

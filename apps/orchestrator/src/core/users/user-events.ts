@@ -79,6 +79,7 @@ function dataOf(event: KnownEvent, sight: Sight): Data | undefined {
         isChanged: data.decision?.decision === 'modify',
       };
     case 'tool.deferred':
+    case 'tool.later':
     case 'tool.outcome_unknown':
     case 'tool.retrying':
       return data.callId ? { callId: data.callId, tool: data.tool } : undefined;

@@ -46,6 +46,12 @@ function checkPoint(events: Journal, kept: number, first: RunStarted, request: F
         'The history was masked under another pii. Fork a run from its start.',
     ),
     ...errorsAt(
+      'seq',
+      isMidway &&
+        (before.body ?? after.body) &&
+        'An async workflow is forked from its start. Remove this, and fork its first run.',
+    ),
+    ...errorsAt(
       'input',
       before.steps &&
         request.input !== undefined &&

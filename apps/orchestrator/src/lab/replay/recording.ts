@@ -100,7 +100,13 @@ export class Recording {
       const asked = own.events.filter(({ event }) => event.type === 'approval.requested').length;
       return record && answerTo(run, call, record, asked);
     });
-    const [answer] = [this.forStep(run), this.fromOutside(), this.fromThread(run), ...ofCalls]
+    const [answer] = [
+      this.forStep(run),
+      this.fromOutside(),
+      this.fromThread(run),
+      this.ofBody(run),
+      ...ofCalls,
+    ]
       .filter((one) => one !== undefined)
       .sort((a, b) => a.seq - b.seq);
     for (const queue of this.unheard.values()) if (queue[0]?.seq === answer?.seq) queue.shift();
@@ -120,6 +126,23 @@ export class Recording {
       timed &&
       thread && { ...timed, input: { type: 'thread.wanted', id, runId: id, number: thread.number } }
     );
+  }
+
+  /** A replay has no worker, so it takes the body to have done as it did. */
+  private ofBody({ id: runId, body }: ActiveRun): Answer | undefined {
+    const [timed] = this.unheard.get('body.stopped') ?? [];
+    if (!body?.commandId || timed?.event.type !== 'body.stopped') return undefined;
+    const { calls = [], marks = [], end: ending } = timed.event;
+    const steps = calls.map((call, i) => ({
+      ...call,
+      arguments: JSON.parse(call.arguments) as unknown,
+      mark: marks[i],
+    }));
+    const outcome = { kind: 'succeeded', result: { steps, ending } } as const;
+    return {
+      ...timed,
+      input: { type: 'tool.finished', id: body.commandId, runId, outcome, activeMs: 0 },
+    };
   }
 
   private forStep(run: ActiveRun): Answer | undefined {

@@ -1,4 +1,10 @@
-import { type AgentDefinition, formatPath, type Replay, type Variables } from '@belay/messages';
+import {
+  type AgentDefinition,
+  formatPath,
+  isWorkflow,
+  type Replay,
+  type Variables,
+} from '@belay/messages';
 import { Redactor } from '@belay/pii';
 import type { Strategies } from '../../agents/strategies/strategies.ts';
 import { toolsOf } from '../../agents/tools/built-in-tools.ts';
@@ -45,7 +51,7 @@ function promptOf(agent: Pinned): object {
 }
 
 export function promptChangesOf(recorded: Pinned, current: Pinned): Replay['promptChanges'] {
-  if (recorded.steps && current.steps) return [];
+  if (isWorkflow(recorded) && isWorkflow(current)) return [];
   return diff(promptOf(recorded), promptOf(current)).map((change) => ({
     path: formatPath(change.path),
     ...('oldValue' in change && { from: change.oldValue as unknown }),

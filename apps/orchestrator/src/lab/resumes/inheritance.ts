@@ -1,5 +1,5 @@
 import type { Recorded } from '@belay/durable';
-import type { AgentDefinition, ModelAnswer, Tally } from '@belay/messages';
+import { type AgentDefinition, isWorkflow, type Tally } from '@belay/messages';
 import type { Key } from '@belay/store';
 import type { RunEvent, RunStarted, StepEvent } from '../../core/machine/events.ts';
 import { spentAgainstCap } from '../../core/machine/model/caps.ts';
@@ -8,6 +8,7 @@ import { headOf } from '../../core/machine/tools/evolve-calls.ts';
 import type { CallVerdict } from '../../core/machine/tools/verdicts.ts';
 import { judgeCalls, type Outside } from '../../core/runs/gate.ts';
 import { Retelling } from './retelling.ts';
+import { retellWorkflow } from './workflow-retries.ts';
 
 /** What tells only of how the run was ended, and so is not inherited. */
 function isOfTheEnd(event: StepEvent, isStopping: boolean): boolean {
@@ -45,12 +46,28 @@ function doubtsOf(journal: Recorded<RunEvent>[]): Map<string, number | undefined
       if (event.type === 'tool.requested') {
         askedAt.set(event.callId, at);
         doubts.set(event.callId, event.order.inDoubtSince);
-      } else if (event.type === 'tool.finished' && event.error?.code === 'outcome_unknown') {
+      } else if (
+        event.type === 'tool.finished' &&
+        (event.mayHaveActed ?? event.error?.code === 'outcome_unknown')
+      ) {
         doubts.set(event.callId, doubts.get(event.callId) ?? askedAt.get(event.callId));
       }
     }
   }
   return doubts;
+}
+
+type Answered = StepEvent & { type: 'model.answered' };
+
+function retellAgent(key: Key, first: RunStarted, events: StepEvent[]): Retelling {
+  const told = new Retelling(key, first);
+  let isStopping = false;
+  for (const event of events) {
+    isStopping ||= event.type === 'run.stopping';
+    if (isOfTheEnd(event, isStopping)) told.skip();
+    else told.add(event);
+  }
+  return told;
 }
 
 /** Replays a failed run up to its last finished step, as the start of another. */
@@ -67,18 +84,15 @@ export async function inherit(
   const [first, ...events] = journal.flatMap((entry) => entry.events);
   if (first?.type !== 'run.started') return undefined;
 
-  const told = new Retelling(key, first);
-  let isStopping = false;
-  let answer: ModelAnswer | undefined;
-  for (const event of events) {
-    if (event.type === 'run.erased') return undefined;
-    if (event.type === 'run.started' || event.type === 'run.refused' || event.type === 'run.ended')
-      break;
-    isStopping ||= event.type === 'run.stopping';
-    if (isOfTheEnd(event, isStopping)) continue;
-    if (event.type === 'model.answered') answer = event;
-    told.add(event);
-  }
+  const end = events.find((event) => event.type === 'run.ended');
+  if (!end) return undefined;
+  const steps = events.slice(0, events.indexOf(end)) as StepEvent[];
+  const told = isWorkflow(first.definition)
+    ? retellWorkflow(key, first, steps, end)
+    : retellAgent(key, first, steps);
+  const answer = steps.findLast(
+    (event): event is Answered => event.type === 'model.answered' && event.finish !== 'refused',
+  );
 
   const { run } = told;
   // It failed while it waited for its thread, and so hands on what it was given.

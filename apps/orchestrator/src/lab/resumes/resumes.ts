@@ -35,14 +35,14 @@ export function resumptionOf(runId: string): { id: string; seal: string } {
   return { id: `run-${seal.slice(0, 32)}`, seal };
 }
 
-function obstacleTo(first: RunEvent | undefined, { code }: RunError): string | undefined {
+function obstacleTo(first: RunEvent | undefined, { code, message }: RunError): string | undefined {
   if (first?.type !== 'run.started')
     return 'This run never started. Mend what its error names, and send its task again under a new id.';
   if (first.head.parent)
     return 'This run is a child, and its parent has been told of its end. Resume the first run of its team.';
   if (first.definition.outside) return OF_AN_OUTSIDE_AGENT;
-  if (first.definition.steps)
-    return 'A workflow cannot be resumed. Give its steps a fallback, or start a new run.';
+  if (first.definition.steps && /^The step "[^"]*" failed with invalid_step:/.test(message))
+    return 'An expression of this workflow has failed, and would again. Mend it, and start a new run.';
   if (code === 'critique_failed' || code === 'plan_failed')
     return 'Its strategy has used up its tries, so it would fail again. Start a new run.';
   return undefined;

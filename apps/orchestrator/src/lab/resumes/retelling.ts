@@ -1,6 +1,6 @@
 import type { Amount, TranscriptEntry, TranscriptSegment } from '@belay/messages';
 import type { Key } from '@belay/store';
-import { NO_ROUNDS } from '../../core/machine/code/evolve-code.ts';
+import { NO_ROUNDS } from '../../core/machine/code/rounds.ts';
 import type { RunStarted, StepEvent } from '../../core/machine/events.ts';
 import { advance } from '../../core/machine/evolve-steps.ts';
 import { started } from '../../core/machine/evolve.ts';
@@ -12,6 +12,7 @@ export type Inherited = NonNullable<RunStarted['inherited']>;
 export class Retelling {
   run: ActiveRun;
   private readonly sealed = new Map<string, string>();
+  private readonly rounds = new Map<string, string>();
 
   constructor(key: Key, first: RunStarted) {
     this.run = this.kept(started(first, { ...key, now: 0 }));
@@ -24,6 +25,11 @@ export class Retelling {
     this.run = this.kept(advance(this.run, event, 0));
   }
 
+  /** The event keeps its place, since effects name theirs by number. */
+  skip(): void {
+    this.run = { ...this.run, eventCount: this.run.eventCount + 1 };
+  }
+
   /** `spent` counts against the heir's cap, and it takes up `calls`. */
   inherited(spent: Amount, calls: Call[]): Inherited {
     const { run } = this;
@@ -33,7 +39,7 @@ export class Retelling {
     );
     const { turns, isRepairing, rejections, vault, excerpts, unchecked, chapter } = run;
     const { cues, asking, cut, effects, settledEffects, teamEffects, said, lookups } = run;
-    const { sources, kept, heard, code, sent } = run;
+    const { sources, kept, heard, code, body, sent } = run;
     return {
       entries,
       turns,
@@ -63,6 +69,11 @@ export class Retelling {
         heard,
         // A fork reads a thread that it never joins.
         ...(run.head.fork && { thread: run.thread }),
+        // Its rounds are stored anew, as the heir's own.
+        body: body && {
+          ...body,
+          unsaved: [...this.rounds].map(([hash, text]) => ({ hash, text })),
+        },
         // What the code was told is the earlier run's, so the model writes it anew.
         code: code && {
           ...code,
@@ -77,6 +88,7 @@ export class Retelling {
 
   private kept(run: ActiveRun): ActiveRun {
     for (const { hash, text } of run.transcript.unsaved) this.sealed.set(hash, text);
+    for (const { hash, text } of run.body?.unsaved ?? []) this.rounds.set(hash, text);
     return run;
   }
 }

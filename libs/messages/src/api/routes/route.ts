@@ -15,6 +15,8 @@ export interface Route {
   servesHeldKeys?: boolean;
   /** Whether it serves an end user. It must then show only what is theirs. */
   servesUsers?: boolean;
+  /** Its credential is one call's token, and no role reaches it. */
+  takesCallToken?: boolean;
   query?: z.ZodObject;
   body?: z.ZodType;
   /** Of the body. Without one, `/docs` fills in every optional key, such as a budget of 0 tokens. */

@@ -1,7 +1,16 @@
 import { z } from 'zod';
+import { BodyRound, RoundsRequest } from '../bodies.ts';
 import { McpAcceptance, McpServer } from '../mcp.ts';
 import { pageSchema } from '../paging.ts';
-import { Claim, ClaimedCall, Heartbeat, Leases, ServedTool, Settle } from '../workers.ts';
+import {
+  Claim,
+  ClaimedCall,
+  Heartbeat,
+  LaterResult,
+  Leases,
+  ServedTool,
+  Settle,
+} from '../workers.ts';
 import { OPERATOR, READS, READS_AGENTS, WORKS } from './roles.ts';
 import { routesOf } from './route.ts';
 
@@ -47,5 +56,21 @@ export const WORKER_ROUTES = routesOf('tool-runner', {
     body: Settle,
     answer: Leases,
     isUnmetered: true,
+  },
+  'POST /v1/tool-calls/:id/rounds': {
+    id: 'readRounds',
+    summary: "Read what an async workflow's body has been told, to replay it",
+    ...WORKS,
+    body: RoundsRequest,
+    answer: z.object({ items: z.array(BodyRound) }),
+    isUnmetered: true,
+  },
+  'POST /v1/tool-results': {
+    id: 'finishCall',
+    summary: 'Give the result of a call that finishes later, with its token in place of a key',
+    roles: [],
+    takesCallToken: true,
+    body: LaterResult,
+    answer: z.object({}),
   },
 });

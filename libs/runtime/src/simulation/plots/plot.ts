@@ -1,7 +1,9 @@
-import type { ModelAnswer, Prompt, TranscriptEntry } from '@belay/messages';
+import type { BodyRound, BodyStop, ModelAnswer, Prompt, TranscriptEntry } from '@belay/messages';
 import type { Check } from '../invariants/check.ts';
 import type { Terms } from '../invariants/facts.ts';
 import type { Dice } from '../world.ts';
+
+export const BODY_TOOL = 'body';
 
 /** What a model makes of its prompt. */
 export interface Reading extends Prompt {
@@ -28,6 +30,8 @@ export interface Plot {
   events?: string[];
   /** The chance that a worker dies with a call in hand, where the plot needs it more often. */
   workerDeaths?: number;
+  /** Of an async workflow, which the worker serves as `BODY_TOOL`. */
+  body?(rounds: BodyRound[]): BodyStop;
   overflows?(reading: Reading): boolean;
   answer(reading: Reading, dice: Dice, trouble: number): ModelAnswer;
   isRightOutput?: Terms['isRightOutput'];

@@ -45,7 +45,7 @@ function requirePossible(move: Move, { openCalls }: StrategyRun): void {
 }
 
 /** A move that says nothing more than the event after it is not recorded. */
-function eventsOf(run: ActiveRun, move: Move): Next[] {
+export function eventsOfMove(run: ActiveRun, move: Move): Next[] {
   const { remember, isRetry } = move;
   const moved: StrategyMoved = { type: 'strategy.moved', move: move.type, remember, isRetry };
   switch (move.type) {
@@ -120,5 +120,5 @@ export function followStrategy(run: ActiveRun, cue: Cue, strategies: Strategies)
     const message = `The strategy ${run.definition.strategy} failed. ${messageOf(error)}`;
     move = { type: 'fail', message };
   }
-  return eventsOf(run, move);
+  return eventsOfMove(run, move);
 }

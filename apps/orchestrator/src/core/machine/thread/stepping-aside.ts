@@ -1,4 +1,4 @@
-import type { ThreadWanted, TranscriptEntry, Wait } from '@belay/messages';
+import { isWorkflow, type ThreadWanted, type TranscriptEntry, type Wait } from '@belay/messages';
 import { waitsOf } from '../../runs/run-view.ts';
 import type { Next, ThreadEntered } from '../events.ts';
 import { plus } from '../model/caps.ts';
@@ -13,7 +13,7 @@ import type { Absence } from './turns.ts';
 
 // A chat's run that waits for staff lets later messages pass, and tells the outcome in a turn of its own.
 
-const OF_OTHERS: Wait['kind'][] = ['approval', 'outcome_unknown', 'event', 'sleep'];
+const OF_OTHERS: Wait['kind'][] = ['approval', 'outcome_unknown', 'later', 'event', 'sleep'];
 const OF_THE_USER: Wait['kind'][] = ['question', 'confirmation'];
 
 const PENDING = JSON.stringify({
@@ -33,7 +33,7 @@ export const waitsForOthers = (run: ActiveRun): boolean =>
 function canStepAside(run: ActiveRun): boolean {
   const { head, state, code, definition } = run;
   return (
-    Boolean(head.thread?.isChat && !state && !code && !definition.steps) &&
+    Boolean(head.thread?.isChat && !state && !code && !isWorkflow(definition)) &&
     callsOf(run).every(({ ref }) => run.lastCalls?.some((call) => call.ref === ref)) &&
     waitsForOthers(run) &&
     kindsOf(run).every((kind) => OF_OTHERS.includes(kind) || OF_THE_USER.includes(kind))

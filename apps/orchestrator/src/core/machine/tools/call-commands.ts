@@ -2,12 +2,14 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import { schemaText, type ToolJob } from '@belay/messages';
 import { digest } from '@belay/store';
 import { gateOf, toolOf } from '../../runs/gate.ts';
+import { replayOf, withSealedRounds } from '../body/replay.ts';
 import { isHeldForClient } from '../client/client-calls.ts';
 import { codeSettingsOf } from '../code/decide-code.ts';
 import { activeMsLeft, type ActiveRun, type Call, isCalledOff } from '../state.ts';
 import { knowledgeTermsOf } from './lookups.ts';
 import { isOpenForWorker, unjudgedOf } from './repeats.ts';
 import { childTermsOf, viaOf } from './team.ts';
+import type { Arguments } from './verdicts.ts';
 
 export interface Sender {
   tenant: string;
@@ -70,6 +72,14 @@ function approvalCommand(
   return commandTo('approvals', sender, { type: 'approval.request', ...ref, subject });
 }
 
+const traitsOfStep = ({
+  idempotent,
+  readOnly,
+}: Arguments): Pick<ToolJob, 'idempotent' | 'readOnly'> => ({
+  idempotent: idempotent === true,
+  readOnly: readOnly === true,
+});
+
 function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sender): Outgoing {
   const ref = { id: call.commandId, runId: run.id };
   const tool = toolOf(run, call.tool);
@@ -97,6 +107,8 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
     approved: call.approved,
     starters: run.head.starters,
     isInDoubt: call.inDoubtSince !== undefined,
+    ...(call.tool === run.definition.body?.stepTool &&
+      run.body && { ...traitsOfStep(call.arguments), replay: replayOf(run.body) }),
   };
   const { asks, thenAsk, inDoubtSince: countedAt } = call;
   if (asks.length === 0) return commandTo('tools', sender, { type: 'tool.run', ...ref, job });
@@ -161,7 +173,8 @@ export function callCommands(run: ActiveRun, calls: Call[], sender: Sender): Out
       if (call.phase === 'approval')
         return call.until === undefined ? approvalCommand(run, call, sender) : [];
       if (call.phase !== 'tool' || isHeld?.(call) || isHeldForClient(run, call)) return [];
-      return toolCommand(run, call, sender);
+      const command = toolCommand(run, call, sender);
+      return call.tool === run.definition.body?.stepTool ? withSealedRounds(run, command) : command;
     }),
     ...codeCommand(run, sender),
     ...(unjudged

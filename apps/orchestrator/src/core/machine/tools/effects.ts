@@ -1,4 +1,4 @@
-import { type Effect, parseJson } from '@belay/messages';
+import { type Effect, isWorkflow, parseJson } from '@belay/messages';
 import { digestOf, withDefaults } from '@belay/rules';
 import type { PinnedTool } from '../../../agents/tools/pinned.ts';
 import type { CallFinished } from '../events.ts';
@@ -141,7 +141,7 @@ const handedOn = (effects: Effect[]): Effect[] | undefined =>
 export function effectsForChild(run: ActiveRun): Effect[] | undefined {
   const { settled = [], open = [] } = run.teamEffects ?? {};
   const ofThisTry = (
-    run.definition.steps ? [] : [...open, ...run.effects.slice(run.settledEffects)]
+    isWorkflow(run.definition) ? [] : [...open, ...run.effects.slice(run.settledEffects)]
   )
     .filter(({ mayRepeat, stateDigest }) => !mayRepeat && !stateDigest)
     .map((effect) => ({ ...effect, isOfTeam: true }));

@@ -1,6 +1,6 @@
-import { addTallies } from '@belay/messages';
+import { addTallies, isWorkflow } from '@belay/messages';
 import { READ_TOOL } from '../../runs/presenting.ts';
-import { NO_ROUNDS } from '../code/evolve-code.ts';
+import { NO_ROUNDS } from '../code/rounds.ts';
 import type { CallEvent, CallFinished } from '../events.ts';
 import { toolResultText } from '../model/prompts.ts';
 import { append } from '../model/transcript.ts';
@@ -40,10 +40,13 @@ export function afterCallEvent(
 
 /** A strategy is told of each of its calls as it ends. Code is told of all together. */
 function afterOwnCall(run: ActiveRun, call: Call, event: CallFinished): Partial<ActiveRun> {
+  // A body is the team's own code, and so gets real values.
+  const shown = run.body && !event.withheld ? undefined : event.shown;
   const outcome: CallResult =
-    event.shown ?? (event.error ? { error: event.error } : { result: event.result });
-  // Calls that ran side by side count once.
-  const activeMs = Math.max(run.activeMs, (call.activeAt ?? 0) + event.activeMs);
+    shown ?? (event.error ? { error: event.error } : { result: event.result });
+  // Calls that ran side by side count once. A workflow's children have their own time.
+  const ownMs = event.child && isWorkflow(run.definition) ? 0 : event.activeMs;
+  const activeMs = Math.max(run.activeMs, (call.activeAt ?? 0) + ownMs);
   if (call.key !== undefined) {
     const calls = callsOf(run).filter((one) => one !== call);
     const step =

@@ -2,6 +2,7 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import {
   type Ancestor,
   type ChildTerms,
+  isWorkflow,
   TeamSettings,
   type ToolOutcome,
   type Wait,
@@ -23,9 +24,9 @@ export const viaOf = ({ parent }: RunHead): Ancestor[] | undefined =>
   parent?.bonds.map(({ runId, agent }) => ({ runId, agent }));
 
 /** A model's fan-out needs a tighter bound than what an author has written. */
-const settingsOf = ({ definition: { team, steps } }: ActiveRun) => ({
-  maxChildren: steps ? 10_000 : 100,
-  ...(team ?? TeamSettings.parse({})),
+const settingsOf = ({ definition }: ActiveRun) => ({
+  maxChildren: isWorkflow(definition) ? 10_000 : 100,
+  ...(definition.team ?? TeamSettings.parse({})),
 });
 
 /** The depth that no run below it may pass. The first run is at 0. */

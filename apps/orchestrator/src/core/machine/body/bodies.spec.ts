@@ -1,0 +1,79 @@
+import { ignoring } from '@belay/durable/tables';
+import { cancel, CANCELLED, completed, failed, judged, OVER_500 } from '../table-steps.mjs';
+import { replyTo, runsRefund, start, stray, table, toolGives } from '../table-steps.mjs';
+
+const begins = start({ models: [], body: { tool: 'body', stepTool: 'step' }, policy: [OVER_500] });
+const isBody = ({ job }) => job.tool === 'body';
+const bodyEnds = (outcome) =>
+  replyTo('tool.run', { type: 'tool.finished', outcome, activeMs: 9 }, isBody);
+const stops = (result) => bodyEnds({ kind: 'succeeded', result: { steps: [], ...result } });
+const proposes = (...amounts) =>
+  stops({
+    steps: amounts.map((amount) => ({ tool: 'refund', arguments: { amount }, mark: `${amount}` })),
+  });
+const told = (...rounds) => ({
+  type: 'tool.run',
+  job: { tool: 'body', replay: { recent: rounds } },
+});
+const paying = [begins, proposes(1, 2, 900), judged];
+const paidOne = [paying, toolGives('one', { amount: 1 })];
+
+table("an async workflow's body", {
+  'is given its input': {
+    when: begins,
+    then: { records: ['run.started', 'body.resumed'], owes: [told({ input: 'Refund me.' })] },
+  },
+  'has its steps judged, and is with no worker meanwhile': {
+    given: [begins, proposes(1, 2, 900)],
+    when: judged,
+    then: { owes: [runsRefund(1), runsRefund(2), 'approval.request'] },
+  },
+  'is told of a step while others are open': {
+    given: paying,
+    when: toolGives('one', { amount: 1 }),
+    then: {
+      owes: [
+        runsRefund(2),
+        'approval.request',
+        told({}, { marks: ['1', '2', '900'], outcomes: [{ step: 0, result: 'one' }] }),
+      ],
+    },
+  },
+  'is told of no more until it has stopped': {
+    given: paidOne,
+    when: toolGives('two', { amount: 2 }),
+    then: { records: ['tool.finished'] },
+  },
+  'leaves a worker its call when it ends, and takes back an approval': {
+    given: paidOne,
+    when: stops({ ending: { output: 'done' } }),
+    then: { owes: [runsRefund(2), 'approval.withdraw'] },
+  },
+  'completes its run': {
+    given: begins,
+    when: stops({ ending: { output: 7 } }),
+    then: { owes: [completed(7)] },
+  },
+  'fails its run': {
+    given: begins,
+    when: stops({ ending: { failure: { message: 'No.' } } }),
+    then: { owes: [failed('step_failed')] },
+  },
+  'fails its run if it waits for nothing': {
+    given: begins,
+    when: stops(),
+    then: { owes: [failed('step_failed')] },
+  },
+  'fails its run if a worker answers something else': {
+    given: begins,
+    when: bodyEnds({ kind: 'succeeded', result: 'ok' }),
+    then: { owes: [failed('step_failed')] },
+  },
+  'is withdrawn by a cancel': { given: begins, when: cancel, then: { owes: ['tool.withdraw'] } },
+  'takes no step after a cancel': {
+    given: [begins, cancel],
+    when: proposes(1),
+    then: { owes: [CANCELLED] },
+  },
+  ...ignoring(begins, { 'a stop that it was not asked for': stray(proposes(1)) }),
+});

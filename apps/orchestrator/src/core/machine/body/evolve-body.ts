@@ -1,0 +1,64 @@
+import type { BodyRound, Cue, StepOutcome } from '@belay/messages';
+import { restore } from '@belay/pii';
+import { NO_ROUNDS, withRound } from '../code/rounds.ts';
+import type { BodyEvent } from '../events.ts';
+import { type ActiveRun, type Body, callsOf } from '../state.ts';
+import { withOwnCalls } from '../tools/own-calls.ts';
+
+/** Most workers have heard all rounds but the last, so a command carries few. */
+const MAX_RECENT_CHARACTERS = 4096;
+
+const newBody = ({ id, head: { span } }: ActiveRun): Body => ({
+  seed: [id, span.traceId, span.spanId].join(' '),
+  told: NO_ROUNDS,
+  unsaved: [],
+  count: 0,
+  steps: 0,
+  characters: 0,
+  marks: [],
+  notices: 0,
+});
+
+function outcomeOf(cue: Cue): StepOutcome[] {
+  return cue.type === 'outcome'
+    ? [{ step: Number(cue.key), result: cue.result, error: cue.error }]
+    : [];
+}
+
+function inputOf({ cues: [cue], definition: { pii }, vault }: ActiveRun): unknown {
+  if (cue?.type !== 'start') return undefined;
+  return pii?.mode === 'placeholder' ? restore(cue.input, vault) : cue.input;
+}
+
+export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<ActiveRun> {
+  const body = run.body ?? newBody(run);
+  if (event.type === 'body.resumed') {
+    const { id: commandId, at } = event;
+    const outcomes = run.cues.flatMap(outcomeOf);
+    const round: BodyRound = {
+      at,
+      after: body.at,
+      input: inputOf(run),
+      marks: body.marks,
+      outcomes,
+    };
+    const characters = body.characters + JSON.stringify(round).length;
+    const told = withRound(body, round, MAX_RECENT_CHARACTERS);
+    return {
+      cues: [],
+      body: { ...body, ...told, commandId, at, characters, count: body.count + 1 },
+    };
+  }
+  const { calls = [], marks = [], end: ending } = event;
+  // A step that a body has left behind, as the loser of a race, waits no longer.
+  const open = withOwnCalls(callsOf(run), calls, run.activeMs).map((call) =>
+    ending ? { ...call, isCalledOff: true } : call,
+  );
+  const idle = { commandId: undefined, notices: 0, notice: undefined };
+  // A worker that has answered has read every sealed segment.
+  const unsaved = event.marks ? [] : body.unsaved;
+  return {
+    body: { ...body, ...idle, unsaved, marks, ending, steps: body.steps + calls.length },
+    step: open.length > 0 ? { at: 'tools', calls: open } : { at: 'between' },
+  };
+}

@@ -1,0 +1,404 @@
+import { Belay, defineAgent, defineWorkflow, StepError, tool, ToolError } from '@belay/sdk';
+import { z } from 'zod';
+import { says } from '../support/provider.ts';
+import { OVER_500 } from '../support/tenant.ts';
+import { sleep, until } from '../support/waiting.ts';
+
+/** Pays, but for the amounts in `broken`. */
+function till() {
+  const [paid, broken] = [[], new Set()];
+  const refund = tool({
+    name: 'refund',
+    input: z.object({ amount: z.number() }),
+    run({ amount }) {
+      if (broken.has(amount)) throw new ToolError('The bank is closed.');
+      return (paid.push(amount), `paid ${amount}`);
+    },
+  });
+  return { paid, broken, refund };
+}
+
+/** Saves it, and serves it from a worker of its own. */
+async function served(t, options, body, errors = []) {
+  const flow = defineWorkflow({ name: 'flow', ...options }, body);
+  for (const agent of [...flow.team, flow]) await t.belay.saveAgent(agent);
+  const worker = t.serve(flow.tools, { onError: (error) => errors.push(error.message) });
+  return { worker, name: flow.name };
+}
+
+const endOf = async (t, run) => {
+  const { output, error } = await t.end(run);
+  return error?.message ?? output;
+};
+
+async function answer(t, run, value) {
+  const { questionId } = await t.waitFor(run, 'question');
+  await t.belay.answer(run.id, questionId, value);
+}
+
+export function asyncWorkflows(test) {
+  describe('an async workflow', () => {
+    test('branches on real values, under one gate, one cap and one trace', async (t, stack) => {
+      const { paid, refund } = till();
+      const model = t.model(({ messages }) => ({
+        text: `{"approved": ${messages.at(-1).content !== '7'}}`,
+      }));
+      const judge = defineAgent({
+        name: 'judge',
+        models: [model.name],
+        maxOutputTokens: 50,
+        output: z.object({ approved: z.boolean() }),
+      });
+      const options = {
+        name: 'payable',
+        input: z.array(z.number()),
+        tools: [refund],
+        delegates: [judge],
+        policy: [OVER_500],
+      };
+      const payable = defineWorkflow(options, async (flow, amounts) => {
+        const lines = [];
+        for (const amount of amounts) {
+          const { approved } = await flow.agent(judge, String(amount));
+          lines.push(approved ? await flow.tool(refund, { amount }) : 'refused');
+        }
+        return lines;
+      });
+      await using belay = new Belay({ url: stack.url, key: t.key });
+      const onApproval = () => ({ decision: 'modify', arguments: { amount: 600 } });
+      const { output, costUsd, run, toolCalls } = await belay.run(payable, [5, 7, 900, 5], {
+        onApproval,
+      });
+      expect([output, paid, costUsd, toolCalls.length]).toEqual([
+        ['paid 5', 'refused', 'paid 600', 'paid 5'],
+        [5, 600, 5],
+        '0.08',
+        7,
+      ]);
+      await t.trace(
+        run,
+        (spans) => spans.filter(({ name }) => name === 'execute_tool refund').length === 3,
+      );
+
+      const poor = await t.belay.start({ agent: 'payable', input: [1], budget: { usd: '0.001' } });
+      expect((await t.end(poor)).error.code).toBe('budget_exceeded');
+    });
+
+    test('lets one lane go on while another waits, and holds no worker meanwhile', async (t) => {
+      const { paid, refund } = till();
+      const body = async (flow) => {
+        const lane = async (amount) => {
+          if (amount > 10 && !(await flow.ask(`Pay ${amount}?`, { answer: z.boolean() })))
+            return 'no';
+          await flow.tool(refund, { amount });
+          return flow.tool(refund, { amount: amount + 1 });
+        };
+        const [lanes, parcel] = await Promise.all([
+          Promise.all([20, 1].map(lane)),
+          flow.event('parcel'),
+        ]);
+        return [...lanes, parcel];
+      };
+      const { worker, name } = await served(t, { tools: [refund] }, body);
+      const run = await t.start(name);
+      await until(
+        async () => paid.length === 2 && (await t.belay.get(run.id)).waitingFor.length === 2,
+      );
+      await worker.stop();
+      expect([(await t.belay.get(run.id)).status, paid]).toEqual(['waiting', [1, 2]]);
+
+      await served(t, { tools: [refund] }, async (flow) => body(flow));
+      await t.api('POST', `/v1/runs/${run.id}/events`, { name: 'parcel', data: 'here' });
+      await answer(t, run, true);
+      expect([await endOf(t, run), paid]).toEqual([
+        ['paid 21', 'paid 2', 'here'],
+        [1, 2, 20, 21],
+      ]);
+    });
+
+    test('catches a failed step, and ends the waits that lose a race', async (t) => {
+      const { broken, refund } = till();
+      broken.add(1);
+      const { name } = await served(
+        t,
+        {
+          tools: [refund],
+          policy: [{ tool: 'refund', when: 'args.amount == 2', action: 'deny' }, OVER_500],
+        },
+        async (flow) => {
+          const codeOf = (error) => error instanceof StepError && error.code;
+          const codes = [];
+          for (const args of [{ amount: 1 }, { amount: 2 }, {}])
+            codes.push(await flow.tool(refund, args).catch(codeOf));
+          codes.push(
+            await flow.tool('other', {}).catch(codeOf),
+            await flow.ask('Well?', { timeoutSeconds: 0.01 }).catch(codeOf),
+          );
+          return [
+            ...codes,
+            await Promise.race([
+              flow.tool(refund, { amount: 900 }),
+              flow.ask('Or?'),
+              flow.sleep(0.2).then(() => 'late'),
+            ]),
+          ];
+        },
+      );
+      const run = await t.start(name);
+      expect(await endOf(t, run)).toEqual([
+        'tool_failed',
+        'denied',
+        'invalid_arguments',
+        'unknown_tool',
+        'wait_expired',
+        'late',
+      ]);
+      expect((await t.belay.approvals({ status: 'pending' })).items).toEqual([]);
+    });
+
+    test('runs a step of its own once, behind the gate, with the same time and numbers in every worker', async (t) => {
+      const [seen, done] = [[], []];
+      const policy = [
+        { tool: 'flow_step', when: "args.name == 'wipe'", action: 'require_approval' },
+      ];
+      const bodyOf = () => async (flow) => {
+        const drawn = [flow.now().toISOString(), flow.random(), flow.uuid(), flow.run.user];
+        seen.push(drawn);
+        const large = await flow.step('load', () => (done.push('load'), 'x'.repeat(10_000)), {
+          readOnly: true,
+        });
+        return flow.step(
+          'wipe',
+          ({ idempotencyKey }) => (done.push('wipe'), [large.length, idempotencyKey.length > 0]),
+        );
+      };
+      const { worker, name } = await served(t, { policy }, bodyOf());
+      const run = await t.start(name, { user: 'ana' });
+      const [approval] = await t.pending(run);
+      await worker.stop();
+      await served(t, { policy }, bodyOf());
+      await t.decide(approval, { decision: 'approve' });
+      expect([await endOf(t, run), done, seen]).toEqual([
+        [10_000, true],
+        ['load', 'wipe'],
+        [seen[0], seen[0]],
+      ]);
+      expect([z.uuid().safeParse(seen[0][2]).success, seen[0][3]]).toEqual([true, 'ana']);
+    });
+
+    test('asks a person about a step whose result is lost', async (t) => {
+      const { name } = await served(t, {}, async (flow) =>
+        flow.step('send', () => Promise.reject(new Error('Reset.'))),
+      );
+      const run = await t.start(name);
+      await t.decide((await t.pending(run))[0], { decision: 'succeeded', result: 'sent' });
+      expect(await endOf(t, run)).toBe('sent');
+    });
+
+    for (const [change, amounts, reason] of [
+      [
+        'other arguments',
+        [2],
+        'Step 1 of the run was "refund", and this code gives it other arguments.',
+      ],
+      ['a step more', [1, 3], 'Step 2 of the run was "ask", and this code takes "refund" there.'],
+      ['a step fewer', [], 'Step 1 of the run was "refund", and this code takes "ask" there.'],
+    ])
+      test(`waits for its old code, where the new has ${change}`, async (t) => {
+        const { paid, refund } = till();
+        const bodyOf = (first) => async (flow) => {
+          for (const amount of first) await flow.tool(refund, { amount });
+          return flow.tool(refund, { amount: await flow.ask('How much?') });
+        };
+        const old = await served(t, { tools: [refund] }, bodyOf([1]));
+        const run = await t.start(old.name);
+        await t.waitFor(run, 'question');
+        await old.worker.stop();
+        await served(t, { tools: [refund] }, bodyOf(amounts));
+        await answer(t, run, 9);
+        expect((await t.waitFor(run, 'old_code')).reason).toContain(reason);
+        expect([(await t.belay.get(run.id)).status, paid]).toEqual(['waiting', [1]]);
+        t.serve(defineWorkflow({ name: 'flow' }, bodyOf([1])).tools);
+        expect([await endOf(t, run), paid]).toEqual(['paid 9', [1, 9]]);
+      });
+
+    test('says what is wrong with a body that awaits something else, and drops no step that it forgot to await', async (t) => {
+      const { paid, broken, refund } = till();
+      broken.add(2);
+      const { name } = await served(t, { tools: [refund] }, async (flow, amount) => {
+        if (amount === 0) await sleep(50);
+        void flow.tool(refund, { amount });
+        return 'done';
+      });
+      const ends = await Promise.all(
+        [0, 1, 2].map(async (input) => endOf(t, await t.start(name, { input }))),
+      );
+      expect([ends, paid]).toEqual([
+        [
+          expect.stringContaining('Put that in flow.step()'),
+          'done',
+          expect.stringContaining('The bank is closed.'),
+        ],
+        [1],
+      ]);
+    });
+
+    test('hears each round once in each of two workers, however long it is', async (t) => {
+      let begun = 0;
+      const bodyOf = () => async (flow) => {
+        begun++;
+        let sum = 0;
+        for (let n = 1; n <= 60; n++)
+          sum += (await flow.step('add', () => String(n).padStart(200), { readOnly: true })) * 1;
+        return sum;
+      };
+      await served(t, {}, bodyOf());
+      const { name } = await served(t, {}, bodyOf());
+      expect([await endOf(t, await t.start(name)), begun <= 2]).toEqual([1830, true]);
+    });
+
+    test('is cancelled while no worker is there, and meets its contracts', async (t) => {
+      const flow = defineWorkflow(
+        { name: 'flow', input: z.object({ n: z.number().default(3) }), output: z.number().max(5) },
+        async (_flow, { n }) => n,
+      );
+      await t.belay.saveAgent(flow);
+      const run = await t.start('flow', { input: {} });
+      expect(await t.waitFor(run, 'tool')).toMatchObject({ tool: 'flow_body' });
+      await t.belay.cancel(run.id);
+      expect((await t.end(run)).status).toBe('cancelled');
+      t.serve(flow.tools);
+      const runs = await Promise.all(
+        [{}, { n: 9 }, { n: 'a' }].map((input) => t.run('flow', { input })),
+      );
+      expect(runs.map(({ output, error }) => error?.code ?? output)).toEqual([
+        3,
+        'contract_violated',
+        'input_rejected',
+      ]);
+    });
+
+    test("has real values under pii, and keeps them from its children's models", async (t) => {
+      const model = t.model(says('Noted.'));
+      const clerk = defineAgent({ name: 'clerk', models: [model.name] });
+      const { name } = await served(t, { pii: true, delegates: [clerk] }, async (flow, from) => {
+        const to = await flow.step('look', () => 'ben@example.com', { readOnly: true });
+        await flow.agent(clerk, `${from} ${to}`);
+        return [from, to].map((address) => address.split('@')[0]);
+      });
+      expect(await endOf(t, await t.start(name, { input: 'ana@example.com' }))).toEqual([
+        'ana',
+        'ben',
+      ]);
+      expect(JSON.stringify(model.requests)).not.toContain('@example.com');
+    });
+  });
+
+  describe('a failed workflow', () => {
+    const resumed = async (t, run) => {
+      expect((await t.end(run)).status).toBe('failed');
+      return (await t.api('POST', `/v1/runs/${run.id}/resume`)).body;
+    };
+
+    test('with a body is resumed at the step that failed, as often as it takes', async (t) => {
+      const { paid, broken, refund } = till();
+      let loads = 0;
+      const { name } = await served(t, { tools: [refund] }, async (flow) => {
+        const note = await flow.step('load', () => String(++loads).repeat(5000), {
+          readOnly: true,
+        });
+        const caught = await flow.tool(refund, { amount: 1 }).catch(() => 'skipped');
+        const all = await Promise.all([
+          flow.ask('Fine?'),
+          ...[2, 3].map((amount) => flow.tool(refund, { amount })),
+        ]);
+        return [note.length, caught, ...all];
+      });
+      broken.add(1).add(3);
+      const second = await resumed(t, await t.start(name));
+      await t.end(second);
+      broken.clear();
+      const third = await resumed(t, second);
+      await answer(t, third, 'yes');
+      expect([await endOf(t, third), paid, loads]).toEqual([
+        [5000, 'skipped', 'yes', 'paid 2', 'paid 3'],
+        [2, 3],
+        1,
+      ]);
+    });
+
+    test('with a body that threw goes on under mended code', async (t) => {
+      const { paid, refund } = till();
+      const bodyOf = (read) => async (flow) => read(await flow.tool(refund, { amount: 1 }));
+      const { worker, name } = await served(t, { tools: [refund] }, bodyOf(JSON.parse));
+      const run = await t.start(name);
+      expect(await endOf(t, run)).toMatch(/^The body threw: .*JSON/);
+      await worker.stop();
+      await served(t, { tools: [refund] }, bodyOf(String));
+      expect([await endOf(t, await resumed(t, run)), paid]).toEqual(['paid 1', [1]]);
+    });
+
+    test('of steps is resumed inside its map, and repeats nothing', async (t) => {
+      const { paid, broken, refund } = till();
+      t.serve([refund]);
+      const pay = (amount) => ({ tool: 'refund', arguments: { amount } });
+      const steps = [
+        { ...pay(1), fallback: [{ value: 'skipped' }] },
+        { map: [2, 3, 4, 5], concurrency: 2, steps: [pay('{{ item }}')] },
+      ];
+      const flow = await t.workflow(steps, { tools: [refund.definition], onFailure: [pay(99)] });
+      broken.add(1).add(3);
+      const run = await t.run(flow);
+      broken.clear();
+      expect(await endOf(t, await resumed(t, run))).toEqual([
+        'paid 2',
+        'paid 3',
+        'paid 4',
+        'paid 5',
+      ]);
+      expect(paid.sort()).toEqual([2, 3, 4, 5, 99]);
+    });
+
+    test('starts a failed child again, which does not pay twice', async (t) => {
+      const paid = t.pay();
+      let isDown = true;
+      const model = t.model(({ results }) =>
+        results.length === 0
+          ? { calls: [['refund', { amount: 5 }]] }
+          : isDown
+            ? { status: 400 }
+            : { text: 'done' },
+      );
+      const child = await t.agent(model, { tools: [till().refund.definition] });
+      const run = await t.run(await t.workflow([{ agent: child }]));
+      isDown = false;
+      expect([await endOf(t, await resumed(t, run)), paid]).toEqual(['done', [5]]);
+    });
+  });
+
+  test("a workflow's children do not use up its time", async (t) => {
+    const child = await t.agent(t.model(() => sleep(150).then(() => ({ text: 'ok' }))));
+    const flow = await t.workflow([{ loop: 3, steps: [{ agent: child }] }], {
+      maxActiveSeconds: 0.1,
+    });
+    expect(await endOf(t, await t.start(flow))).toBe('ok');
+  });
+}
+
+export function killedWorkflows(test) {
+  test.alone('an async workflow outlasts a kill, and pays once', async (t, stack) => {
+    const { paid, refund } = till();
+    const { name } = await served(t, { tools: [refund], policy: [OVER_500] }, async (flow) => [
+      await flow.tool(refund, { amount: 5 }),
+      await flow.tool(refund, { amount: 900 }),
+    ]);
+    const run = await t.start(name);
+    const [approval] = await t.pending(run);
+    await stack.crash();
+    await t.decide(approval, { decision: 'approve' });
+    expect([await endOf(t, run), paid]).toEqual([
+      ['paid 5', 'paid 900'],
+      [5, 900],
+    ]);
+  });
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { ToolName } from '../names.ts';
+import { closedObject } from '../parsing.ts';
+
+// The body of an async workflow runs in a worker. Like a model's code, it replays against the rounds that it has been told.
+
+export const WorkflowBody = closedObject({
+  tool: ToolName.describe('A worker takes the body on, as a call of this.'),
+  stepTool: ToolName.describe('And runs the steps of its own as calls of this.'),
+});
+
+/** The body proposes no more while so many of its steps are open. */
+export const MAX_OPEN_STEPS = 1000;
+
+export const StepOutcome = z.object({
+  step: z.int(),
+  result: z.unknown().optional(),
+  error: z
+    .object({ code: z.string(), message: z.string(), cause: z.string().optional() })
+    .optional(),
+});
+export type StepOutcome = z.infer<typeof StepOutcome>;
+
+export const BodyRound = z.object({
+  at: z.number().describe("The body's time in this round."),
+  after: z.number().optional().describe('That of the round before.'),
+  input: z.unknown().optional().describe('In the first round.'),
+  marks: z
+    .array(z.string())
+    .describe('Of the steps that the body proposed after the round before.'),
+  outcomes: z.array(StepOutcome),
+});
+export type BodyRound = z.infer<typeof BodyRound>;
+
+export const BodyReplay = z.object({
+  seed: z.string(),
+  count: z.int().describe('Of all rounds.'),
+  at: z.number().describe('Of the last round.'),
+  recent: z.array(BodyRound).describe('The last few.'),
+});
+export type BodyReplay = z.infer<typeof BodyReplay>;
+
+export const RoundsRequest = closedObject({
+  lease: z.string().max(128),
+  from: z.int().nonnegative(),
+});
+export type RoundsRequest = z.infer<typeof RoundsRequest>;
+
+export const BodyEnding = z.union([
+  closedObject({ failure: z.object({ message: z.string(), code: z.string().optional() }) }),
+  closedObject({ output: z.unknown() }),
+]);
+export type BodyEnding = z.infer<typeof BodyEnding>;
+
+/** The result of a call of the body: where it can go no further. */
+export const BodyStop = z.object({
+  steps: z
+    .array(
+      z.object({
+        tool: ToolName,
+        arguments: z.unknown(),
+        mark: z.string().max(200),
+        label: z.string().max(200).optional(),
+      }),
+    )
+    .max(MAX_OPEN_STEPS),
+  ending: BodyEnding.optional(),
+});
+export type BodyStop = z.infer<typeof BodyStop>;

@@ -1,0 +1,116 @@
+import { ToolName } from '@belay/messages';
+import type { z } from 'zod';
+import type { Agent } from '../agent.ts';
+import { refuse } from '../checks.ts';
+import { toJsonSchema } from '../json-schema.ts';
+import type { Tool, ToolContext } from '../tool.ts';
+import type { Execution, Proposal } from './execution.ts';
+
+type Timeout = { timeoutSeconds?: number };
+
+export interface OwnStepOptions {
+  /** Belay may run it again when its result is lost. */
+  idempotent?: boolean;
+  /** It changes nothing. */
+  readOnly?: boolean;
+}
+
+/** What an async workflow awaits. Each is journalled, and passes the gate. */
+export class AsyncFlow {
+  /** @internal */
+  constructor(
+    private readonly execution: Execution,
+    private readonly stepTool: string,
+    readonly run: Pick<ToolContext, 'user' | 'labels' | 'context'>,
+  ) {}
+
+  /** Runs one of the workflow's `delegates` as a child. */
+  agent<Input, Output>(
+    agent: Agent<Input, Output> | string,
+    input: NoInfer<Input>,
+  ): Promise<Output> {
+    const { name, output } = typeof agent === 'string' ? { name: agent, output: undefined } : agent;
+    return this.call(
+      name,
+      { input: input ?? null },
+      output && ((result) => output.parse(result)),
+    ) as Promise<Output>;
+  }
+
+  /** Calls one of the workflow's `tools`. One of an MCP server or an HTTP API is given by its name. */
+  tool<Arguments = Record<string, unknown>, Result = unknown>(
+    tool: Tool<string, Arguments, Result> | string,
+    args: NoInfer<Arguments>,
+  ): Promise<Result> {
+    return this.call(
+      typeof tool === 'string' ? tool : tool.definition.name,
+      args ?? {},
+    ) as Promise<Result>;
+  }
+
+  /** Runs your own code once, as a tool would, and gives its result as JSON. */
+  step<Result>(
+    name: string,
+    work: (context: ToolContext) => Result,
+    { idempotent, readOnly }: OwnStepOptions = {},
+  ): Promise<Awaited<Result>> {
+    if (typeof name !== 'string' || typeof work !== 'function')
+      refuse('flow.step', "Give a name and a function, as in flow.step('load', () => load(id)).");
+    const args = { name, step: this.execution.nextStep, idempotent, readOnly };
+    const proposal = { tool: this.stepTool, arguments: args, label: name.slice(0, 128), work };
+    return this.execution.propose(proposal) as Promise<Awaited<Result>>;
+  }
+
+  /** Asks a person. */
+  ask<Answer extends z.ZodType = z.ZodUnknown>(
+    question: string,
+    { answer, timeoutSeconds }: Timeout & { answer?: Answer } = {},
+  ): Promise<z.input<Answer>> {
+    const schema = answer && toJsonSchema(answer, 'answer');
+    return this.wait('belay_ask_user', 'ask', { question, schema, timeoutSeconds });
+  }
+
+  event<Data = unknown>(name: string, { timeoutSeconds }: Timeout = {}): Promise<Data> {
+    return this.wait('belay_wait_for_event', `event ${name}`.slice(0, 128), {
+      name,
+      timeoutSeconds,
+    });
+  }
+
+  sleep(seconds: number): Promise<void> {
+    return this.wait('belay_sleep', 'sleep', { seconds });
+  }
+
+  /** When the body was last told of a step. Use it in place of `new Date()`. */
+  now(): Date {
+    return new Date(this.execution.now());
+  }
+
+  /** In place of `Math.random()`. Not for secrets. */
+  random(): number {
+    return this.execution.draw().readUIntBE(0, 6) / 2 ** 48;
+  }
+
+  /** In place of `crypto.randomUUID()`. Not for secrets. */
+  uuid(): string {
+    return this.execution
+      .draw()
+      .toString('hex')
+      .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
+  }
+
+  private call(tool: string, args: object, read?: Proposal['read']): Promise<unknown> {
+    if (!ToolName.safeParse(tool).success)
+      refuse('flow', `"${tool}" is no name of a tool or an agent.`);
+    return this.execution.propose({ tool, arguments: args, label: tool, read });
+  }
+
+  private wait<Result>(tool: string, label: string, args: object): Promise<Result> {
+    return this.execution.propose({
+      tool,
+      arguments: args,
+      label,
+      isWait: true,
+    }) as Promise<Result>;
+  }
+}

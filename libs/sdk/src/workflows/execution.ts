@@ -1,0 +1,173 @@
+import { hash } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import {
+  type BodyEnding,
+  type BodyRound,
+  type BodyStop,
+  canonicalJson,
+  MAX_OPEN_STEPS,
+  messageOf,
+} from '@belay/messages';
+import type { ToolContext } from '../tool.ts';
+
+/** A step of an async workflow has failed. `code` is that of its call, or the one that its child ended with. */
+export class StepError extends Error {
+  override readonly name = 'StepError';
+
+  constructor(
+    readonly step: string,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Proposal {
+  tool: string;
+  arguments: object;
+  label: string;
+  isWait?: boolean;
+  /** Makes of its result what the body gets. */
+  read?(result: unknown): unknown;
+  /** Of a step of the body's own. */
+  work?(context: ToolContext): unknown;
+}
+
+interface Step extends Proposal {
+  mark: string;
+  settle: { resolve(result: unknown): void; reject(error: unknown): void };
+}
+
+const NOT_OF_FLOW =
+  'The body has awaited something that does not come from flow. Put that in flow.step().';
+const MAX_MESSAGE = 4000;
+
+const asJson = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value) ?? 'null') as Value;
+
+function failureOf(error: unknown): BodyEnding {
+  const isOfStep = error instanceof StepError;
+  const what = isOfStep ? `The step "${error.step}" failed with ${error.code}` : 'The body threw';
+  const message = `${what}: ${messageOf(error)}`.slice(0, MAX_MESSAGE);
+  return { failure: { message, code: isOfStep ? error.code : undefined } };
+}
+
+/**
+ * A body that is suspended between two rounds. In a round its promises are settled in the recorded
+ * order, and it runs until nothing is left to do, so every worker comes to the same steps.
+ */
+export class Execution {
+  /** Of each round that it has heard. */
+  readonly times: number[] = [];
+  /** Where the last round has left it. */
+  stop: BodyStop = { steps: [] };
+  readonly open = new Map<number, Step>();
+  private readonly queued: Step[] = [];
+  private started = 0;
+  private draws = 0;
+  private isInRound = false;
+  private ending?: BodyEnding;
+  /** The steps that it began in its last round and did not await. It ends only after them. */
+  private unawaited?: Set<Step>;
+
+  constructor(
+    private readonly seed: string,
+    private readonly begin: (execution: Execution, input: unknown) => Promise<unknown>,
+  ) {}
+
+  /** The number that the next step will have. */
+  get nextStep(): number {
+    return this.started + this.queued.length;
+  }
+
+  propose(proposal: Proposal): Promise<unknown> {
+    this.requireRound();
+    const args = asJson(proposal.arguments);
+    const mark = `${proposal.label} #${hash('sha256', canonicalJson([proposal.tool, args]), 'base64url').slice(0, 11)}`;
+    const promise = new Promise((resolve, reject) => {
+      if (!this.unawaited)
+        this.queued.push({ ...proposal, arguments: args, mark, settle: { resolve, reject } });
+    }).then(proposal.read);
+    // It may fail before the body comes to await it.
+    promise.catch(() => undefined);
+    return promise;
+  }
+
+  now(): number {
+    this.requireRound();
+    return this.times.at(-1) as number;
+  }
+
+  /** 32 bytes, which are the same in every replay. */
+  draw(): Buffer {
+    this.requireRound();
+    return hash('sha256', `${this.seed} ${this.draws++}`, 'buffer');
+  }
+
+  /** How the steps that it proposed last differ from those that its run has taken, if they do. */
+  differenceFrom({ marks }: BodyRound): string | undefined {
+    const { steps, ending } = this.stop;
+    const length = Math.max(marks.length, steps.length, Number(ending !== undefined));
+    const i = Array.from({ length }).findIndex((_, n) => !steps[n] || steps[n].mark !== marks[n]);
+    if (i < 0) return undefined;
+    const [then, now] = [marks[i]?.replace(/ #\S+$/, ''), steps[i]?.label];
+    const does =
+      now === undefined
+        ? ending && 'failure' in ending
+          ? `fails there. ${ending.failure.message}`
+          : `${ending ? 'ends' : 'takes no step'} there.`
+        : then === now
+          ? 'gives it other arguments.'
+          : `takes "${now}" there.`;
+    return `Step ${this.started - steps.length + i + 1} of the run was ${then ? `"${then}"` : 'not taken yet'}, and this code ${does}`;
+  }
+
+  async hear({ at, input, outcomes }: BodyRound): Promise<void> {
+    this.isInRound = true;
+    if (this.times.push(at) === 1) void this.run(input);
+    for (const { step: index, result, error } of outcomes) {
+      const step = this.open.get(index);
+      this.open.delete(index);
+      const failure =
+        error && new StepError(step?.label ?? '', error.cause ?? error.code, error.message);
+      if (failure && step && this.unawaited?.has(step)) this.ending = failureOf(failure);
+      if (failure) step?.settle.reject(failure);
+      else step?.settle.resolve(result);
+    }
+    await nextTurn();
+    this.isInRound = false;
+    this.stop = this.stopped();
+  }
+
+  private async run(input: unknown): Promise<void> {
+    try {
+      this.ending = { output: asJson(await this.begin(this, input)) };
+    } catch (error) {
+      this.ending = failureOf(error);
+    }
+    if (!this.isInRound) this.ending = { failure: { message: NOT_OF_FLOW } };
+  }
+
+  private stopped(): BodyStop {
+    if (this.ending && 'failure' in this.ending) return { steps: [], ending: this.ending };
+    if (this.ending) this.unawaited ??= new Set(this.queued.filter(({ isWait }) => !isWait));
+    const isPending = (step: Step): boolean => this.unawaited?.has(step) ?? true;
+    const isOpen = this.queued.some(isPending) || [...this.open.values()].some(isPending);
+    if (!isOpen) return { steps: [], ending: this.ending ?? { failure: { message: NOT_OF_FLOW } } };
+
+    const steps = this.queued.splice(0, MAX_OPEN_STEPS - this.open.size);
+    for (const step of steps) this.open.set(this.started++, step);
+    return {
+      steps: steps.map(({ tool, arguments: args, mark, label }) => ({
+        tool,
+        arguments: args,
+        mark,
+        label,
+      })),
+    };
+  }
+
+  private requireRound(): void {
+    if (!this.isInRound) throw new Error(`${NOT_OF_FLOW} Inside a step, do not use flow.`);
+  }
+}
