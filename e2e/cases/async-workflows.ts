@@ -350,6 +350,8 @@ export function asyncWorkflows(test) {
       broken.add(1).add(3);
       const run = await t.run(flow);
       broken.clear();
+      await until(async () => (await t.api('GET', '/v1/runs?status=failed')).body.items.length > 0);
+      expect((await t.api('POST', '/v1/runs/resume', {})).body.items).toEqual([]);
       expect(await endOf(t, await resumed(t, run))).toEqual([
         'paid 2',
         'paid 3',

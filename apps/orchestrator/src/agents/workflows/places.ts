@@ -38,6 +38,13 @@ export function stepAt(workflow: AgentDefinition, place: Place): WorkflowStep | 
 export const listsAround = (place: Place): Place[] =>
   place.flatMap((_part, i) => (i % 2 === 0 ? [place.slice(0, i + 1)] : []));
 
+/** Whether a failure at this place leads to a fallback: its step's own, or that of one around it. */
+export const isCaught = (workflow: AgentDefinition, place: Place): boolean =>
+  listsAround(place).some(
+    ({ length }) =>
+      place[length + 1] !== FALLBACK && stepAt(workflow, place.slice(0, length + 1))?.fallback,
+  );
+
 export function nameOf(step: WorkflowStep): string {
   const kind = kindOf(step);
   return step.id ?? (kind === 'agent' || kind === 'tool' ? `${kind} ${step[kind]}` : kind);

@@ -238,16 +238,13 @@ export class Walk {
   }
 }
 
-export const describeFailure = ({ step, code, message }: Failure): string =>
-  `The step "${step}" failed with ${code}: ${message}`;
-
-function failed(failure: Failure, ofHandler?: Failure): Move {
+function failed({ step, code, message }: Failure, ofHandler?: Failure): Move {
   const then = ofHandler
     ? ` Then "${ofHandler.step}" of onFailure failed: ${ofHandler.message}`
     : '';
   return {
     type: 'fail',
-    code: failure.code === 'budget_exceeded' ? failure.code : 'step_failed',
-    message: describeFailure(failure) + then,
+    code: code === 'budget_exceeded' ? code : 'step_failed',
+    message: `The step "${step}" failed with ${code}: ${message}${then}`,
   };
 }

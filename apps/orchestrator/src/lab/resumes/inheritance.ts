@@ -88,7 +88,7 @@ export async function inherit(
   if (!end) return undefined;
   const steps = events.slice(0, events.indexOf(end)) as StepEvent[];
   const told = isWorkflow(first.definition)
-    ? retellWorkflow(key, first, steps, end)
+    ? retellWorkflow(key, first, steps)
     : retellAgent(key, first, steps);
   const answer = steps.findLast(
     (event): event is Answered => event.type === 'model.answered' && event.finish !== 'refused',

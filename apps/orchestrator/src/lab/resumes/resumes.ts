@@ -19,12 +19,16 @@ import { Runs, type Started } from '../../core/runs/runs.ts';
 import { Families, familyOf, type Kin } from '../forks/families.ts';
 import { OF_AN_OUTSIDE_AGENT } from '../outside-runs.ts';
 import { inherit } from './inheritance.ts';
+import { hasRunOnFailure } from './workflow-retries.ts';
 
 /** Each holds a whole journal in memory. */
 const RESUMED_AT_ONCE = 25;
 
 const OTHER_RULES =
   "The agent's policy or limits have changed since this run, so only a developer may resume it. Start a new run.";
+
+const MAY_BE_UNDONE =
+  'Its onFailure may have undone earlier steps. Look at it, and resume it by its id.';
 
 const rulesOf = (agent?: AgentDefinition): string =>
   canonicalJson([agent?.policy, agent?.limits, agent?.tools.flatMap((tool) => tool.oncePer ?? [])]);
@@ -71,7 +75,12 @@ export class Resumes {
     private readonly families: Families,
   ) {}
 
-  async one(requester: Requester, id: string, traceparent?: string): Promise<Started> {
+  async one(
+    requester: Requester,
+    id: string,
+    traceparent?: string,
+    isOfMany = false,
+  ): Promise<Started> {
     const key = { tenant: requester.tenant, id };
     const source = await this.runs.get(requester, id);
     const { ending, spent, head: earlier } = source;
@@ -82,7 +91,9 @@ export class Resumes {
       );
     }
     const journal = await this.runs.journal.selfContained(key);
-    const obstacle = obstacleTo(journal[0]?.events[0], ending.error);
+    const obstacle =
+      obstacleTo(journal[0]?.events[0], ending.error) ??
+      (isOfMany && hasRunOnFailure(journal) ? MAY_BE_UNDONE : undefined);
     if (obstacle) {
       await this.failed.strike(key);
       throw new BelayError('conflict', obstacle);
@@ -140,7 +151,7 @@ export class Resumes {
     const items: Resumed['items'] = [];
     for (const ids = found.slice(0, limit); ids.length > 0;) {
       const started = ids.splice(0, RESUMED_AT_ONCE).map((id) =>
-        this.one(requester, id).then(
+        this.one(requester, id, undefined, true).then(
           ({ run }) => [{ id: run.id, resumedFrom: id }],
           (error: unknown) => {
             if (error instanceof BelayError && error.code === 'conflict') return [];

@@ -1,8 +1,8 @@
+import type { Recorded } from '@belay/durable';
 import type { Cue } from '@belay/messages';
 import type { Key } from '@belay/store';
-import { nameOf, placeOf, stepAt } from '../../agents/workflows/places.ts';
-import { describeFailure } from '../../agents/workflows/walk.ts';
-import type { OwnCall, RunEnded, RunStarted, StepEvent } from '../../core/machine/events.ts';
+import { isCaught, ON_FAILURE, placeOf } from '../../agents/workflows/places.ts';
+import type { OwnCall, RunEvent, RunStarted, StepEvent } from '../../core/machine/events.ts';
 import { type ActiveRun, type Call, callsOf } from '../../core/machine/state.ts';
 import { withOwnCalls } from '../../core/machine/tools/own-calls.ts';
 import { Retelling } from './retelling.ts';
@@ -14,18 +14,18 @@ type Failed = Cue & { type: 'outcome' };
 const failuresIn = ({ cues }: ActiveRun): Failed[] =>
   cues.filter((cue): cue is Failed => cue.type === 'outcome' && cue.error !== undefined);
 
-function isFatal({ cues: [cue], definition }: ActiveRun, { ending }: RunEnded): boolean {
-  if (cue?.type !== 'outcome' || !cue.error || ending.status !== 'failed') return false;
-  const step = stepAt(definition, placeOf(cue.key));
-  const { cause: code = cue.error.code, message } = cue.error;
-  const text = step && describeFailure({ step: nameOf(step), code, message });
-  return Boolean(
-    text && ending.error.message.startsWith(text.slice(0, ending.error.message.length)),
-  );
+const isFatal = ({ cues: [cue], definition }: ActiveRun): boolean =>
+  cue?.type === 'outcome' && cue.error !== undefined && !isCaught(definition, placeOf(cue.key));
+
+export function hasRunOnFailure(journal: Recorded<RunEvent>[]): boolean {
+  const [first, ...events] = journal.flatMap((entry) => entry.events);
+  if (first?.type !== 'run.started' || !first.definition.onFailure) return false;
+  const calls = events.flatMap((event) => (event.type === 'strategy.moved' && event.calls) || []);
+  return calls.some(({ key = '' }) => placeOf(key)[0] === ON_FAILURE);
 }
 
 /** Where the workflow's own moves stop counting, and the keys of the failed steps that it had yet to act on then. */
-function cutOf(key: Key, first: RunStarted, events: StepEvent[], end: RunEnded) {
+function cutOf(key: Key, first: RunStarted, events: StepEvent[]) {
   const lastRound = events.findLastIndex(({ type }) => type === 'body.resumed');
   const wentOn = events
     .slice(lastRound)
@@ -36,7 +36,7 @@ function cutOf(key: Key, first: RunStarted, events: StepEvent[], end: RunEnded) 
     const isCut =
       event.type === 'run.stopping' ||
       (at === lastRound && !wentOn) ||
-      (event.type === 'strategy.moved' && isFatal(told.run, end));
+      (event.type === 'strategy.moved' && isFatal(told.run));
     if (isCut) break;
     told.add(event);
     at++;
@@ -52,13 +52,8 @@ const isLeftOpen = (event: StepEvent): boolean =>
       ['withdrawn', 'outcome_unknown'].includes(event.error?.code ?? '')));
 
 /** Retells a failed workflow, with each step that is to be tried again open once more. */
-export function retellWorkflow(
-  key: Key,
-  first: RunStarted,
-  events: StepEvent[],
-  end: RunEnded,
-): Retelling {
-  const cut = cutOf(key, first, events, end);
+export function retellWorkflow(key: Key, first: RunStarted, events: StepEvent[]): Retelling {
+  const cut = cutOf(key, first, events);
   const told = new Retelling(key, first);
   const made = new Map<string, OwnCall>();
   const retried: Call[] = [];
