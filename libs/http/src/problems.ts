@@ -9,7 +9,7 @@ import {
 import type { Log } from '@belay/telemetry';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { type Failure, misdirected, sendVendorError } from './vendor-errors.ts';
+import { type Failure, isOpenAiChat, misdirected, sendVendorError } from './vendor-errors.ts';
 
 const MB = 2 ** 20;
 export const MAX_REQUEST_BYTES = 8 * MB;
@@ -53,8 +53,14 @@ export function sendProblem(reply: FastifyReply, error: unknown): void {
   // Fastify would hang up, and a client that is still sending would see a reset and no answer.
   if (code === 'too_large') reply.removeHeader('connection');
   const { url, method, is404 } = reply.request;
-  const meant = code === 'not_found' && is404 && method === 'POST' && misdirected(url);
-  if (meant) return sendVendorError(reply, meant.vendor, { status, code, message: meant.message });
+  const isAstray = is404 ? code === 'not_found' : isOpenAiChat(reply.request);
+  const meant = isAstray && method === 'POST' && misdirected(url);
+  if (meant)
+    return sendVendorError(reply, meant.vendor, {
+      status: 404,
+      code: 'not_found',
+      message: meant.message,
+    });
   const vendor = vendorOf(url);
   if (vendor) return sendVendorError(reply, vendor, failureOf(error));
   if (code === 'too_many_requests') reply.header('retry-after', '1');

@@ -1,5 +1,5 @@
-import type { Vendor, VendorError } from '@belay/messages';
-import type { FastifyReply } from 'fastify';
+import { isJsonObject, type Vendor, type VendorError } from '@belay/messages';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 
 /** Why an outside agent gets no reply. */
 export interface Failure {
@@ -39,6 +39,10 @@ export function sendVendorError(reply: FastifyReply, vendor: Vendor, failure: Fa
 
 const OPENAI_PATH = /\/(chat\/completions|responses|embeddings)$/;
 const ANTHROPIC_PATH = /\/messages(\/count_tokens)?$/;
+
+/** OpenAI's own path is also that of a chat with an agent named `completions`, whose body has no model. */
+export const isOpenAiChat = ({ url, body }: FastifyRequest): boolean =>
+  url === '/v1/chat/completions' && isJsonObject(body) && 'model' in body;
 
 /** For a path that is no route, but ends as a vendor's does: its client has the wrong base URL. */
 export function misdirected(url: string): { vendor: Vendor; message: string } | undefined {
