@@ -21,7 +21,7 @@ async function watching() {
       receive(JSON.stringify({ v: 1, deltas: [{ run: `${tenant}/r`, id: 'm', offset, text }] })),
     reader(tenant, newMask = () => undefined) {
       const hearing = watch.listen({ tenant, id: 'r' });
-      const weaver = new DeltaWeaver(hearing, false, newMask);
+      const weaver = new DeltaWeaver(hearing, { text: true }, newMask);
       weaver.before({ type: 'model.requested', data: { modelCallId: 'm' } });
       const news = () =>
         weaver

@@ -1,5 +1,5 @@
 import { KnownValues, Redactor } from '@belay/pii';
-import { handoverOf } from '../machine/thread/on-thread.ts';
+import { handoverOf } from '../machine/thread/handover.ts';
 import { EMPTY_TRANSCRIPT } from '../machine/model/transcript.ts';
 import { ThreadVaults } from './thread-vaults.ts';
 
