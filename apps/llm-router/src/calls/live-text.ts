@@ -26,6 +26,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
   /** By run: the reasoning and the text of its open call. */
   private readonly speeches = new Map<string, Speech[]>();
   private readonly watchedUntil = new Map<string, number>();
+  private readonly unbegun = new Set<Speech>();
   private readonly unsent = new Set<Speech>();
   private listener: Consumer | undefined;
 
@@ -82,13 +83,15 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
 
   private offer(speech: Speech): void {
     if (speech.sent === speech.text.length || !this.watchedUntil.has(speech.run)) return;
+    const { clock } = this.durable;
     // A reader waits for the first word, and not for the next.
-    if (speech.sent === 0 && !this.unsent.has(speech)) this.durable.clock.soon(() => this.flush());
-    else if (this.unsent.size === 0) this.durable.clock.after(GATHER_MS, () => this.flush());
-    this.unsent.add(speech);
+    const line = speech.sent === 0 ? this.unbegun : this.unsent;
+    if (line.has(speech) || line.add(speech).size > 1) return;
+    if (line === this.unbegun) return clock.soon(() => this.flush(line));
+    clock.after(GATHER_MS, () => this.flush(line));
   }
 
-  private flush(): void {
+  private flush(line: Set<Speech>): void {
     let deltas: TextDeltas['deltas'] = [];
     let room = MAX_BROADCAST_CHARACTERS;
     const send = (): void => {
@@ -96,7 +99,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
         this.bus.broadcast('deltas', JSON.stringify({ v: 1, deltas } satisfies TextDeltas));
       [deltas, room] = [[], MAX_BROADCAST_CHARACTERS];
     };
-    for (const speech of this.unsent) {
+    for (const speech of line) {
       while (speech.sent < speech.text.length) {
         const { run, id, sent: offset } = speech;
         const text = speech.text.slice(offset, offset + MAX_BROADCAST_CHARACTERS);
@@ -106,7 +109,7 @@ export class LiveText implements OnModuleInit, OnModuleDestroy {
         room -= text.length + run.length + id.length;
       }
     }
-    this.unsent.clear();
+    line.clear();
     send();
   }
 }

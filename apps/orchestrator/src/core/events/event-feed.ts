@@ -121,10 +121,17 @@ export class EventFeed {
         isLive = true;
         const change = subscription.next();
         // Text needs no read of the store. The wait starts before the yield, so none is missed.
-        for (let isText = weaver !== undefined; isText && weaver && hearing;) {
-          const heard = hearing.more().then(() => true);
-          yield weaver.news();
-          isText = await Promise.race([change.then(() => false), heard]);
+        if (weaver && hearing) {
+          let isChanged = false;
+          void change.then(() => {
+            isChanged = true;
+            hearing.wake();
+          });
+          while (!isChanged) {
+            const heard = hearing.more();
+            yield weaver.news();
+            await heard;
+          }
         }
         if (!(await change)) return;
       }
