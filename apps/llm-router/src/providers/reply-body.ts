@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { type Listener, ProviderFailure } from './provider.ts';
 
 /** Of one document or event. It holds the longest answer several times. */
@@ -6,6 +6,18 @@ export const MAX_DOCUMENT_BYTES = 16 * 2 ** 20;
 export const MAX_CALLS_IN_ANSWER = 1000;
 /** After so much, others get the event loop. */
 const BYTES_IN_A_TURN = 64 * 1024;
+
+/**
+ * Replies that trickle in share so many reads a second. A read costs far more than a word, so with
+ * very many open each takes several words at a time, and a new reply finds the event loop free.
+ */
+const TRICKLE = { afterMs: 1000, belowBytes: 16 * 1024, readsASecond: 3000, leastWaitMs: 10 };
+let nextTrickleAt = 0;
+
+function msToTrickleTurn(now: number): number {
+  nextTrickleAt = Math.max(now, nextTrickleAt) + 1000 / TRICKLE.readsASecond;
+  return Math.round(nextTrickleAt - now);
+}
 
 /** No outage: one prompt can bring it about, so it must not open the breaker that all tenants share. */
 export const tooLarge = (): ProviderFailure =>
@@ -18,6 +30,8 @@ export class ReplyBody {
   private readonly reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   private readonly decoder = new TextDecoder();
   private bytesInTurn = 0;
+  private firstReadAt: number | undefined;
+  private restMs = 0;
 
   constructor(
     { body }: Response,
@@ -31,10 +45,15 @@ export class ReplyBody {
     const waiting = this.listener.onBytes?.(this.weight);
     if (waiting) await waiting;
     if (this.bytesInTurn >= BYTES_IN_A_TURN) this.bytesInTurn = await nextTurn(0);
+    if (this.restMs >= TRICKLE.leastWaitMs) await sleep(this.restMs);
     const { value } = (await this.reader?.read()) ?? {};
     if (!value) return undefined;
     this.weight += value.length;
     this.bytesInTurn += value.length;
+    const now = performance.now();
+    const isTrickle =
+      now - (this.firstReadAt ??= now) > TRICKLE.afterMs && value.length < TRICKLE.belowBytes;
+    this.restMs = isTrickle ? msToTrickleTurn(now) : 0;
     return this.decoder.decode(value, { stream: true });
   }
 

@@ -7,7 +7,6 @@ import { MAX_DOCUMENT_BYTES, tooLarge } from './reply-body.ts';
 const MAX_REFUSAL_BYTES = 64 * 1024;
 /** For a stream that an SDK reads. Belay's own reader ends one sooner. */
 const MAX_STREAM_BYTES = 10 * MAX_DOCUMENT_BYTES;
-const READ_AHEAD = { highWaterMark: 32 * 1024, size: (bytes: Uint8Array) => bytes.length };
 const WITHOUT_BODY = new Set([204, 205, 304]);
 
 const connectErrors = new WeakSet<object>();
@@ -29,7 +28,7 @@ export class NoResponse extends Error {
 /** An SDK failed before it had a request to send, as it does when it finds no credentials. */
 export class NotSent extends Error {}
 
-/** It reads no faster than its reader. A long refusal is cut, and any other long body fails. */
+/** A read gives all that has come since the last. A long refusal is cut, and any other long body fails. */
 function streamOf({
   body,
   headers,
@@ -38,30 +37,22 @@ function streamOf({
   const isRefusal = statusCode >= 300;
   const isStream = /event-?stream/.test(String(headers['content-type']));
   let bytesLeft = isRefusal ? MAX_REFUSAL_BYTES : isStream ? MAX_STREAM_BYTES : MAX_DOCUMENT_BYTES;
-  let isOpen = true;
-  function hangUp(): void {
-    isOpen = false;
-    body.destroy();
-  }
+  // A fault before the first read is thrown by that read.
+  const pieces = body.on('error', () => undefined)[Symbol.asyncIterator]();
   return new ReadableStream(
     {
-      start(stream) {
-        body.on('data', (bytes: Buffer) => {
-          if (!isOpen) return;
-          stream.enqueue(bytes);
-          if ((stream.desiredSize ?? 0) <= 0) body.pause();
-          if ((bytesLeft -= bytes.length) > 0) return;
-          if (isRefusal) stream.close();
-          else stream.error(tooLarge());
-          hangUp();
-        });
-        body.on('end', () => isOpen && stream.close());
-        body.on('error', (error) => isOpen && stream.error(error));
+      async pull(stream) {
+        const { value, done } = (await pieces.next()) as IteratorResult<Buffer>;
+        if (done) return stream.close();
+        stream.enqueue(value);
+        if ((bytesLeft -= value.length) > 0) return;
+        if (isRefusal) stream.close();
+        else stream.error(tooLarge());
+        body.destroy();
       },
-      pull: () => void body.resume(),
-      cancel: hangUp,
+      cancel: () => void body.destroy(),
     },
-    READ_AHEAD,
+    { highWaterMark: 0 },
   );
 }
 
