@@ -9,7 +9,7 @@ import { Dice } from './world.ts';
 
 type Workload = keyof typeof WORKLOADS;
 
-/** Those that all others build on come twice as often. */
+/** Seeds take these in turn. Those that all others build on come twice as often. */
 const DRAWN = [...Object.keys(WORKLOADS), 'storm', 'governed', 'traffic'] as Workload[];
 
 export interface SeedReport {
@@ -21,7 +21,7 @@ export interface SeedReport {
 /** A seed alone chooses its workload, the workload's terms and the faults. */
 export function scenarioOf(seed: number): Scenario & { workload: Workload } {
   const dice = new Dice(`scenario ${seed}`);
-  const workload = dice.pick(DRAWN);
+  const workload = DRAWN[seed % DRAWN.length] as Workload;
   const chosen = { ...WORKLOADS[workload](dice), ...faultMix(dice) };
   return { ...calm, seed, workload, replicas: 2, trouble: 0.12, ...chosen };
 }
