@@ -15,6 +15,8 @@ import { effects } from './effects.ts';
 import { endUsers } from './end-users.ts';
 import { everyRoute } from './every-route.ts';
 import { files } from './files.ts';
+import { httpTools, killedHttpTools } from './http-tools.ts';
+import { killedUserCredentials, userCredentials } from './user-credentials.ts';
 import { memory } from './memory.ts';
 import { retrieval } from './retrieval.ts';
 import { skills } from './skills.ts';
@@ -100,6 +102,7 @@ export const ON_A_PROCESS_EACH = [
   webhooks,
   teams,
   mcpClients,
+  httpTools,
   files,
   traces,
   modelRequests,
@@ -131,6 +134,7 @@ export const SAME_ON_BOTH = [
   workflows,
   retries,
   skills,
+  userCredentials,
   trials,
   forks,
   policyTests,
@@ -144,6 +148,8 @@ export const acrossKills = (test) =>
       crashStory,
       crashedBudgets,
       killed,
+      killedHttpTools,
+      killedUserCredentials,
       killedOutside,
       killedChats,
       killedWorkflows,

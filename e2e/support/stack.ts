@@ -5,6 +5,7 @@ import { freePort } from '@belay/servers';
 import { parse } from 'yaml';
 import { startCompany } from './company.ts';
 import { startEmbedder } from './embedder.ts';
+import { startHttpApi } from './http-api.ts';
 import { writeSkills } from './skills.ts';
 import { MCP_TOKEN, startMcpServers } from './mcp-server.ts';
 import { modelKinds } from './model-kinds.ts';
@@ -38,6 +39,8 @@ export function useStack(start, moreConfig = {}) {
     stack.embedder = await startEmbedder();
     stack.mcp = await startMcpServers();
     Object.assign(process.env, stack.company.environment, { TEST_MCP_TOKEN: MCP_TOKEN });
+    stack.http = await startHttpApi(stack.folder);
+    Object.assign(process.env, stack.http.environment);
     stack.shopUrl = `http://127.0.0.1:${await freePort()}`;
     stack.keyFile = join(stack.folder, 'provider.key');
     writeFileSync(stack.keyFile, 'first-key\n');
@@ -61,7 +64,8 @@ export function useStack(start, moreConfig = {}) {
         allowedOrigins: [stack.shopUrl],
         skills: writeSkills(stack.folder),
         providers,
-        mcpServers: stack.mcp.config,
+        mcpServers: { ...stack.mcp.config, ...stack.http.mcpServers },
+        httpTools: stack.http.httpTools,
         strategies: {
           vote: `${ROOT}examples/patterns/vote.strategy.mjs`,
           obedient: `${ROOT}e2e/support/obedient-strategy.mjs`,
@@ -80,6 +84,7 @@ export function useStack(start, moreConfig = {}) {
     await stack.topics?.close();
     await stack.stop?.();
     stack.mcp.stop();
+    stack.http.stop();
     stack.embedder.stop();
     rmSync(stack.folder, { recursive: true });
   });

@@ -9,3 +9,8 @@ export { ProcessSandbox } from './code/process-sandbox.ts';
 export { ToldRounds } from './code/told-rounds.ts';
 export { BodyRounds } from './calls/body-rounds.ts';
 export { LaterResults } from './calls/later-results.ts';
+export { HttpTools } from './http/http-tools.ts';
+export { Catalogs } from './mcp/catalogs.ts';
+export { McpServers } from './mcp/mcp-servers.ts';
+export { ResidentWorker } from './residents/resident-worker.ts';
+export { Skills } from './skills/skills.ts';

@@ -1,3 +1,5 @@
+import { Config, fetchOutside } from '@belay/config';
+import { Durable } from '@belay/durable';
 import { type BeforeApplicationShutdown, Inject, Module } from '@nestjs/common';
 import { BodyRounds } from './calls/body-rounds.ts';
 import { LargeSettles } from './calls/large-settles.ts';
@@ -11,6 +13,8 @@ import { CodeRuns } from './code/code-runs.ts';
 import { CodeConsumer } from './code/code.consumer.ts';
 import { ProcessSandbox } from './code/process-sandbox.ts';
 import { Sandbox } from './code/sandbox.ts';
+import { HttpTools } from './http/http-tools.ts';
+import { Catalogs } from './mcp/catalogs.ts';
 import { McpServers } from './mcp/mcp-servers.ts';
 import { McpController } from './mcp/mcp.controller.ts';
 import { ResidentWorker } from './residents/resident-worker.ts';
@@ -28,7 +32,14 @@ import { WorkersController } from './workers.controller.ts';
     LongPolls,
     Presence,
     CodeRuns,
+    Catalogs,
     McpServers,
+    {
+      provide: HttpTools,
+      inject: [Durable, Config, Catalogs],
+      useFactory: (durable: Durable, config: Config, catalogs: Catalogs) =>
+        new HttpTools(durable, config, catalogs, fetchOutside),
+    },
     Skills,
     ResidentWorker,
     { provide: Sandbox, useFactory: () => new ProcessSandbox() },

@@ -6,6 +6,11 @@ contract-validator: { topics: [contracts] }
 approval-service: { topics: [approvals, notices], secrets: webhooks, internet: [webhooks] }
 budget-ledger: { topics: [ledger] }
 tool-runner:
-  { topics: [code, tools], secrets: tools, internet: [mcpServers, skills], writesFiles: true }
+  {
+    topics: [code, tools],
+    secrets: tools,
+    internet: [mcpServers, httpTools, skills],
+    writesFiles: true,
+  }
 knowledge: { topics: [knowledge], secrets: knowledge, internet: [knowledge] }
 trace-collector: { topics: [audit, traces], secrets: traces }

@@ -12,7 +12,7 @@ export { allowedEntries, catalogKeyOf, catalogRows, MCP_CATALOGS } from './mcp-c
 export {
   type Catalog,
   type CatalogEntry,
-  mcpServersOf,
+  serversFor,
   type Offer,
   statusOfEntry,
 } from './mcp-catalog.ts';

@@ -3,7 +3,7 @@ import type { Durable } from '@belay/durable';
 import type { FieldError } from '@belay/messages';
 import { errorsAt, matchesGlob, meantBy } from '@belay/rules';
 import { type AgentName, AgentNames } from './agent-names.ts';
-import { allowedEntries, catalogKeyOf, catalogRows, mcpServersOf } from './mcp-catalog.ts';
+import { allowedEntries, catalogKeyOf, catalogRows, serversFor } from './mcp-catalog.ts';
 
 const PATIENCE_MS = 2000;
 
@@ -67,7 +67,9 @@ export class KnownNames {
     const agents: AgentName[] = [];
     for await (const agent of this.agents.after(tenant)) agents.push(agent);
     const tools = new Set(agents.flatMap((agent) => agent.tools ?? []));
-    const used = mcpServersOf(this.config, tenant).filter((server) => tools.has(`${server}.*`));
+    const used = (['mcp', 'http'] as const)
+      .flatMap((kind) => serversFor(this.config, kind, tenant))
+      .filter((server) => tools.has(`${server}.*`));
     const catalogs = used.length > 0 ? await this.catalogs.get(used.map(catalogKeyOf)) : [];
     const ofServers = catalogs.flatMap((catalog) => allowedEntries(this.config, catalog));
     return {

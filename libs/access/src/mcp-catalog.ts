@@ -4,7 +4,7 @@ import type { Format, McpDefinition, McpTool } from '@belay/messages';
 import { matchesGlob } from '@belay/rules';
 import { type Key, NO_TENANT, type Store } from '@belay/store';
 
-// What each MCP server offers, and what is pinned of it. tool-runner alone writes these rows.
+// What each MCP server or HTTP API offers, and what is pinned of it. tool-runner alone writes these rows.
 
 export interface Offer {
   /** The server's own name for it. */
@@ -39,15 +39,16 @@ export function statusOfEntry({ pinned, offered, problem }: CatalogEntry): McpTo
 }
 
 /** Those on the operator's allow-list. The others are pinned too, so that the list can grow. */
-export function allowedEntries({ mcpServers }: Config, catalog?: Catalog): CatalogEntry[] {
-  const patterns = (catalog && mcpServers.get(catalog.server)?.tools) ?? [];
+export function allowedEntries(config: Config, catalog?: Catalog): CatalogEntry[] {
+  const server = catalog?.server ?? '';
+  const patterns = (config.mcpServers.get(server) ?? config.httpTools.get(server))?.tools ?? [];
   return (catalog?.entries ?? []).filter(({ ownName }) =>
     patterns.some((pattern) => matchesGlob(pattern, ownName)),
   );
 }
 
-export function mcpServersOf({ mcpServers }: Config, tenant: string): string[] {
-  return [...mcpServers].flatMap(([name, { tenants }]) =>
+export function serversFor(config: Config, kind: 'mcp' | 'http', tenant: string): string[] {
+  return [...config.serversOf(kind)].flatMap(([name, { tenants }]) =>
     tenants.some((pattern) => matchesGlob(pattern, tenant)) ? name : [],
   );
 }

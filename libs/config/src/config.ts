@@ -1,8 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import { type ModelApi, parseWith, suggest } from '@belay/messages';
 import { ConfigError } from './errors.ts';
+import type { HttpApi } from './http-tools.ts';
 import type { Issuer, Webhook } from './integrations.ts';
-import { type McpServerSettings, secretVariablesOf } from './mcp-servers.ts';
+import type { McpServerSettings } from './mcp-servers.ts';
+import { secretVariablesOf } from './mcp-variables.ts';
 import {
   ConfigFile,
   type Endpoint,
@@ -12,6 +14,7 @@ import {
 } from './schema.ts';
 import { secretsIn } from './secret-free.ts';
 import { type SkillSource, sourceOf } from './skills.ts';
+import type { ServerSettings } from './tool-servers.ts';
 import { needsAddress, VENDOR_NAMES, VENDORS } from './vendors.ts';
 import { readYaml } from './yaml-file.ts';
 
@@ -88,6 +91,7 @@ export class Config {
   readonly strategies: Map<string, string>;
   /** A server's command runs in `folder`. */
   readonly mcpServers: Map<string, McpServerSettings & { folder: string }>;
+  readonly httpTools: Map<string, HttpApi>;
   readonly skills: { sources: SkillSource[]; folder: string };
   /** It takes any name on trust, since the real belay.yaml is not at hand. */
   readonly isStandIn: boolean;
@@ -126,6 +130,12 @@ export class Config {
     );
     this.mcpServers = new Map(
       Object.entries(file.mcpServers).map(([name, server]) => [name, { ...server, folder }]),
+    );
+    this.httpTools = new Map(
+      Object.entries(file.httpTools).map(([name, api]) => [
+        name,
+        { ...api, url: api.url ?? api.baseUrl ?? '', folder },
+      ]),
     );
     this.skills = { sources: file.skills.map(sourceOf), folder };
     this.knowledge = { ...(isForTest ? { mergeAbove: 1 } : file.knowledge), folder };
@@ -193,8 +203,9 @@ export class Config {
     return this.strategies.has(name) || this.isStandIn;
   }
 
-  hasMcpServer(name: string): boolean {
-    return this.mcpServers.has(name) || this.isStandIn;
+  /** Those that an agent's `mcp` or `http` may name. No name is in both. */
+  serversOf(kind: 'mcp' | 'http'): Map<string, ServerSettings> {
+    return kind === 'mcp' ? this.mcpServers : this.httpTools;
   }
 
   describeMissing(name: string): string {
@@ -225,10 +236,10 @@ export class Config {
     return this.oidc.flatMap(({ signIn }) => signIn?.clientSecretEnv ?? []);
   }
 
-  /** Of MCP servers and skills. */
+  /** Of MCP servers, HTTP tools and skills. */
   toolVariables(): string[] {
     return [
-      ...[...this.mcpServers.values()].flatMap(secretVariablesOf),
+      ...[...this.mcpServers.values(), ...this.httpTools.values()].flatMap(secretVariablesOf),
       ...this.skills.sources.flatMap(({ env }) => secretsIn(env)),
     ];
   }

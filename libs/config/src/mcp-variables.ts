@@ -4,13 +4,16 @@ import { looksSecret, secretsWithin } from './written-secrets.ts';
 
 // The settings keep their `${VAR}`. Values are read only to reach the server, and to hide them.
 
-interface Written {
+export interface Written {
   command?: string;
   args?: string[];
   env?: Values;
   url?: string;
   headers?: Values;
   bearerTokenEnv?: string;
+  secretEnv?: string;
+  userToken?: { secretEnv: string };
+  oauth?: { clientSecretEnv: string };
 }
 
 interface WrittenText {
@@ -105,7 +108,8 @@ function referencesOf(settings: Written): (Reference & { isSecret: boolean })[] 
 
 /** Those that only tool-runner should see, and must have. */
 export function secretVariablesOf(settings: Written): string[] {
-  const { env, headers, bearerTokenEnv } = settings;
+  const { env, headers, bearerTokenEnv, secretEnv, userToken, oauth } = settings;
+  const named = [bearerTokenEnv, secretEnv, userToken?.secretEnv, oauth?.clientSecretEnv];
   const referred = referencesOf(settings)
     .filter(
       ({ isSecret, variable, fallback }) =>
@@ -115,7 +119,7 @@ export function secretVariablesOf(settings: Written): string[] {
   return [
     ...secretsIn(env),
     ...secretsIn(headers),
-    ...(bearerTokenEnv ? [bearerTokenEnv] : []),
+    ...named.filter((name) => name !== undefined),
     ...referred,
   ];
 }

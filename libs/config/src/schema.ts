@@ -12,6 +12,7 @@ import {
   ToolName,
 } from '@belay/messages';
 import { z } from 'zod';
+import { HttpToolSettings } from './http-tools.ts';
 import { Issuer, Webhook } from './integrations.ts';
 import { KnowledgeSettings } from './knowledge.ts';
 import { McpServerSettings } from './mcp-servers.ts';
@@ -227,6 +228,7 @@ export const ConfigFile = closedObject({
     {},
   ),
   mcpServers: section(z.record(McpServerName, McpServerSettings), {}),
+  httpTools: section(z.record(McpServerName, HttpToolSettings), {}),
   knowledge: section(KnowledgeSettings, KnowledgeSettings.parse({})),
   skills: section(z.array(SkillSource), []),
   agents: section(z.array(z.string().min(1)), []),
@@ -240,5 +242,9 @@ export const ConfigFile = closedObject({
   unclaimedAfterSeconds: seconds.default(60),
   outside: section(Outside, Outside.parse({})),
   quotas: section(Quotas, Quotas.parse({})),
+}).superRefine(({ mcpServers, httpTools }, context) => {
+  const message = 'An MCP server has this name too. Rename one.';
+  for (const name of Object.keys(httpTools).filter((one) => Object.hasOwn(mcpServers, one)))
+    context.addIssue({ code: 'custom', path: ['httpTools', name], message });
 });
 export type ConfigFile = z.infer<typeof ConfigFile>;

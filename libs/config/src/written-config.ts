@@ -7,7 +7,8 @@ const VendorEntry = closedObject(ProviderEntry.shape).partial({ provider: true }
 
 /** `belay.yaml` for an editor, which sees it before an entry named for a vendor gets its `provider`. */
 export const WrittenConfig = {
-  file: ConfigFile.extend({
+  file: closedObject({
+    ...ConfigFile.shape,
     providers: z
       .object(Object.fromEntries(VENDOR_NAMES.map((name) => [name, VendorEntry.nullish()])))
       .catchall(ProviderEntry)

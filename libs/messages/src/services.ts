@@ -17,7 +17,11 @@ export const MANIFESTS = {
   'contract-validator': {},
   'approval-service': { secrets: 'webhooks', internet: ['webhooks'] },
   'budget-ledger': {},
-  'tool-runner': { secrets: 'tools', internet: ['mcpServers', 'skills'], writesFiles: true },
+  'tool-runner': {
+    secrets: 'tools',
+    internet: ['mcpServers', 'httpTools', 'skills'],
+    writesFiles: true,
+  },
   knowledge: { secrets: 'knowledge', internet: ['knowledge'] },
   'trace-collector': { secrets: 'traces' },
 } as const satisfies Record<string, Manifest>;

@@ -48,7 +48,7 @@ export function transformsIn(schema: z.ZodType): string[] {
   return sources.filter(Boolean).map((source) => String(source).replace(/\s/g, ''));
 }
 
-/** The fields that meet the JSON Schema of a zod object, and that zod strips. */
+/** The fields that meet an object's JSON Schema without being named in it, which zod strips. */
 export function strippedFrom(schema: unknown, value: unknown, path: PropertyKey[] = []): string[] {
   if (!isJsonObject(schema)) return [];
   if (Array.isArray(value))

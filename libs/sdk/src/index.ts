@@ -51,6 +51,7 @@ export type { RunEvent, StreamEvent } from './runs/events.ts';
 export type { RunResult, Step, ToolCall } from './runs/report.ts';
 export { defineSuite, type ScoredRun, type Scorer, type Suite } from './suite.ts';
 export { type Tool, type ToolContext, ToolError, type ToolOptions, tool } from './tool.ts';
+export { type ReceivedRequest, type VerifiedRequest, verifyRequest } from './verify-request.ts';
 export type { Worker, WorkerOptions } from './worker/worker.ts';
 export type { Flow } from './workflows/flow.ts';
 export { cel, type Ref } from './workflows/refs.ts';

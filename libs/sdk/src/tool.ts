@@ -7,10 +7,16 @@ import {
   schemaText,
   ToolDefinition,
 } from '@belay/messages';
-import { z } from 'zod';
-import { changeIn, strippedFrom, transformsIn } from './arguments.ts';
+import type { z } from 'zod';
+import { type AiTool, fromAiTool } from './ai-tool.ts';
+import { changeIn, strippedFrom } from './arguments.ts';
 import { checkTimeout, refuse } from './checks.ts';
-import { toJsonSchema } from './json-schema.ts';
+import {
+  checkedAgainst,
+  type JsonSchema,
+  type StandardSchema,
+  toolInputOf,
+} from './tool-inputs.ts';
 
 /**
  * Throw this when the tool surely changed nothing, and the model is told. After any other throw
@@ -51,14 +57,9 @@ export type Passed = Pick<ClaimedCall, 'schemaDigest' | 'isApproved' | 'replay'>
   readRounds?(from: number): Promise<BodyRound[]>;
 };
 
-export interface ToolOptions<
-  Input extends z.ZodType<object>,
-  Name extends string = string,
-  Result = unknown,
-> {
+interface ToolSettings<Name extends string> {
   name: Name;
   description?: string;
-  input: Input;
   /** Whether Belay may run it again when a result is lost. Default: false. */
   idempotent?: boolean;
   /** It changes nothing. It may repeat, and a throw ends as `tool_failed` after its retries. */
@@ -71,7 +72,24 @@ export interface ToolOptions<
   oncePer?: string;
   /** When to give the call up as unknown. Default: never. */
   timeoutSeconds?: number;
-  run(input: z.output<Input>, context: ToolContext): Result;
+}
+
+type Schema = z.ZodType<object> | StandardSchema<object> | JsonSchema;
+
+type TypesOf<Input> =
+  Input extends StandardSchema<unknown>
+    ? NonNullable<Input['~standard']['types']>
+    : Record<'input' | 'output', Record<string, unknown>>;
+
+export interface ToolOptions<
+  Input extends Schema,
+  Name extends string = string,
+  Result = unknown,
+> extends ToolSettings<Name> {
+  input: Input;
+  /** For a Standard Schema that cannot give its own. */
+  jsonSchema?: JsonSchema;
+  run(input: TypesOf<Input>['output'], context: ToolContext): Result;
 }
 
 export interface Tool<Name extends string = string, Arguments = unknown, Result = unknown> {
@@ -85,16 +103,28 @@ export interface Tool<Name extends string = string, Arguments = unknown, Result 
   readonly argumentsType?: Arguments;
 }
 
+/** Takes a tool of the AI SDK, as in `tool({ name: 'weather', ...weather })`. */
+export function tool<Name extends string, Arguments, Result>(
+  options: Omit<ToolSettings<Name>, 'description'> &
+    AiTool<Arguments, Result> & { jsonSchema?: JsonSchema },
+): Tool<Name, Arguments, Result>;
 /** One schema serves the model, Belay's gate and the compiler. */
-export function tool<Input extends z.ZodType<object>, Name extends string, Result>(
+export function tool<Input extends Schema, Name extends string, Result>(
   options: ToolOptions<Input, Name, Result>,
-): Tool<Name, z.input<Input>, Awaited<Result>> {
-  const { input, run, timeoutSeconds, ...declared } = options;
+): Tool<Name, TypesOf<Input>['input'], Awaited<Result>>;
+export function tool(given: ToolOptions<Schema> | (AiTool & { name: string })): Tool {
+  const options = (
+    'inputSchema' in given && !('run' in given) ? fromAiTool(given) : given
+  ) as ToolOptions<Schema>;
+  const { input, jsonSchema, run, timeoutSeconds, ...declared } = options;
   if (typeof run !== 'function')
     refuse(`${declared.name}.run`, 'Give the function that does the work.');
   checkTimeout(`${declared.name}.timeoutSeconds`, timeoutSeconds);
-  const inputSchema = toJsonSchema(input, `${declared.name}.input`);
-  const transforms = transformsIn(input);
+  const { inputSchema, transforms, parse } = toolInputOf(
+    input,
+    `${declared.name}.input`,
+    jsonSchema,
+  );
   const plainDigest = hash('sha256', schemaText(inputSchema));
   const own = transforms.length > 0 && {
     schemaDigest: hash('sha256', [plainDigest, ...transforms].join()),
@@ -107,31 +137,36 @@ export function tool<Input extends z.ZodType<object>, Name extends string, Resul
       name: declared.name,
     },
     timeoutSeconds,
-    async run(args, context, passed): Promise<Awaited<Result>> {
-      const parsed = await input.safeParseAsync(args).catch((error: unknown) => {
-        throw new ToolError(messageOf(error));
-      });
+    async run(args, context, passed) {
       // An agent in YAML may have the same schema, and cannot say what this one does beyond it.
       const isOwnSchema =
         passed?.schemaDigest === schemaDigest ||
         (passed?.schemaDigest === plainDigest && !passed.isApproved);
+      const parsed =
+        (await parse?.(args).catch((error: unknown) => {
+          throw new ToolError(messageOf(error));
+        })) ?? (isOwnSchema ? { data: args } : checkedAgainst(inputSchema, args));
       if (passed && !isOwnSchema) {
-        const change = parsed.success && changeIn(args, parsed.data);
-        const how = parsed.success
-          ? change && `would ${change}.`
-          : `refuses them. ${z.prettifyError(parsed.error)}`;
+        const change = parsed.faults === undefined && changeIn(args, parsed.data);
+        const how =
+          parsed.faults === undefined
+            ? change && `would ${change}.`
+            : `refuses them. ${parsed.faults}`;
         if (how)
           throw new Declined(
             `The arguments were checked against another schema of ${declared.name} than the worker's, which ${how}`,
           );
       }
-      if (!parsed.success) throw new ToolError(z.prettifyError(parsed.error));
-      const stripped = passed?.isApproved ? strippedFrom(inputSchema, args) : [];
+      if (parsed.faults !== undefined) throw new ToolError(parsed.faults);
+      const unknown = passed?.isApproved ? strippedFrom(inputSchema, args) : [];
+      // Not every library strips them.
+      const kept = unknown.length > 0 ? strippedFrom(inputSchema, parsed.data) : [];
+      const stripped = unknown.filter((field) => !kept.includes(field));
       if (stripped.length > 0)
         throw new ToolError(
           `It was approved with ${stripped.join(', ')}, which the tool does not take, so it did not run. Use only the tool's own fields.`,
         );
-      return await run(parsed.data, context);
+      return run(parsed.data as never, context);
     },
   };
 }

@@ -55,6 +55,7 @@ it.each([
   ['models', EXAMPLE.config, ['llm-router']],
   ['webhooks', { webhooks: { desk: {} } }, ['approval-service', 'llm-router']],
   ['MCP servers', { mcpServers: { a: {} } }, ['llm-router', 'tool-runner']],
+  ['HTTP tools', { httpTools: { a: {} } }, ['llm-router', 'tool-runner']],
   ['OIDC', 'oidc: [{ issuer: a }]', [...SERVICES].sort()],
 ])('opens the internet to the services that %s need', async (_what, config, services) => {
   const policies = ofKind(await manifestsOf({ config }), 'NetworkPolicy');

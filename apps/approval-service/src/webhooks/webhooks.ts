@@ -1,4 +1,10 @@
-import { type Config, ConfigError, fetchOutside, type Webhook } from '@belay/config';
+import {
+  type Config,
+  ConfigError,
+  fetchOutside,
+  signingSecretsIn,
+  type Webhook,
+} from '@belay/config';
 import type { Notice } from '@belay/messages';
 import { checkExpression, fieldsRead, matchesGlob, tryCondition } from '@belay/rules';
 import { Webhook as Signature } from 'standardwebhooks';
@@ -47,17 +53,9 @@ function endpointOf(name: string, webhook: Webhook, environment: NodeJS.ProcessE
       'set the variable that it names to an http or https address, without a password.',
     );
 
-  // While a secret is being replaced there are two, and each signs.
-  const secrets = secretEnv ? (environment[secretEnv] ?? '').trim().split(/\s+/) : [];
-  if (
-    !secrets.every((secret) =>
-      /^whsec_(?=.{32})([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(secret),
-    )
-  )
-    refuse(
-      'secretEnv',
-      'set the variable that it names to whsec_ and the output of: openssl rand -base64 32',
-    );
+  const secrets = secretEnv
+    ? signingSecretsIn(environment[secretEnv], `webhooks.${name}.secretEnv`)
+    : [];
   return { ...webhook, url, signatures: secrets.map((secret) => new Signature(secret)) };
 }
 

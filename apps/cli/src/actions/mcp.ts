@@ -15,7 +15,7 @@ export const list = connected(async ({ belay, terminal }) => {
     ...tools.map((tool) => ({ name: tool.name, status: tool.status, note: noteOf(tool) })),
   ]);
   terminal.answer(page, () =>
-    printList(terminal, { items, next: null }, 'belay.yaml has no mcpServers.', {
+    printList(terminal, { items, next: null }, 'belay.yaml has no mcpServers or httpTools.', {
       name: ({ name }) => name,
       status: ({ status }) => status,
       note: ({ note }) => note,

@@ -39,6 +39,7 @@ function checkStrategy(agent: AgentDefinition, config: Config): FieldError[] {
   const acting = {
     tools: agent.tools.length > 0,
     mcp: agent.mcp,
+    http: agent.http,
     skills: agent.skills,
     delegates: agent.delegates,
     waits: agent.waits,

@@ -19,6 +19,8 @@ import {
 
 export type CatalogInput =
   | { type: 'listed'; offers: Offer[] }
+  /** By the operator's own file, so there is nothing to accept. */
+  | { type: 'declared'; offers: Offer[] }
   | { type: 'failed'; error: string }
   | ({ type: 'accept' } & McpAcceptance);
 
@@ -53,15 +55,17 @@ export const catalogMachine = (config: Config): RowMachine<Catalog, CatalogInput
     const after = { ...before };
     if (input.type === 'failed') after.error = input.error;
     if (input.type === 'accept') after.entries = afterAcceptance(before.entries ?? [], input);
-    if (input.type === 'listed')
-      Object.assign(after, { entries: afterListing(before.entries, input.offers), error: null });
+    if ('offers' in input) {
+      const pins = input.type === 'listed' ? before.entries : null;
+      Object.assign(after, { entries: afterListing(pins, input.offers), error: null });
+    }
     return canonicalJson(after) === canonicalJson(before) ? [] : [{ ...after, changedAt: now }];
   },
   owed: (catalog) =>
     allowedEntries(config, catalog).flatMap((entry) => {
       const { name: tool, pinned, offered } = entry;
       const status = statusOfEntry(entry);
-      if (status === 'active') return [];
+      if (status === 'active' || config.httpTools.has(catalog.server)) return [];
       return noticeOf(DEFAULT_TENANT, `${tool} ${pinned?.digest} ${offered?.digest}`, {
         type: 'mcp.quarantined',
         at: catalog.changedAt,

@@ -1,18 +1,23 @@
 import type { Offer } from '@belay/access';
 import {
+  fetchOutside,
   type McpServerSettings,
   secretVariablesOf,
-  withoutSecrets,
   withReferences,
 } from '@belay/config';
+import { systemClock } from '@belay/durable';
 import { MCP_META, type ToolJob } from '@belay/messages';
 import pRetry from 'p-retry';
-import type { Assignment, Done } from '../residents/resident.ts';
+import { contextFor, Scrubber } from '../outbound/disclosure.ts';
+import { signerOf } from '../outbound/signer.ts';
+import { UserTokens } from '../outbound/user-tokens.ts';
+import { type Assignment, type Done, undone } from '../residents/resident.ts';
 import type { CatalogInput } from './catalog-machine.ts';
 import { describe, fateOf, isDropped, isLasting } from './failures.ts';
 import { offerOf, problemOf } from './offers.ts';
 import { doneOf } from './results.ts';
 import type { Session } from './session.ts';
+import type { Credentials } from './transports.ts';
 
 /** A call is checked against a listing no older than this. */
 const FRESH_MS = 1000;
@@ -33,12 +38,21 @@ export class Connection {
   private refreshAt = Infinity;
   private failures = 0;
   private isClosed = false;
+  private readonly credentials: Credentials;
+  private readonly userTokens: UserTokens | undefined;
+  /** The latest of OAuth's. An open call may still have the one before. */
+  private ownTokens: string[] = [];
 
   constructor(
     private readonly server: string,
     private readonly settings: McpServerSettings & { folder: string },
     private readonly record: (news: CatalogInput) => Promise<unknown>,
-  ) {}
+  ) {
+    const field = `mcpServers.${server}`;
+    const line = { clock: systemClock, send: fetchOutside };
+    this.credentials = { sign: signerOf(settings.secretEnv, `${field}.secretEnv`) };
+    this.userTokens = settings.userToken && new UserTokens(line, server, settings.userToken, field);
+  }
 
   /** Also brings the catalog up to date, whatever another replica has written there. */
   async refresh(): Promise<void> {
@@ -57,33 +71,49 @@ export class Connection {
   }
 
   /** Sends it again only while it is known not to have run. */
-  async call({ job, signal, traceparent }: Assignment): Promise<Done> {
+  async call(assignment: Assignment): Promise<Done> {
+    const { job, signal } = assignment;
     const { ownName: name, digest } = job.mcp as NonNullable<ToolJob['mcp']>;
-    const _meta = { [MCP_META.idempotencyKey]: job.callId, traceparent };
+    const params = { name, arguments: job.arguments, _meta: this.metaOf(assignment) };
     let done: Done | undefined;
     let isRepeat = false;
     const attempt = async (): Promise<void> => {
-      const { session, offers } = await this.listed();
+      const { session: shared, offers } = await this.listed();
       signal.throwIfAborted();
       const offer = offers.find((one) => one.ownName === name && one.definition.digest === digest);
       if (!offer) {
         const message = 'The server has changed or withdrawn this tool, so it was not called.';
-        return void (done = { error: { message } });
+        return void (done = undone(assignment, message));
       }
+      const grant = await this.userTokens?.grantFor(assignment);
+      if (grant && 'refusal' in grant) return void (done = undone(assignment, grant.refusal));
+      // A server may keep state for a session, so no two users share one.
+      const own = grant && (await this.sessionWith({ userToken: grant.token }));
+      const session = own ?? shared;
+      let isSent = false;
       try {
-        const params = { name, arguments: job.arguments, _meta };
+        await own?.open();
+        signal.throwIfAborted();
+        isSent = true;
         const answer = await session.call(params, offer.definition.inputSchema, signal);
-        done = this.scrubbedIn(doneOf(answer, job.isForClient));
+        done = this.scrubberWith(grant?.token).done(doneOf(answer, job.isForClient));
       } catch (error) {
-        const fate = fateOf(error, isRepeat);
-        isRepeat = true;
+        const unsent = isLasting(error) ? 'refused' : 'undelivered';
+        const fate = isSent ? fateOf(error, isRepeat) : unsent;
+        isRepeat ||= isSent;
         // The operator should see a refused key now, and not at the next listing.
-        if (isLasting(error)) this.refreshAt = 0;
+        if (isLasting(error) && !own) this.refreshAt = 0;
         if (fate === 'undelivered') {
-          session.retire();
+          if (!own) session.retire();
           throw error;
         }
-        done = { error: { message: this.told(error), outcomeUnknown: fate === 'unknown' } };
+        const message = this.told(error, grant?.token);
+        done =
+          fate === 'unknown'
+            ? { error: { message, outcomeUnknown: true } }
+            : undone(assignment, message);
+      } finally {
+        void own?.end();
       }
     };
     await pRetry(
@@ -98,12 +128,28 @@ export class Connection {
       },
     ).catch(() => undefined);
     const message = `The MCP server ${this.server} could not be reached, so nothing was done.`;
-    return done ?? { error: { message } };
+    return done ?? undone(assignment, message);
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     await this.session?.close();
+  }
+
+  private metaOf({ job, traceparent }: Assignment): Record<string, unknown> {
+    const { secretEnv, sendUser = Boolean(secretEnv) } = this.settings;
+    return {
+      [MCP_META.idempotencyKey]: job.callId,
+      [MCP_META.user]: sendUser ? job.user : undefined,
+      [MCP_META.context]: contextFor(this.settings, job.context),
+      traceparent,
+    };
+  }
+
+  private async sessionWith(credentials: Credentials): Promise<Session> {
+    const { Session } = await (library ??= import('./session.ts'));
+    if (this.isClosed) throw new Error('Belay is stopping.');
+    return new Session(this.settings, { sign: this.credentials.sign, ...credentials });
   }
 
   private listed(): Promise<Listed> {
@@ -142,9 +188,14 @@ export class Connection {
   }
 
   private async open(): Promise<Session> {
-    const { Session } = await (library ??= import('./session.ts'));
-    if (this.isClosed) throw new Error('Belay is stopping.');
-    const session = (this.session = new Session(this.settings));
+    const { clientCredentials } = await (library ??= import('./session.ts'));
+    const { oauth } = this.settings;
+    this.credentials.oauth ??=
+      oauth &&
+      clientCredentials(oauth, (token) => {
+        this.ownTokens = [...new Set([token, ...this.ownTokens])].slice(0, 2);
+      });
+    const session = (this.session = await this.sessionWith(this.credentials));
     await session.open(
       () =>
         void this.listing?.done.then(
@@ -163,19 +214,15 @@ export class Connection {
     this.recorded = mark;
   }
 
-  private told(error: unknown): string {
-    return this.unexpanded(describe(error)).slice(0, MAX_ERROR);
+  private told(error: unknown, userToken?: string): string {
+    return this.unexpanded(describe(error), userToken).slice(0, MAX_ERROR);
   }
 
-  private unexpanded(text: string): string {
-    return withReferences(withoutSecrets(text, secretVariablesOf(this.settings)), this.settings);
+  private unexpanded(text: string, userToken?: string): string {
+    return withReferences(this.scrubberWith(userToken).text(text), this.settings);
   }
 
-  private scrubbedIn(done: Done): Done {
-    const variables = secretVariablesOf(this.settings);
-    if (variables.length === 0) return done;
-    const scrub = (_key: string, value: unknown): unknown =>
-      typeof value === 'string' ? withoutSecrets(value, variables) : value;
-    return JSON.parse(JSON.stringify(done, scrub)) as Done;
+  private scrubberWith(userToken?: string): Scrubber {
+    return new Scrubber(secretVariablesOf(this.settings), [userToken, ...this.ownTokens]);
   }
 }

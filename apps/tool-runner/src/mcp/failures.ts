@@ -1,6 +1,7 @@
 import { messageOf } from '@belay/messages';
 
 interface Thrown {
+  name?: string;
   code?: unknown;
   status?: number;
   cause?: Thrown;
@@ -30,7 +31,9 @@ export function isLasting(error: unknown): boolean {
  * either, and `unknown` may have.
  */
 export function fateOf(error: unknown, isRepeat: boolean): 'undelivered' | 'refused' | 'unknown' {
-  const { code, status = 0, cause } = error as Thrown;
+  const { name, code, status = 0, cause } = error as Thrown;
+  // The SDK's form of a 403.
+  if (name === 'InsufficientScopeError') return 'refused';
   // The protocol has 404 for a session that a restart has forgotten, and many servers send 400.
   if (status === 429 || (!isRepeat && [400, 404].includes(status))) return 'undelivered';
   if (code === 'NOT_CONNECTED' || NEVER_CONNECTED.includes(cause?.code as string))

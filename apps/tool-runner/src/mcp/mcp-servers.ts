@@ -1,38 +1,30 @@
-import {
-  allowedEntries,
-  type Catalog,
-  catalogKeyOf,
-  catalogRows,
-  mcpServersOf,
-  type Offer,
-  statusOfEntry,
-} from '@belay/access';
+import { type Offer, serversFor } from '@belay/access';
 import { Config } from '@belay/config';
-import { Durable, type Host } from '@belay/durable';
+import { Durable } from '@belay/durable';
 import { BelayError, type McpAcceptance, type McpServer, suggest } from '@belay/messages';
 import { matchesGlob } from '@belay/rules';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import type { Resident } from '../residents/resident.ts';
-import { type CatalogInput, catalogMachine } from './catalog-machine.ts';
+import { type Resident, undone } from '../residents/resident.ts';
+import type { CatalogInput } from './catalog-machine.ts';
+import { Catalogs } from './catalogs.ts';
 import { Connection } from './connection.ts';
 
 @Injectable()
 export class McpServers implements OnModuleInit {
-  private readonly host: Host<Catalog, CatalogInput, Catalog>;
   private readonly noted = new Set<string>();
   private readonly connections = new Map<string, Connection>();
 
   constructor(
     private readonly durable: Durable,
     private readonly config: Config,
+    private readonly catalogs: Catalogs,
   ) {
-    this.host = durable.hostRows(catalogMachine(config), catalogRows(durable.store));
     for (const [name, settings] of config.mcpServers) {
       const { tools, idempotent, readOnly, repeatable } = settings;
       const patterns = [...tools, ...idempotent, ...readOnly, ...repeatable];
       const record = (news: CatalogInput) => {
         if (news.type === 'listed') this.noteIdlePatterns(name, patterns, news.offers);
-        return this.host.submit(catalogKeyOf(name), news);
+        return catalogs.record(name, news);
       };
       this.connections.set(name, new Connection(name, settings, record));
     }
@@ -52,21 +44,10 @@ export class McpServers implements OnModuleInit {
     return {
       maxConcurrent: this.config.mcpServers.get(server)?.maxConcurrent ?? 100,
       perform: async (assignment) =>
-        connection && mcpServersOf(this.config, assignment.tenant).includes(server)
+        connection && serversFor(this.config, 'mcp', assignment.tenant).includes(server)
           ? connection.call(assignment)
-          : { error: { message } },
+          : undone(assignment, message),
     };
-  }
-
-  /** Without a tenant, as the operator sees them. */
-  list(tenant?: string): Promise<McpServer[]> {
-    const names = tenant ? mcpServersOf(this.config, tenant) : [...this.connections.keys()];
-    return Promise.all(
-      names.map(async (name) => {
-        const server = this.viewOf(name, await this.host.read(catalogKeyOf(name)));
-        return tenant ? { ...server, error: undefined } : server;
-      }),
-    );
   }
 
   async accept(name: string, acceptance: McpAcceptance): Promise<McpServer> {
@@ -74,9 +55,9 @@ export class McpServers implements OnModuleInit {
       const hint = suggest(name, [...this.connections.keys()]);
       throw new BelayError('not_found', `belay.yaml has no MCP server "${name}". ${hint}`);
     }
-    const { state } = await this.host.submit(catalogKeyOf(name), { type: 'accept', ...acceptance });
+    const server = await this.catalogs.record(name, { type: 'accept', ...acceptance });
     this.durable.log.info(acceptance, 'the operator accepted an MCP tool');
-    return this.viewOf(name, state);
+    return server;
   }
 
   async close(): Promise<void> {
@@ -94,15 +75,5 @@ export class McpServers implements OnModuleInit {
         'a pattern in belay.yaml matches no tool of this MCP server',
       );
     }
-  }
-
-  private viewOf(name: string, catalog: Catalog | undefined): McpServer {
-    const tools = allowedEntries(this.config, catalog).map((entry) => {
-      const { ownName, offered, ...rest } = entry;
-      const status = statusOfEntry(entry);
-      return { ...rest, status, ...(status !== 'active' && { offered }) };
-    });
-    if (catalog?.error) return { name, status: 'down', error: catalog.error, tools };
-    return { name, status: catalog ? 'up' : 'connecting', tools };
   }
 }

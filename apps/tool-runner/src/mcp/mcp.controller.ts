@@ -2,16 +2,20 @@ import { CallerOf } from '@belay/access';
 import { idOf, Serves } from '@belay/http';
 import type { Caller, McpAcceptance, McpServer, Page } from '@belay/messages';
 import { Body, Controller, Param } from '@nestjs/common';
+import { Catalogs } from './catalogs.ts';
 import { McpServers } from './mcp-servers.ts';
 
 @Controller()
 export class McpController {
-  constructor(private readonly servers: McpServers) {}
+  constructor(
+    private readonly servers: McpServers,
+    private readonly catalogs: Catalogs,
+  ) {}
 
   @Serves('GET /v1/mcp-servers')
   async list(@CallerOf() { tenant, actor }: Caller): Promise<Page<McpServer>> {
     return {
-      items: await this.servers.list(actor.via === 'operator' ? undefined : tenant),
+      items: await this.catalogs.list(actor.via === 'operator' ? undefined : tenant),
       next: null,
     };
   }

@@ -11,7 +11,7 @@ export interface ListedTool {
 }
 
 /** A name that Belay cannot hold gets a hash of itself, so two never meet. */
-function nameOf(server: string, ownName: string): string {
+export function nameOf(server: string, ownName: string): string {
   const name = `${server}.${ownName}`;
   if (ToolName.safeParse(name).success) return name;
   return `${name.replace(/[^\w.:/-]/g, '_').slice(0, 110)}_${digest(ownName).slice(0, 12)}`;

@@ -1,9 +1,18 @@
 import type { McpServerSettings } from '@belay/config';
-import { Client, ProtocolErrorCode, type Tool, type Transport } from '@modelcontextprotocol/client';
+import {
+  Client,
+  ProtocolErrorCode,
+  type StreamableHTTPClientTransport,
+  type Tool,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import pTimeout from 'p-timeout';
 import { z } from 'zod';
 import { isLasting } from './failures.ts';
 import type { ListedTool } from './offers.ts';
-import { transportTo } from './transports.ts';
+import { type Credentials, transportTo } from './transports.ts';
+
+export { clientCredentials } from './client-credentials.ts';
 
 const IDENTITY = { name: 'belay', version: '1' };
 const MAX_TOOLS = 2000;
@@ -38,14 +47,18 @@ export class Session {
   private readonly timeout: number;
   private openRequests = 0;
 
-  constructor(private readonly settings: McpServerSettings & { folder: string }) {
+  constructor(
+    private readonly settings: McpServerSettings & { folder: string },
+    private readonly credentials: Credentials = {},
+  ) {
     this.timeout = settings.timeoutSeconds * 1000;
   }
 
-  async open(onToolsChanged: () => void): Promise<void> {
+  async open(onToolsChanged?: () => void): Promise<void> {
     await this.negotiate();
     const { client, timeout } = this;
     client.onclose = () => (this.isOver = true);
+    if (!onToolsChanged) return;
     client.setNotificationHandler('notifications/tools/list_changed', onToolsChanged);
     // Since 2026-07-28 changes are announced only on request. The next listing finds them anyway.
     if (client.getProtocolEra() === 'modern' && client.getServerCapabilities()?.tools?.listChanged)
@@ -92,6 +105,13 @@ export class Session {
     if (this.openRequests === 0) void this.close();
   }
 
+  /** For a session over HTTP that served one call, so that its server need not keep it. */
+  async end(): Promise<void> {
+    const ended = (this.transport as StreamableHTTPClientTransport | undefined)?.terminateSession();
+    if (ended) await pTimeout(ended, { milliseconds: PROBE_MS }).catch(() => undefined);
+    await this.close();
+  }
+
   async close(): Promise<void> {
     this.isClosed = true;
     await this.hangUp();
@@ -121,6 +141,7 @@ export class Session {
     this.client = new Client(IDENTITY, { versionNegotiation: { mode } });
     this.transport = transportTo(
       this.settings,
+      this.credentials,
       (text) => (this.stderr = (this.stderr + text).slice(-STDERR_KEPT)),
     );
     await this.client.connect(this.transport, { timeout });

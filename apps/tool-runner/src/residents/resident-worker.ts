@@ -2,18 +2,22 @@ import { Durable } from '@belay/durable';
 import { MAX_SETTLE_BYTES, messageOf, parseJson } from '@belay/messages';
 import { traceparentOf } from '@belay/telemetry';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import pRetry from 'p-retry';
 import pTimeout from 'p-timeout';
+import { tokenOf } from '../calls/later-results.ts';
 import { spanPlaceOf } from '../calls/owed.ts';
 import { isClaimedWith, type OpenCall } from '../calls/state.ts';
 import { ToolCalls } from '../calls/tool-calls.ts';
+import { HttpTools } from '../http/http-tools.ts';
 import { McpServers } from '../mcp/mcp-servers.ts';
 import { Skills } from '../skills/skills.ts';
+import { pause } from './pause.ts';
 import { type Done, type Resident, residenceOf } from './resident.ts';
 
 /** For calls that a replica queued and did not live to claim. */
 const LOOK_EVERY_MS = 2000;
 const BEATS_IN_A_LEASE = 4;
+const SETTLE_TRIES = 150;
+const SETTLE_PAUSE_MS = 2000;
 
 interface Queue {
   name: string;
@@ -49,6 +53,7 @@ export class ResidentWorker implements OnModuleInit {
     private readonly durable: Durable,
     private readonly calls: ToolCalls,
     private readonly mcp: McpServers,
+    private readonly http: HttpTools,
     private readonly skills: Skills,
   ) {}
 
@@ -73,13 +78,20 @@ export class ResidentWorker implements OnModuleInit {
     for (const { controller } of this.running.values()) controller.abort();
   }
 
+  private residentOf(queue: string): Resident {
+    const [kind, server = ''] = queue.split('/');
+    return kind === 'skills'
+      ? this.skills
+      : (kind === 'http' ? this.http : this.mcp).residentOf(server);
+  }
+
   private wake(name: string, tenant: string): void {
     const queue = this.queues.get(name) ?? {
       name,
       tenants: new Set<string>(),
       running: 0,
       isClaiming: false,
-      resident: name === 'skills' ? this.skills : this.mcp.residentOf(name.replace('mcp/', '')),
+      resident: this.residentOf(name),
     };
     this.queues.set(name, queue);
     queue.tenants.add(tenant);
@@ -132,25 +144,53 @@ export class ResidentWorker implements OnModuleInit {
     lease: string,
     controller: AbortController,
   ): Promise<void> {
-    const { tenant, id, job } = call;
-    const { signal } = controller;
-    const beat = async (): Promise<void> => {
-      const { items } = await this.calls.heartbeat(tenant, { items: [{ id, lease }] });
-      if (!items[0]?.held) controller.abort();
-    };
-    const everyMs = (job.leaseSeconds * 1000) / BEATS_IN_A_LEASE;
-    const beats = setInterval(() => void beat().catch(() => undefined), everyMs).unref();
+    const { tenant, id, runId, job, attempts } = call;
+    const stopBeats = this.renew(call, lease, controller);
     const done = await resident
-      .perform({ tenant, job, signal, traceparent: traceparentOf(spanPlaceOf(call)) })
+      .perform({
+        tenant,
+        runId,
+        job,
+        signal: controller.signal,
+        traceparent: traceparentOf(spanPlaceOf(call)),
+        token: tokenOf(call),
+        isInDoubt: attempts > 1 && !job.readOnly,
+      })
       .then(withinLimits, (error) => ({
         error: { message: messageOf(error), outcomeUnknown: true },
       }));
-    await pRetry(() => this.calls.settle(tenant, { items: [{ id, lease, ...done }] }), {
-      retries: 60,
-      maxTimeout: 5000,
-      unref: true,
-      shouldRetry: () => !this.durable.isStopped(),
-    }).catch((err: unknown) => this.durable.log.warn({ err }, `settling ${job.tool} failed`));
-    clearInterval(beats);
+    for (let tries = 1; ; tries++) {
+      try {
+        await this.calls.settle(tenant, { items: [{ id, lease, ...done }] });
+        break;
+      } catch (err) {
+        if (tries === SETTLE_TRIES || this.durable.isStopped()) {
+          this.durable.log.warn({ err }, `settling ${job.tool} failed`);
+          break;
+        }
+        await pause(this.durable.clock, SETTLE_PAUSE_MS);
+      }
+    }
+    stopBeats();
+  }
+
+  /** Keeps the lease until the function that it gives is called, and aborts the call if it is lost. */
+  private renew(
+    { tenant, id, job }: OpenCall,
+    lease: string,
+    controller: AbortController,
+  ): () => void {
+    const { clock } = this.durable;
+    const everyMs = (job.leaseSeconds * 1000) / BEATS_IN_A_LEASE;
+    const beat = (): void => {
+      if (this.durable.isStopped()) return;
+      cancel = clock.after(everyMs, beat);
+      this.calls.heartbeat(tenant, { items: [{ id, lease }] }).then(
+        ({ items }) => items[0]?.held || controller.abort(),
+        () => undefined,
+      );
+    };
+    let cancel = clock.after(everyMs, beat);
+    return () => cancel();
   }
 }

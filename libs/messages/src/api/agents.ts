@@ -12,6 +12,7 @@ import { closedObject, JsonObject } from '../parsing.ts';
 import { Cap } from './cap.ts';
 import { Contract, contractFields, PiiSwitch } from './contracts.ts';
 import { MemorySettings, RetrievalSettings } from './knowledge.ts';
+import { HttpUse } from './http-tools.ts';
 import { McpUse } from './mcp.ts';
 import { periodFields } from './periods.ts';
 import { approvalFields, PolicyRules, RuleName } from './policy.ts';
@@ -88,6 +89,11 @@ export const AgentDefinition = closedObject({
     .max(64)
     .optional()
     .describe('Servers of belay.yaml. Their tools are named SERVER.TOOL.'),
+  http: z
+    .array(HttpUse)
+    .max(64)
+    .optional()
+    .describe('Entries of httpTools in belay.yaml. Their tools are named NAME.OPERATION_ID.'),
   skills: z.array(Id).max(200).optional().describe('Skills of belay.yaml.'),
   memory: MemorySettings.optional(),
   retrieval: RetrievalSettings.optional(),

@@ -33,6 +33,7 @@ export type McpTool = z.infer<typeof McpTool>;
 
 export const McpServer = z.object({
   name: z.string(),
+  isHttp: z.boolean().optional().describe('It is an entry of httpTools, and no MCP server.'),
   status: z.enum(['up', 'down', 'connecting']),
   error: z.string().optional().describe('For the operator only.'),
   tools: z.array(McpTool),
@@ -58,6 +59,7 @@ export type McpQuery = z.infer<typeof McpQuery>;
 export const MCP_META = {
   idempotencyKey: 'belay/idempotencyKey',
   user: 'belay/user',
+  context: 'belay/context',
   threadId: 'belay/threadId',
   runId: 'belay/runId',
   costUsd: 'belay/costUsd',

@@ -9,6 +9,8 @@ import { CommandRef, Millis } from './command.ts';
 import { HoldRequest } from './model-calls.ts';
 import { ChildTerms, ChildWork } from './teams.ts';
 
+const Pin = z.object({ server: z.string(), ownName: z.string(), digest: z.string() });
+
 export const ToolJob = z.object({
   /** The idempotency key. A call may need several commands, and outlive its run. */
   callId: z.string(),
@@ -61,7 +63,9 @@ export const ToolJob = z.object({
   /** tool-runner serves it from a skill's folder. */
   isOfSkill: z.boolean().optional(),
   /** With this, tool-runner calls that server, if it still offers that definition. */
-  mcp: z.object({ server: z.string(), ownName: z.string(), digest: z.string() }).optional(),
+  mcp: Pin.optional(),
+  /** Likewise, for an entry of `httpTools`. */
+  http: Pin.optional(),
   /** An outside agent makes the call, so the row only closes its limits' hold. From an MCP server, it gets the result unchanged. */
   isForClient: z.boolean().optional(),
 });

@@ -35,10 +35,15 @@ import {
 import { Store } from '@belay/store';
 import {
   BodyRounds,
+  Catalogs,
   Claims,
   CodeRuns,
+  HttpTools,
   LaterResults,
+  McpServers,
+  ResidentWorker,
   type Sandbox,
+  Skills,
   ToolCalls,
 } from '@belay/tool-runner';
 import {
@@ -153,8 +158,15 @@ const BOOT = {
     void courier.consume('approvals', (batch) => approvals.onCommands(batch));
     return approvals;
   },
-  tools({ durable, courier, config, settings, sandbox }: Process) {
+  tools({ durable, courier, config, settings, sandbox, api, world }: Process) {
     const calls = new ToolCalls(durable, config, settings);
+    if (config.httpTools.size > 0) {
+      const catalogs = new Catalogs(durable, config);
+      const http = new HttpTools(durable, config, catalogs, api);
+      const mcp = new McpServers(durable, config, catalogs);
+      new ResidentWorker(durable, calls, mcp, http, new Skills(config)).onModuleInit();
+      http.onModuleInit().catch(world.fail);
+    }
     void courier.consume('tools', (batch) => calls.onCommands(batch));
     const code = new CodeRuns(durable, sandbox);
     void courier.consume('code', (batch) => code.onCommands(batch));

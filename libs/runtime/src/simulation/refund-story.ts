@@ -26,7 +26,11 @@ export type Outage = ProviderFailure | 'hangs' | undefined;
 const MODELS = ['primary', 'fallback'];
 export const price = { inputPerMillion: '10', outputPerMillion: '1000' };
 
-export function configWith(traffic: Partial<Traffic> = {}, hasWebhook = true): Config {
+export function configWith(
+  traffic: Partial<Traffic> = {},
+  hasWebhook = true,
+  httpTools = {},
+): Config {
   const model = { provider: 'scripted', price, timeoutSeconds: 5, ...traffic };
   const ends = {
     url: 'http://receiver.invalid',
@@ -37,6 +41,7 @@ export function configWith(traffic: Partial<Traffic> = {}, hasWebhook = true): C
   return Config.of({
     models: Object.fromEntries(MODELS.map((name) => [name, model])),
     webhooks: hasWebhook ? { ends } : {},
+    httpTools,
   });
 }
 
@@ -63,7 +68,8 @@ export const agent = AgentDefinition.parse({
 /** The agent's policy and contract, stated again so that no check rests on the code that it checks. */
 export const REFUND_RULES = {
   needsApproval: (call: ClaimedCall): boolean =>
-    call.tool === 'refund' && Number(call.arguments.amount) > NEEDS_APPROVAL_OVER,
+    ['refund', 'shop.refund'].includes(call.tool) &&
+    Number(call.arguments.amount) > NEEDS_APPROVAL_OVER,
   isRightOutput: (output: unknown): boolean => isDeepStrictEqual(output, { refunded: true }),
 };
 

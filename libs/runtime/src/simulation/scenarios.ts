@@ -4,6 +4,7 @@ import type { OwnStrategy } from '@belay/messages';
 import { type FaultPoint, type FaultRates, NO_FAULTS } from './faults.ts';
 import { asyncWorkflow } from './plots/async-workflow.ts';
 import { codeAct } from './plots/code-act.ts';
+import { httpTools } from './plots/http-tools.ts';
 import { longThread } from './plots/long-thread.ts';
 import { planExecute } from './plots/plan-execute.ts';
 import type { Plot } from './plots/plot.ts';
@@ -146,6 +147,7 @@ export const WORKLOADS = {
   }),
 
   repeats: following(repeats, [1, 2]),
+  'http-tools': following(httpTools, [1, 2]),
   reflexion: following(reflexion, [1, 1, 2]),
   'plan-execute': following(planExecute, [1]),
   'code-act': following(codeAct, [1, 2]),

@@ -10,6 +10,7 @@ import { Breach, Invariants } from './invariants/invariants.ts';
 import { Network } from './network.ts';
 import { ADMIN, configWith } from './refund-story.ts';
 import type { Scenario } from './scenarios.ts';
+import { ShopApi, shopTools, TOKEN_MARK } from './shop-api.ts';
 import type { Tally } from './tally.ts';
 import { WatchedStore } from './watched-store.ts';
 import { START, World } from './world.ts';
@@ -71,6 +72,8 @@ export class Stage {
       onAlarms: (collection, keys) => invariants.onAlarms(collection, keys),
       onWrite(collection, write) {
         world.record(`${collection} ${write.id}`, write.body);
+        if (write.body.includes(TOKEN_MARK))
+          world.fail(new Breach(`P8: a user's token is stored in ${collection}`));
         invariants.onWrite(collection, write);
       },
     });
@@ -83,12 +86,26 @@ export class Stage {
       return new Response();
     };
     const { faults, network, store } = this;
-    const config = configWith(scenario.traffic, !scenario.isPlain);
+    const shop = new ShopApi(this);
+    this.alsoTell((fact) => shop.hear(fact));
+    const httpTools = scenario.plot?.isOverHttp ? shopTools() : {};
+    const config = configWith(scenario.traffic, !scenario.isPlain, httpTools);
     // Small, so that a story's results fill them.
     const segmentBytes = scenario.isPlain ? undefined : 32_000;
     const providers = providersOf(this.witness);
     this.fleet = new Fleet(
-      { world, faults, network, store, config, providers, receiver, sabotage, segmentBytes },
+      {
+        world,
+        faults,
+        network,
+        store,
+        config,
+        providers,
+        receiver,
+        api: shop.send,
+        sabotage,
+        segmentBytes,
+      },
       scenario.replicas,
     );
   }

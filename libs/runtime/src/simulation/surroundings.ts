@@ -24,18 +24,22 @@ export interface Connections {
   providers: Providers;
   /** Takes the webhooks' requests. */
   receiver: typeof fetch;
+  /** Takes those of HTTP tools. */
+  api: typeof fetch;
 }
 
 /** A process that is dead or frozen hears no answer from a provider or a webhook. */
 export function connectionsOf(
   world: World,
   life: Life,
-  { providers, receiver }: Connections,
+  { providers, receiver, api }: Connections,
 ): Connections {
   const heard = <Result>(answer: Promise<Result>): Promise<Result> =>
     answer.finally(() => new Promise<void>((resume) => world.soon(life, resume)));
   return {
     receiver: (...request) => heard(receiver(...request)),
+    // It may also crash or freeze between a claim and its request.
+    api: (...request) => heard(Promise.resolve()).then(() => heard(api(...request))),
     providers: {
       async of(...model) {
         const provider = await providers.of(...model);

@@ -37,10 +37,12 @@ export class Flow {
     return this.add(name, { agent: name, input: templateOf(input) }, isYesOrNo);
   }
 
-  tool<Arguments, Result>(
-    tool: Tool<string, Arguments, Result>,
+  /** One of an MCP server or an HTTP API is given by its name. */
+  tool<Arguments = Record<string, unknown>, Result = unknown>(
+    tool: Tool<string, Arguments, Result> | string,
     args: Given<NoInfer<Arguments>>,
   ): Ref<Result> {
+    if (typeof tool === 'string') return this.add(tool, { tool, arguments: templateOf(args) });
     this.made.tools.add(tool as Tool);
     const { name, readOnly } = tool.definition;
     return this.add(name, { tool: name, arguments: templateOf(args) }, readOnly);

@@ -25,6 +25,8 @@ export type WorkflowOptions<Input, Output> = Pick<
   | 'models'
   | 'instructions'
   | 'variables'
+  | 'mcp'
+  | 'http'
   | 'policy'
   | 'limits'
   | 'limitsRevision'
@@ -35,7 +37,7 @@ export type WorkflowOptions<Input, Output> = Pick<
   | 'waitForModelsSeconds'
 >;
 
-type Means = Pick<AgentOptions<never, never, Tool>, 'tools' | 'delegates' | 'mcp'>;
+type Means = Pick<AgentOptions<never, never, Tool>, 'tools' | 'delegates' | 'mcp' | 'http'>;
 
 /** It names all that its body may call. One of these keys is also what tells the compiler which kind it is. */
 export type AsyncWorkflowOptions<Input, Output> = Omit<

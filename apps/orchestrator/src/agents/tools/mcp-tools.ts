@@ -3,14 +3,14 @@ import {
   type Catalog,
   catalogKeyOf,
   catalogRows,
-  mcpServersOf,
+  serversFor,
   statusOfEntry,
 } from '@belay/access';
 import type { Config } from '@belay/config';
 import type { Durable, RowStorage } from '@belay/durable';
 import { type AgentDefinition, describeErrors, type FieldError, suggest } from '@belay/messages';
 import { errorsAt, matchesGlob } from '@belay/rules';
-import { checkMentions, usesOf } from './mcp-uses.ts';
+import { checkMentions, NOUNS, usesOf } from './mcp-uses.ts';
 import type { PinnedTool } from './pinned.ts';
 
 /** For a server's very first listing. */
@@ -32,11 +32,13 @@ export interface McpToolset {
 /** Why no run of the agent may start, if anything. */
 export function objectionTo(agent: AgentDefinition, toolset: McpToolset): string | undefined {
   const [server] = toolset.unlisted;
+  if (usesOf(agent).some((use) => use.server === server && use.kind === 'http'))
+    return `tool-runner has yet to read httpTools.${server}. Start it with this belay.yaml.`;
   if (server) return `The MCP server ${server} has yet to list its tools. \`belay mcp\` says why.`;
   return toolset.errors.length > 0 ? `${agent.name}: ${describeErrors(toolset.errors)}` : undefined;
 }
 
-/** An agent's MCP tools, as tool-runner has pinned them. */
+/** An agent's MCP and HTTP tools, as tool-runner has pinned them. */
 export class McpTools {
   private readonly rows: RowStorage<Catalog>;
   private readonly hasWaitedFor = new Set<string>();
@@ -50,12 +52,12 @@ export class McpTools {
 
   async of(tenant: string, agent: AgentDefinition): Promise<McpToolset> {
     const toolset: McpToolset = { active: [], known: [], unlisted: [], errors: [] };
-    for (const [i, { server, tools: patterns }] of usesOf(agent).entries()) {
-      const settings = this.config.mcpServers.get(server);
-      const mine = mcpServersOf(this.config, tenant);
+    for (const { kind, path, server, tools: patterns } of usesOf(agent)) {
+      const settings = this.config.serversOf(kind).get(server);
+      const mine = serversFor(this.config, kind, tenant);
       if (!settings || !mine.includes(server)) {
-        const message = `belay.yaml gives this tenant no MCP server "${server}". ${suggest(server, mine)}`;
-        toolset.errors.push({ path: `mcp[${i}]`, message });
+        const message = `belay.yaml gives this tenant no ${NOUNS[kind]} "${server}". ${suggest(server, mine)}`;
+        toolset.errors.push({ path, message });
         continue;
       }
       const catalog = await this.catalogOf(server);
@@ -70,7 +72,7 @@ export class McpTools {
           pattern !== '*' && !entries.some((one) => matchesGlob(pattern, shortOf(one)));
         const hint =
           isIdle && `${server} offers no such tool. ${suggest(pattern, entries.map(shortOf))}`;
-        toolset.errors.push(...errorsAt(`mcp[${i}].tools[${j}]`, hint));
+        toolset.errors.push(...errorsAt(`${path}.tools[${j}]`, hint));
       }
       for (const entry of entries) {
         if (!patterns.some((pattern) => matchesGlob(pattern, shortOf(entry)))) continue;
@@ -79,7 +81,7 @@ export class McpTools {
         const repeatable = isIn(settings.repeatable);
         const isHinted = pinned?.annotations?.readOnlyHint === true;
         const tool: PinnedTool = {
-          kind: 'mcp',
+          kind,
           name,
           description: pinned?.description,
           leaseSeconds: LEASE_SECONDS,
@@ -87,7 +89,7 @@ export class McpTools {
           idempotent: isIn(settings.idempotent),
           // The operator's word that a tool has an effect stands over the server's.
           ...(repeatable ? { repeatable } : { readOnly: isHinted || isIn(settings.readOnly) }),
-          mcp: { server, ownName, digest: pinned?.digest ?? '' },
+          [kind]: { server, ownName, digest: pinned?.digest ?? '' },
         };
         toolset.known.push(tool);
         if (statusOfEntry(entry) === 'active') toolset.active.push(tool);
@@ -98,7 +100,7 @@ export class McpTools {
     const isTooMany = agent.tools.length + known.length > MAX_TOOLS;
     errors.push(
       ...errorsAt(
-        'mcp',
+        agent.mcp ? 'mcp' : 'http',
         isTooMany && `An agent has up to ${MAX_TOOLS} tools. Choose some, as {server, tools}.`,
       ),
     );

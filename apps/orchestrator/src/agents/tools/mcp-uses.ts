@@ -8,10 +8,26 @@ import {
 } from '@belay/messages';
 import { errorsAt } from '@belay/rules';
 
-// What an agent says of MCP servers.
+// What an agent says of MCP servers and HTTP APIs.
 
-export function usesOf({ mcp = [] }: AgentDefinition): { server: string; tools: string[] }[] {
-  return mcp.map((use) => (typeof use === 'string' ? { server: use, tools: ['*'] } : use));
+export const NOUNS = { mcp: 'MCP server', http: 'entry of httpTools' };
+
+interface Use {
+  kind: 'mcp' | 'http';
+  /** Where the agent says it. */
+  path: string;
+  server: string;
+  tools: string[];
+}
+
+export function usesOf(agent: AgentDefinition): Use[] {
+  return (['mcp', 'http'] as const).flatMap((kind) =>
+    (agent[kind] ?? []).map((use, i) => ({
+      kind,
+      path: `${kind}[${i}]`,
+      ...(typeof use === 'string' ? { server: use, tools: ['*'] } : use),
+    })),
+  );
 }
 
 /** Where its rules, limits and steps name a tool of the server. */
@@ -50,12 +66,14 @@ export function checkMentions(agent: AgentDefinition, known: ToolDefinition[]): 
 
 export function checkUses(agent: AgentDefinition, config: Config): FieldError[] {
   const others = [...agent.tools.map(({ name }) => name), ...(agent.delegates ?? [])];
-  return usesOf(agent).flatMap(({ server }, i, all) => {
+  return usesOf(agent).flatMap(({ kind, path, server }, i, all) => {
+    const declared = [...config.serversOf(kind).keys()];
     const clash = others.find((name) => name.startsWith(`${server}.`));
     return errorsAt(
-      `mcp[${i}]`,
-      (!config.hasMcpServer(server) &&
-        `belay.yaml has no MCP server "${server}". ${suggest(server, [...config.mcpServers.keys()])}`) ||
+      path,
+      (!declared.includes(server) &&
+        !config.isStandIn &&
+        `belay.yaml has no ${NOUNS[kind]} "${server}". ${suggest(server, declared)}`) ||
         (all.findIndex((use) => use.server === server) < i && 'It is listed twice. Remove one.') ||
         (clash && `Names that begin with "${server}." are the server's. Rename "${clash}".`),
     );

@@ -2,7 +2,7 @@ import type { AgentDefinition, ToolDefinition, ToolJob } from '@belay/messages';
 
 /** Without a `kind`, a user's worker serves it. */
 export type PinnedTool = ToolDefinition &
-  Pick<ToolJob, 'mcp'> & {
+  Pick<ToolJob, 'mcp' | 'http'> & {
     kind?:
       | 'question'
       | 'sleep'
@@ -11,6 +11,7 @@ export type PinnedTool = ToolDefinition &
       | 'choice'
       | 'agent'
       | 'mcp'
+      | 'http'
       | 'skill'
       | 'knowledge'
       | 'client';
@@ -35,7 +36,7 @@ export function belayTool(
 
 /** Even under two keys. A user's idempotent tool may be a payment, which only its key keeps from happening twice. */
 export const isHarmlessTwice = ({ readOnly, idempotent, kind }: PinnedTool): boolean =>
-  Boolean(readOnly || (idempotent && kind && kind !== 'mcp'));
+  Boolean(readOnly || (idempotent && kind && kind !== 'mcp' && kind !== 'http'));
 
 /** An agent as one run has it: its variables filled in, with all its tools and its strategy's briefing. */
 export type Pinned = Omit<AgentDefinition, 'tools'> & {

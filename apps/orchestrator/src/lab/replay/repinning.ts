@@ -15,7 +15,7 @@ import type { RunStarted } from '../../core/machine/events.ts';
 import { systemEntry } from '../../core/machine/model/prompts.ts';
 import diff from 'microdiff';
 
-/** Pins an agent with no server at hand: children, MCP tools and skills are as the recording has them. */
+/** Pins an agent with no server at hand: children, MCP and HTTP tools and skills are as the recording has them. */
 export function repinned(
   { head, definition: recorded }: RunStarted,
   agent: AgentDefinition,
@@ -36,16 +36,19 @@ export function repinned(
     instructions: [filled.instructions, skills].filter(Boolean).join('\n\n'),
     pii: agent.pii ?? (head.parent?.masks ? recorded.pii : undefined),
     maxTurns: head.maxTurns ?? agent.maxTurns,
-    tools: [...tools, ...recorded.tools.filter(({ kind }) => kind === 'mcp' && agent.mcp)],
+    tools: [
+      ...tools,
+      ...recorded.tools.filter(({ kind }) => (kind === 'mcp' || kind === 'http') && agent[kind]),
+    ],
   });
 }
 
 function promptOf(agent: Pinned): object {
   const entry = systemEntry(agent);
   const { tools = [], outputSchema } = entry.role === 'system' ? entry : {};
-  const { models, mcp, skills, maxOutputTokens } = agent;
+  const { models, mcp, http, skills, maxOutputTokens } = agent;
   const byName = Object.fromEntries(tools.map(({ name, ...tool }) => [name, tool]));
-  const prompt = { instructions: entry.text, tools: byName, outputSchema, mcp, skills };
+  const prompt = { instructions: entry.text, tools: byName, outputSchema, mcp, http, skills };
   // As stored, so that a key with no value is no change.
   return JSON.parse(JSON.stringify({ ...prompt, models, maxOutputTokens })) as object;
 }

@@ -1,4 +1,4 @@
-import { allowedEntries, type CatalogEntry, mcpServersOf, statusOfEntry } from '@belay/access';
+import { allowedEntries, type CatalogEntry, serversFor, statusOfEntry } from '@belay/access';
 import { BelayError, type Caller, canonicalJson, MCP_META, suggest } from '@belay/messages';
 import { matchesGlob } from '@belay/rules';
 import { digest, type Key } from '@belay/store';
@@ -62,7 +62,7 @@ export class ServerCalls {
         'forbidden',
         `This key does not reach the MCP server "${server}". Use one whose mcpServers name it.`,
       );
-    const own = mcpServersOf(this.agents.config, tenant);
+    const own = serversFor(this.agents.config, 'mcp', tenant);
     if (!own.includes(server))
       throw new BelayError(
         'not_found',

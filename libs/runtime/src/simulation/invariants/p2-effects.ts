@@ -6,8 +6,9 @@ import { agentNamed } from './facts.ts';
 export const effectsHappenOnce: Check = ({ terms, history, demand }) => {
   /** By run and call, since a resumed run may make a call that the failed one withdrew. */
   const withdrawn = new Set<string>();
+  // An HTTP tool has the traits of the worker's tool that it is named after.
   const toolOf = (call: ClaimedCall): ToolDefinition | undefined =>
-    agentNamed(terms, call.agent)?.tools.find(({ name }) => name === call.tool);
+    agentNamed(terms, call.agent)?.tools.find(({ name }) => name === call.tool.split('.').at(-1));
   const failed = new Set<string>();
 
   /** Only a worker's or an operator's word allows another try, at the call or at one above it. */

@@ -25,6 +25,8 @@ export interface Plot {
   agent?: object;
   /** Likewise, each after those that it starts. */
   children?: object[];
+  /** Whether belay.yaml has the shop's `httpTools`. */
+  isOverHttp?: boolean;
   threadId?: string;
   /** The name of each event that is sent to a run. */
   events?: string[];

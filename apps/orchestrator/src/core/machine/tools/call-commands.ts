@@ -91,6 +91,7 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
     ...jobOf(run, call.tool),
     ...(child && { child, state: undefined }),
     ...(tool.mcp && { mcp: tool.mcp, state: undefined }),
+    ...(tool.http && { http: tool.http, state: undefined }),
     ...(tool.kind === 'skill' && { isOfSkill: true, state: undefined }),
     ...(tool.kind === 'knowledge' && {
       knowledge: knowledgeTermsOf(run, call.tool, call.arguments),
