@@ -133,10 +133,11 @@ export async function startHttpApi(folder) {
         sendContext: ['locale'],
         maxAnswerBytes: 10_000,
         maxConcurrent: 100,
+        timeoutSeconds: 300,
         ...signed,
       },
       wallet: { url: `${origin}/wallet`, userToken, ...one },
-      gone: { url: `http://127.0.0.1:${await freePort()}/`, timeoutSeconds: 0.5, ...one },
+      gone: { url: `http://127.0.0.1:${await freePort()}/`, ...one },
       foreign: { url: origin, tenants: ['somebody-else'] },
     },
     mcpServers: {

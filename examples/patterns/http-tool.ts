@@ -19,7 +19,7 @@ await once(shop.listen(0, '127.0.0.1'), 'listening');
 const baseUrl = `http://127.0.0.1:${(shop.address() as AddressInfo).port}`;
 
 // As in belay.yaml.
-const httpTools = { shop: { openapi: 'shop.yaml', baseUrl, secretEnv: 'SHOP_SECRET' } };
+const httpTools = { shop: { openapi: 'shop.json', baseUrl, secretEnv: 'SHOP_SECRET' } };
 const belay = new Belay({ config: { httpTools } });
 
 const returns = defineWorkflow({ name: 'returns', http: ['shop'] }, async (flow, id) =>

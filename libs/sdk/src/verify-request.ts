@@ -27,7 +27,7 @@ export interface VerifiedRequest {
  */
 export async function verifyRequest(
   request: Request | ReceivedRequest,
-  secret: string,
+  secret: string | undefined,
 ): Promise<VerifiedRequest> {
   if (!secret) refuse('secret', 'Give the value of the variable that secretEnv names.');
   const body = 'clone' in request ? await request.clone().text() : (request.body ?? '');

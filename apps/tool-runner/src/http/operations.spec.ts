@@ -130,7 +130,7 @@ it.each([
   [/body is multipart\/form-data/, taking({}, 'multipart/form-data')],
   [/over 10000 parts/, taking(ref(39)), DOUBLING],
   [/faulty/, taking(objectOf({ a: { type: 'file' } }))],
-])('leaves an operation unusable with %s', async (problem, operation, schemas) =>
+])('leaves an operation unusable with %s', async (problem, operation, schemas = {}) =>
   expect((await toolOf(operation, schemas)).problem).toMatch(problem),
 );
 
