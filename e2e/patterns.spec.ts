@@ -7,6 +7,7 @@ const PATTERNS = `${ROOT}examples/patterns/`;
 const SAYS = {
   'async-workflow.ts': 'paid B\n',
   'later.ts': 'The lease is signed.\n',
+  'batch.ts': /^The tent.*covered: true }\n.*glove.*covered: false }\n2 completed, 0 failed\n$/,
   'code-act.ts': "{ reminded: [ 'A', 'C' ], euros: 1020 }\n",
   'consensus.ts': '{ yes: 2, isCarried: true }\n',
   'debate.ts': /^(.+\.\n){4}The winner: against\n$/,

@@ -53,6 +53,7 @@ describe('OpenAPI', () => {
 
   test('has examples that the API takes', async (t) => {
     const { id } = await t.run(await t.agent('echo'));
+    await t.belay.startBatch(await t.agent('echo'), ['go'], { id });
     const filled = (path) => path.replace('{name}', 'support').replace('{id}', id);
     const examples = Object.entries(openApi.paths).flatMap(([path, methods]) =>
       Object.entries(methods).flatMap(([method, { requestBody }]) => {

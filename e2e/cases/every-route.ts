@@ -35,7 +35,11 @@ async function furnish(t) {
   await t.belay.collections.save(MARK);
   await t.belay.collections.save('theirs');
   await t.belay.collections.add('theirs', { id: MARK, text: MARK });
-  const photo = await t.run(await t.agent('echo'), { input: file('a.png', png(1)) });
+  const echo = await t.agent('echo');
+  await t.belay.waitForBatch(
+    await t.belay.startBatch(echo, [MARK], { id: 'theirs', labels: { note: MARK } }),
+  );
+  const photo = await t.run(echo, { input: file('a.png', png(1)) });
   const run = await t.start(agent, { input: MARK, user: MARK, threadId: 'theirs' });
   const failed = await t.run(await t.agent(model, { budget: { usd: '0' } }), { user: MARK });
   const [[approval], call] = [await t.pending(run), await t.claimOne()];
@@ -48,7 +52,7 @@ async function furnish(t) {
     const { items } = (await t.api('GET', '/v1/webhook-deliveries')).body;
     return items.length > 0 && items;
   });
-  await until(async () => (await t.belay.runs()).items.length === 3);
+  await until(async () => (await t.belay.runs()).items.length === 4);
   // It waits for the run to end, which this one never does.
   await t.belay.erase({ runId: run.id });
   await t.spend({ groupBy: 'user' }, (items) => items.length > 0);
@@ -71,6 +75,7 @@ async function furnish(t) {
     budgets: 'theirs',
     threads: 'theirs',
     schedules: 'theirs',
+    batches: 'theirs',
     approvals: approval.id,
     keys: key.id,
     pauses: pause.id,
@@ -113,6 +118,9 @@ async function furnish(t) {
     'POST /v1/agents/:name/rollback': {},
     'POST /v1/policy/dry-run': { agent, tool: 'refund', arguments: { amount: 900 } },
     'POST /v1/runs': { agent, input: 'own' },
+    'POST /v1/batches': { agent, inputs: ['own'] },
+    'POST /v1/batches/:id/inputs': { offset: 0, inputs: ['own'] },
+    'POST /v1/batches/:id/retry': {},
     'POST /v1/trials': { agent, input: 'own' },
     'POST /v1/runs/:id/fork': {},
     'POST /v1/models/request-body': { model: 'echo', prompt: { entries: [], maxOutputTokens: 1 } },
@@ -187,6 +195,7 @@ async function furnish(t) {
       await t.belay.keys(),
       await t.belay.retention(),
       await t.belay.schedules(),
+      await t.belay.batches(),
       await t.belay.experiments.list(),
       await t.belay.memories.list(scope),
       await t.belay.collections.documents('theirs'),

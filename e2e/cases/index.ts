@@ -4,6 +4,7 @@ import { agUi } from './ag-ui.ts';
 import { api } from './api.ts';
 import { approvals } from './approvals.ts';
 import { audit } from './audit.ts';
+import { batches, killedBatches } from './batches.ts';
 import { budgetLeases } from './budget-leases.ts';
 import { budgets, crashedBudgets } from './budgets.ts';
 import { chatConfirmations, killedChats } from './chat-confirmations.ts';
@@ -75,6 +76,7 @@ export const ON_REPLICAS = [
   budgets,
   limits,
   schedules,
+  batches,
   mcp,
   memory,
   retrieval,
@@ -152,6 +154,7 @@ export const acrossKills = (test) =>
       killedUserCredentials,
       killedOutside,
       killedChats,
+      killedBatches,
       killedWorkflows,
       killedLaterResults,
     ])

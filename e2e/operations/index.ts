@@ -1,4 +1,5 @@
 import { backups } from './backups.ts';
+import { batches } from './batches.ts';
 import { deadLetters } from './dead-letters.ts';
 import { erasures } from './erasures.ts';
 import { storedBackups } from './fixtures.ts';
@@ -15,6 +16,7 @@ export const OPERATIONS = [
   quotas,
   republishing,
   erasures,
+  batches,
   backups,
   sizes,
   storedBackups,

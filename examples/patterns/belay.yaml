@@ -65,7 +65,7 @@ models:
       - { when: Transferred, text: The money is sent. }
       - { when: money is sent, text: You will have it tomorrow. }
 
-      # workflow, and ticket.yaml
+      # workflow, batch and ticket.yaml
       - { when: first day, text: '{"covered": true}' }
       - { when: glove, text: '{"covered": false}' }
       - { when: love, text: '{"choice": "happy"}' }

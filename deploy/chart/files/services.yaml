@@ -1,6 +1,6 @@
 # npm run generate writes this from libs/messages/src/services.ts.
 gateway: { topics: [], secrets: signIn }
-orchestrator: { topics: [erasures, listings, runs, schedules, tasks, threads] }
+orchestrator: { topics: [batches, erasures, listings, runs, schedules, tasks, threads] }
 llm-router: { topics: [models], secrets: providers, internet: true, drains: true }
 contract-validator: { topics: [contracts] }
 approval-service: { topics: [approvals, notices], secrets: webhooks, internet: [webhooks] }

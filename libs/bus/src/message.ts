@@ -57,7 +57,7 @@ export class HeldUp extends Error {
 
 /** A command or a reply, keyed so that it reaches the replica that has its machine cached. */
 export function commandTo<
-  Name extends Exclude<Inbox, 'traces' | 'listings' | 'notices' | 'audit' | 'erasures'>,
+  Name extends Exclude<Inbox, 'traces' | 'listings' | 'notices' | 'audit' | 'erasures' | 'batches'>,
 >(topic: Name, { tenant, traceparent }: Sender, body: Exclude<Bodies[Name], EraseOrder>): Outgoing {
   const { type, id, runId, number = '' } = body as CommandRef & { type: string; number?: number };
   const ofOthers = (body as { threadId?: string }).threadId ?? id;

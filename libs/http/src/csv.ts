@@ -1,3 +1,4 @@
+import { SPREADSHEET_CSV } from '@belay/messages';
 import { stringify } from 'csv-stringify/sync';
 import type { FastifyReply } from 'fastify';
 
@@ -11,7 +12,7 @@ export function asCsvFile(reply: FastifyReply, name: string): FastifyReply {
     .header('content-disposition', `attachment; filename="${name}.csv"`);
 }
 
-/** For a spreadsheet, which needs the mark to read UTF-8 and would run a user's text as a formula. */
+/** For a spreadsheet, which needs the mark to read UTF-8. */
 export function toCsv(
   columns: { key: string; header?: string }[],
   items: object[],
@@ -21,8 +22,6 @@ export function toCsv(
     columns,
     header: isFirstPart,
     bom: isFirstPart,
-    escape_formulas: true,
-    record_delimiter: 'windows',
-    quoted_match: /[\r\n;\t]/,
+    ...SPREADSHEET_CSV,
   });
 }

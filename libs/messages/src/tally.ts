@@ -79,3 +79,12 @@ export function toUsage(tally: Tally): Usage {
   const present = Object.entries(parts).filter(([, amount]) => Number(amount) > 0);
   return { inputTokens, outputTokens, costUsd, ...Object.fromEntries(present) };
 }
+
+/** What has been added since `before`. */
+export function tallySince(before: Tally, now: Tally): Tally {
+  const negated = Object.entries(before).map(([part, amount]) => [
+    part,
+    typeof amount === 'string' ? String(-BigInt(amount)) : -amount,
+  ]);
+  return addTallies(now, Object.fromEntries(negated));
+}

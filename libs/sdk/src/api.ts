@@ -5,6 +5,13 @@ import { type Agent, type AgentData, toolData } from './agent.ts';
 import type { RunEvent, StreamEvent } from './runs/events.ts';
 import { idOf, type RunRef, withRunId } from './runs/run-ref.ts';
 import { streamOf, type StreamOptions } from './runs/stream.ts';
+import {
+  awaitBatch,
+  type BatchRef,
+  type BatchResult,
+  type BatchWaitOptions,
+  resultsOf,
+} from './batches.ts';
 import { chatHandler, type ChatOptions } from './chat-handler.ts';
 import { Experiments } from './experiments.ts';
 import type { Tool } from './tool.ts';
@@ -108,6 +115,16 @@ export abstract class Api extends withRoutes(PLAIN_METHODS) {
   > {
     const label = Object.entries(labels).map((pair) => pair.join(':'));
     return this.transport.send('GET /v1/runs', { query: { ...query, label } });
+  }
+
+  /** Resolves when none of its inputs is open, however long that takes. */
+  waitForBatch(batch: BatchRef, options: BatchWaitOptions = {}): Promise<api.Batch> {
+    return awaitBatch(this.transport, batch, options);
+  }
+
+  /** The latest result for each input, in order. It holds one page at a time. */
+  batchResults<Output = unknown>(batch: BatchRef): AsyncGenerator<BatchResult<Output>> {
+    return resultsOf(this.transport, batch);
   }
 
   /** Starts a run whose tools are stubbed, and whose agent may be a draft. */

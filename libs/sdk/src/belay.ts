@@ -1,8 +1,9 @@
 import { describeErrors, formatPath, heldVersionsOf, parseWith } from '@belay/messages';
-import type { Held, Run, RunRequest } from '@belay/messages';
+import type { Batch, Held, Run, RunRequest } from '@belay/messages';
 import { z } from 'zod';
 import type { Agent } from './agent.ts';
 import { Api } from './api.ts';
+import { type BatchInputs, type BatchOptions, sendBatch } from './batches.ts';
 import { isObject, refuse, requireKnownKeys } from './checks.ts';
 import type { AgentClass, ClassAgent } from './classes/class-agent.ts';
 import { agentsOf } from './classes/compile.ts';
@@ -181,6 +182,24 @@ export class Belay extends Api implements AsyncDisposable {
   async result(run: RunRef, options: ResultOptions = {}): Promise<RunResult> {
     checkResultOptions({ timeoutSeconds: options.timeoutSeconds });
     return awaitResult(this, idOf(run), options, this.notice);
+  }
+
+  /** Starts a run for each input, and resolves once all inputs are stored. With the `id` of an earlier batch, it repeats nothing. */
+  async startBatch<Input>(
+    agent: Agent<Input> | string,
+    inputs: BatchInputs<NoInfer<Input>>,
+    { id = `batch-${crypto.randomUUID()}`, ...options }: BatchOptions = {},
+  ): Promise<Batch> {
+    if (typeof agent === 'string')
+      return sendBatch(this.transport, { ...options, id, agent }, inputs);
+    if (agent.input && Array.isArray(inputs))
+      parseWith(z.object({ inputs: z.array(agent.input) }), { inputs });
+    const saved = await this.prepare(agent);
+    const own = saved && this.heldFor(agent, saved);
+    // A batch may outlast this program, so whichever sends it again has first claim on its calls.
+    const held = own && { ...own, draft: own.draft && `batch ${id}` };
+    if (held?.draft) this.staff.cover(agent, { draft: held.draft });
+    return sendBatch(this.transport, { ...options, id, agent: agent.name, held }, inputs);
   }
 
   /** The instance of a class agent that lives on this thread. */

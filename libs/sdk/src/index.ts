@@ -2,6 +2,7 @@ export { BelayError } from '@belay/messages';
 export type {
   Action,
   Approval,
+  Batch,
   Budget,
   BudgetEvent,
   ChatMessage,
@@ -32,6 +33,7 @@ export type {
   Trace,
 } from '@belay/messages';
 export { type Agent, type AgentData, type AgentOptions, defineAgent } from './agent.ts';
+export type { BatchOptions, BatchResult } from './batches.ts';
 export { Belay, type BelayOptions, type RunOptions, type StartOptions } from './belay.ts';
 export type { ChatOptions, ChatUser } from './chat-handler.ts';
 export {

@@ -32,6 +32,16 @@ export const PLAIN_METHODS = {
   /** For one end user's browser. */
   createUserToken: 'POST /v1/user-tokens',
 
+  batch: 'GET /v1/batches/:id',
+  /** Newest first. */
+  batches: 'GET /v1/batches',
+  /** Tries its failed inputs again, and repeats no effect. A `budget` raises its cap. */
+  retryBatch: 'POST /v1/batches/:id/retry',
+  /** Its open runs end once their calls are withdrawn, which may be after this resolves. */
+  cancelBatch: 'POST /v1/batches/:id/cancel',
+  /** Cancels it, and erases it with its runs. */
+  eraseBatch: 'DELETE /v1/batches/:id',
+
   approvals: 'GET /v1/approvals',
   decide: 'POST /v1/approvals/:id/decision',
   webhookDeliveries: 'GET /v1/webhook-deliveries',

@@ -1,14 +1,20 @@
 import {
   type LimitRequest,
   type RunError,
-  teamOfExperiment,
   toDecimal,
   toNanos,
   type ToolOutcome,
   toUsd,
 } from '@belay/messages';
 import { periodOf } from '@belay/rules';
-import { amountIn, type Claim, claimsOf, type PricedRequest, type Request } from './claims.ts';
+import {
+  amountIn,
+  type Claim,
+  claimsOf,
+  isOfManyRuns,
+  type PricedRequest,
+  type Request,
+} from './claims.ts';
 import { counterIn, fitOf, rolledTo, type IdleRead } from './counters.ts';
 import { keyedCounter } from './keyed-hashes.ts';
 import type { Books, BudgetPart, Counter } from './state.ts';
@@ -47,7 +53,7 @@ function exceeded(
 }
 
 function nameOf({ budget, team, count, ...period }: CheckedClaim): string {
-  if (team?.runId.startsWith(teamOfExperiment(''))) return `The budget of the ${team.runId}`;
+  if (team && isOfManyRuns(team)) return `The budget of the ${team.runId}`;
   if (team) return `The budget that the run "${team.runId}" shares with its children`;
   const user = budget?.user === undefined ? '' : ` for the user ${JSON.stringify(budget.user)}`;
   const when = periodOf(count.usedAt, period);

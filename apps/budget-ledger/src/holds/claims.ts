@@ -6,6 +6,8 @@ import {
   type LimitRequest,
   type Period,
   type Price,
+  teamOfBatch,
+  teamOfExperiment,
   toNanos,
   worstCostOf,
 } from '@belay/messages';
@@ -88,6 +90,10 @@ function budgetClaims(books: Books, request: PricedRequest): Claim[] {
     }));
   });
 }
+
+/** Whether it is an experiment's or a batch's cap, and so no one run's. */
+export const isOfManyRuns = ({ runId }: TeamPart): boolean =>
+  runId.startsWith(teamOfExperiment('')) || runId.startsWith(teamOfBatch(''));
 
 function teamClaims(request: PricedRequest): Claim[] {
   return (request.teams ?? []).flatMap(({ runId, cap }) =>

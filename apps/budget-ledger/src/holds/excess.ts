@@ -1,6 +1,6 @@
-import { teamOfExperiment, toNanos } from '@belay/messages';
+import { toNanos } from '@belay/messages';
 import type { CheckedClaim } from './assess.ts';
-import { amountIn, type PricedRequest, worstCaseOf } from './claims.ts';
+import { amountIn, isOfManyRuns, type PricedRequest, worstCaseOf } from './claims.ts';
 
 /** What is left of the run's own cap, and of each that it shares with the runs above and below it. */
 function roomsOf({ cap, spent }: PricedRequest, claims: CheckedClaim[]) {
@@ -11,9 +11,7 @@ function roomsOf({ cap, spent }: PricedRequest, claims: CheckedClaim[]) {
     return { unit, left: max - amountIn(unit, spent) };
   });
   const shared = claims.flatMap(({ team, max = 0n, count }) =>
-    team && !team.runId.startsWith(teamOfExperiment(''))
-      ? { unit: team.unit, left: max - BigInt(count.spent) }
-      : [],
+    team && !isOfManyRuns(team) ? { unit: team.unit, left: max - BigInt(count.spent) } : [],
   );
   return [...own, ...shared];
 }

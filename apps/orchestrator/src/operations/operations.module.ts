@@ -1,6 +1,13 @@
 import { Module } from '@nestjs/common';
 import { CoreModule } from '../core/core.module.ts';
 import { LabModule } from '../lab/lab.module.ts';
+import { BatchDriver } from './batches/batch-driver.ts';
+import { BatchErasures } from './batches/batch-erasures.ts';
+import { BatchRows } from './batches/batch-rows.ts';
+import { BatchRuns } from './batches/batch-runs.ts';
+import { BatchesController } from './batches/batches.controller.ts';
+import { Batches } from './batches/batches.ts';
+import { StoredInputs } from './batches/stored-inputs.ts';
 import { ErasuresConsumer } from './erasures/erasures.consumer.ts';
 import { ErasuresController } from './erasures/erasures.controller.ts';
 import { Erasures } from './erasures/erasures.ts';
@@ -24,6 +31,7 @@ import { Schedules } from './schedules/schedules.ts';
     ListsController,
     RunCountsController,
     SchedulesController,
+    BatchesController,
     ErasuresController,
     ErasuresConsumer,
     RepublishingController,
@@ -32,6 +40,12 @@ import { Schedules } from './schedules/schedules.ts';
   providers: [
     Schedules,
     ScheduleDriver,
+    Batches,
+    BatchDriver,
+    BatchRuns,
+    BatchRows,
+    StoredInputs,
+    BatchErasures,
     Erasures,
     RunRemains,
     Retentions,

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { AGENT_ROUTES } from './routes/agents.ts';
 import { APPROVAL_ROUTES } from './routes/approvals.ts';
+import { BATCH_ROUTES } from './routes/batches.ts';
 import { BUDGET_ROUTES } from './routes/budgets.ts';
 import { CHAT_ROUTES } from './routes/chat.ts';
 import { ERASURE_ROUTES } from './routes/erasures.ts';
@@ -39,6 +40,7 @@ type Table = typeof GATEWAY_ROUTES &
   typeof ERASURE_ROUTES &
   typeof REPUBLISHING_ROUTES &
   typeof SCHEDULE_ROUTES &
+  typeof BATCH_ROUTES &
   typeof APPROVAL_ROUTES &
   typeof KNOWLEDGE_ROUTES &
   typeof MODEL_ROUTES &
@@ -69,6 +71,7 @@ export const ROUTES: Table & Record<string, Route> = {
   ...ERASURE_ROUTES,
   ...REPUBLISHING_ROUTES,
   ...SCHEDULE_ROUTES,
+  ...BATCH_ROUTES,
   ...APPROVAL_ROUTES,
   ...KNOWLEDGE_ROUTES,
   ...MODEL_ROUTES,

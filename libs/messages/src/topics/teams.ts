@@ -9,6 +9,7 @@ import { Variables } from '../api/reasoning.ts';
 import { Ancestor } from '../api/runs.ts';
 import { Nanos } from '../money.ts';
 import { JsonObject } from '../parsing.ts';
+import { BatchTerms } from './batches.ts';
 
 /** What an ancestor holds all runs below it to. */
 export const Bond = Ancestor.extend({
@@ -56,6 +57,7 @@ export const ChildTerms = z.object({
   effects: z.array(Effect).optional(),
   trial: TrialTerms.optional(),
   held: Held.optional(),
+  batch: BatchTerms.optional(),
 });
 export type ChildTerms = z.infer<typeof ChildTerms>;
 

@@ -7,6 +7,7 @@ import { Notice } from '../api/webhooks.ts';
 import type { Format } from '../formats.ts';
 import { Id } from '../names.ts';
 import { ApprovalClosed, ApprovalCommand } from './approvals.ts';
+import { BatchDue } from './batches.ts';
 import { CodeRun, CodeStopped } from './code.ts';
 import { ContractCheck, ContractChecked } from './contracts.ts';
 import { CommandRef } from './command.ts';
@@ -83,6 +84,7 @@ export const INBOXES = {
   threads: z.discriminatedUnion('type', [ThreadJoin, ThreadLeave, EraseOrder]),
   erasures: z.discriminatedUnion('type', [EraseOrder, Erased, RetentionSweep]),
   schedules: ScheduleDue,
+  batches: BatchDue,
   ledger: z.discriminatedUnion('type', [...HOLD_MESSAGES, EraseUser, EraseStep]),
   models: z.discriminatedUnion('type', [ModelCommand, EraseOrder]),
   contracts: ContractCheck,

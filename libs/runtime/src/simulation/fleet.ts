@@ -18,6 +18,10 @@ import { SettingsWriter } from '@belay/gateway';
 import { Breakers, Chain, LiveText, ModelCalls, ModelQueues } from '@belay/llm-router';
 import {
   Agents,
+  BatchDriver,
+  Batches,
+  BatchRows,
+  BatchRuns,
   FailedRuns,
   Families,
   Resumes,
@@ -26,6 +30,7 @@ import {
   Runs,
   RunsConsumer,
   StartTurns,
+  StoredInputs,
   TaskIntake,
   ScheduleDriver,
   Schedules,
@@ -111,8 +116,14 @@ const BOOT = {
     const driver = new ScheduleDriver(durable, settings, runs, threads, quota);
     void courier.consume('schedules', (batch) => driver.onDue(batch));
     const schedules = new Schedules(durable, driver, agents, runs);
-    const resumes = new Resumes(durable, runs, failed, agents, new Families(durable, runs));
-    return { agents, runs, threads, index, resumes, schedules, waits: new Waits(runs) };
+    const families = new Families(durable, runs);
+    const resumes = new Resumes(durable, runs, failed, agents, families);
+    const [batchRows, inputs] = [new BatchRows(durable, settings), new StoredInputs(durable)];
+    const batchRuns = new BatchRuns(durable, agents, runs, failed, families, inputs);
+    const batchDriver = new BatchDriver(batchRows, batchRuns, quota, turns);
+    void courier.consume('batches', (batch) => batchDriver.onDue(batch));
+    const batches = new Batches(batchRows, inputs, batchDriver, agents, runs);
+    return { agents, runs, threads, index, resumes, schedules, batches, waits: new Waits(runs) };
   },
   ledger({ durable, courier, config }: Process) {
     const idleCounters = new IdleCounters(durable);

@@ -79,11 +79,11 @@ function firstOf(
   { first, deferredAt = Infinity }: Start,
   { restores: count = 0, restoredAt = 0 }: Settings,
 ): Start['first'] | undefined {
-  const { digest, resumedFrom, parent } = first.head;
+  const { digest, resumedFrom, parent, batch } = first.head;
   if (!run) {
     // A task that came back with a backup may have run since, as an open run may.
     const restores = count - Number(deferredAt < restoredAt);
-    const inheritsCount = resumedFrom !== undefined || parent !== undefined;
+    const inheritsCount = (resumedFrom ?? parent ?? batch) !== undefined;
     return restores && !inheritsCount ? { ...first, head: { ...first.head, restores } } : first;
   }
   if (run.head.digest === digest || (parent && run.ending)) return undefined;

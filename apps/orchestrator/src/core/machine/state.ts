@@ -3,6 +3,7 @@ import type {
   Amount,
   Aside,
   Attachment,
+  BatchTerms,
   BodyEnding,
   BodyRound,
   Bond,
@@ -76,6 +77,8 @@ export interface RunHead {
   /** The run that its line of forks and resumptions began with. */
   family?: string;
   trial?: TrialTerms;
+  /** A child has no `index`. `follows` is the failed run that it starts again from the beginning. */
+  batch?: BatchTerms & { index?: number; follows?: string };
   /** What the program that started its team holds. */
   held?: Held;
   capturesContent?: true;

@@ -149,6 +149,7 @@ export class FirstEvents {
       starters: job.starters ?? [],
       restores: job.restores,
       trial: terms.trial,
+      batch: terms.batch,
       parent: {
         commandId,
         bonds: terms.bonds,

@@ -2,6 +2,7 @@ import { CallerOf, Tenant } from '@belay/access';
 import { idOf, Serves } from '@belay/http';
 import type { Caller, ErasureRequest, Page, Retention, RunErasure } from '@belay/messages';
 import { Body, Controller, Param } from '@nestjs/common';
+import { BatchErasures } from '../batches/batch-erasures.ts';
 import { Erasures } from './erasures.ts';
 import { Retentions } from './retention.ts';
 
@@ -10,10 +11,17 @@ export class ErasuresController {
   constructor(
     private readonly erasures: Erasures,
     private readonly retentions: Retentions,
+    private readonly batches: BatchErasures,
   ) {}
 
   @Serves('POST /v1/erasures')
-  erase(@CallerOf() caller: Caller, @Body() request: ErasureRequest): Promise<Page<RunErasure>> {
+  async erase(
+    @CallerOf() caller: Caller,
+    @Body() request: ErasureRequest,
+  ): Promise<Page<RunErasure>> {
+    // First, or they would go on starting runs for the user.
+    if (request.user !== undefined)
+      await this.batches.ofUser(caller.tenant, request.user, caller.actor);
     return this.erasures.request(caller, request);
   }
 

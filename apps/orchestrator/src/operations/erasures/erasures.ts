@@ -142,7 +142,10 @@ export class Erasures {
       const run = kin.has(id) ? undefined : await this.runs.host.read({ tenant, id });
       if (!run) continue;
       kin.add(id);
-      sought.push(resumptionOf(id).id, ...[run.head.resumedFrom ?? []].flat());
+      sought.push(
+        resumptionOf(id).id,
+        ...[run.head.resumedFrom ?? run.head.batch?.follows ?? []].flat(),
+      );
       sought.push(...(await this.families.forksOf(run)));
     }
     if (kin.size > 0) return [...kin];

@@ -6,6 +6,7 @@ import { Injectable } from '@nestjs/common';
 import type { Requester } from '../../agents/agents.ts';
 import { RunIndex } from '../../core/lists/run-index.ts';
 import { Threads } from '../../core/threads/threads.ts';
+import { BatchErasures } from '../batches/batch-erasures.ts';
 import { Erasures } from './erasures.ts';
 
 const HOUR_MS = 3_600_000;
@@ -46,6 +47,7 @@ export class Retentions {
     private readonly index: RunIndex,
     private readonly threads: Threads,
     private readonly erasures: Erasures,
+    private readonly batches: BatchErasures,
   ) {
     this.host = durable.host(retentionMachine, new JournalStorage(durable.store, retentionMachine));
   }
@@ -64,6 +66,7 @@ export class Retentions {
     const { days } = await this.of(tenant);
     if (days === null) return;
     const cutoff = this.durable.clock.now() - days * DAY_MS;
+    if (after === undefined) await this.batches.olderThan(tenant, cutoff, RETENTION);
     const { items, next } = await this.index.search(
       { tenant },
       {

@@ -7,6 +7,7 @@ import { FailedRuns } from '../../core/lists/failed-runs.ts';
 import { RunIndex } from '../../core/lists/run-index.ts';
 import { Runs } from '../../core/runs/runs.ts';
 import { Families } from '../../lab/forks/families.ts';
+import { StoredInputs } from '../batches/stored-inputs.ts';
 import type { Survey } from './erasure-machine.ts';
 
 const ENTRIES_IN_A_READ = 100;
@@ -20,6 +21,7 @@ export class RunRemains {
     private readonly index: RunIndex,
     private readonly failed: FailedRuns,
     private readonly families: Families,
+    private readonly inputs: StoredInputs,
   ) {}
 
   /** Undefined until the run has ended and has told so, which its entry in the list shows. */
@@ -32,6 +34,9 @@ export class RunRemains {
       return undefined;
     }
     const { endedAt, handover, head } = run;
+    // Here, since only the run's journal knows where its batch keeps its input.
+    const { id: batchId = '', index } = head.batch ?? {};
+    if (index !== undefined) await this.inputs.empty({ tenant: key.tenant, id: batchId }, index);
     const threadId = head.thread?.id ?? '';
     const chapter = handover?.blobs.find(({ owner }) => owner === ownerOfThread(threadId))?.hash;
     const turn = handover && {

@@ -8,6 +8,7 @@ import type { RunEvent } from '../events.ts';
 import { isErased, type RunState } from '../state.ts';
 import { reportOf, viaOf } from '../tools/team.ts';
 import { auditEntriesOf } from './audit-entries.ts';
+import { newsForBatch } from './batch-news.ts';
 import { spansOf } from './spans.ts';
 
 const LAST_REVISION = 2 ** 31;
@@ -18,7 +19,11 @@ export function project(happening: Happening<RunState, RunEvent>): Outgoing[] {
   if (isErased(after)) return [];
   const status = statusOf(after);
   const mayWait = status === 'running';
-  const messages = [...noticeOfQuestion(happening), ...newsForParent(happening)];
+  const messages = [
+    ...noticeOfQuestion(happening),
+    ...newsForParent(happening),
+    ...newsForBatch(happening),
+  ];
   const body = { runId, ...spansOf(happening), records: recordsOf(happening) };
   if (body.spans.length + body.contents.length + body.records.length > 0) {
     const key = `${tenant}/${runId}`;

@@ -3,6 +3,7 @@ import {
   type Cap,
   type HoldRequest,
   larger,
+  teamOfBatch,
   teamOfExperiment,
   toNanos,
   toUsd,
@@ -59,9 +60,11 @@ export function teamsOf(run: ActiveRun): HoldRequest['teams'] {
   const leads =
     (delegates ?? memory ?? retrieval) ? [{ runId: run.id, cap: sharedCapOf(run) }] : [];
   const { experiment } = run.head.trial ?? {};
-  const shared = experiment
-    ? [{ runId: teamOfExperiment(experiment.id), cap: experiment.budget }]
-    : [];
+  const { batch } = run.head;
+  const shared = [
+    ...(experiment ? [{ runId: teamOfExperiment(experiment.id), cap: experiment.budget }] : []),
+    ...(batch?.cap ? [{ runId: teamOfBatch(batch.id), cap: batch.cap }] : []),
+  ];
   const teams = [...shared, ...(run.head.parent?.bonds ?? []), ...leads].map(({ runId, cap }) => ({
     runId,
     cap,

@@ -84,6 +84,7 @@ export function childTermsOf(
     effects: definition ? undefined : effectsForChild(run),
     trial: run.head.trial,
     held: run.head.held,
+    batch: run.head.batch && { id: run.head.batch.id, cap: run.head.batch.cap },
     variables: variables as ChildTerms['variables'],
   };
 }
