@@ -36,6 +36,7 @@ const tasks = {
   'check-deploy': [[...EXPECTED_IN_TESTS, join(root, 'tools/deploy/dist/main.js')]],
   scale: [['--expose-gc', join(root, 'tools/scale/scale.mjs')]],
   'scale-search': [['--expose-gc', join(root, 'tools/scale/search.mjs')]],
+  'scale-batch': [['--expose-gc', join(root, 'tools/scale/batch.mjs')]],
   'scale-lists': [[join(root, 'tools/scale/lists.mjs')]],
   bench: [[join(root, 'tools/bench/bench.mjs')]],
   'bench-growth': [[join(root, 'tools/bench/growth/growth.mjs')]],

@@ -4,17 +4,24 @@ import { Failure } from './exit.ts';
 
 const MAX_MEGABYTES = 256;
 
-export function readText(file: string): string {
+export const notUtf8 = (file: string): Failure =>
+  new Failure('invalid', `${file} is not UTF-8. Save it as UTF-8 ("CSV UTF-8" in Excel).`);
+
+export function sizeOfFile(file: string): number {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats || stats.isDirectory())
     throw new Failure('invalid', `${file}: There is no such file.`);
-  if (stats.size > MAX_MEGABYTES * 2 ** 20)
+  return stats.size;
+}
+
+export function readText(file: string): string {
+  if (sizeOfFile(file) > MAX_MEGABYTES * 2 ** 20)
     throw new Failure('invalid', `${file} is over ${MAX_MEGABYTES} MB. Split it.`);
   const bytes = readFileSync(file);
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw new Failure('invalid', `${file} is not UTF-8. Save it as UTF-8 ("CSV UTF-8" in Excel).`);
+    throw notUtf8(file);
   }
 }
 

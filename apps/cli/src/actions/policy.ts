@@ -10,7 +10,9 @@ import {
   TenantPolicy,
 } from '@belay/messages';
 import { agentIn } from '../agents/choice.ts';
+import { requireValid } from '../agents/files.ts';
 import { connected } from '../connection.ts';
+import { checkSettingsFiles, isSettingsFile } from '../settings/files.ts';
 import { counted } from '../terminal/formats.ts';
 import { printTable } from '../terminal/table.ts';
 import type { Terminal } from '../terminal/terminal.ts';
@@ -31,6 +33,9 @@ const Draft = closedObject({
 });
 
 async function draftIn(file: string, agent?: string): Promise<Partial<PolicyTestRequest>> {
+  const settings = checkSettingsFiles([file].filter(isSettingsFile));
+  requireValid(settings);
+  if (settings[0]?.policy) return { agent, tenantRules: settings[0].policy.rules };
   if (!isModule(file) && !('name' in readYaml(file, JsonObject))) {
     const { policy, limits, rules } = readYaml(file, Draft);
     return { agent, agentRules: policy, limits, tenantRules: rules };

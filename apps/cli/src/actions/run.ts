@@ -16,7 +16,7 @@ import type { ConnectionOptions } from '../places.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 
 /** Long enough for a restart of the server. */
-const RETRY_SECONDS = 30;
+export const RETRY_SECONDS = 30;
 
 type FollowOptions = ConnectionOptions & { timeout?: number };
 
@@ -49,7 +49,7 @@ async function readInput(
 }
 
 /** On a server, trying a file must not change what others run. */
-async function save(
+export async function save(
   { belay }: Connection,
   file: string,
   { agents }: Exported,

@@ -1,12 +1,13 @@
 import { type Command, Option } from 'commander';
 import type { Terminal } from '../terminal/terminal.ts';
+import { addBatches } from './batches.ts';
 import { commandsOf } from './declare.ts';
 import { localCommand } from './local.ts';
 import { configOption } from './options.ts';
 import { count, dollars, pairs, percent, seconds, whole } from './values.ts';
 
 const FILES_HELP =
-  '\nA file is an agent in YAML or JSON, or a JS or TS module that exports agents.\nWith none named, those under `agents` in belay.yaml are taken.';
+  '\nA file is an agent in YAML or JSON, or a JS or TS module that exports agents.\nOr it has the keys `budgets` and `policy`.\nWith none named, those under `agents` in belay.yaml are taken.';
 
 export function addBuildCommands(program: Command, terminal: Terminal): void {
   commandsOf(program, terminal, () => import('../actions/init.ts'))
@@ -30,8 +31,14 @@ export function addBuildCommands(program: Command, terminal: Terminal): void {
     .addHelpText('after', FILES_HELP);
 
   commandsOf(program, terminal, () => import('../actions/apply.ts'))
-    .connected('apply [files...]', 'save agents as new versions', 'apply')
+    .connected(
+      'apply [files...]',
+      "save agents as new versions, budgets and the tenant's policy",
+      'apply',
+    )
     .option('--percent <share>', 'give the new version only this share of new runs', percent)
+    .option('--dry-run', 'show what would change in budgets and the policy, and save nothing')
+    .option('--yes', 'do not ask before those changes are saved')
     .addHelpText('after', FILES_HELP);
 
   commandsOf(program, terminal, () => import('../actions/run.ts'))
@@ -62,4 +69,6 @@ export function addBuildCommands(program: Command, terminal: Terminal): void {
       'after',
       '\nExample:\n  belay run agent.mjs "Refund order A-900." --user ana --budget 0.10',
     );
+
+  addBatches(program, terminal);
 }

@@ -3,8 +3,8 @@ import { scratch } from '../../test/harness.ts';
 import { casesInFile } from './case-files.ts';
 
 const { path, write } = scratch();
-const fieldsIn = (name, text, columns) =>
-  casesInFile(write(name, text), columns).map(({ fields }) => fields);
+const fieldsIn = async (name, text, columns) =>
+  (await casesInFile(write(name, text), columns)).map(({ fields }) => fields);
 
 it.each([
   ['a.csv', 'input,expected,calls,note\n"Zoë, 5"" tall\nthanks",007,look pay,x\nb,,,\n'],
@@ -21,8 +21,8 @@ it.each([
     'a.jsonl',
     '\ufeff{"Input": "Zoë, 5\\" tall\\nthanks", "expected": "007", "calls": ["look", "pay"], "note": "x"}\r\n\r\n{"input": "b"}',
   ],
-])('reads %s as people save it (%#)', (name, text) => {
-  expect(fieldsIn(name, text)).toEqual([
+])('reads %s as people save it (%#)', async (name, text) => {
+  expect(await fieldsIn(name, text)).toEqual([
     { input: 'Zoë, 5" tall\nthanks', expected: '007', calls: ['look', 'pay'], data: { note: 'x' } },
     { input: 'b' },
   ]);
@@ -32,23 +32,23 @@ it.each([
   ['a.csv', 'id;Question (en);answer;input\n7;Sum?;2;x\n'],
   ['a.jsonl', '{"id": 7, "question (en)": "Sum?", "answer": "2", "input": "x", "user": null}'],
   ['a.json', '[\n{"id": 7, "question (en)": "Sum?",\n"answer": "2", "input": "x"}\n]'],
-])('takes the fields of %s from the columns that the suite names', (name, text) => {
+])('takes the fields of %s from the columns that the suite names', async (name, text) => {
   const columns = { name: 'id', input: 'Question (en)', expected: 'answer' };
-  expect(fieldsIn(name, text, columns)).toEqual([
+  expect(await fieldsIn(name, text, columns)).toEqual([
     { name: '7', input: 'Sum?', expected: '2', data: { input: 'x' } },
   ]);
-  expect(() => fieldsIn(name, text, { ...columns, expected: 'answr' })).toThrow(
+  await expect(fieldsIn(name, text, { ...columns, expected: 'answr' })).rejects.toThrow(
     'nything under "answr". Check columns.expected.',
   );
 });
 
-it('takes null or no text for a field that is left out, unless it is what is expected', () => {
+it('takes null or no text for a field that is left out, unless it is what is expected', async () => {
   const text = '[{"input": "a", "name": null, "user": "", "calls": null, "expected": null}]';
-  expect(fieldsIn('a.jsonl', text)).toEqual([{ input: 'a', expected: null }]);
+  expect(await fieldsIn('a.jsonl', text)).toEqual([{ input: 'a', expected: null }]);
 });
 
-it('keeps the commas of a file with one column', () => {
-  expect(fieldsIn('a.csv', 'input\nHello, you\n')).toEqual([{ input: 'Hello, you' }]);
+it('keeps the commas of a file with one column', async () => {
+  expect(await fieldsIn('a.csv', 'input\nHello, you\n')).toEqual([{ input: 'Hello, you' }]);
 });
 
 it.each([
@@ -64,11 +64,11 @@ it.each([
   ['a.json', '{\n"cases": []\n}', /Give a list of cases/],
   ['a.csv', '```csv\ninput\na\n```', /Remove the lines of ```/],
   ['a.xlsx', '', /Give a .csv/],
-])('names the fault of %s with %j', (name, text, message) => {
-  expect(() => fieldsIn(name, text)).toThrow(message);
+])('names the fault of %s with %j', async (name, text, message) => {
+  await expect(fieldsIn(name, text)).rejects.toThrow(message);
 });
 
-it('names an encoding that is not UTF-8', () => {
+it('names an encoding that is not UTF-8', async () => {
   writeFileSync(path('latin.csv'), Buffer.from('input\nZoë', 'latin1'));
-  expect(() => casesInFile(path('latin.csv'))).toThrow(/Save it as UTF-8/);
+  await expect(casesInFile(path('latin.csv'))).rejects.toThrow(/Save it as UTF-8/);
 });

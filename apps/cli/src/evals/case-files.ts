@@ -1,8 +1,5 @@
-import { extname } from 'node:path';
-import { isJsonObject, messageOf, parseJson } from '@belay/messages';
-import { parse } from 'csv-parse/sync';
-import { Failure } from '../exit.ts';
-import { readText } from '../text-file.ts';
+import { isJsonObject, MAX_EXPERIMENT_RUNS } from '@belay/messages';
+import { type FileRecord, jsonAt, type Layout, recordsIn, refuse } from '../data-files/records.ts';
 
 /** A case as it was written, and where. */
 export interface Written {
@@ -16,17 +13,6 @@ const JSON_FIELDS = ['calls', 'stubs', 'context', 'variables', 'labels', 'scorer
 /** For a field, the heading that a file has in its place. */
 type Columns = Record<string, string>;
 
-/** The separator is whichever stands next to the heading of the input. */
-function separatorOf(text: string, heading: string): string {
-  const input = `"? ?${heading.trim().replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}`;
-  const beside = `^ {0,99}${input} ?"? {0,99}([,;\t|])|([,;\t|]) {0,99}${input} {0,99}"? {0,99}(?:\\2|$)`;
-  return new RegExp(beside, 'im').exec(text)?.slice(1).find(Boolean) ?? '\t';
-}
-
-const refuse = (place: string, message: string): never => {
-  throw new Failure('invalid', `${place}: ${message}`);
-};
-
 const plain = (heading: string): string => heading.trim().toLowerCase();
 
 function fieldOf(heading: string, columns: Columns): string | undefined {
@@ -37,14 +23,6 @@ function fieldOf(heading: string, columns: Columns): string | undefined {
 
 const MAP_COLUMNS =
   'Name it beside the file, as in columns: { input: question, expected: answer }.';
-
-function jsonAt(place: string, text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch (error) {
-    return refuse(place, messageOf(error));
-  }
-}
 
 /** People keep notes and ids beside their cases, so what is no field goes to `data`. */
 function caseOf(
@@ -73,59 +51,27 @@ function cellOf(place: string, heading: string, cell: string, columns: Columns):
   return field && JSON_FIELDS.includes(field) ? jsonAt(`${place}, ${heading}`, cell) : cell;
 }
 
-function rowsOf(
-  file: string,
-  text: string,
-  delimiter: string,
-): { record: string[]; info: { lines: number } }[] {
-  try {
-    return parse(text, {
-      delimiter,
-      record_delimiter: '\n',
-      info: true,
-      relax_column_count: true,
-      relax_quotes: true,
-      skip_records_with_empty_values: true,
-      ltrim: true,
-    }) as never;
-  } catch (error) {
-    return refuse(file, `${messageOf(error)}. Save it again from a spreadsheet.`);
-  }
-}
-
-function fromCsv(file: string, text: string, columns: Columns): Written[] {
+function layoutOf(file: string, columns: Columns): Layout {
   const { input = 'input' } = columns;
-  const rows = rowsOf(file, text, separatorOf(text, input));
-  // A title may stand above it.
-  const at = rows.findIndex(({ record }) =>
-    record.some((cell) => fieldOf(cell, columns) === 'input'),
-  );
-  const headings = rows[at]?.record.map((heading) => heading.trim());
-  if (!headings)
-    return refuse(
-      file,
-      `It needs a row of headings, one of which is "${input}". Is the input under another heading? ${MAP_COLUMNS}`,
-    );
-  const isHeadings = (record: string[]): boolean =>
-    record.every((cell, i) => cell.trim() === headings[i]);
-  return rows.slice(at + 1).flatMap(({ record, info }) => {
-    const place = `${file}, line ${info.lines}`;
-    const filled = record.flatMap((cell, i) => (cell.trim() ? { i, cell: cell.trim() } : []));
-    if (isHeadings(record) || filled.length === 0) return [];
-    if (filled.some(({ i }) => i >= headings.length))
-      refuse(
-        place,
-        'It has more cells than there are headings. Put quotes around a cell that holds the separator.',
+  return {
+    known: [input],
+    headingsIn(rows) {
+      const at = rows.findIndex((row) => row.some((cell) => fieldOf(cell, columns) === 'input'));
+      if (at >= 0) return at;
+      return refuse(
+        file,
+        `It needs a row of headings, one of which is "${input}". Is the input under another heading? ${MAP_COLUMNS}`,
       );
-    const pairs = filled.map(({ i, cell }): [string, unknown] => {
-      const heading = headings[i] || `column ${i + 1}`;
-      return [heading, cellOf(place, heading, cell, columns)];
-    });
-    return caseOf(place, pairs, columns);
-  });
+    },
+  };
 }
 
-function caseOfObject(place: string, value: unknown, columns: Columns, unit: string): Written {
+function pairsOf(record: FileRecord, columns: Columns): [string, unknown][] {
+  const { place } = record;
+  if ('cells' in record)
+    return record.cells.map(([heading, cell]) => [heading, cellOf(place, heading, cell, columns)]);
+  const { value, isInList } = record;
+  const unit = isInList ? 'for each case' : 'on each line';
   if (!isJsonObject(value))
     return refuse(place, `Give one object ${unit}, such as {"input": "Hello."}.`);
   if (!Object.keys(value).some((key) => fieldOf(key, columns) === 'input'))
@@ -133,38 +79,14 @@ function caseOfObject(place: string, value: unknown, columns: Columns, unit: str
       place,
       `It has no "${columns.input ?? 'input'}". Is the input under another key? ${MAP_COLUMNS}`,
     );
-  return caseOf(place, Object.entries(value), columns);
+  return Object.entries(value);
 }
 
-/** Data sets come as one list or as an object on each line, under either ending. */
-function fromJson(file: string, text: string, columns: Columns): Written[] {
-  if (text.trimStart().startsWith('['))
-    return (jsonAt(file, text) as unknown[]).map((value, i) =>
-      caseOfObject(`${file}, item ${i + 1}`, value, columns, 'for each case'),
-    );
-  if (/^\s*\{ *\n/.test(text))
-    refuse(file, 'Give a list of cases, or one object on each line, with no object around them.');
-  return text.split('\n').flatMap((line, i) => {
-    const place = `${file}, line ${i + 1}`;
-    return line.trim() ? caseOfObject(place, jsonAt(place, line), columns, 'on each line') : [];
-  });
-}
-
-const READERS: Record<string, typeof fromCsv> = {
-  '.csv': fromCsv,
-  '.tsv': fromCsv,
-  '.json': fromJson,
-  '.jsonl': fromJson,
-  '.ndjson': fromJson,
-};
-
-export function casesInFile(file: string, columns: Columns = {}): Written[] {
-  const read =
-    READERS[extname(file).toLowerCase()] ??
-    refuse(file, 'Give a .csv, .tsv, .json or .jsonl file.');
-  const text = readText(file).replace(/\r\n?/g, '\n');
-  if (text.startsWith('```')) refuse(file, 'Remove the lines of ``` around it.');
-  const cases = read(file, text, columns);
+export async function casesInFile(file: string, columns: Columns = {}): Promise<Written[]> {
+  const cases: Written[] = [];
+  for await (const record of recordsIn(file, layoutOf(file, columns)))
+    if (cases.push(caseOf(record.place, pairsOf(record, columns), columns)) > MAX_EXPERIMENT_RUNS)
+      refuse(file, `It holds too many cases. Give at most ${MAX_EXPERIMENT_RUNS}.`);
   if (cases.length === 0) refuse(file, 'It holds no case.');
   for (const [field, heading] of Object.entries(columns))
     if (!cases.some(({ fields }) => field in fields))

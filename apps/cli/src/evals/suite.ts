@@ -85,13 +85,14 @@ export async function readSuite(file: string): Promise<Suite> {
   const { cases, agent, ...settings } = isModule(file)
     ? parsedAt(file, '', SuiteSettings, await defaultOf(file))
     : readYaml(file, SuiteSettings);
-  const sources = cases.map((given, i) => {
+  const reading = cases.map(async (given, i) => {
     const place = `cases[${i}]`;
     if ('runs' in given) return parsedAt(file, place, PastRuns, given);
     if (!('file' in given)) return [{ place, fields: given }];
     const source = parsedAt(file, place, CaseFile, given);
     return casesInFile(beside(file, source.file), source.columns);
   });
+  const sources = await Promise.all(reading);
   const scorers = await withModules(file, settings.scorers);
   return { ...settings, ...(await agentOf(file, agent)), file, scorers, sources };
 }
