@@ -22,6 +22,6 @@ import { Trials } from './trials/trials.ts';
     RequestsController,
   ],
   providers: [Resumes, Trials, Families, Forks, PolicyTests],
-  exports: [Families],
+  exports: [Families, Resumes],
 })
 export class LabModule {}

@@ -69,7 +69,10 @@ it('gives a long text in pieces, and leaves to the journal what it has no room f
   const lengths = [];
   for (let piece; (piece = news());) lengths.push(piece.length);
   const live = lengths.reduce((a, b) => a + b);
-  const rest = weaver.before({ type: 'model.answered', data: { modelCallId: 'm', text: million.repeat(12) } });
+  const rest = weaver.before({
+    type: 'model.answered',
+    data: { modelCallId: 'm', text: million.repeat(12) },
+  });
   expect([Math.max(...lengths), live, rest[0].data.text.length]).toEqual([16_000, 8e6, 4e6]);
   expect(other.news()).toBe('hi');
 });

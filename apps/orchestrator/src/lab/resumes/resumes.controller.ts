@@ -22,7 +22,7 @@ export class ResumesController {
     @Headers('traceparent') traceparent: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Run> {
-    const { run, isNew } = await this.resumes.one(caller, id, traceparent);
+    const { run, isNew } = await this.resumes.one(caller, id, { traceparent });
     reply.status(isNew ? 201 : 200);
     return viewOf(await this.watch.untilEnded(run, query.wait, disconnectSignal(reply)));
   }

@@ -30,6 +30,14 @@ const OTHER_RULES =
 const MAY_BE_UNDONE =
   'Its onFailure may have undone earlier steps. Look at it, and resume it by its id.';
 
+interface Terms {
+  traceparent?: string;
+  /** Nobody has looked at this run. */
+  isOfMany?: boolean;
+  /** Its batch may have a higher cap by now. */
+  batch?: RunState['head']['batch'];
+}
+
 const rulesOf = (agent?: AgentDefinition): string =>
   canonicalJson([agent?.policy, agent?.limits, agent?.tools.flatMap((tool) => tool.oncePer ?? [])]);
 
@@ -78,8 +86,7 @@ export class Resumes {
   async one(
     requester: Requester,
     id: string,
-    traceparent?: string,
-    isOfMany = false,
+    { traceparent, isOfMany, batch }: Terms = {},
   ): Promise<Started> {
     const key = { tenant: requester.tenant, id };
     const source = await this.runs.get(requester, id);
@@ -125,6 +132,7 @@ export class Resumes {
     const starters = [...new Set([...earlier.starters, requester.actor.name])];
     const head = {
       ...earlier,
+      ...(batch && { batch }),
       digest: seal,
       span,
       starters,
@@ -151,7 +159,7 @@ export class Resumes {
     const items: Resumed['items'] = [];
     for (const ids = found.slice(0, limit); ids.length > 0;) {
       const started = ids.splice(0, RESUMED_AT_ONCE).map((id) =>
-        this.one(requester, id, undefined, true).then(
+        this.one(requester, id, { isOfMany: true }).then(
           ({ run }) => [{ id: run.id, resumedFrom: id }],
           (error: unknown) => {
             if (error instanceof BelayError && error.code === 'conflict') return [];

@@ -1,9 +1,8 @@
 import { ParkedError } from '@belay/bus';
-import { Durable } from '@belay/durable';
 import { addTallies, BelayError, EMPTY_TALLY, type RunRequest } from '@belay/messages';
 import { digest, type Key, RecordFault } from '@belay/store';
 import { Injectable } from '@nestjs/common';
-import { Agents, isAuthor, type Requester } from '../../agents/agents.ts';
+import { Agents, isAuthor } from '../../agents/agents.ts';
 import { FailedRuns } from '../../core/lists/failed-runs.ts';
 import { statusInBatch } from '../../core/machine/feed/batch-news.ts';
 import { isErased, type RunState } from '../../core/machine/state.ts';
@@ -28,7 +27,7 @@ function refusalOf(error: unknown): string {
 @Injectable()
 export class BatchRuns {
   constructor(
-    private readonly durable: Durable,
+    private readonly resumes: Resumes,
     private readonly agents: Agents,
     private readonly runs: Runs,
     private readonly failed: FailedRuns,
@@ -120,11 +119,15 @@ export class BatchRuns {
   private async retry(run: RunState, key: Key, batch: BatchRow, index: number): Promise<void> {
     const { code } = run.ending?.status === 'failed' ? run.ending.error : {};
     const requester = { tenant: key.tenant, ...(batch.retry?.by ?? batch.by) };
+    const terms = {
+      isOfMany: true,
+      batch: run.head.batch && { ...run.head.batch, cap: batch.budget },
+    };
     // A resumption would check the input against the same schema, though the agent may have been mended.
     const obstacle =
       code === 'input_rejected'
         ? 'Its input was rejected.'
-        : await this.resume(requester, run, batch).then(() => undefined, refusalOf);
+        : await this.resumes.one(requester, run.id, terms).then(() => undefined, refusalOf);
     if (obstacle === undefined) return;
 
     const journal = await this.families.journalOf(run);
@@ -141,18 +144,5 @@ export class BatchRuns {
     if (!(await this.start(key, batch, index, run)))
       throw new BelayError('not_found', 'Its input was erased.');
     await this.failed.strike(run);
-  }
-
-  /** A resumption takes its head from the failed run, which it is shown with the cap that the batch has now. */
-  private async resume(
-    requester: Requester,
-    run: RunState,
-    { budget: cap }: BatchRow,
-  ): Promise<void> {
-    const source = { ...run, head: { ...run.head, batch: { ...run.head.batch, cap } } };
-    const runs: Runs = Object.create(this.runs, { get: { value: async () => source } });
-    const resumes = new Resumes(this.durable, runs, this.failed, this.agents, this.families);
-    // As one of many, since nobody has looked at this run.
-    await resumes.one(requester, run.id, undefined, true);
   }
 }
