@@ -70,3 +70,9 @@ it('tells the night shift by its name', async () => {
   const output = await outputOf([`${ROOT}tools/launcher/example.mjs`, 'night-shift']);
   expect(output).toMatch(/^(.+\n {2}SIGKILL\n){5}.*"refunded":400.*\n.*\nOne trace holds 4 runs/);
 });
+
+it('pays each invoice once, across kills of the runtime and the worker', async () => {
+  const output = await outputOf([`${ROOT}tools/launcher/example.mjs`, 'invoices', '300']);
+  expect(output.match(/SIGKILL/g)).toHaveLength(4);
+  expect(output).toMatch(/\nThe bank made 300 payments for 300 invoices. A person approved 6.\n$/);
+}, 240_000);

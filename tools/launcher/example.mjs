@@ -12,7 +12,10 @@ const programsIn = (folder, nameOf) =>
 const programs = new Map([
   ...programsIn('tutorial/', (file) => String(parseInt(file))),
   ...programsIn('patterns/', (file) => file.slice(0, -'.ts'.length)),
-  ...['outside', 'chat', 'night-shift', 'support-desk'].map((name) => [name, `${name}/main.ts`]),
+  ...['outside', 'chat', 'invoices', 'night-shift', 'support-desk'].map((name) => [
+    name,
+    `${name}/main.ts`,
+  ]),
 ]);
 
 const [wanted = ''] = process.argv.splice(2, 1);
