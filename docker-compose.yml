@@ -1,4 +1,4 @@
-# Belay on one machine, with a container for each service. See docs/deploy.md.
+# Belay on one machine, with a container for each service. See docs/operations/deploy.md.
 name: belay
 
 x-environment: &environment

@@ -10,7 +10,7 @@ async function reportOf(...args) {
   return JSON.parse(/^\{.*/m.exec(program.output)[0]);
 }
 
-// Each ends with 0 only if the judge finds every promise kept. docs/chaos.md has the long forms.
+// Each ends with 0 only if the judge finds every promise kept. docs/reference/reliability.md has the long forms.
 describe('npm run chaos', () => {
   it.concurrent(
     'finds the promises kept while a replica, a worker, the broker and mongod are killed',

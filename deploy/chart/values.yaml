@@ -1,4 +1,4 @@
-# docs/deploy.md explains each value.
+# docs/operations/deploy.md explains each value.
 
 image:
   repository: belay

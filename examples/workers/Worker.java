@@ -1,4 +1,4 @@
-// Serves the refund agent's tools, one call at a time. See docs/worker-protocol.md.
+// Serves the refund agent's tools, one call at a time. See docs/reference/worker-protocol.md.
 // Java has no JSON, so JARS is a folder with jackson-databind, -core and -annotations 2.x.
 //
 // BELAY_KEY=$(cat .belay/admin.key) java -cp "$JARS/*" examples/workers/Worker.java

@@ -1,4 +1,4 @@
-"""Serves the refund agent's tools, one call at a time. See docs/worker-protocol.md.
+"""Serves the refund agent's tools, one call at a time. See docs/reference/worker-protocol.md.
 
 BELAY_KEY=$(cat .belay/admin.key) python3 examples/workers/worker.py
 """

@@ -1,4 +1,4 @@
-// Runs the refund on Belay and on its peers. docs/performance.md has the method and the figures.
+// Runs the refund on Belay and on its peers. docs/reference/performance.md has the method and the figures.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -5,14 +5,19 @@ import { format, resolveConfig } from 'prettier';
 import { root, write } from '../package/layout.mjs';
 import { deploymentFiles } from './deployment.mjs';
 import { exportsReport } from './exports-report.mjs';
-import { pagesWithSnippets } from './snippets.mjs';
+import { brokenLinks } from './links.mjs';
+import { pages } from './pages.mjs';
 import { specifications } from './specifications.mjs';
 
+const documents = specifications();
+const manual = pages(documents);
 const files = {
   ...exportsReport(),
-  ...specifications(),
+  ...Object.fromEntries(
+    Object.entries(documents).map(([name, json]) => [`spec/${name}`, JSON.stringify(json)]),
+  ),
   ...deploymentFiles(),
-  ...pagesWithSnippets(),
+  ...manual,
 };
 
 for (const [file, content] of Object.entries(files)) {
@@ -23,4 +28,9 @@ for (const [file, content] of Object.entries(files)) {
     console.error(`${file} is stale. Run: npm run generate`);
     process.exitCode = 1;
   } else write(file, text);
+}
+
+for (const fault of brokenLinks(manual)) {
+  console.error(fault);
+  process.exitCode = 1;
 }

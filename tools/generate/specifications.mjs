@@ -19,7 +19,7 @@ function editorSchema(title, file, parts) {
 }
 
 export function specifications() {
-  const documents = {
+  return {
     'openapi.json': openApiDocument(),
     'asyncapi.json': asyncApiDocument(),
     'belay.schema.json': editorSchema('belay.yaml', WrittenConfig.file, WrittenConfig.parts),
@@ -28,7 +28,4 @@ export function specifications() {
       anyOf: MODELS_OR_STEPS,
     },
   };
-  return Object.fromEntries(
-    Object.entries(documents).map(([name, json]) => [`spec/${name}`, JSON.stringify(json)]),
-  );
 }

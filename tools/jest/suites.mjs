@@ -1,4 +1,4 @@
-// Which test files belong to which suite, and what they need. docs/testing.md describes the suites.
+// Which test files belong to which suite, and what they need. docs/reference/test-suites.md describes the suites.
 import { globSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';

@@ -1,4 +1,4 @@
-// Takes a large file through `belay batch`, beside a chat of the same tenant. docs/batches.md has the figures.
+// Takes a large file through `belay batch`, beside a chat of the same tenant. docs/guides/batches.md has the figures.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';

@@ -1,4 +1,4 @@
-// Times what the console's lists ask for, with many runs stored. docs/console.md has the figures.
+// Times what the console's lists ask for, with many runs stored. docs/operations/console.md has the figures.
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -1,4 +1,4 @@
-// Measures long runs and many waiting ones. docs/quotas.md has the figures.
+// Measures long runs and many waiting ones. docs/reference/quotas.md has the figures.
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

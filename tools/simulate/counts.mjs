@@ -1,4 +1,4 @@
-// Prints what one run costs in messages, writes and bytes. docs/performance.md describes it.
+// Prints what one run costs in messages, writes and bytes. docs/reference/performance.md describes it.
 import 'reflect-metadata';
 import { countRun, RUNS } from '../../libs/runtime/dist/simulation/counts.js';
 

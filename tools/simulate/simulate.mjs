@@ -1,4 +1,4 @@
-// Runs the simulator's seeds on every core. docs/reliability.md describes it.
+// Runs the simulator's seeds on every core. docs/reference/reliability.md describes it.
 import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';

@@ -14,30 +14,43 @@ export const HttpToolSettings = closedObject({
     .string()
     .regex(/^(?!https?:)./i, 'Give the path of a file. Download the document first.')
     .optional()
-    .describe('An OpenAPI 3.0 or 3.1 file, relative to this one.'),
+    .describe('An OpenAPI 3.0 or 3.1 file, in JSON or YAML.'),
   baseUrl: z.string().min(1).optional().describe("What the document's paths are appended to."),
   url: z.string().min(1).optional().describe('In place of a document: the address of one tool.'),
-  method: z.enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE']).optional().describe('Default: POST.'),
+  method: z
+    .enum(['GET', 'POST', 'PUT', 'PATCH', 'DELETE'])
+    .optional()
+    .describe('With `url`: its method, by default `POST`.'),
   operationId: z
     .string()
     .regex(/^[\w-]{1,64}$/, 'Use up to 64 letters, digits, _ and -.')
     .optional()
-    .describe('Default: call.'),
-  description: z.string().optional(),
-  inputSchema: JsonObject.optional(),
+    .describe("With `url`: the tool's name, by default `call`."),
+  description: z.string().optional().describe('With `url`: what the model is told of it.'),
+  inputSchema: JsonObject.optional().describe('With `url`: the JSON Schema of its arguments.'),
   ...serverFields,
   headerArguments: z
     .array(z.string().regex(/^[\w-]+$/, 'Name a header with letters, digits, _ and -.'))
     .default([])
     .describe("The document's header parameters that a model may set."),
-  allowSlashes: patterns.default([]).describe('Those whose path parameters may hold a slash.'),
+  allowSlashes: patterns
+    .default([])
+    .describe(
+      'Patterns for the operations whose path parameters may hold a slash, which is sent as `%2F`.',
+    ),
   // Node's fetch waits no longer for an answer to begin.
   timeoutSeconds: z
     .number()
     .positive()
     .max(300, 'Give up to 300. A slower tool can finish later.')
-    .default(30),
-  maxAnswerBytes: z.int().positive().max(16_000_000).default(4_000_000),
+    .default(30)
+    .describe('For a request and its answer, up to 300.'),
+  maxAnswerBytes: z
+    .int()
+    .positive()
+    .max(16_000_000)
+    .default(4_000_000)
+    .describe('The largest answer after decompression, up to 16,000,000.'),
 }).superRefine((api, context) => {
   const refuse = refuserOf(context, api);
   if (!api.openapi === !api.url) return refuse('Give either openapi or url.', 'openapi');

@@ -8,7 +8,10 @@ export const KnowledgeSettings = closedObject({
       [ModelName, closedObject({ local: z.string().min(1) })],
       'Give a model of this file, or {local: Xenova/all-MiniLM-L6-v2}.',
     )
-    .optional(),
+    .optional()
+    .describe(
+      'A model of this file, or `{local: Xenova/all-MiniLM-L6-v2}`. Without one, search goes by keywords.',
+    ),
   mergeAbove: z
     .number()
     .min(0)
@@ -18,6 +21,8 @@ export const KnowledgeSettings = closedObject({
   qdrant: closedObject({
     url: addressSchema('http://127.0.0.1:6333', 'Name a variable in apiKeyEnv.'),
     apiKeyEnv: VariableName.optional(),
-  }).optional(),
+  })
+    .optional()
+    .describe('The `url` and `apiKeyEnv` of a Qdrant server that keeps vectors.'),
 });
 export type KnowledgeSettings = z.infer<typeof KnowledgeSettings>;

@@ -13,15 +13,25 @@ export const McpServerSettings = closedObject({
       "Set type to stdio or http. In place of sse, give the server's streamable HTTP address, which often ends in /mcp.",
     )
     .optional()
-    .describe('As other clients write it. It must agree with command or url.'),
+    .describe(
+      '`stdio` or `http`, as other clients write it. It must agree with `command` or `url`.',
+    ),
   command: z
     .string()
     .min(1)
     .optional()
-    .describe('A program to talk to over stdio. No shell reads it.'),
-  args: z.array(z.string('Give text, in quotes.')).optional(),
-  env: Environment.optional(),
-  url: z.string().min(1).optional().describe('Of a streamable HTTP server.'),
+    .describe(
+      'A program to talk to over stdio. It starts in the folder of this file, with no shell.',
+    ),
+  args: z.array(z.string('Give text, in quotes.')).optional().describe('Its arguments.'),
+  env: Environment.optional().describe(
+    'Its variables. It gets only `HOME`, `LOGNAME`, `PATH`, `SHELL`, `TERM` and `USER` besides.',
+  ),
+  url: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('In place of `command`: the address of a streamable HTTP server.'),
   ...serverFields,
   oauth: closedObject({
     issuer: addressSchema('https://login.example.com', 'Remove it from the address.').describe(
@@ -32,9 +42,17 @@ export const McpServerSettings = closedObject({
     scope: z.string().min(1).optional(),
   })
     .optional()
-    .describe("OAuth's client credentials."),
-  sendUser: z.boolean().optional().describe('Default: whether it has a secretEnv.'),
-  timeoutSeconds: z.number().positive().max(86_400).default(60),
+    .describe("OAuth's client credentials: `issuer`, `clientId`, `clientSecretEnv` and `scope`."),
+  sendUser: z
+    .boolean()
+    .optional()
+    .describe("Whether calls carry the run's user. By default they do if there is a `secretEnv`."),
+  timeoutSeconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(60)
+    .describe('For a call, and for reaching the server before it.'),
 }).superRefine((server, context) => {
   const refuse = refuserOf(context, server);
   if (!server.command === !server.url) return refuse('Give either command or url.', 'command');

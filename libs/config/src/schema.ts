@@ -42,21 +42,50 @@ const trafficFields = {
     failures: z.int().positive().default(3),
     cooldownSeconds: seconds.default(30),
     noCreditCooldownSeconds: seconds.default(300),
-  }).prefault({}),
-  maxConcurrent: z.int().positive().optional(),
-  requestsPerMinute: z.number().min(1).optional(),
-  tokensPerMinute: z.number().min(1).optional(),
-  timeoutSeconds: seconds.default(600),
-  firstTokenSeconds: seconds.default(120),
-  idleSeconds: seconds.default(60),
+  })
+    .prefault({})
+    .describe(
+      'It opens after so many `failures` in a row (3), for `cooldownSeconds` (30). Exhausted credit opens it at once, for `noCreditCooldownSeconds` (300).',
+    ),
+  maxConcurrent: z.int().positive().optional().describe('The most open calls, across replicas.'),
+  requestsPerMinute: z
+    .number()
+    .min(1)
+    .optional()
+    .describe('The most calls a minute, across replicas.'),
+  tokensPerMinute: z
+    .number()
+    .min(1)
+    .optional()
+    .describe(
+      'The most tokens a minute. A call counts one for every four bytes of its prompt, plus `maxOutputTokens`.',
+    ),
+  timeoutSeconds: seconds.default(600).describe('The deadline of a whole attempt.'),
+  firstTokenSeconds: seconds.default(120).describe('The deadline of the first token.'),
+  idleSeconds: seconds
+    .default(60)
+    .describe('The longest silence after that, unless a reasoning block is open.'),
 };
 
 const Endpoint = closedObject({
-  provider: z.enum(VENDOR_NAMES, PROVIDER_HINT),
-  api: z.enum(['responses', 'chat']).optional(),
-  baseUrl: BaseUrl.optional(),
-  apiKeyEnv: VariableName.optional(),
-  apiKeyFile: z.string().min(1).optional(),
+  provider: z.enum(VENDOR_NAMES, PROVIDER_HINT).describe('Who serves it.'),
+  api: z
+    .enum(['responses', 'chat'])
+    .optional()
+    .describe('`responses` or `chat`, for a server that has both.'),
+  baseUrl: BaseUrl.optional().describe(
+    "The server's address, in place of the provider's usual one.",
+  ),
+  apiKeyEnv: VariableName.optional().describe(
+    "The variable that holds the key, in place of the provider's usual one.",
+  ),
+  apiKeyFile: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(
+      'A file with the key. It is read again each second and after a 401, so a key rotates without a restart.',
+    ),
   auth: z.literal('entra').optional().describe('For Azure: Entra tokens in place of a key.'),
   region: z
     .string()
@@ -64,19 +93,42 @@ const Endpoint = closedObject({
     .optional()
     .describe('For Bedrock and Vertex.'),
   project: z.string().min(1).optional().describe('For Vertex.'),
-  headers: Headers.default({}),
-  temperature: z.number().min(0).max(2).optional(),
-  reasoningEffort: z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']).optional(),
-  extraBody: JsonObject.default({}),
+  headers: Headers.default({}).describe('Each value is text, or `{env: VARIABLE}` for a secret.'),
+  temperature: z
+    .number()
+    .min(0)
+    .max(2)
+    .optional()
+    .describe("From 0 to 2. Anthropic's API takes none."),
+  reasoningEffort: z
+    .enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'])
+    .optional()
+    .describe(
+      '`none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`. Anthropic takes the last five.',
+    ),
+  extraBody: JsonObject.default({}).describe(
+    'Merged into each request. Fields that the hold depends on, such as `max_tokens` and `n`, are refused.',
+  ),
   overflowPhrases: z
     .array(z.string().trim().min(4))
     .default([])
     .describe('Words by which this server says that a prompt is too long.'),
-  structuredOutput: z.boolean().optional(),
-  promptCaching: z.boolean().default(true),
-  stream: z.boolean().default(true),
+  structuredOutput: z
+    .boolean()
+    .optional()
+    .describe('Whether the model takes a schema for its answer. By default its provider decides.'),
+  promptCaching: z
+    .boolean()
+    .default(true)
+    .describe(
+      "Marks the prompt for Anthropic's cache when the agent has tools, since only then may a later turn read it.",
+    ),
+  stream: z
+    .boolean()
+    .default(true)
+    .describe('Set `false` for a server that cannot stream. Only `timeoutSeconds` then applies.'),
   accepts,
-  price: Price.optional(),
+  price: Price.optional().describe('Replaces the list price.'),
   ...trafficFields,
 });
 export type Endpoint = z.infer<typeof Endpoint>;
@@ -116,9 +168,10 @@ function checkEndpoint(endpoint: Endpoint, context: z.RefinementCtx): void {
   }
 }
 
-const RemoteEntry = closedObject({ ...Endpoint.shape, model: z.string().min(1) }).superRefine(
-  checkEndpoint,
-);
+const RemoteEntry = closedObject({
+  ...Endpoint.shape,
+  model: z.string().min(1).describe("The provider's name for it."),
+}).superRefine(checkEndpoint);
 
 const ScriptLine = closedObject({
   when: z.string().optional(),
@@ -129,7 +182,10 @@ const ScriptLine = closedObject({
 const ScriptedModel = closedObject({
   provider: z.literal('scripted'),
   model: z.string().min(1).optional(),
-  script: z.array(ScriptLine).default([]),
+  script: z
+    .array(ScriptLine)
+    .default([])
+    .describe('The lines that the provider `scripted` answers with.'),
   accepts,
   price: Price.optional(),
   ...trafficFields,
@@ -138,9 +194,9 @@ export type ScriptedModel = z.infer<typeof ScriptedModel>;
 
 const ModuleModel = closedObject({
   provider: z.literal('module'),
-  module: z.string().min(1).describe('A JavaScript or TypeScript file, relative to this one.'),
+  module: z.string().min(1).describe('For the provider `module`: a JavaScript or TypeScript file.'),
   model: z.string().min(1).optional(),
-  options: JsonObject.default({}),
+  options: JsonObject.default({}).describe('Passed to that module.'),
   apiKeyEnv: VariableName.optional(),
   stream: z.boolean().default(true),
   accepts,
@@ -173,13 +229,17 @@ function section<Schema extends z.ZodType>(
 }
 
 const Quotas = closedObject({
-  requestsPerSecond: z.int().positive().default(2000).describe('For each key, at each process.'),
+  requestsPerSecond: z
+    .int()
+    .positive()
+    .default(2000)
+    .describe('The requests of one key, at each process.'),
   userRequestsPerSecond: z
     .number()
     .positive()
     .default(5)
-    .describe('For each end user, at each process.'),
-  runningRuns: z.int().positive().default(10_000).describe('For each tenant.'),
+    .describe('The requests of one end user, at each process.'),
+  runningRuns: z.int().positive().default(10_000).describe('The running runs of one tenant.'),
 });
 
 const Origin = z
@@ -205,7 +265,7 @@ export const ConfigFile = closedObject({
       z.discriminatedUnion('provider', [RemoteEntry, ModuleModel, ScriptedModel], PROVIDER_HINT),
     ),
     {},
-  ),
+  ).describe('The models that agents may name.'),
   providers: section(
     z.preprocess(
       withProviderNames,
@@ -216,6 +276,8 @@ export const ConfigFile = closedObject({
       ),
     ),
     {},
+  ).describe(
+    "Providers whose models an agent may name as `PROVIDER/MODEL`. An entry takes a model's keys but `model`.",
   ),
   strategies: section(
     z.record(
@@ -226,22 +288,40 @@ export const ConfigFile = closedObject({
       z.string('Give the path of a module.').min(1),
     ),
     {},
+  ).describe("Your own strategies, as a module's path by name."),
+  mcpServers: section(z.record(McpServerName, McpServerSettings), {}).describe(
+    'MCP servers, by name.',
   ),
-  mcpServers: section(z.record(McpServerName, McpServerSettings), {}),
-  httpTools: section(z.record(McpServerName, HttpToolSettings), {}),
-  knowledge: section(KnowledgeSettings, KnowledgeSettings.parse({})),
-  skills: section(z.array(SkillSource), []),
-  agents: section(z.array(z.string().min(1)), []),
-  oidc: section(z.array(Issuer), []),
-  allowedOrigins: section(z.array(Origin), []),
-  webhooks: section(z.record(Id, Webhook), {}),
+  httpTools: section(z.record(McpServerName, HttpToolSettings), {}).describe(
+    'HTTP APIs whose operations become tools, by name.',
+  ),
+  knowledge: section(KnowledgeSettings, KnowledgeSettings.parse({})).describe(
+    'How documents and memories are searched.',
+  ),
+  skills: section(z.array(SkillSource), []).describe(
+    'Folders of skills, each as a path or as an object.',
+  ),
+  agents: section(z.array(z.string().min(1)), []).describe(
+    'Files of agents, or patterns. They are saved for the tenant `default` at each start.',
+  ),
+  oidc: section(z.array(Issuer), []).describe('Issuers whose tokens Belay accepts.'),
+  allowedOrigins: section(z.array(Origin), []).describe(
+    'The origins of pages that may call Belay from a browser.',
+  ),
+  webhooks: section(z.record(Id, Webhook), {}).describe('Where events are sent, by name.'),
   consoleUrl: addressSchema('https://belay.example.com', 'Remove it from the address.')
     .optional()
     .describe('Where people reach the gateway. Webhooks link to it.'),
-  traces: section(TraceSettings, TraceSettings.parse({})),
-  unclaimedAfterSeconds: seconds.default(60),
-  outside: section(Outside, Outside.parse({})),
-  quotas: section(Quotas, Quotas.parse({})),
+  traces: section(TraceSettings, TraceSettings.parse({})).describe(
+    'What spans hold, and where they are exported.',
+  ),
+  unclaimedAfterSeconds: seconds
+    .default(60)
+    .describe('How long a call waits for a worker before the webhook `tool.unclaimed` is sent.'),
+  outside: section(Outside, Outside.parse({})).describe(
+    '`allow` lists the fields and types of tools that an outside agent may send, although they pass caps or the gate.',
+  ),
+  quotas: section(Quotas, Quotas.parse({})).describe('Bounds on request rates and running runs.'),
 }).superRefine(({ mcpServers, httpTools }, context) => {
   const message = 'An MCP server has this name too. Rename one.';
   for (const name of Object.keys(httpTools).filter((one) => Object.hasOwn(mcpServers, one)))

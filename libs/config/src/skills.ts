@@ -12,9 +12,15 @@ const MAX_DESCRIPTION = 2000;
 const Source = closedObject({
   path: z.string().min(1).describe("A skill's folder, or a pattern such as skills/*."),
   scripts: z.array(z.string().min(1)).default([]).describe('Patterns for the files that may run.'),
-  env: Environment.default({}),
-  timeoutSeconds: z.number().positive().max(3600).default(30),
-  tenants: z.array(NamePattern).min(1).default(['*']),
+  env: Environment.default({}).describe(
+    'Variables for those scripts. Write a secret as `{env: VARIABLE}`, and it is taken out of what they print.',
+  ),
+  timeoutSeconds: z.number().positive().max(3600).default(30).describe('For one script.'),
+  tenants: z
+    .array(NamePattern)
+    .min(1)
+    .default(['*'])
+    .describe('Who may use it, as names or patterns.'),
 }).superRefine((source, context) => refuseWrittenSecrets(context, 'env', source.env));
 export type SkillSource = z.infer<typeof Source>;
 

@@ -10,25 +10,46 @@ import { looksSecret, secretsWithin } from './written-secrets.ts';
 export const patterns = z.array(z.string().min(1).max(256));
 
 export const serverFields = {
-  headers: Headers.optional(),
-  bearerTokenEnv: VariableName.optional(),
-  secretEnv: VariableName.optional().describe('Holds the secret that signs each request.'),
+  headers: Headers.optional().describe(
+    'Sent with each request. They take `${VARIABLE}`, and `{env: VARIABLE}` for a secret.',
+  ),
+  bearerTokenEnv: VariableName.optional().describe('The variable with a bearer token.'),
+  secretEnv: VariableName.optional().describe(
+    'The variable with the secret that signs each request.',
+  ),
   sendContext: z
     .union([z.boolean(), z.array(z.string())], 'Give a list of keys, or true for all.')
     .default(false)
-    .describe("The keys of a run's context that each call carries."),
+    .describe("The keys of a run's context that each call carries, or `true` for all."),
   userToken: closedObject({
     url: addressSchema('https://auth.example.com/belay', 'Requests are signed with secretEnv.'),
     secretEnv: VariableName,
   })
     .optional()
-    .describe("Your endpoint that gives the token of a run's user."),
-  tools: patterns.default(['*']).describe('Those that agents may use.'),
-  idempotent: patterns.default([]).describe('Those that may run again when a result is lost.'),
-  readOnly: patterns.default([]).describe('Those that change nothing, beside any that say so.'),
-  repeatable: patterns.default([]).describe('Those of which the same call twice means it twice.'),
-  tenants: z.array(NamePattern).min(1).default(['*']),
-  maxConcurrent: z.int().positive().max(1000).default(16),
+    .describe("The `url` and `secretEnv` of your endpoint that gives the token of a run's user."),
+  tools: patterns.default(['*']).describe('Patterns for the tools that agents may use.'),
+  idempotent: patterns
+    .default([])
+    .describe('Patterns for those that may run again when a result is lost.'),
+  readOnly: patterns
+    .default([])
+    .describe('Patterns for those that change nothing, beside any that say so themselves.'),
+  repeatable: patterns
+    .default([])
+    .describe('Patterns for those of which the same call twice means it twice.'),
+  tenants: z
+    .array(NamePattern)
+    .min(1)
+    .default(['*'])
+    .describe(
+      'Who may use it. They share its key, so give each its own entry if it holds their data.',
+    ),
+  maxConcurrent: z
+    .int()
+    .positive()
+    .max(1000)
+    .default(16)
+    .describe('The most open calls from each tool-runner. Tenants take turns.'),
 };
 export type ServerSettings = z.infer<z.ZodObject<typeof serverFields>>;
 

@@ -32,5 +32,5 @@ export const TraceSettings = closedObject({
     .min(0)
     .default(250)
     .describe('A request, a send or a write that takes this long is exported as a span.'),
-  exporters: z.array(Exporter).default([]),
+  exporters: z.array(Exporter).default([]).describe('Where finished spans are sent.'),
 });

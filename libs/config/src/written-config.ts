@@ -12,7 +12,8 @@ export const WrittenConfig = {
     providers: z
       .object(Object.fromEntries(VENDOR_NAMES.map((name) => [name, VendorEntry.nullish()])))
       .catchall(ProviderEntry)
-      .nullish(),
+      .nullish()
+      .meta(ConfigFile.shape.providers.meta() ?? {}),
   }),
   parts: { VendorEntry, ProviderEntry },
 };

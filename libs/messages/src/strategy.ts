@@ -4,7 +4,7 @@ import { RunError } from './api/runs.ts';
 import { ModelName, ToolName } from './names.ts';
 import { closedObject, JsonObject, JsonValue } from './parsing.ts';
 
-// docs/strategies.md describes this for those who write a strategy.
+// docs/guides/strategies.md describes this for those who write a strategy.
 
 /** What has happened that a strategy must answer. */
 export type Cue =

@@ -1,4 +1,4 @@
-// Measures what growth costs. docs/performance.md has the method and the figures.
+// Measures what growth costs. docs/reference/performance.md has the method and the figures.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

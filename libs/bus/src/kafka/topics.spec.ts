@@ -69,7 +69,10 @@ async function resultsAfter({ bus, topicPrefix }, outputs) {
 
 describe('the topics', () => {
   it('are those that the manual lists', () => {
-    const manual = readFileSync(new URL('../../../../docs/deploy.md', import.meta.url), 'utf8');
+    const manual = readFileSync(
+      new URL('../../../../docs/operations/deploy.md', import.meta.url),
+      'utf8',
+    );
     const rows = manual
       .split('### Topics')[1]
       .split('###')[0]

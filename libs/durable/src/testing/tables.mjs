@@ -1,4 +1,4 @@
-// Tables of given, when, then for a machine. docs/testing.md shows a row.
+// Tables of given, when, then for a machine. docs/reference/test-suites.md shows a row.
 import { describe, expect, it } from '@jest/globals';
 import { BelayError } from '@belay/messages';
 

@@ -22,21 +22,39 @@ import { StateDefinition, ThreadSettings } from './threads.ts';
 import { Show } from './users.ts';
 
 export const ToolDefinition = closedObject({
-  name: ToolName,
-  description: z.string().optional(),
-  inputSchema: JsonObject.default({ type: 'object' }),
+  name: ToolName.describe(
+    'Up to 128 letters, digits and `_ . : / -`. A name that a provider refuses is mapped to one that it takes.',
+  ),
+  description: z.string().optional().describe('What the model is told of it.'),
+  inputSchema: JsonObject.default({ type: 'object' }).describe('The JSON Schema of its arguments.'),
   schemaDigest: z
     .string()
     .max(128)
     .optional()
     .describe(
-      'In place of that of inputSchema, for a worker whose parser does more than that says.',
+      "Stands for the schema when a worker's parser does more than `inputSchema` says. The SDK sets it.",
     ),
-  idempotent: z.boolean().default(false),
-  readOnly: z.boolean().optional().describe('It changes nothing.'),
-  repeatable: z.boolean().optional().describe('The same call twice in a run means it twice.'),
-  leaseSeconds: z.number().min(1).max(YEAR_SECONDS).default(30),
-  oncePer: Expression.optional(),
+  idempotent: z
+    .boolean()
+    .default(false)
+    .describe('Belay may run it again, under the same key, when its result is lost.'),
+  readOnly: z
+    .boolean()
+    .optional()
+    .describe('It changes nothing, so it may repeat, and its failure asks nobody.'),
+  repeatable: z
+    .boolean()
+    .optional()
+    .describe('It has an effect, and the same call twice in a run means it twice.'),
+  leaseSeconds: z
+    .number()
+    .min(1)
+    .max(YEAR_SECONDS)
+    .default(30)
+    .describe('How long a silent worker keeps a call.'),
+  oncePer: Expression.optional().describe(
+    'A CEL expression. The agent may call the tool once for each value, for ever.',
+  ),
 }).refine(({ readOnly, repeatable }) => !(readOnly && repeatable), {
   path: ['repeatable'],
   message: 'It is for a tool with an effect, and readOnly for one without. Remove one of them.',
@@ -44,23 +62,35 @@ export const ToolDefinition = closedObject({
 export type ToolDefinition = z.infer<typeof ToolDefinition>;
 
 export const Limit = closedObject({
-  name: RuleName.optional(),
-  tool: NamePattern,
-  sum: Expression.optional(),
-  per: Expression.optional(),
+  name: RuleName.optional().describe('Shown in place of the expressions.'),
+  tool: NamePattern.describe('A name or a pattern. All tools that match share the count.'),
+  sum: Expression.optional().describe(
+    'A CEL expression over `args` and `run` that gives a number, summed to nine decimals. Without it, calls are counted.',
+  ),
+  per: Expression.optional().describe('A CEL expression. Each value is counted apart.'),
   ...periodFields,
-  max: z.number().nonnegative(),
-  action: z.enum(['deny', 'require_approval']).default('deny'),
+  max: z.number().nonnegative().describe('The most that the count may reach.'),
+  action: z
+    .enum(['deny', 'require_approval'])
+    .default('deny')
+    .describe('What becomes of a call that would pass `max`: `deny` or `require_approval`.'),
   ...approvalFields,
 });
 export type Limit = z.infer<typeof Limit>;
 
 /** @public OpenAPI takes its name from this export. */
 export const ContextBlock = closedObject({
-  name: Id,
-  text: z.string().optional(),
-  tool: ToolName.optional().describe('A worker computes it for each prompt.'),
-  leaseSeconds: z.number().min(1).max(YEAR_SECONDS).optional(),
+  name: Id.describe('The block ends the system prompt under this name.'),
+  text: z.string().optional().describe('A fixed text.'),
+  tool: ToolName.optional().describe(
+    "In place of `text`: a worker's tool that computes it before each prompt.",
+  ),
+  leaseSeconds: z
+    .number()
+    .min(1)
+    .max(YEAR_SECONDS)
+    .optional()
+    .describe('How long a silent worker keeps that call.'),
 }).refine(({ text, tool }) => (text === undefined) !== (tool === undefined), {
   path: ['text'],
   message: 'Give either text or tool.',
@@ -72,52 +102,107 @@ export const isWorkflow = ({ steps, body }: { steps?: unknown; body?: unknown })
   Boolean(steps ?? body);
 
 export const AgentDefinition = closedObject({
-  name: Id,
+  name: Id.describe('Up to 128 letters, digits and `_ . : -`.'),
   description: z.string().optional().describe('What an agent that delegates to it is told.'),
-  instructions: z.string().default(''),
-  models: z.array(ModelName).max(16).default([]).describe('Only a workflow can do without.'),
-  routing: z.enum(['failover', 'primary_only', 'round_robin']).default('failover'),
-  stream: z.boolean().default(true),
+  instructions: z.string().default('').describe('The system prompt.'),
+  models: z
+    .array(ModelName)
+    .max(16)
+    .default([])
+    .describe(
+      'Up to 16 models of `belay.yaml`, in the order in which they are tried. Only a workflow can do without.',
+    ),
+  routing: z
+    .enum(['failover', 'primary_only', 'round_robin'])
+    .default('failover')
+    .describe('Where a turn starts in `models`: `failover`, `primary_only` or `round_robin`.'),
+  stream: z
+    .boolean()
+    .default(true)
+    .describe("Whether readers get the model's text as it is written."),
   ...reasoningFields,
-  maxOutputTokens: z.int().positive().max(1_000_000).default(4096),
-  maxTurns: z.int().positive().max(10_000).default(10),
-  maxActiveSeconds: Seconds.default(300),
-  waitForModelsSeconds: z.number().nonnegative().max(YEAR_SECONDS).default(900),
-  tools: z.array(ToolDefinition).max(512).default([]),
+  maxOutputTokens: z
+    .int()
+    .positive()
+    .max(1_000_000)
+    .default(4096)
+    .describe('The limit of each model call.'),
+  maxTurns: z
+    .int()
+    .positive()
+    .max(10_000)
+    .default(10)
+    .describe(
+      'Answered model calls, repairs included. No tool runs on the last turn, since no turn would read its result.',
+    ),
+  maxActiveSeconds: Seconds.default(300).describe(
+    'Time in answered model calls and in tools. Failed attempts, queues and waits do not count.',
+  ),
+  waitForModelsSeconds: z
+    .number()
+    .nonnegative()
+    .max(YEAR_SECONDS)
+    .default(900)
+    .describe('How long a run waits when all its models are down.'),
+  tools: z
+    .array(ToolDefinition)
+    .max(512)
+    .default([])
+    .describe('Up to 512 tools that your workers serve.'),
   mcp: z
     .array(McpUse)
     .max(64)
     .optional()
-    .describe('Servers of belay.yaml. Their tools are named SERVER.TOOL.'),
+    .describe(
+      'MCP servers of `belay.yaml`, each as a name or as `{server, tools}`. Their tools are named `SERVER.TOOL`.',
+    ),
   http: z
     .array(HttpUse)
     .max(64)
     .optional()
-    .describe('Entries of httpTools in belay.yaml. Their tools are named NAME.OPERATION_ID.'),
-  skills: z.array(Id).max(200).optional().describe('Skills of belay.yaml.'),
-  memory: MemorySettings.optional(),
-  retrieval: RetrievalSettings.optional(),
-  policy: PolicyRules.default([]),
-  limits: z.array(Limit).max(64).default([]),
+    .describe('Entries of `httpTools` in `belay.yaml`. Their tools are named `NAME.OPERATION_ID`.'),
+  skills: z.array(Id).max(200).optional().describe('The names of skills in `belay.yaml`.'),
+  memory: MemorySettings.optional().describe('Keeps facts beyond a thread.'),
+  retrieval: RetrievalSettings.optional().describe('Searches collections of documents.'),
+  policy: PolicyRules.default([]).describe('Up to 512 rules that deny a call or ask a person.'),
+  limits: z.array(Limit).max(64).default([]).describe('Up to 64 caps on what tools give away.'),
   limitsRevision: z
     .int()
     .nonnegative()
     .optional()
-    .describe('Raise it to allow an edit of limits or oncePer that starts a count from nothing.'),
-  pii: PiiSwitch.optional(),
-  input: Contract.optional(),
+    .describe(
+      'Raise it to allow an edit of `limits` or `oncePer` that starts a count from nothing.',
+    ),
+  pii: PiiSwitch.optional().describe(
+    'Keeps personal data from providers. `true` takes the defaults.',
+  ),
+  input: Contract.optional().describe(
+    "The input's contract: a `schema`, and up to 64 `processors`.",
+  ),
   toolResults: closedObject({
     maxCharacters: z.int().min(100).max(1_000_000).default(100_000),
-  }).prefault({}),
+  })
+    .prefault({})
+    .describe(
+      '`maxCharacters` is how much of a result the model reads at once: 100,000 by default, and 1,000,000 at most.',
+    ),
   output: closedObject({
     ...contractFields,
     repairAttempts: z.int().nonnegative().max(100).default(2),
-  }).optional(),
-  budget: Cap.optional(),
-  thread: ThreadSettings.optional(),
-  show: Show.optional(),
-  state: StateDefinition.optional(),
-  contextBlocks: z.array(ContextBlock).max(64).optional(),
+  })
+    .optional()
+    .describe(
+      "The output's contract: a `schema`, `processors` and `repairAttempts`, which is 2 by default.",
+    ),
+  budget: Cap.optional().describe('The cap of each run, as `usd`, `tokens` or both.'),
+  thread: ThreadSettings.optional().describe('How its runs share a thread.'),
+  show: Show.optional().describe('What an end user sees of its calls and its reasoning.'),
+  state: StateDefinition.optional().describe('A JSON object that its tools read and change.'),
+  contextBlocks: z
+    .array(ContextBlock)
+    .max(64)
+    .optional()
+    .describe('Up to 64 texts that end the system prompt.'),
 }).refine((agent) => agent.models.length > 0 || isWorkflow(agent), {
   path: ['models'],
   message: 'Name at least one model of belay.yaml.',

@@ -32,15 +32,36 @@ export const PiiKind = z.enum(['email', 'phone', 'card', 'iban', 'ssn', 'ip']);
 export type PiiKind = z.infer<typeof PiiKind>;
 
 export const Pii = closedObject({
-  mode: z.enum(['placeholder', 'mask', 'hash']).default('placeholder'),
-  kinds: z.array(PiiKind).default(PiiKind.options),
-  fields: z.array(path).max(64).default([]),
-  regions: z.array(z.string().toUpperCase()).max(16).default(['US', 'GB', 'DE', 'FR']),
-  allow: z.array(pattern).max(64).default([]),
+  mode: z
+    .enum(['placeholder', 'mask', 'hash'])
+    .default('placeholder')
+    .describe(
+      '`placeholder` is restored for tools. `mask` gives `[EMAIL]`, and `hash` a keyed hash that is the same in all runs of the agent. Neither is restored.',
+    ),
+  kinds: z.array(PiiKind).default(PiiKind.options).describe('The kinds to look for.'),
+  fields: z
+    .array(path)
+    .max(64)
+    .default([])
+    .describe(
+      'JSONPaths into the input and each result, such as `$..name`. What they select is replaced too.',
+    ),
+  regions: z
+    .array(z.string().toUpperCase())
+    .max(16)
+    .default(['US', 'GB', 'DE', 'FR'])
+    .describe('The countries whose phone numbers are found without a country code.'),
+  allow: z
+    .array(pattern)
+    .max(64)
+    .default([])
+    .describe('RE2 patterns. A finding that one matches whole is left alone.'),
   restore: z
     .enum(['input', 'all', 'none'])
     .optional()
-    .describe("What a run's output and live text give back. Default: input."),
+    .describe(
+      'What the output and live text give back: `input`, which is the default, `all` or `none`.',
+    ),
 });
 export type Pii = z.infer<typeof Pii>;
 

@@ -20,15 +20,35 @@ const query = z.string().max(MAX_QUERY_CHARACTERS);
 // The keys of an agent.
 
 export const MemorySettings = closedObject({
-  scope: z.enum(['user', 'agent']).default('user').describe('With agent, all its users share it.'),
-  recall: z.int().min(0).max(50).default(5).describe('How many it is given before each run.'),
-  tools: z.boolean().default(true),
+  scope: z
+    .enum(['user', 'agent'])
+    .default('user')
+    .describe(
+      'With `user`, each run must name its user. With `agent`, all users share one memory.',
+    ),
+  recall: z
+    .int()
+    .min(0)
+    .max(50)
+    .default(5)
+    .describe('How many memories the model is given before each run.'),
+  tools: z
+    .boolean()
+    .default(true)
+    .describe(
+      'Gives the model `belay_remember`, `belay_recall`, `belay_update_memory` and `belay_forget`.',
+    ),
 });
 
 export const RetrievalSettings = closedObject({
-  collections: z.array(Id).min(1).max(16),
-  mode: z.enum(['before', 'tool', 'both']).default('before'),
-  limit: limit.default(4),
+  collections: z.array(Id).min(1).max(16).describe('Up to 16 collections of the tenant.'),
+  mode: z
+    .enum(['before', 'tool', 'both'])
+    .default('before')
+    .describe(
+      "`before` searches for the run's input, `tool` gives the model `belay_search`, and `both` does both.",
+    ),
+  limit: limit.default(4).describe('How many passages a search gives.'),
 });
 
 // Memories.

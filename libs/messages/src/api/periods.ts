@@ -20,8 +20,11 @@ export const TimeZone = z
 
 /** When a count starts again from nothing. */
 export const periodFields = {
-  period: z.enum(['total', 'day', 'month']).default('total'),
-  timeZone: TimeZone,
+  period: z
+    .enum(['total', 'day', 'month'])
+    .default('total')
+    .describe('When the count starts again: `day`, `month`, or never with `total`.'),
+  timeZone: TimeZone.describe('An IANA name. Days and months begin at its midnight.'),
 };
 
 export interface Period {

@@ -8,11 +8,31 @@ const groups = Groups.min(1, 'Name at least one group.');
 
 /** Who must agree, for a rule or a limit whose action is `require_approval`. */
 export const approvalFields = {
-  expiresInSeconds: Seconds.default(1800),
-  approvers: groups.optional(),
-  quorum: z.int().min(1).max(16).optional(),
-  excludeStarter: z.boolean().optional(),
-  escalate: closedObject({ afterSeconds: Seconds, to: groups }).optional(),
+  expiresInSeconds: Seconds.default(1800).describe(
+    'How long a call waits for its decision. With several requirements, the earliest expiry holds.',
+  ),
+  approvers: groups
+    .optional()
+    .describe(
+      'Groups, of which a voter must be in one. Being an admin is not enough. Without it, any approver may decide.',
+    ),
+  quorum: z
+    .int()
+    .min(1)
+    .max(16)
+    .optional()
+    .describe(
+      'How many people must agree, from 1 to 16. Credentials with one name are one person.',
+    ),
+  excludeStarter: z
+    .boolean()
+    .optional()
+    .describe(
+      "Neither the name that started the run nor the run's `user` may approve. They may reject.",
+    ),
+  escalate: closedObject({ afterSeconds: Seconds, to: groups })
+    .optional()
+    .describe('After `afterSeconds`, the groups in `to` may decide too.'),
 };
 export const ApprovalTerms = z.object(approvalFields);
 export type ApprovalTerms = z.infer<typeof ApprovalTerms>;
@@ -20,10 +40,20 @@ export type ApprovalTerms = z.infer<typeof ApprovalTerms>;
 export const RuleName = z.string().min(1).max(256);
 
 export const PolicyRule = closedObject({
-  name: RuleName.optional(),
-  tool: NamePattern,
-  when: Expression.optional(),
-  action: z.enum(['allow', 'deny', 'require_approval', 'confirm']),
+  name: RuleName.optional().describe(
+    'Shown to approvers, the model and the audit trail in place of the condition.',
+  ),
+  tool: NamePattern.describe(
+    'A name, in which `*` matches any characters and `?` matches one. Letter case counts.',
+  ),
+  when: Expression.optional().describe(
+    'A CEL condition over `args` and `run`, which has `id`, `agent`, `user`, `labels` and `context`.',
+  ),
+  action: z
+    .enum(['allow', 'deny', 'require_approval', 'confirm'])
+    .describe(
+      "`allow`, `deny`, `require_approval`, which asks staff, or `confirm`, which asks the run's user.",
+    ),
   ...approvalFields,
 });
 export type PolicyRule = z.infer<typeof PolicyRule>;

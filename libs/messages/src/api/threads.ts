@@ -12,8 +12,10 @@ export const State = JsonObject.refine(
 );
 
 export const StateDefinition = closedObject({
-  name: Id.optional().describe("Agents that give one name share it. Default: the agent's."),
-  initial: State.default({}),
+  name: Id.optional().describe(
+    "Agents that give one name share their state on a thread, and the counts of their limits. By default the agent's.",
+  ),
+  initial: State.default({}).describe('What it starts as.'),
   hidden: z.array(z.string()).optional().describe("The fields that a model's code cannot reach."),
 });
 
@@ -21,13 +23,17 @@ export const WhenBusy = z.enum(['queue', 'refuse', 'interrupt']);
 export type WhenBusy = z.infer<typeof WhenBusy>;
 
 export const ThreadSettings = closedObject({
-  whenBusy: WhenBusy.default('queue'),
+  whenBusy: WhenBusy.default('queue').describe(
+    'With `queue`, up to 1,000 runs wait in order. With `refuse` a new run fails with `thread_busy`. With `interrupt` it cancels the run that has the thread.',
+  ),
   history: z.boolean().default(true).describe('Whether its runs read and add to the history.'),
   shared: z
     .boolean()
     .optional()
-    .describe("Several users may take part. The thread's first run decides."),
-  budget: Cap.optional().describe('For all runs of one thread together.'),
+    .describe(
+      "Several users may take part, and each reads what the others wrote. The thread's first run decides.",
+    ),
+  budget: Cap.optional().describe('A cap for all runs of one thread together.'),
 });
 
 export const Thread = z.object({

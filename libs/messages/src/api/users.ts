@@ -31,8 +31,8 @@ const tools = z.array(NamePattern).max(512).optional();
 
 /** What an end user sees of a run, besides its text and the names of its tools. */
 export const Show = closedObject({
-  arguments: tools.describe('The tools whose arguments they see.'),
-  results: tools.describe('The tools whose results and errors they see.'),
-  reasoning: z.boolean().optional(),
+  arguments: tools.describe('The tools whose arguments they see, as names or patterns.'),
+  results: tools.describe('The tools whose results they see, and the message of a `ToolError`.'),
+  reasoning: z.boolean().optional().describe("Whether they see the model's reasoning."),
 });
 export type Show = z.infer<typeof Show>;
