@@ -33,7 +33,7 @@ type Listed = { session: Session; offers: Offer[] };
 /** This process's way to one server. It opens a new session whenever the last has failed. */
 export class Connection {
   private session: Session | undefined;
-  private listing: { done: Promise<Listed>; endedAt: number } | undefined;
+  private listing: { done: Promise<Listed>; askedAt: number; isOpen: boolean } | undefined;
   private recorded = '';
   private refreshAt = Infinity;
   private failures = 0;
@@ -57,7 +57,7 @@ export class Connection {
   /** Also brings the catalog up to date, whatever another replica has written there. */
   async refresh(): Promise<void> {
     this.recorded = '';
-    if (this.listing?.endedAt !== Infinity) this.listing = undefined;
+    if (!this.listing?.isOpen) this.listing = undefined;
     this.failures = await this.listed().then(
       () => 0,
       () => this.failures + 1,
@@ -152,15 +152,17 @@ export class Connection {
     return new Session(this.settings, { sign: this.credentials.sign, ...credentials });
   }
 
-  private listed(): Promise<Listed> {
+  /** Its age counts from when it was asked for, since a slow one may tell of that moment. */
+  private listed(since = performance.now() - FRESH_MS): Promise<Listed> {
     const { listing, session } = this;
-    const isOpen = listing?.endedAt === Infinity;
-    if (listing && (isOpen || (!session?.isOver && performance.now() - listing.endedAt < FRESH_MS)))
-      return listing.done;
-    const next = { done: this.list(), endedAt: Infinity };
+    const isFresh = listing !== undefined && listing.askedAt >= since;
+    if (listing?.isOpen)
+      return isFresh ? listing.done : listing.done.then(() => this.listed(since));
+    if (isFresh && !session?.isOver) return listing.done;
+    const next = { done: this.list(), askedAt: performance.now(), isOpen: true };
     next.done.then(
-      () => (next.endedAt = performance.now()),
-      () => (next.endedAt = -Infinity),
+      () => (next.isOpen = false),
+      () => Object.assign(next, { isOpen: false, askedAt: -Infinity }),
     );
     return (this.listing = next).done;
   }
