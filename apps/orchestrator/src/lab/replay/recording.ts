@@ -94,9 +94,7 @@ export class Recording {
   next(run: ActiveRun, replayed: Account): Answer | undefined {
     const ofCalls = callsOf(run).map((call) => {
       const own = replayed.calls.get(call.id) as CallRecord;
-      if (!this.matched.has(call.id))
-        this.matched.set(call.id, this.unmatched.get(`${own.tool} ${own.arguments}`)?.shift());
-      const record = this.matched.get(call.id);
+      const record = this.recordOf(call.id, replayed);
       const asked = own.events.filter(({ event }) => event.type === 'approval.requested').length;
       return record && answerTo(run, call, record, asked);
     });
@@ -111,6 +109,19 @@ export class Recording {
       .sort((a, b) => a.seq - b.seq);
     for (const queue of this.unheard.values()) if (queue[0]?.seq === answer?.seq) queue.shift();
     return answer;
+  }
+
+  /** A workflow's call may be withdrawn while it still waits for the gate. */
+  wasNeverJudged(callId: string, replayed: Account): boolean {
+    const event = this.recordOf(callId, replayed)?.events[0]?.event;
+    return event?.type === 'tool.finished' && event.error?.code === 'withdrawn';
+  }
+
+  private recordOf(callId: string, replayed: Account): CallRecord | undefined {
+    const own = replayed.calls.get(callId) as CallRecord;
+    if (!this.matched.has(callId))
+      this.matched.set(callId, this.unmatched.get(`${own.tool} ${own.arguments}`)?.shift());
+    return this.matched.get(callId);
   }
 
   private fromOutside(): Answer | undefined {

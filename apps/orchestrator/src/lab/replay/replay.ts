@@ -37,10 +37,15 @@ async function workedOut(
   owed: Outgoing[],
   offline: Offline,
   outside: Outside,
+  isJudged: (callId: string) => boolean,
 ): Promise<Answer['input'] | undefined> {
   for (const message of owed) {
-    if (message.topic === 'runs')
-      return { type: 'calls.judged', verdicts: await judgeOwnCalls(run, outside) };
+    if (message.topic === 'runs') {
+      const all = Object.entries(await judgeOwnCalls(run, outside));
+      const verdicts = all.filter(([callId]) => isJudged(callId));
+      if (verdicts.length > 0)
+        return { type: 'calls.judged', verdicts: Object.fromEntries(verdicts) };
+    }
     if (message.topic !== 'contracts' && message.topic !== 'code') continue;
     const ref = { id: message.body.id, runId: run.id };
     return message.topic === 'contracts'
@@ -112,8 +117,9 @@ export async function replay(
       ? [first, ...opening]
       : machine.decide(undefined, { type: 'start', first }, at, settings),
   );
+  const isJudged = (callId: string): boolean => !recording.wasNeverJudged(callId, account);
   while (run && !run.ending) {
-    let input = await workedOut(run, machine.owed(run, at), offline, outside);
+    let input = await workedOut(run, machine.owed(run, at), offline, outside, isJudged);
     const answer = input ? undefined : recording.next(run, account);
     input ??= answer?.input;
     if (!input) break;
