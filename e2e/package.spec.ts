@@ -145,6 +145,7 @@ it('loads no Nest, Kafka or MongoDB code for a client and a worker', async () =>
     'belay/dist/esm/libs/messages',
     'belay/dist/esm/libs/sdk',
     'eventsource-parser',
+    'lru-cache',
     'zod',
   ]);
 });

@@ -22,7 +22,8 @@ async function furnish(t) {
     name: 'theirs',
     state: { initial: { note: MARK } },
     instructions: MARK,
-    tools: [REFUND],
+    // Its claim gets no heartbeat, and must outlast the walk.
+    tools: [{ ...REFUND, leaseSeconds: 3600 }],
     policy: [{ ...OVER_500, name: MARK }],
   };
   await t.agent(model, { ...definition, maxTurns: 9 });
@@ -285,7 +286,7 @@ export function everyRoute(test) {
     });
 
     test('refuses each role that it does not declare', async (t, stack) => {
-      for (const role of ROLES) {
+      const walk = async (role) => {
         const person = await t.person(role, [role]);
         for (const name of names) {
           const [method, pattern] = name.split(' ');
@@ -302,7 +303,8 @@ export function everyRoute(test) {
             !ROUTES[name].roles.includes(role),
           ]);
         }
-      }
+      };
+      await Promise.all(ROLES.map(walk));
     });
   });
 }
