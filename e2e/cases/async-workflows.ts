@@ -186,6 +186,40 @@ export function asyncWorkflows(test) {
       expect([z.uuid().safeParse(seen[0][2]).success, seen[0][3]]).toEqual([true, 'ana']);
     });
 
+    test('gives no step the result that it had for another input, in a fork', async (t) => {
+      const mailed = [];
+      const { name } = await served(t, { tools: [] }, async (flow, to) => [
+        await flow.step('load', () => `found ${to}`, { readOnly: true }),
+        await flow.step('mail', () => mailed.push(to)),
+        await flow.step('mail', () => mailed.push(to)),
+        await flow.step('check', () => mailed.length, { readOnly: true }),
+      ]);
+      const run = await t.belay.start({ agent: name, input: 'ana' });
+      expect(await endOf(t, run)).toEqual(['found ana', 1, 2, 2]);
+
+      const other = await t.belay.fork(run.id, { input: 'bob' });
+      for (const count of [2, 3]) {
+        await until(() => mailed.length === count);
+        await t.decide((await t.pending(other))[0], { decision: 'approve' });
+      }
+      expect(await endOf(t, other)).toEqual(['found bob', 3, 4, 4]);
+      expect(await endOf(t, await t.belay.fork(run.id, {}))).toEqual(['found ana', 1, 2, 4]);
+    });
+
+    test("takes a step of a child that failed as done only for that child's input", async (t) => {
+      const paid = [];
+      const child = defineWorkflow({ name: 'child', tools: [] }, async (flow, id) => {
+        await flow.step('pay', () => paid.push(id));
+        if (id === 'a') throw new Error('No receipt.');
+      });
+      t.serve(child.tools);
+      const { name } = await served(t, { delegates: [child] }, async (flow) => {
+        for (const id of ['a', 'b', 'a']) await flow.agent(child, id).catch(() => null);
+        return 'done';
+      });
+      expect([await endOf(t, await t.start(name)), paid]).toEqual(['done', ['a', 'b']]);
+    });
+
     test('asks a person about a step whose result is lost', async (t) => {
       const { name } = await served(t, {}, async (flow) =>
         flow.step('send', () => Promise.reject(new Error('Reset.'))),

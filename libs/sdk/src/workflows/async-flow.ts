@@ -17,6 +17,9 @@ export interface OwnStepOptions {
 
 /** What an async workflow awaits. Each is journalled, and passes the gate. */
 export class AsyncFlow {
+  /** How many of its own steps have had each name. */
+  private readonly named = new Map<string, number>();
+
   /** @internal */
   constructor(
     private readonly execution: Execution,
@@ -56,7 +59,9 @@ export class AsyncFlow {
   ): Promise<Awaited<Result>> {
     if (typeof name !== 'string' || typeof work !== 'function')
       refuse('flow.step', "Give a name and a function, as in flow.step('load', () => load(id)).");
-    const args = { name, step: this.execution.nextStep, idempotent, readOnly };
+    const nth = this.named.get(name);
+    this.named.set(name, (nth ?? 0) + 1);
+    const args = { name, step: this.execution.nextStep, nth, idempotent, readOnly };
     const proposal = { tool: this.stepTool, arguments: args, label: name.slice(0, 128), work };
     return this.execution.propose(proposal) as Promise<Awaited<Result>>;
   }

@@ -42,7 +42,7 @@ const stepTool = (name: string): PinnedTool =>
   belayTool(
     { name, idempotent: false },
     { name: { type: 'string' }, step: { type: 'integer' } },
-    { idempotent: { type: 'boolean' }, readOnly: { type: 'boolean' } },
+    { nth: { type: 'integer' }, idempotent: { type: 'boolean' }, readOnly: { type: 'boolean' } },
   );
 
 function waitingTools(agent: AgentDefinition): PinnedTool[] {

@@ -228,6 +228,7 @@ export interface Code {
 /** The body of an async workflow, from its first round on. */
 export interface Body extends Told<BodyRound> {
   seed: string;
+  inputDigest?: string;
   /** Present while a worker has it, or is to. */
   commandId?: string;
   notices: number;

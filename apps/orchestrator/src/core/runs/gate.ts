@@ -23,6 +23,7 @@ import {
 } from '@belay/rules';
 import { BUILT_IN, isBuiltIn } from '../../agents/tools/built-in-tools.ts';
 import { isHarmlessTwice, type PinnedTool } from '../../agents/tools/pinned.ts';
+import { isReadingStep } from '../machine/body/own-steps.ts';
 import type { CallsJudged } from '../machine/inputs.ts';
 import type { ActiveRun, Facts } from '../machine/state.ts';
 import { ANY_TOOL } from '../machine/tools/effects.ts';
@@ -171,7 +172,7 @@ async function askPolicies(
     };
   const outcome = run.head.trial && stubbed(run.head.trial, tool, args);
   if (outcome) return { action: 'stub', ruling: { action, rules }, arguments: args, outcome };
-  const doubt = doubtOfAFork(run, tool);
+  const doubt = !isReadingStep(run, tool.name, args) && doubtOfAFork(run, tool);
   if (!doubt) return { ...verdict, arguments: args };
   return { ...asking([...('by' in verdict ? verdict.by : []), doubt]), arguments: args };
 }

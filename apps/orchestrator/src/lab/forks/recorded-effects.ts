@@ -1,5 +1,6 @@
 import { BelayError, type Effect } from '@belay/messages';
 import type { Key } from '@belay/store';
+import { identityOf } from '../../core/machine/body/own-steps.ts';
 import type { RunEvent, RunStarted, StepEvent } from '../../core/machine/events.ts';
 import { advance } from '../../core/machine/evolve-steps.ts';
 import { started } from '../../core/machine/evolve.ts';
@@ -25,7 +26,9 @@ export function effectsOf(key: Key, [first, ...events]: Journal): Effect[] {
       const spellings = call?.phase === 'tool' ? [call.arguments, call.trail.proposed] : [];
       inDoubt.push({
         tool: event.tool,
-        digests: spellings.map((args) => callDigestOf(event.tool, args)),
+        digests: spellings.map((args) =>
+          callDigestOf(event.tool, identityOf(run, event.tool, args)),
+        ),
         idempotencyKey: event.callId,
         source: { runId: key.id, seq: run.eventCount + 1 },
       });

@@ -1,5 +1,6 @@
 import type { BodyRound, Cue, StepOutcome } from '@belay/messages';
 import { restore } from '@belay/pii';
+import { digestOf } from '@belay/rules';
 import { NO_ROUNDS, withRound } from '../code/rounds.ts';
 import type { BodyEvent } from '../events.ts';
 import { type ActiveRun, type Body, callsOf } from '../state.ts';
@@ -8,8 +9,9 @@ import { withOwnCalls } from '../tools/own-calls.ts';
 /** Most workers have heard all rounds but the last, so a command carries few. */
 const MAX_RECENT_CHARACTERS = 4096;
 
-const newBody = ({ id, head: { span } }: ActiveRun): Body => ({
-  seed: [id, span.traceId, span.spanId].join(' '),
+const newBody = (run: ActiveRun): Body => ({
+  seed: [run.id, run.head.span.traceId, run.head.span.spanId].join(' '),
+  inputDigest: digestOf(inputOf(run) ?? null),
   told: NO_ROUNDS,
   unsaved: [],
   count: 0,

@@ -2,6 +2,7 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import { schemaText, type ToolJob } from '@belay/messages';
 import { digest } from '@belay/store';
 import { gateOf, toolOf } from '../../runs/gate.ts';
+import { isOwnStep, traitsOfStep } from '../body/own-steps.ts';
 import { replayOf, withSealedRounds } from '../body/replay.ts';
 import { isHeldForClient } from '../client/client-calls.ts';
 import { codeSettingsOf } from '../code/decide-code.ts';
@@ -72,14 +73,6 @@ function approvalCommand(
   return commandTo('approvals', sender, { type: 'approval.request', ...ref, subject });
 }
 
-const traitsOfStep = ({
-  idempotent,
-  readOnly,
-}: Arguments): Pick<ToolJob, 'idempotent' | 'readOnly'> => ({
-  idempotent: idempotent === true,
-  readOnly: readOnly === true,
-});
-
 function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sender): Outgoing {
   const ref = { id: call.commandId, runId: run.id };
   const tool = toolOf(run, call.tool);
@@ -108,7 +101,7 @@ function toolCommand(run: ActiveRun, call: Call & { phase: 'tool' }, sender: Sen
     approved: call.approved,
     starters: run.head.starters,
     isInDoubt: call.inDoubtSince !== undefined,
-    ...(call.tool === run.definition.body?.stepTool &&
+    ...(isOwnStep(run, call.tool) &&
       run.body && { ...traitsOfStep(call.arguments), replay: replayOf(run.body) }),
   };
   const { asks, thenAsk, inDoubtSince: countedAt } = call;
@@ -175,7 +168,7 @@ export function callCommands(run: ActiveRun, calls: Call[], sender: Sender): Out
         return call.until === undefined ? approvalCommand(run, call, sender) : [];
       if (call.phase !== 'tool' || isHeld?.(call) || isHeldForClient(run, call)) return [];
       const command = toolCommand(run, call, sender);
-      return call.tool === run.definition.body?.stepTool ? withSealedRounds(run, command) : command;
+      return isOwnStep(run, call.tool) ? withSealedRounds(run, command) : command;
     }),
     ...codeCommand(run, sender),
     ...(unjudged

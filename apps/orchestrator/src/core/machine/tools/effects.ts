@@ -1,6 +1,7 @@
 import { type Effect, isWorkflow, parseJson } from '@belay/messages';
 import { digestOf, withDefaults } from '@belay/rules';
 import type { PinnedTool } from '../../../agents/tools/pinned.ts';
+import { identityOf, isReadingStep } from '../body/own-steps.ts';
 import type { CallFinished } from '../events.ts';
 import type { ActiveRun, Call } from '../state.ts';
 
@@ -25,7 +26,8 @@ export function digestsOf(run: ActiveRun, tool: string, args: object): string[] 
   let digests = knownDigests.get(args);
   if (!digests) {
     const spellings = new Set([args, withDefaults(pinnedOf(run, tool)?.inputSchema, args)]);
-    knownDigests.set(args, (digests = [...spellings].map((one) => callDigestOf(tool, one))));
+    digests = [...spellings].map((one) => callDigestOf(tool, identityOf(run, tool, one)));
+    knownDigests.set(args, digests);
   }
   return digests;
 }
@@ -101,6 +103,7 @@ function effectOf(run: ActiveRun, call: Call, event: CallFinished): Effect | und
   const hasActed = event.child ? event.child.hadEffects : !event.error || event.mayHaveActed;
   const pinned = pinnedOf(run, tool);
   if (!args || !hasActed || !pinned || pinned.readOnly) return undefined;
+  if (isReadingStep(run, tool, args)) return undefined;
   const spellings = trail.isModified ? [args, trail.proposed as object] : [args];
   // The next child goes on from what the failed one did.
   const mayRepeat = pinned.repeatable || (event.child && event.error);

@@ -1,6 +1,7 @@
 import type { Effect } from '@belay/messages';
 import { isBuiltIn } from '../../../agents/tools/built-in-tools.ts';
 import { isHarmlessTwice, type PinnedTool } from '../../../agents/tools/pinned.ts';
+import { isReadingStep } from '../body/own-steps.ts';
 import { type ActiveRun, type Call, type CallHead, callsOf, isFromModel } from '../state.ts';
 import {
   digestsOf,
@@ -71,6 +72,7 @@ export function repeatOf(
   call: Proposal,
   args: object,
 ): Repeat | undefined {
+  if (isReadingStep(run, tool.name, args)) return undefined;
   const retried = retriedOf(run, tool, call, args);
   if (retried?.isOfFork) return { effect: retried, isAlreadyDone: false };
   const isWaitOfCode = isBuiltIn(tool) && call.nth !== undefined;
