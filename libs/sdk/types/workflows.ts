@@ -41,3 +41,9 @@ defineWorkflow({ name: 'w', input: Order }, (flow, order) => {
 
 // @ts-expect-error What it gives does not meet the output's schema.
 defineWorkflow({ name: 'w', input: Order, output: z.string() }, (_flow, order) => order.euros);
+
+defineWorkflow({ name: 'w', tools: [pay] }, async (flow) => {
+  expectTypeOf(await flow.tool(pay, { id: 'a', euros: 1 })).toEqualTypeOf<{ receipt: string }>();
+  const rows = await flow.step('load', () => Promise.resolve([{ id: 1, due: new Date() }]));
+  expectTypeOf(rows).toEqualTypeOf<{ id: number; due: string }[]>();
+});

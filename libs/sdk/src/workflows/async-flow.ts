@@ -5,6 +5,7 @@ import { refuse } from '../checks.ts';
 import { toJsonSchema } from '../json-schema.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import type { Execution, Proposal } from './execution.ts';
+import type { AsJson } from './json.ts';
 
 type Timeout = { timeoutSeconds?: number };
 
@@ -44,11 +45,10 @@ export class AsyncFlow {
   tool<Arguments = Record<string, unknown>, Result = unknown>(
     tool: Tool<string, Arguments, Result> | string,
     args: NoInfer<Arguments>,
-  ): Promise<Result> {
-    return this.call(
-      typeof tool === 'string' ? tool : tool.definition.name,
-      args ?? {},
-    ) as Promise<Result>;
+  ): Promise<AsJson<Result>> {
+    return this.call(typeof tool === 'string' ? tool : tool.definition.name, args ?? {}) as Promise<
+      AsJson<Result>
+    >;
   }
 
   /** Runs your own code once, as a tool would, and gives its result as JSON. */
@@ -56,14 +56,14 @@ export class AsyncFlow {
     name: string,
     work: (context: ToolContext) => Result,
     { idempotent, readOnly }: OwnStepOptions = {},
-  ): Promise<Awaited<Result>> {
+  ): Promise<AsJson<Awaited<Result>>> {
     if (typeof name !== 'string' || typeof work !== 'function')
       refuse('flow.step', "Give a name and a function, as in flow.step('load', () => load(id)).");
     const nth = this.named.get(name);
     this.named.set(name, (nth ?? 0) + 1);
     const args = { name, step: this.execution.nextStep, nth, idempotent, readOnly };
     const proposal = { tool: this.stepTool, arguments: args, label: name.slice(0, 128), work };
-    return this.execution.propose(proposal) as Promise<Awaited<Result>>;
+    return this.execution.propose(proposal) as Promise<AsJson<Awaited<Result>>>;
   }
 
   /** Asks a person. */

@@ -9,6 +9,7 @@ import {
   messageOf,
 } from '@belay/messages';
 import type { ToolContext } from '../tool.ts';
+import { asJson, NOT_AWAITED } from './json.ts';
 
 /** A step of an async workflow has failed. `code` is that of its call, or the one that its child ended with. */
 export class StepError extends Error {
@@ -43,7 +44,12 @@ const NOT_OF_FLOW =
   'The body has awaited something that does not come from flow. Put that in flow.step().';
 const MAX_MESSAGE = 4000;
 
-const asJson = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value) ?? 'null') as Value;
+/** A template string would otherwise send "[object Promise]" to a model or a tool. */
+const NO_TEXT = {
+  [Symbol.toPrimitive](): never {
+    throw new TypeError(NOT_AWAITED);
+  },
+};
 
 function failureOf(error: unknown): BodyEnding {
   const isOfStep = error instanceof StepError;
@@ -90,7 +96,7 @@ export class Execution {
     }).then(proposal.read);
     // It may fail before the body comes to await it.
     promise.catch(() => undefined);
-    return promise;
+    return Object.assign(promise, NO_TEXT);
   }
 
   now(): number {
