@@ -1,7 +1,7 @@
 import { ToolName } from '@belay/messages';
 import type { z } from 'zod';
 import type { Agent } from '../agent.ts';
-import { refuse } from '../checks.ts';
+import { isObject, refuse, requireKnownKeys } from '../checks.ts';
 import { toJsonSchema } from '../json-schema.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import type { Execution, Proposal } from './execution.ts';
@@ -14,6 +14,19 @@ export interface OwnStepOptions {
   idempotent?: boolean;
   /** It changes nothing. */
   readOnly?: boolean;
+}
+
+/** An option that was ignored would leave a wait without its end, or an answer unchecked. */
+function checked<Options extends object>(
+  options: Options,
+  known: Record<keyof Options, true>,
+): Options {
+  if (isObject(options) && '~standard' in options)
+    refuse('flow', 'Give the schema as an option, as in { answer: z.boolean() }.');
+  // The full check builds a schema, which is too slow for every step.
+  if (!isObject(options) || Object.keys(options).some((key) => !(key in known)))
+    requireKnownKeys(options, known);
+  return options;
 }
 
 /** What an async workflow awaits. Each is journalled, and passes the gate. */
@@ -55,10 +68,11 @@ export class AsyncFlow {
   step<Result>(
     name: string,
     work: (context: ToolContext) => Result,
-    { idempotent, readOnly }: OwnStepOptions = {},
+    options: OwnStepOptions = {},
   ): Promise<AsJson<Awaited<Result>>> {
     if (typeof name !== 'string' || typeof work !== 'function')
       refuse('flow.step', "Give a name and a function, as in flow.step('load', () => load(id)).");
+    const { idempotent, readOnly } = checked(options, { idempotent: true, readOnly: true });
     const nth = this.named.get(name);
     this.named.set(name, (nth ?? 0) + 1);
     const args = { name, step: this.execution.nextStep, nth, idempotent, readOnly };
@@ -69,13 +83,15 @@ export class AsyncFlow {
   /** Asks a person. */
   ask<Answer extends z.ZodType = z.ZodUnknown>(
     question: string,
-    { answer, timeoutSeconds }: Timeout & { answer?: Answer } = {},
+    options: Timeout & { answer?: Answer } = {},
   ): Promise<z.input<Answer>> {
+    const { answer, timeoutSeconds } = checked(options, { answer: true, timeoutSeconds: true });
     const schema = answer && toJsonSchema(answer, 'answer');
     return this.wait('belay_ask_user', 'ask', { question, schema, timeoutSeconds });
   }
 
-  event<Data = unknown>(name: string, { timeoutSeconds }: Timeout = {}): Promise<Data> {
+  event<Data = unknown>(name: string, options: Timeout = {}): Promise<Data> {
+    const { timeoutSeconds } = checked(options, { timeoutSeconds: true });
     return this.wait('belay_wait_for_event', `event ${name}`.slice(0, 128), {
       name,
       timeoutSeconds,

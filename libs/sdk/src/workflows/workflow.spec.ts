@@ -62,3 +62,8 @@ it.each([
   ['the last step', (flow) => flow.ask('Pay?', { answer: z.boolean() })],
   ['a failure', (flow) => flow.onFailure((error) => flow.tool(pay, { why: `${error.code}!` }))],
 ])('takes a value that is used in %s', (_where, write) => expect(define(write)).not.toThrow());
+
+it('says that a body with delegates must be async', () => {
+  const write = (flow) => flow.agent(check, 'go');
+  expect(() => defineWorkflow({ name: 'w', delegates: [check] }, write)).toThrow('Put async');
+});

@@ -94,6 +94,8 @@ function withSteps(
   options: AnyOptions,
   write: (flow: Flow, input: Ref<unknown>) => unknown,
 ): Agent {
+  if (options.delegates)
+    refuse('delegates', 'Only an async workflow takes this. Put async before its function.');
   const tested = testedRefIn(String(write));
   if (tested) refuse(tested, CANNOT_BE_TESTED);
   const flow = new Flow();
