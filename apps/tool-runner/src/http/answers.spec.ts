@@ -41,6 +41,7 @@ it.each([
   ['got 409', answer(409), 'failed', 'lost'],
   ['got 503', answer(503), 'lost', 'lost'],
   ['finishes later', answer(202, '', { 'belay-later': '60' }), 'later 60', 'later 60'],
+  ['says so with a 200', answer(200, '', { 'belay-later': '60' }), 'later 60', 'later 60'],
   ['gave no deadline', answer(202, '', { 'belay-later': 'true' }), 'lost', 'lost'],
 ])('ends a call that %s, at first and after a lost result', (_what, given, ...fates) =>
   expect([false, true].map((isInDoubt) => fateOf(read(given, { isInDoubt })))).toEqual(fates),

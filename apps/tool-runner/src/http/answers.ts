@@ -55,7 +55,7 @@ export function doneOf(answer: Answer | Silence, reading: Reading): Done {
       : undone(reading, `The API could not be reached (${answer.why}), so nothing was done.`);
 
   const { status, headers, bytes } = answer;
-  const later = status === 202 ? headers.get('belay-later') : null;
+  const later = status < 300 ? headers.get('belay-later') : null;
   if (later !== null) return laterIn(later);
   const value = bytes ? scrubber.value(valueIn(bytes, headers)) : null;
   if (status < 300) {
