@@ -395,6 +395,67 @@ export function asyncWorkflows(test) {
       expect(paid.sort()).toEqual([2, 3, 4, 5, 99]);
     });
 
+    for (const [kind, write] of [
+      ['a body', (pay) => async (flow) => [await pay(flow), await pay(flow), await pay(flow)]],
+      ['steps', (pay) => (flow) => [pay(flow), pay(flow), pay(flow)]],
+    ])
+      test(`starts a grandchild with ${kind} again, which makes the rest of its equal calls`, async (t) => {
+        let [count, isClosed] = [0, true];
+        const instalment = tool({
+          name: 'instalment',
+          input: z.object({}),
+          run() {
+            if (count === 1 && isClosed) throw new ToolError('The bank is closed.');
+            return ++count;
+          },
+        });
+        const plan = defineWorkflow(
+          { name: 'plan', tools: [instalment] },
+          write((flow) => flow.tool(instalment, {})),
+        );
+        await t.belay.saveAgent(plan);
+        t.serve(plan.tools);
+        const child = await t.workflow([{ agent: 'plan' }]);
+        const run = await t.run(await t.workflow([{ agent: child }]));
+        isClosed = false;
+        expect([await endOf(t, await resumed(t, run)), count]).toEqual([[1, 2, 3], 3]);
+
+        const first = await t.run('plan');
+        expect([await endOf(t, await t.belay.fork(first.id, {})), count]).toEqual([[4, 5, 6], 6]);
+      });
+
+    test('starts a child with a body again, and asks before it pays with other arguments', async (t) => {
+      const { paid, broken, refund } = till();
+      broken.add(2);
+      const { name } = await served(t, { tools: [refund] }, async (flow, isRandom) => {
+        await flow.tool(refund, { amount: isRandom ? flow.random() : 1 });
+        return flow.tool(refund, { amount: 2 });
+      });
+      const [steady, random] = await Promise.all(
+        [false, true].map(async (input) => t.run(await t.workflow([{ agent: name, input }]))),
+      );
+      broken.clear();
+      expect(await endOf(t, await resumed(t, steady))).toBe('paid 2');
+      const { approvalId } = await t.waitFor(await resumed(t, random), 'approval');
+      const { requirements } = await t.belay.approval(approvalId);
+      expect([requirements[0].rule, paid.length]).toEqual(['fork', 3]);
+    });
+
+    test('starts a child with a body again, and sends its idempotent calls under their old keys', async (t) => {
+      const keys = new Set();
+      const run = (_args, { idempotencyKey }) => keys.add(idempotencyKey).size;
+      const book = tool({ name: 'book', input: z.looseObject({}), idempotent: true, run });
+      let isDown = true;
+      const { name } = await served(t, { tools: [book] }, async (flow) => {
+        for (const seat of [1, 2, 2]) await flow.tool(book, { seat });
+        if (isDown) throw new Error('No printer.');
+        return 'done';
+      });
+      const failed = await t.run(await t.workflow([{ agent: name }]));
+      isDown = false;
+      expect([await endOf(t, await resumed(t, failed)), keys.size]).toEqual(['done', 3]);
+    });
+
     test('starts a failed child again, which does not pay twice', async (t) => {
       const paid = t.pay();
       let isDown = true;

@@ -39,6 +39,8 @@ export const Effect = z.object({
   stateDigest: z.string().optional(),
   /** Of its tool's description and schema, since two agents may mean different tools by one name. */
   toolDigest: z.string().optional(),
+  /** Of the name and the input of the async workflow that made it as a child. */
+  workDigest: z.string().optional(),
   /** It is of another run of the team, and of no earlier try. */
   isOfTeam: z.boolean().optional(),
 });

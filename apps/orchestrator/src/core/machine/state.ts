@@ -323,7 +323,13 @@ export interface ActiveRun extends AnyRun {
   /** So many of them came before the present try, and are not made again. */
   settledEffects: number;
   /** Of other runs of its team. The first `handedDown` of the settled came from its parent. */
-  teamEffects?: { settled: Effect[]; open: Effect[]; handedDown: number };
+  teamEffects?: {
+    settled: Effect[];
+    open: Effect[];
+    handedDown: number;
+    /** How often a workflow has come to each settled call, by its digest. */
+    retaken?: Record<string, number>;
+  };
   children: number;
   /** Outside events that no wait has taken yet. */
   kept: { name: string; data: unknown }[];

@@ -23,7 +23,8 @@ import {
 } from '@belay/rules';
 import { BUILT_IN, isBuiltIn } from '../../agents/tools/built-in-tools.ts';
 import { isHarmlessTwice, type PinnedTool } from '../../agents/tools/pinned.ts';
-import { isReadingStep } from '../machine/body/own-steps.ts';
+import { isOwnStep, isReadingStep } from '../machine/body/own-steps.ts';
+import { bypassedEffectOf } from '../machine/tools/earlier-tries.ts';
 import type { CallsJudged } from '../machine/inputs.ts';
 import type { ActiveRun, Facts } from '../machine/state.ts';
 import { ANY_TOOL } from '../machine/tools/effects.ts';
@@ -172,7 +173,9 @@ async function askPolicies(
     };
   const outcome = run.head.trial && stubbed(run.head.trial, tool, args);
   if (outcome) return { action: 'stub', ruling: { action, rules }, arguments: args, outcome };
-  const doubt = !isReadingStep(run, tool.name, args) && doubtOfAFork(run, tool);
+  const doubt =
+    !isReadingStep(run, tool.name, args) &&
+    (doubtOfAFork(run, tool) ?? doubtOfARetry(run, tool, args));
   if (!doubt) return { ...verdict, arguments: args };
   return { ...asking([...('by' in verdict ? verdict.by : []), doubt]), arguments: args };
 }
@@ -191,6 +194,15 @@ function doubtOfAFork({ teamEffects, head }: ActiveRun, tool: PinnedTool): Requi
   // A user who edits a message knows whether they mean a second call.
   const isOfUser = (head.thread?.isChat && head.user !== undefined) || undefined;
   return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, isOfUser, expiresInSeconds: 1800 };
+}
+
+/** A body's own steps are known by their names, which another try keeps. */
+function doubtOfARetry(run: ActiveRun, tool: PinnedTool, args: Arguments): Requirement | undefined {
+  if (isHarmlessTwice(tool) || isOwnStep(run, tool.name)) return undefined;
+  const effect = bypassedEffectOf(run, tool.name, args);
+  if (!effect) return undefined;
+  const reason = `The run ${effect.source.runId}, an earlier try of this workflow, has called this tool, with other arguments.`;
+  return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, expiresInSeconds: 1800 };
 }
 
 function repeated(

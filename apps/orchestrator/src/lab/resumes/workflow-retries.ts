@@ -73,8 +73,10 @@ export function retellWorkflow(key: Key, first: RunStarted, events: StepEvent[])
       continue;
     }
     told.add(event);
-    if (isUnheard && event.type === 'tool.finished' && event.error)
-      retried.push(...withOwnCalls([], [made.get(call.id) ?? ownCallOf(first, call)], 0));
+    if (isUnheard && event.type === 'tool.finished' && event.error) {
+      const own = made.get(call.id) ?? ownCallOf(first, call);
+      retried.push(...withOwnCalls([], [{ ...own, nth: call.nth }], 0));
+    }
   }
   const { run } = told;
   const calls = [...callsOf(run), ...retried];

@@ -4,6 +4,7 @@ import { digestOf } from '@belay/rules';
 import { NO_ROUNDS, withRound } from '../code/rounds.ts';
 import type { BodyEvent } from '../events.ts';
 import { type ActiveRun, type Body, callsOf } from '../state.ts';
+import { retaking } from '../tools/earlier-tries.ts';
 import { withOwnCalls } from '../tools/own-calls.ts';
 
 /** Most workers have heard all rounds but the last, so a command carries few. */
@@ -51,7 +52,8 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
       body: { ...body, ...told, commandId, at, characters, count: body.count + 1 },
     };
   }
-  const { calls = [], marks = [], end: ending } = event;
+  const { marks = [], end: ending } = event;
+  const { calls, teamEffects } = retaking(run, event.calls ?? []);
   // A step that a body has left behind, as the loser of a race, waits no longer.
   const open = withOwnCalls(callsOf(run), calls, run.activeMs).map((call) =>
     ending ? { ...call, isCalledOff: true } : call,
@@ -61,6 +63,7 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
   const unsaved = event.marks ? [] : body.unsaved;
   return {
     body: { ...body, ...idle, unsaved, marks, ending, steps: body.steps + calls.length },
+    teamEffects,
     step: open.length > 0 ? { at: 'tools', calls: open } : { at: 'between' },
   };
 }

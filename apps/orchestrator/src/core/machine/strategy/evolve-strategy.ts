@@ -2,6 +2,7 @@ import type { Cue, TranscriptEntry } from '@belay/messages';
 import type { StrategyMoved } from '../events.ts';
 import { append } from '../model/transcript.ts';
 import { type ActiveRun, callsOf } from '../state.ts';
+import { retaking } from '../tools/earlier-tries.ts';
 import { retrying } from '../tools/effects.ts';
 import { withOwnCalls } from '../tools/own-calls.ts';
 
@@ -21,7 +22,8 @@ function cuesAfter(
 }
 
 export function afterMove(run: ActiveRun, event: StrategyMoved): Partial<ActiveRun> {
-  const { move, say, hint, withoutTools, aside, models, calls, endsWaitsOf = [] } = event;
+  const { move, say, hint, withoutTools, aside, models, endsWaitsOf = [] } = event;
+  const { calls, teamEffects } = retaking(run, event.calls ?? []);
   const said: TranscriptEntry[] = [
     ...(say ? [{ role: 'user', text: say } as const] : []),
     ...(event.found
@@ -29,12 +31,13 @@ export function afterMove(run: ActiveRun, event: StrategyMoved): Partial<ActiveR
       : []),
     ...(hint ? [{ role: 'user', text: hint, isHint: true } as const] : []),
   ];
-  const open = withOwnCalls(callsOf(run), calls ?? [], run.activeMs).map((call) =>
+  const open = withOwnCalls(callsOf(run), calls, run.activeMs).map((call) =>
     endsWaitsOf.some((start) => call.key?.startsWith(start))
       ? { ...call, isCalledOff: true }
       : call,
   );
   return {
+    teamEffects,
     ...(event.isRetry && retrying(run)),
     ...(say && {
       said: { text: say, turns: (run.cut?.turns ?? 0) + run.transcript.turnBounds.length },

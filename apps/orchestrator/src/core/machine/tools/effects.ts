@@ -42,6 +42,9 @@ export const stateDigestOf = (run: ActiveRun, { kind }: PinnedTool): string | un
 export const toolDigestOf = ({ description, inputSchema }: PinnedTool): string =>
   digestOf([description, inputSchema]).slice(0, 16);
 
+export const workDigestOf = ({ head, body }: ActiveRun): string =>
+  digestOf([head.agent, body?.inputDigest]).slice(0, 16);
+
 const isInTeam = ({ head, definition }: ActiveRun): boolean =>
   Boolean(head.parent ?? definition.delegates);
 
@@ -63,8 +66,11 @@ export function settledEffectOf(
   const ofTeam = run.teamEffects?.settled ?? [];
   if (run.settledEffects === 0 && ofTeam.length === 0) return undefined;
   const own = digestsOf(run, tool, args);
+  // A workflow starts a child that failed again, or no resumption could get past it.
+  const startsAgain = isWorkflow(run.definition) && pinnedOf(run, tool)?.kind === 'agent';
   return [...ofTeam, ...run.effects.slice(0, run.settledEffects)].filter(
-    ({ digests, isOfTeam }) => !isOfTeam && overlap(digests, own),
+    ({ digests, isOfTeam, mayRepeat, isOfFork }) =>
+      !isOfTeam && !(startsAgain && mayRepeat && !isOfFork) && overlap(digests, own),
   )[nth];
 }
 
@@ -114,6 +120,7 @@ function effectOf(run: ActiveRun, call: Call, event: CallFinished): Effect | und
     source,
     ...(mayRepeat && { mayRepeat: true }),
     ...(isInTeam(run) && { toolDigest: toolDigestOf(pinned) }),
+    ...(run.body && run.head.parent && { workDigest: workDigestOf(run) }),
     ...(run.state && { stateDigest: stateDigestOf(run, pinned) }),
   };
 }
@@ -121,13 +128,13 @@ function effectOf(run: ActiveRun, call: Call, event: CallFinished): Effect | und
 export function afterEffects(run: ActiveRun, call: Call, event: CallFinished): Partial<ActiveRun> {
   const effect = effectOf(run, call, event);
   const ofChild = event.child?.effects;
-  const { settled = [], open = [], handedDown = 0 } = run.teamEffects ?? {};
+  const { settled = [], open = [], handedDown = 0, retaken } = run.teamEffects ?? {};
   // Whoever takes over from a child that failed is another try.
   const teamEffects =
     ofChild &&
     (event.error
-      ? { handedDown, open, settled: [...settled, ...ofChild] }
-      : { handedDown, settled, open: [...open, ...ofChild] });
+      ? { handedDown, retaken, open, settled: [...settled, ...ofChild] }
+      : { handedDown, retaken, settled, open: [...open, ...ofChild] });
   return {
     ...(effect && { effects: [...run.effects, effect] }),
     ...(teamEffects && { teamEffects }),
