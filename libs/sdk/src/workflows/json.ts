@@ -1,6 +1,6 @@
 // What enters or leaves a body is stored as JSON.
 
-type Json = string | number | boolean | null | undefined | void | Json[] | { [key: string]: Json };
+type Json = string | number | boolean | null | undefined | Json[] | { [key: string]: Json };
 
 /** What is left of a value once it has been stored. A date is then text. */
 export type AsJson<Value> = unknown extends Value

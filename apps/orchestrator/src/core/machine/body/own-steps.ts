@@ -1,3 +1,4 @@
+import type { ToolJob } from '@belay/messages';
 import type { ActiveRun } from '../state.ts';
 import type { Arguments } from '../tools/verdicts.ts';
 
@@ -6,7 +7,10 @@ import type { Arguments } from '../tools/verdicts.ts';
 export const isOwnStep = ({ definition }: ActiveRun, tool: string): boolean =>
   tool === definition.body?.stepTool;
 
-export const traitsOfStep = ({ idempotent, readOnly }: Arguments) => ({
+export const traitsOfStep = ({
+  idempotent,
+  readOnly,
+}: Arguments): Pick<ToolJob, 'idempotent' | 'readOnly'> => ({
   idempotent: idempotent === true,
   readOnly: readOnly === true,
 });

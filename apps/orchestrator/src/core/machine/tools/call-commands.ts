@@ -10,7 +10,6 @@ import { activeMsLeft, type ActiveRun, type Call, isCalledOff } from '../state.t
 import { knowledgeTermsOf } from './lookups.ts';
 import { isOpenForWorker, unjudgedOf } from './repeats.ts';
 import { childTermsOf, viaOf } from './team.ts';
-import type { Arguments } from './verdicts.ts';
 
 export interface Sender {
   tenant: string;
