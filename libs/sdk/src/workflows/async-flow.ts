@@ -5,7 +5,7 @@ import { isObject, refuse, requireKnownKeys } from '../checks.ts';
 import { toJsonSchema } from '../json-schema.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import type { Execution, Proposal } from './execution.ts';
-import type { AsJson } from './json.ts';
+import type { AsJson } from './json-types.ts';
 
 type Timeout = { timeoutSeconds?: number };
 
