@@ -1,4 +1,3 @@
-import type { ToolJob } from '@belay/messages';
 import type { ActiveRun } from '../state.ts';
 import type { Arguments } from '../tools/verdicts.ts';
 
@@ -10,7 +9,7 @@ export const isOwnStep = ({ definition }: ActiveRun, tool: string): boolean =>
 export const traitsOfStep = ({
   idempotent,
   readOnly,
-}: Arguments): Pick<ToolJob, 'idempotent' | 'readOnly'> => ({
+}: Arguments): Record<'idempotent' | 'readOnly', boolean> => ({
   idempotent: idempotent === true,
   readOnly: readOnly === true,
 });
