@@ -254,7 +254,8 @@ export function chatStreams(test) {
     test("comes through the SDK's handler, for a route of one's own", async (t, stack) => {
       const { agent } = await atTheDesk(t, stack);
       const handle = t.belay.chatHandler(agent, {
-        user: (request) => request.headers.get('x-user'),
+        user: ({ method, headers }) =>
+          method === 'POST' ? { user: headers.get('x-user') } : headers.get('x-user'),
       });
       const ask = (user, path, body, type = 'application/json') =>
         handle(

@@ -59,9 +59,9 @@ export function chatHandler(
     if (method === 'POST' && !headers.get('content-type')?.startsWith('application/json'))
       return problem(new BelayError('malformed_request', 'Send the body as application/json.'));
     const known = await userOf(request);
-    if (!known) return problem(new BelayError('unauthenticated', 'Sign in first.'));
-
     const who = typeof known === 'string' ? { user: known } : known;
+    if (!who?.user) return problem(new BelayError('unauthenticated', 'Sign in first.'));
+
     const body = { ...who, agents: [agent], expiresInSeconds: TOKEN_SECONDS };
     const { token } = await transport.send('POST /v1/user-tokens', { body, signal });
     const answer = await transport.fetch(path, {
