@@ -261,19 +261,20 @@ export function asyncWorkflows(test) {
       broken.add(2);
       const { name } = await served(t, { tools: [refund] }, async (flow, amount) => {
         if (amount === 0) await sleep(50);
-        void flow.tool(refund, { amount });
+        void flow.tool(refund, { amount }).then(() => amount === 3 && flow.sleep(1));
         return 'done';
       });
       const ends = await Promise.all(
-        [0, 1, 2].map(async (input) => endOf(t, await t.start(name, { input }))),
+        [0, 1, 2, 3].map(async (input) => endOf(t, await t.start(name, { input }))),
       );
-      expect([ends, paid]).toEqual([
+      expect([ends, paid.sort()]).toEqual([
         [
           expect.stringContaining('Put that in flow.step()'),
           'done',
           expect.stringContaining('The bank is closed.'),
+          expect.stringContaining('more steps to take'),
         ],
-        [1],
+        [1, 3],
       ]);
     });
 

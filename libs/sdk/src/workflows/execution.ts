@@ -42,6 +42,8 @@ interface Step extends Proposal {
 
 const NOT_OF_FLOW =
   'The body has awaited something that does not come from flow. Put that in flow.step().';
+const ENDED_EARLY =
+  'The body returned while it had more steps to take. Await them, with Promise.all(items.map(...)) in place of forEach.';
 const MAX_MESSAGE = 4000;
 
 /** A template string would otherwise send "[object Promise]" to a model or a tool. */
@@ -75,6 +77,8 @@ export class Execution {
   private ending?: BodyEnding;
   /** The steps that it began in its last round and did not await. It ends only after them. */
   private unawaited?: Set<Step>;
+  /** Only those have ended in this round, so a new step follows one of them, and no loser of a race. */
+  private followsUnawaited = false;
 
   constructor(
     private readonly seed: string,
@@ -90,6 +94,8 @@ export class Execution {
     this.requireRound();
     const args = asJson(proposal.arguments);
     const mark = `${proposal.label} #${hash('sha256', canonicalJson([proposal.tool, args]), 'base64url').slice(0, 11)}`;
+    if (this.followsUnawaited && this.ending && 'output' in this.ending)
+      this.ending = { failure: { message: `${ENDED_EARLY} The next was "${proposal.label}".` } };
     const promise = new Promise((resolve, reject) => {
       if (!this.unawaited)
         this.queued.push({ ...proposal, arguments: args, mark, settle: { resolve, reject } });
@@ -130,14 +136,18 @@ export class Execution {
 
   async hear({ at, input, outcomes }: BodyRound): Promise<void> {
     this.isInRound = true;
+    const ended = outcomes.map(({ step }) => this.open.get(step));
+    this.followsUnawaited =
+      ended.length > 0 && ended.every((step) => step && this.unawaited?.has(step));
     if (this.times.push(at) === 1) void this.run(input);
     for (const { step: index, result, error } of outcomes) {
       const step = this.open.get(index);
       this.open.delete(index);
       const failure =
         error && new StepError(step?.label ?? '', error.cause ?? error.code, error.message);
+      // Nothing would catch it, and Node would end the worker.
       if (failure && step && this.unawaited?.has(step)) this.ending = failureOf(failure);
-      if (failure) step?.settle.reject(failure);
+      else if (failure) step?.settle.reject(failure);
       else step?.settle.resolve(result);
     }
     await nextTurn();
