@@ -115,12 +115,11 @@ test('AsyncAPI describes what is on the public topics', async (t, { topics }) =>
 describe("an editor's schema", () => {
   const faultsOf = (kind, yaml) => faultsBy([`${kind}.schema.json`], parse(yaml, { merge: true }));
 
-  it.each(globSync('examples/*/*.yaml', { cwd: ROOT, exclude: ['**/*.eval.yaml'] }))(
-    'accepts %s',
-    (file) => {
-      expect(faultsOf(/\/belay\.[^/]*$/.test(file) ? 'belay' : 'agent', read(file))).toEqual([]);
-    },
-  );
+  it.each(
+    globSync('examples/*/*.yaml', { cwd: ROOT, exclude: ['**/*.eval.yaml', '**/*.openapi.yaml'] }),
+  )('accepts %s', (file) => {
+    expect(faultsOf(/\/belay\.[^/]*$/.test(file) ? 'belay' : 'agent', read(file))).toEqual([]);
+  });
 
   it.each([
     ['agent', '{name: a, models: [m], pii: true}'],

@@ -1,5 +1,5 @@
 httpTools:
-  bank: { openapi: bank.yaml, baseUrl: '${BANK_URL}', tools: [pay], idempotent: [pay] }
+  bank: { openapi: bank.openapi.yaml, baseUrl: '${BANK_URL}', tools: [pay], idempotent: [pay] }
 
 models:
   scripted:
