@@ -163,6 +163,7 @@ async function furnish(t) {
   };
   const queries = {
     'GET /v1/spend': '?groupBy=user',
+    'GET /v1/limit-counts': `?counter=limit_${'0'.repeat(32)}`,
     'GET /v1/models/retirement': '?model=echo',
     'GET /v1/memories': `?${new URLSearchParams(scope)}`,
     'DELETE /v1/collections/:name/documents': `?id=${MARK}`,
@@ -257,7 +258,7 @@ export function everyRoute(test) {
 
       // The same reading with the right key does show it, so the search above can find something.
       for (const name of names.filter((one) =>
-        /^GET (?!\/v1\/(me|chat|models|runs\/:id\/model-calls|run-counts|workers|retention|republishing|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
+        /^GET (?!\/v1\/(me|chat|models|runs\/:id\/model-calls|(run|approval|limit)-counts|budgets\/:name\/users|workers|retention|republishing|dead-letters|parked|mcp-servers|files|collections\/:name$|audit\/(key|actions)|agents\/.*\/)).*/.test(
           one,
         ),
       ))

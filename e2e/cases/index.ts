@@ -15,6 +15,7 @@ import { contracts } from './contracts.ts';
 import { effects } from './effects.ts';
 import { endUsers } from './end-users.ts';
 import { everyRoute } from './every-route.ts';
+import { finding } from './finding.ts';
 import { files } from './files.ts';
 import { httpTools, killedHttpTools } from './http-tools.ts';
 import { killedUserCredentials, userCredentials } from './user-credentials.ts';
@@ -98,6 +99,7 @@ export const ON_A_PROCESS_EACH = [
   approvals,
   audit,
   everyRoute,
+  finding,
   pauses,
   threads,
   people,

@@ -11,6 +11,9 @@ import { startStack } from './stack.mjs';
 
 const [CALLERS, USERS, TRIES] = [200, 1000, 9];
 
+/** Gives each run about as many words as a short conversation with a few calls has. */
+const FILLER = Array.from({ length: 100 }, (_, i) => `word${i}`).join(' ');
+
 const options = new Command('npm run scale-lists --')
   .option('--cluster', 'on Kafka and MongoDB, with all services in this process')
   .option('--runs <count>', 'how many ended runs are stored', whole, 100_000)
@@ -28,7 +31,7 @@ async function fill(count) {
     while (made < count) {
       const number = made++;
       if (number % 10_000 === 0) console.error(`${number} of ${count} runs`);
-      const input = `Order ${number ? number : 'oldest'} was enough.`;
+      const input = `Order ${number ? `A-${number}` : 'oldest'} was enough. ${FILLER}`;
       await belay.wait(
         await belay.start({ agent: 'short', input, user: `user-${number % USERS}` }),
       );
@@ -52,6 +55,7 @@ const REQUESTS = {
   'the failed runs, of which there are none': () => belay.runs({ limit, status: 'failed' }),
   'a search that many match': () => belay.runs({ limit, search: 'order' }),
   'a search that only the oldest matches': findOldest,
+  'a search with one exact match, and 111 in part': () => belay.runs({ limit, search: 'A-900' }),
   'the counts': () => belay.runCounts(),
   'spend by hour': () => belay.spend({ groupBy: 'hour' }),
   'spend by user': () => belay.spend({ groupBy: 'user', limit }),

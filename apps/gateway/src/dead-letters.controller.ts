@@ -1,7 +1,7 @@
 import { Bus, DeadLetters } from '@belay/bus';
 import { Durable } from '@belay/durable';
 import { idOf, Serves } from '@belay/http';
-import type { DeadLetter, ListQuery, Page } from '@belay/messages';
+import type { DeadLetter, ListQuery, Page, WholeDeadLetter } from '@belay/messages';
 import { Controller, Param, Query } from '@nestjs/common';
 
 const EXPIRE_EVERY_MS = 600_000;
@@ -19,6 +19,11 @@ export class DeadLettersController {
   @Serves('GET /v1/dead-letters')
   list(@Query() query: ListQuery): Promise<Page<DeadLetter>> {
     return this.letters.list(query);
+  }
+
+  @Serves('GET /v1/dead-letters/:id')
+  get(@Param('id', idOf('dead letter')) id: string): Promise<WholeDeadLetter> {
+    return this.letters.get(id);
   }
 
   @Serves('POST /v1/dead-letters/:id/replay')

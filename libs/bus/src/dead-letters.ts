@@ -5,6 +5,7 @@ import {
   type Page,
   toPage,
   upgraded,
+  type WholeDeadLetter,
 } from '@belay/messages';
 import { digest, type Key, NO_TENANT, type Store, type Table } from '@belay/store';
 import type { BusRecord, Delivery } from './bus.ts';
@@ -74,12 +75,15 @@ export class DeadLetters {
     return { items: items.map(({ body }) => viewOf(upgraded(FORMAT, JSON.parse(body)))), next };
   }
 
+  async get(id: string): Promise<WholeDeadLetter> {
+    return { ...viewOf(await this.read(id)), base64: await this.base64Of(id) };
+  }
+
   /** One that is refused again comes back under a new id. */
   async replay(id: string, send: (records: BusRecord[]) => Promise<void>): Promise<DeadLetter> {
     const letter = await this.read(id);
     const { topic, key, headers, origin, bytes } = letter;
-    const [text] = await this.store.blobs.get([ownerOf(id)]);
-    if (text === undefined) throw missing();
+    const text = await this.base64Of(id);
     const value = bytes === null ? null : Buffer.from(text, 'base64');
     await send([{ topic, key, value, headers: { [REPLAY_OF]: origin, ...headers } }]);
     await this.remove([id]);
@@ -101,6 +105,12 @@ export class DeadLetters {
     const [row] = await this.table.get([keyOf(id)]);
     if (!row) throw missing();
     return upgraded(FORMAT, JSON.parse(row.body));
+  }
+
+  private async base64Of(id: string): Promise<string> {
+    const [text] = await this.store.blobs.get([ownerOf(id)]);
+    if (text === undefined) throw missing();
+    return text;
   }
 
   private async remove(ids: string[]): Promise<void> {

@@ -107,7 +107,8 @@ export class RowStorage<State, Index extends string = never> implements Storage<
     ) {
       const rows = await this.findReadable({ ...query, after, limit: size });
       for (const { position, state } of rows) {
-        if (before !== undefined && position >= before) return { items, next: null };
+        if (before !== undefined && (query.isReversed ? position <= before : position >= before))
+          return { items, next: null };
         if (wants(state)) {
           if (items.length === limit) return { items, next: after ?? null };
           items.push(state);
@@ -117,6 +118,20 @@ export class RowStorage<State, Index extends string = never> implements Storage<
       if (rows.length < size) return { items, next: null };
     }
     return { items, next: after ?? null };
+  }
+
+  /** Where a stretch ends that has at most `rows` rows of each value. Undefined if the index ends first. */
+  async endOfStretch(
+    query: Pick<RowQuery<Index>, 'tenant' | 'index' | 'anyOf' | 'after'>,
+    rows: number,
+  ): Promise<string | undefined> {
+    const ends = query.anyOf.map((value) =>
+      this.table.find({ ...query, anyOf: [value], skip: rows - 1, limit: 1 }),
+    );
+    return (await Promise.all(ends))
+      .flat()
+      .map(({ position }) => position)
+      .sort()[0];
   }
 
   /** Of all the rows that have one of the values. */

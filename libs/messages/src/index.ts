@@ -29,6 +29,7 @@ export * from './api/routes.ts';
 export * from './api/files.ts';
 export * from './api/held.ts';
 export * from './api/knowledge.ts';
+export * from './api/limit-counts.ts';
 export * from './api/http-tools.ts';
 export * from './api/mcp.ts';
 export * from './api/run-lists.ts';

@@ -8,6 +8,9 @@ export const PLAIN_METHODS = {
   agent: 'GET /v1/agents/:name',
   versions: 'GET /v1/agents/:name/versions',
   diff: 'GET /v1/agents/:name/diff',
+  /** Each has a `counter`, which `limitCount` reads. */
+  limits: 'GET /v1/agents/:name/limits',
+  limitCount: 'GET /v1/limit-counts',
   rollout: 'GET /v1/agents/:name/rollout',
   rollOut: 'PUT /v1/agents/:name/rollout',
 
@@ -16,6 +19,7 @@ export const PLAIN_METHODS = {
   cancel: 'POST /v1/runs/:id/cancel',
   /** Gives the one new run that goes on where a failed one stopped. */
   resume: 'POST /v1/runs/:id/resume',
+  resumption: 'GET /v1/runs/:id/resumption',
   /** What `replay` of `belay/testing` takes. It holds the run's content, unmasked. */
   exportRun: 'GET /v1/runs/:id/export',
   modelCalls: 'GET /v1/runs/:id/model-calls',
@@ -43,6 +47,7 @@ export const PLAIN_METHODS = {
   eraseBatch: 'DELETE /v1/batches/:id',
 
   approvals: 'GET /v1/approvals',
+  approvalCounts: 'GET /v1/approval-counts',
   decide: 'POST /v1/approvals/:id/decision',
   webhookDeliveries: 'GET /v1/webhook-deliveries',
   retryWebhookDelivery: 'POST /v1/webhook-deliveries/:id/retry',
@@ -52,6 +57,8 @@ export const PLAIN_METHODS = {
   saveBudget: 'PUT /v1/budgets/:name',
   budget: 'GET /v1/budgets/:name',
   budgets: 'GET /v1/budgets',
+  /** Of a budget for each user, the fullest first. */
+  budgetUsers: 'GET /v1/budgets/:name/users',
   budgetEvents: 'GET /v1/budgets/:name/events',
   deleteBudget: 'DELETE /v1/budgets/:name',
 
@@ -96,6 +103,7 @@ export const PLAIN_METHODS = {
 
   /** For the admin key. Newest first. */
   deadLetters: 'GET /v1/dead-letters',
+  deadLetter: 'GET /v1/dead-letters/:id',
   replayDeadLetter: 'POST /v1/dead-letters/:id/replay',
   deleteDeadLetter: 'DELETE /v1/dead-letters/:id',
   /** For the admin key. */

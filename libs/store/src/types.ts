@@ -88,6 +88,14 @@ export interface RowQuery<Index extends string> {
   /** A position. */
   after?: string;
   limit: number;
+  /** From the last position to the first. `after` and `through` follow that order. */
+  isReversed?: boolean;
+  /** The last position to look at. */
+  through?: string;
+  /** How many rows to pass over, which costs no read of them. Only for a single value. */
+  skip?: number;
+  /** Only the rows whose body has `all` these texts, or lacks `orLacks`. The store reads the others, and sends none. */
+  text?: { all: string[]; orLacks: string };
 }
 
 /** How many of a tenant's rows have one value in an index. */

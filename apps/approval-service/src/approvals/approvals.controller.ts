@@ -1,6 +1,14 @@
 import { CallerOf } from '@belay/access';
 import { disconnectSignal, idOf, Serves } from '@belay/http';
-import type { Approval, ApprovalsQuery, Caller, Decision, Page, WaitQuery } from '@belay/messages';
+import type {
+  Approval,
+  ApprovalCounts,
+  ApprovalsQuery,
+  Caller,
+  Decision,
+  Page,
+  WaitQuery,
+} from '@belay/messages';
 import { Body, Controller, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { Approvals } from './approvals.ts';
@@ -12,6 +20,11 @@ export class ApprovalsController {
   @Serves('GET /v1/approvals')
   list(@CallerOf() caller: Caller, @Query() query: ApprovalsQuery): Promise<Page<Approval>> {
     return this.approvals.list(caller, query);
+  }
+
+  @Serves('GET /v1/approval-counts')
+  async count(@CallerOf() caller: Caller): Promise<ApprovalCounts> {
+    return { pending: await this.approvals.countPending(caller) };
   }
 
   @Serves('GET /v1/approvals/:id')

@@ -23,8 +23,11 @@ import { Allowance } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
 import { type ApprovalInput, approvalMachine } from './approval-machine.ts';
 import { checkDecision } from './check-decision.ts';
+import { matches } from './filter.ts';
 import { type ApprovalRow, standingVotesOf } from './state.ts';
 import { type AskedRow, viewOf, wasAsked } from './view.ts';
+
+const COUNTED_AT_ONCE = 1000;
 
 type Index = 'status' | 'run' | 'team' | 'pending';
 
@@ -36,12 +39,13 @@ const positionOf = ({ createdAt, id }: Pick<ApprovalRow, 'createdAt' | 'id'>): s
   positionAt(createdAt, id);
 
 /** It ends where the first of the pages does, so that the next one misses nothing. */
-function merged(pages: Page<ApprovalRow>[], limit: number): Page<ApprovalRow> {
-  const [end = null] = pages.flatMap(({ next }) => next ?? []).sort();
+function merged(pages: Page<ApprovalRow>[], limit: number, isReversed: boolean): Page<ApprovalRow> {
+  const compare = (a: string, b: string): number => (a === b ? 0 : a < b !== isReversed ? -1 : 1);
+  const [end = null] = pages.flatMap(({ next }) => next ?? []).sort(compare);
   const items = pages
     .flatMap((page) => page.items)
-    .filter((row) => end === null || positionOf(row) <= end)
-    .sort((a, b) => (positionOf(a) < positionOf(b) ? -1 : 1));
+    .filter((row) => end === null || compare(positionOf(row), end) <= 0)
+    .sort((a, b) => compare(positionOf(a), positionOf(b)));
   if (items.length <= limit) return { items, next: end };
   return { items: items.slice(0, limit), next: positionOf(items[limit - 1] as ApprovalRow) };
 }
@@ -87,19 +91,34 @@ export class Approvals {
     }));
   }
 
-  async list(
-    caller: Caller,
-    { status, runId, after, limit }: ApprovalsQuery,
-  ): Promise<Page<Approval>> {
+  async list(caller: Caller, given: ApprovalsQuery): Promise<Page<Approval>> {
+    const { status, runId, order, after, limit } = given;
     const statuses = status ? [status] : ApprovalStatus.options;
     const anyOf = runId ? statuses.map((one) => `${runId} ${one}`) : statuses;
     const indexes: Index[] = runId ? ['run', 'team'] : ['status'];
-    const query = { tenant: caller.tenant, anyOf, after, limit };
+    const isReversed = order === 'newest';
+    const query = { tenant: caller.tenant, anyOf, after, limit, isReversed };
+    const wants = (row: ApprovalRow): boolean => isFor(caller, row) && matches(row, given);
     const pages = await Promise.all(
-      indexes.map((index) => this.rows.search({ ...query, index }, (row) => isFor(caller, row))),
+      indexes.map((index) => this.rows.search({ ...query, index }, wants)),
     );
-    const { items, next } = merged(pages, limit);
+    const { items, next } = merged(pages, limit, isReversed);
     return { items: items.filter(wasAsked).map(viewOf), next };
+  }
+
+  /** The index does not know whose they are, so a key that is held to some agents reads them. */
+  async countPending(caller: Caller): Promise<number> {
+    const { tenant, agents } = caller;
+    if (!agents) return (await this.rows.count('pending', tenant))[0]?.rows ?? 0;
+    let count = 0;
+    for (let after: string | null = ''; after !== null;) {
+      const page: Page<ApprovalRow> = await this.rows.search(
+        { tenant, index: 'pending', anyOf: ['pending'], after, limit: COUNTED_AT_ONCE },
+        (row) => isFor(caller, row),
+      );
+      [count, after] = [count + page.items.length, page.next];
+    }
+    return count;
   }
 
   /** A run's events name an approval a moment before it is here, so a reader may wait for it. */

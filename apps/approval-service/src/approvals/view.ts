@@ -7,6 +7,9 @@ export type AskedRow = ApprovalRow & { subject: ApprovalSubject };
 
 export const wasAsked = (row: ApprovalRow | undefined): row is AskedRow => Boolean(row?.subject);
 
+export const userOf = ({ subject }: AskedRow): string | undefined =>
+  subject.gate?.run.user ?? undefined;
+
 const isoOf = (time: number | null): string | null =>
   time === null ? null : new Date(time).toISOString();
 
@@ -18,6 +21,7 @@ export function viewOf(row: AskedRow): Approval {
     status,
     runId,
     agent: subject.agent,
+    user: userOf(row),
     via: subject.via,
     callId: subject.callId,
     tool: subject.tool,

@@ -5,6 +5,8 @@ import {
   type BudgetDefinition,
   type BudgetEvent,
   type BudgetQuery,
+  type BudgetUsers,
+  type BudgetUsersQuery,
   type Caller,
   closedObject,
   Id,
@@ -14,12 +16,14 @@ import {
 import { Body, Controller, Param, Query } from '@nestjs/common';
 import { BudgetEvents } from './budget-events.ts';
 import { Budgets } from './budgets.ts';
+import { FullestUsers } from './fullest-users.ts';
 
 @Controller()
 export class BudgetsController {
   constructor(
     private readonly budgets: Budgets,
     private readonly budgetEvents: BudgetEvents,
+    private readonly fullestUsers: FullestUsers,
   ) {}
 
   @Serves('GET /v1/budgets')
@@ -48,6 +52,15 @@ export class BudgetsController {
   @Serves('DELETE /v1/budgets/:name')
   delete(@CallerOf() caller: Caller, @Param('name', idOf('budget')) name: string): Promise<Budget> {
     return this.budgets.delete(caller, name);
+  }
+
+  @Serves('GET /v1/budgets/:name/users')
+  users(
+    @Tenant() tenant: string,
+    @Param('name', idOf('budget')) name: string,
+    @Query() { limit }: BudgetUsersQuery,
+  ): Promise<BudgetUsers> {
+    return this.fullestUsers.of(tenant, name, limit);
   }
 
   @Serves('GET /v1/budgets/:name/events')

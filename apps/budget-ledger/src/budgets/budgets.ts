@@ -71,6 +71,17 @@ export class Budgets {
     return this.viewOf(tenant, await this.ledger.booksOf(tenant), name, user);
   }
 
+  async forUsers(
+    tenant: string,
+    name: string,
+    users: string[],
+  ): Promise<(Budget & { user: string })[]> {
+    const books = await this.ledger.booksOf(tenant);
+    return Promise.all(
+      users.map(async (user) => ({ ...(await this.viewOf(tenant, books, name, user)), user })),
+    );
+  }
+
   /** Gives the budget as it last was. */
   async delete({ tenant, actor: by }: Caller, name: string): Promise<Budget> {
     const budget = await this.get(tenant, name);

@@ -7,6 +7,7 @@ import {
   type SpendSum,
   type Tally,
   toFullUsage,
+  toNanos,
   toPage,
   toUsd,
 } from '@belay/messages';
@@ -31,7 +32,13 @@ function sumOf(tally: Tally): SpendSum {
 }
 
 /** Sorts as the keys do, and is safe in a URL whatever a user is called. */
-const cursorOf = ({ key }: Spend): string => `k${Buffer.from(key ?? '').toString('hex')}`;
+const byKey = ({ key }: Spend): string => `k${Buffer.from(key ?? '').toString('hex')}`;
+
+/** Every difference from it has as many digits. */
+const BEYOND_ANY_COST = 2n * 10n ** 24n - 1n;
+
+const byCost = (spend: Spend): string =>
+  `c${BEYOND_ANY_COST - toNanos(spend.costUsd)}${byKey(spend)}`;
 
 @Injectable()
 export class SpendReport {
@@ -41,10 +48,12 @@ export class SpendReport {
   ) {}
 
   async report(tenant: string, query: SpendQuery): Promise<SpendPage> {
-    const { after = '', limit } = query;
+    const { after = '', limit, user, order } = query;
+    const cursorOf = order === 'cost' ? byCost : byKey;
     await this.projection.catchUp(tenant);
     const sums = new Map<string | null, Tally>();
     for await (const line of this.lines(tenant, query)) {
+      if (user !== undefined && line.user !== user) continue;
       const key = keyOf(line, query);
       sums.set(key, addTallies(sums.get(key) ?? EMPTY_TALLY, line.tally));
     }

@@ -80,6 +80,7 @@ export const list = connected(
       '>cost': ({ usage }) => `$${usage.costUsd}`,
       user: ({ user }) => user,
       error: ({ error }) => error?.code,
+      ...(options.search && { match: ({ match }) => match }),
       input: ({ preview }) => preview,
     });
   },

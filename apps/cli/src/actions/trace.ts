@@ -26,7 +26,7 @@ async function found(
   if (!items[0])
     throw new Failure('not_found', `No run matches "${search}", trials and forks aside.`);
   const listing = command(`runs --search ${shellWord(search)}`);
-  if (items[1]) terminal.hint(`This is the newest that matches. See all with: ${listing}`);
+  if (items[1]) terminal.hint(`This is the newest of the best matches. See all with: ${listing}`);
   return items[0].id;
 }
 

@@ -21,7 +21,10 @@ function addRuns(program: Command, terminal: Terminal): void {
         'cancelled',
       ]),
     )
-    .option('--search <words>', 'only those with these in their input, id, user or labels')
+    .option(
+      '--search <words>',
+      'only those with these in their input, calls, output, id, user or labels',
+    )
     .option('--parent <id>', 'only the children of this run')
     .option('--error-code <code>', 'only those that failed with this code');
   connected('show [id]', 'show a run and its tool calls (default: the newest)', 'show');
@@ -118,7 +121,7 @@ export function addObserveCommands(program: Command, terminal: Terminal): void {
       "show a run's steps with times and cost (default: the newest)",
       'trace',
     )
-    .option('--search <words>', 'take the newest run with these in its input, id, user or labels')
+    .option('--search <words>', 'take the run that best matches these, as in runs --search')
     .option('--html <file>', 'write one page that opens offline')
     .addOption(
       new Option('--format <format>', 'print it for another tool')

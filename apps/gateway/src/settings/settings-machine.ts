@@ -14,7 +14,7 @@ import {
 const MAX_PAUSES = 1000;
 
 export type SettingsInput = { caller: Caller } & (
-  | { type: 'save'; policy: TenantPolicy }
+  | { type: 'save'; policy: TenantPolicy; replaces?: TenantPolicy }
   | { type: 'pause'; pause: Pause }
   | { type: 'lift'; id: string }
 );
@@ -30,8 +30,11 @@ function requireMayLift({ actor, roles }: Caller, { by }: Pause): void {
 function decide({ policy, pauses }: Settings, input: SettingsInput): SettingsEvent[] {
   const by = input.caller.actor;
   if (input.type === 'save') {
-    const isSame = canonicalJson(policy) === canonicalJson(input.policy);
-    return isSame ? [] : [{ type: 'policy.saved', policy: input.policy, by }];
+    const present = canonicalJson(policy);
+    if (present === canonicalJson(input.policy)) return [];
+    if (input.replaces && present !== canonicalJson(input.replaces))
+      throw new BelayError('conflict', 'The policy has changed since you read it. Read it again.');
+    return [{ type: 'policy.saved', policy: input.policy, by }];
   }
   if (input.type === 'pause') {
     if (pauses.some(({ id }) => id === input.pause.id)) return [];

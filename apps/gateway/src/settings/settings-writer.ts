@@ -42,7 +42,10 @@ export class SettingsWriter {
     return (await this.host.read(settingsKeyOf(tenant))) ?? NO_SETTINGS;
   }
 
-  async savePolicy(caller: Caller, { force, ...policy }: PolicyRequest): Promise<TenantPolicy> {
+  async savePolicy(
+    caller: Caller,
+    { force, replaces, ...policy }: PolicyRequest,
+  ): Promise<TenantPolicy> {
     const { tenant } = caller;
     const unknown = (policy.models ?? []).flatMap((model, i) => {
       const isKnown = /[*?]/.test(model) || this.config.model(model);
@@ -52,7 +55,7 @@ export class SettingsWriter {
     const slips = force ? [] : checkNewTools(policy.rules, before, await this.names.of(tenant));
     const errors = [...under('rules', checkRules(policy.rules)), ...unknown, ...slips];
     if (errors.length > 0) throw validationFailed(errors);
-    await this.change({ type: 'save', caller, policy });
+    await this.change({ type: 'save', caller, policy, replaces });
     return policy;
   }
 

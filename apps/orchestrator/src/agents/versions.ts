@@ -1,6 +1,7 @@
 import {
   type AgentDefinition,
   type AgentDiff,
+  canonicalJson,
   formatPath,
   type ListedAgent,
   type ListedVersion,
@@ -12,6 +13,8 @@ import {
 import { digest } from '@belay/store';
 import diff from 'microdiff';
 import type { Agent } from './agent-machine.ts';
+
+type Changes = AgentDiff['changes'];
 
 /** One `subject` always gets one version, and a larger share only adds subjects to the candidate's. */
 export function drawVersion({ version, candidate }: Rollout, subject: string): number {
@@ -60,7 +63,33 @@ function comparable(definition: AgentDefinition): object {
   ) as object;
 }
 
-export function changesBetween(from: AgentDefinition, to: AgentDefinition): AgentDiff['changes'] {
+/** The items that came or went, if the others kept their order. Compared by place, all after them would read as edited. */
+function insertionsIn(name: string, from: object[], to: object[]): Changes | undefined {
+  if (from.length === to.length) return undefined;
+  const [before, after] = [from, to].map((list) => list.map((item) => canonicalJson(item))) as [
+    string[],
+    string[],
+  ];
+  const [had, has] = [new Set(before), new Set(after)];
+  const kept = before.filter((item) => has.has(item));
+  if (kept.join() !== after.filter((item) => had.has(item)).join()) return undefined;
+  return [
+    ...before.flatMap((item, i) => (has.has(item) ? [] : { path: `${name}[${i}]`, from: from[i] })),
+    ...after.flatMap((item, i) => (had.has(item) ? [] : { path: `${name}[${i}]`, to: to[i] })),
+  ];
+}
+
+export function changesBetween(from: AgentDefinition, to: AgentDefinition): Changes {
+  const aligned = { ...from };
+  const insertions = (['policy', 'limits', 'steps'] as const).flatMap((name) => {
+    const found = from[name] && to[name] && insertionsIn(name, from[name], to[name]);
+    if (found) Object.assign(aligned, { [name]: to[name] });
+    return found ?? [];
+  });
+  return [...editsBetween(aligned, to), ...insertions];
+}
+
+function editsBetween(from: AgentDefinition, to: AgentDefinition): Changes {
   return diff(comparable(from), comparable(to), { cyclesFix: false }).map((change) => ({
     path: formatPath(change.path),
     from: 'oldValue' in change ? (change.oldValue as unknown) : undefined,

@@ -32,20 +32,20 @@ export class Contents {
     );
   }
 
-  /** Oldest first. */
   async list(
     tenant: string,
-    { type, runId, from, to, after, limit }: AuditQuery,
+    { type, runId, from, to, order, after, limit }: AuditQuery,
     wants?: (record: AuditRecord) => boolean,
   ): Promise<Page<AuditRecord>> {
     const where = runId
       ? { index: 'run' as const, anyOf: [runId] }
       : { index: 'type' as const, anyOf: type ? [type] : AuditType.options };
-    const [start, before] = [from, to].map(
+    const isReversed = order === 'newest';
+    const [start, before] = (isReversed ? [to, from] : [from, to]).map(
       (time) => time && positionAt(Math.max(0, Date.parse(time))),
     );
     const { items, next } = await this.rows.search(
-      { tenant, ...where, after: after ?? start, before, limit },
+      { tenant, ...where, after: after ?? start, before, limit, isReversed },
       (content) => (!type || content.kept?.type === type) && (wants?.(recordOf(content)) ?? true),
     );
     return { items: items.map(recordOf), next };

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { Id } from '../names.ts';
+import { Id, ToolName } from '../names.ts';
 import { closedObject, JsonObject, JsonValue } from '../parsing.ts';
 import { Actor } from './access.ts';
-import { pageFields } from './paging.ts';
+import { Order, pageFields } from './paging.ts';
 import { approvalFields } from './policy.ts';
 import { Ancestor } from './runs.ts';
 
@@ -54,6 +54,7 @@ export const Approval = z.object({
   status: ApprovalStatus,
   runId: z.string(),
   agent: z.string(),
+  user: z.string().optional().describe('Whom the run is for.'),
   via: z.array(Ancestor).optional().describe('For a child: the runs above it, from the first.'),
   callId: z.string().describe('Also the idempotency key that the worker gets.'),
   tool: z.string(),
@@ -76,6 +77,17 @@ export const ApprovalsQuery = closedObject({
   runId: Id.optional().describe(
     "Those of the run, and of its whole team if it is the team's first.",
   ),
+  agent: Id.optional(),
+  tool: ToolName.optional(),
+  search: z
+    .string()
+    .max(200)
+    .optional()
+    .describe('Each word is in its arguments, user, tool, agent, reason or the id of its run.'),
+  order: Order,
   ...pageFields,
 });
 export type ApprovalsQuery = z.infer<typeof ApprovalsQuery>;
+
+export const ApprovalCounts = z.object({ pending: z.int() });
+export type ApprovalCounts = z.infer<typeof ApprovalCounts>;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { Id, ToolName } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
 import { Actor } from './access.ts';
-import { pageFields } from './paging.ts';
+import { Order, pageFields } from './paging.ts';
 import { Moment } from './periods.ts';
 
 export const AuditType = z.enum([
@@ -53,6 +53,7 @@ export const AuditQuery = closedObject({
   type: AuditType.optional(),
   runId: Id.optional(),
   ...timeFields,
+  order: Order,
   ...pageFields,
 });
 export type AuditQuery = z.infer<typeof AuditQuery>;
@@ -65,7 +66,18 @@ export type ExportQuery = z.infer<typeof ExportQuery>;
 export const ActionsQuery = closedObject({
   agent: Id.optional(),
   tool: ToolName.optional(),
+  rule: z.string().max(256).optional().describe('A part of the name of a rule that decided.'),
+  approver: z.string().max(256).optional().describe("A part of an approver's name."),
+  outcome: z.string().max(64).optional(),
+  argument: z
+    .string()
+    .max(256)
+    .optional()
+    .describe('What min and max are of, such as order.total. Default: amount.'),
+  min: z.coerce.number('Give a number, such as 500.').optional(),
+  max: z.coerce.number('Give a number, such as 500.').optional(),
   ...timeFields,
+  order: Order,
   format: z.enum(['json', 'csv']).optional(),
   ...pageFields,
 });

@@ -70,3 +70,16 @@ export const BudgetEvent = z.object({
   }),
 });
 export type BudgetEvent = z.infer<typeof BudgetEvent>;
+
+export const BudgetUsersQuery = closedObject({ limit: pageFields.limit });
+export type BudgetUsersQuery = z.infer<typeof BudgetUsersQuery>;
+
+export const BudgetUsers = z.object({
+  items: z.array(
+    Budget.pick({ spentUsd: true, heldUsd: true, spentTokens: true, heldTokens: true }).extend({
+      user: z.string(),
+    }),
+  ),
+  isPartial: z.boolean().describe('Only the 1,000 users who spent most were looked at.'),
+});
+export type BudgetUsers = z.infer<typeof BudgetUsers>;

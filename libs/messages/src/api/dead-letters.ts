@@ -11,3 +11,6 @@ export const DeadLetter = z.object({
   preview: z.string().describe('The first 1,000 bytes of its value.'),
 });
 export type DeadLetter = z.infer<typeof DeadLetter>;
+
+export const WholeDeadLetter = DeadLetter.extend({ base64: z.string().describe('Its value.') });
+export type WholeDeadLetter = z.infer<typeof WholeDeadLetter>;

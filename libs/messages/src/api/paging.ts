@@ -5,6 +5,11 @@ export const pageFields = {
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 };
 
+export const Order = z
+  .enum(['oldest', 'newest'])
+  .optional()
+  .describe('Which come first. Default: oldest.');
+
 export interface Page<Item> {
   items: Item[];
   next: string | null;

@@ -71,7 +71,13 @@ export const TenantPolicy = closedObject({
 });
 export type TenantPolicy = z.infer<typeof TenantPolicy>;
 
-export const PolicyRequest = closedObject({ ...TenantPolicy.shape, force: Force });
+export const PolicyRequest = closedObject({
+  ...TenantPolicy.shape,
+  replaces: TenantPolicy.optional().describe(
+    'The policy as it was read. If it has changed since, the answer is 409.',
+  ),
+  force: Force,
+});
 export type PolicyRequest = z.infer<typeof PolicyRequest>;
 
 const pauseFields = {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { closedObject, JsonObject } from '../parsing.ts';
 import { pageFields } from './paging.ts';
 import { Moment, TimeZone } from './periods.ts';
-import { Usage } from './runs.ts';
+import { Usage, User } from './runs.ts';
 
 export const SpendQuery = closedObject({
   from: Moment.optional(),
@@ -14,6 +14,8 @@ export const SpendQuery = closedObject({
       'Use agent, model, user, day, hour, or label:NAME such as label:team.',
     )
     .default('agent'),
+  user: User.optional().describe("Only this user's."),
+  order: z.enum(['key', 'cost']).optional().describe('By key, or the dearest first.'),
   timeZone: TimeZone,
   format: z.enum(['json', 'csv']).optional(),
   ...pageFields,

@@ -118,6 +118,10 @@ interface EventData {
     childRunId?: string;
     /** It was not made again, and has the earlier result. */
     isRepeat?: true;
+    /** The event that ended that earlier call. */
+    repeatOf?: { runId: string; seq: number };
+    /** Who answered its question, or settled its lost result. */
+    approvers?: string[];
     /** A trial's stub answered it. */
     isStubbed?: true;
     /** Of a call that the rules refused, or that was stubbed. */

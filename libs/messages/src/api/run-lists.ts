@@ -18,6 +18,10 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 export const ListedRun = RunSummary.extend({
   preview: z.string().optional().describe('The first 200 characters of its input.'),
+  match: z
+    .enum(['exact', 'partial'])
+    .optional()
+    .describe('In a search: whether each word is whole.'),
 });
 export type ListedRun = z.infer<typeof ListedRun>;
 
@@ -55,7 +59,7 @@ export const RunsQuery = closedObject({
     .max(200)
     .optional()
     .describe(
-      'Each word begins or ends its id, or is in its agent, user, thread, labels or preview.',
+      'Each word is in its input, output, calls, agent, user, thread or labels, or begins or ends its id. Exact matches come first.',
     ),
   label: z.preprocess((given) => [given].flat(), z.array(Label).max(32)).optional(),
   ...pageFields,
@@ -94,3 +98,10 @@ export type CancelRequest = z.infer<typeof CancelRequest>;
 
 export const Cancelled = pageSchema(z.object({ id: z.string() }));
 export type Cancelled = z.infer<typeof Cancelled>;
+
+export const Resumption = z.object({
+  runId: z.string(),
+  resumedAs: z.string().nullable().describe('The run that has gone on from it.'),
+  obstacle: z.string().nullable().describe('Why it cannot be resumed.'),
+});
+export type Resumption = z.infer<typeof Resumption>;

@@ -37,6 +37,8 @@ export const RunListing = z.object({
   revision: z.int(),
   run: RunSummary,
   preview: z.string().optional(),
+  /** What a search can find of its input, calls and output. */
+  text: z.string().optional(),
 });
 export type RunListing = z.infer<typeof RunListing>;
 

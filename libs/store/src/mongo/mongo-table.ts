@@ -1,5 +1,5 @@
 import type { Connection } from 'mongoose';
-import type { Count, Key, Row, RowWrite, Table } from '../types.ts';
+import type { Count, Key, Row, RowQuery, RowWrite, Table } from '../types.ts';
 import { alike, mongoDue } from './alarms.ts';
 import { bodyUpTo } from './body-up-to.ts';
 import { patiently, writeDeadlines } from './deadlines.ts';
@@ -38,6 +38,23 @@ function replacingItsPredecessor(document: RowDocument): object[] {
 
 function toRow({ id, version, position, body }: Row): Row {
   return { id, version, position, body };
+}
+
+const literally = (text: string): RegExp => new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+
+function filterOf(query: RowQuery<string>): object {
+  const { tenant, index, anyOf, after, through, text, isReversed } = query;
+  const [beyond, upTo] = isReversed ? ['$lt', '$gte'] : ['$gt', '$lte'];
+  const hasAll = text?.all.map((one) => ({ body: literally(one) })) ?? [];
+  return {
+    tenant,
+    [`by.${index}`]: { $in: anyOf },
+    position: { $gt: '', ...(after && { [beyond]: after }), ...(through && { [upTo]: through }) },
+    ...(text &&
+      hasAll.length > 0 && {
+        $or: [{ $and: hasAll }, { body: { $not: literally(text.orLacks) } }],
+      }),
+  };
 }
 
 export function mongoTable<Index extends string>(
@@ -90,9 +107,11 @@ export function mongoTable<Index extends string>(
       return ids.map((id) => rows.get(id)).map((document) => document && toRow(document));
     },
 
-    async find({ tenant, index, anyOf, after = '', limit }) {
-      const filter = { tenant, [`by.${index}`]: { $in: anyOf }, position: { $gt: after } };
-      const options = { sort: { position: 1 as const }, limit, batchSize: limit + 1 };
+    async find(query) {
+      const { isReversed, skip, limit } = query;
+      const filter = filterOf(query);
+      const sort = { position: isReversed ? -1 : 1 } as const;
+      const options = { sort, limit, batchSize: limit + 1, ...(skip && { skip }) };
       const model = await open();
       const found = await patiently((deadline) =>
         model.find(filter, null, { ...deadline, ...options }).lean(),

@@ -168,14 +168,21 @@ function memoryTable(): Table<string> {
         const row = rows.get(nameOf(key));
         return row && viewOf(row);
       }),
-    find: async ({ tenant, index, anyOf, after = '', limit }) =>
-      [...rows.values()]
+    async find({ tenant, index, anyOf, after, through, text, isReversed, skip = 0, limit }) {
+      const precedes = (a: string, b: string): boolean => (isReversed ? a > b : a < b);
+      return [...rows.values()]
         .filter((row) => row.tenant === tenant)
         .filter(({ listing }) => anyOf.some((value) => value === listing?.keys[index]))
         .map(viewOf)
-        .filter(({ position }) => position > after)
-        .sort((a, b) => (a.position < b.position ? -1 : 1))
-        .slice(0, limit),
+        .filter(({ position }) => !after || precedes(after, position))
+        .filter(({ position }) => !through || !precedes(through, position))
+        .filter(
+          ({ body }) =>
+            !text || text.all.every((one) => body.includes(one)) || !body.includes(text.orLacks),
+        )
+        .sort((a, b) => (precedes(a.position, b.position) ? -1 : 1))
+        .slice(skip, skip + limit);
+    },
     async count(index, wanted, { after = '', before } = {}) {
       const counts = new Map<string, Count>();
       for (const { tenant, listing } of rows.values()) {

@@ -1,4 +1,4 @@
-import type { Count, Row, Table } from '../types.ts';
+import type { Count, Row, RowQuery, Table } from '../types.ts';
 import { ANY_SIZE, BODY_UP_TO } from './body-up-to.ts';
 import { sqliteDue } from './sqlite-due.ts';
 import type { SqliteFile, Statement } from './sqlite-file.ts';
@@ -38,17 +38,27 @@ export function sqliteTable<Index extends string>(
   const selectMany = file.prepare(`
     SELECT key AS place, ${name}.id, version, position, ${BODY_UP_TO} FROM json_each(?)
     CROSS JOIN ${name} ON tenant = value ->> 0 AND ${name}.id = value ->> 1`);
-  const selectBy = new Map(
-    indexes.map((index) => [
-      index,
-      file.prepare(`${select} AND by_${index} = ? AND position > ? ORDER BY position LIMIT ?`),
-    ]),
-  );
   const setAlarm = file.prepareStep(
     `UPDATE ${name} SET due_at = ? WHERE tenant = ? AND id = ? AND version = ?`,
   );
   const remove = file.prepareStep(`DELETE FROM ${name} WHERE tenant = ? AND id = ?`);
   const counting = new Map<Index, Statement>();
+  const finding = new Map<string, Statement>();
+
+  function findBy(value: string, query: RowQuery<Index>): Row[] {
+    const { tenant, index, after, through, text, isReversed, skip = 0, limit } = query;
+    const [beyond, upTo, order] = isReversed ? ['<', '>=', 'DESC'] : ['>', '<=', 'ASC'];
+    const hasAll = ['1', ...(text?.all ?? []).map(() => 'instr(body, ?)')].join(' AND ');
+    const sql = `${select} AND by_${index} = ?
+      ${after ? `AND position ${beyond} ?` : ''} ${through ? `AND position ${upTo} ?` : ''}
+      ${text ? `AND (${hasAll} OR NOT instr(body, ?))` : ''}
+      ORDER BY position ${order} LIMIT ? OFFSET ?`;
+    const statement = finding.get(sql) ?? file.prepare(sql);
+    finding.set(sql, statement);
+    const bounds = [after, through].filter(Boolean);
+    const texts = text ? [...text.all, text.orLacks] : [];
+    return statement.all(tenant, value, ...bounds, ...texts, limit, skip) as Row[];
+  }
 
   return {
     put: (rows) =>
@@ -70,11 +80,11 @@ export function sqliteTable<Index extends string>(
       return rows;
     },
     // One ordered scan for each value: with IN, SQLite would sort every match to find the first.
-    find: async ({ tenant, index, anyOf, after = '', limit }) =>
-      [...new Set(anyOf)]
-        .flatMap((value) => selectBy.get(index)?.all(tenant, value, after, limit) as Row[])
-        .sort((a, b) => (a.position < b.position ? -1 : 1))
-        .slice(0, limit),
+    find: async (query) =>
+      [...new Set(query.anyOf)]
+        .flatMap((value) => findBy(value, query))
+        .sort((a, b) => (a.position < b.position !== Boolean(query.isReversed) ? -1 : 1))
+        .slice(0, query.limit),
     async count(index, tenant, { after = '', before } = {}) {
       const statement =
         counting.get(index) ??

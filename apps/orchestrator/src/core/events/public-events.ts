@@ -213,6 +213,8 @@ function show(event: RunEvent, at: number): Shown {
           withheld: event.withheld,
           childRunId: event.child?.runId,
           isRepeat: event.repeats && true,
+          repeatOf: event.repeats && { runId: event.repeats.runId, seq: event.repeats.seq },
+          approvers: event.approvers?.length ? event.approvers : undefined,
           isStubbed: event.isStubbed,
           ruling: event.ruling,
         },

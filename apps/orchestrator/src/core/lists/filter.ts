@@ -33,23 +33,3 @@ export function matches(
     Object.entries(labels).every(([name, value]) => run.labels[name] === value)
   );
 }
-
-const SHORTEST_END = 6;
-
-/** So that 4000 finds "4,000", and the other way round. */
-const folded = (text: string): string =>
-  text.toLowerCase().replace(/(?<=\d)[,.'’](?=\d{3}\b)/g, '');
-
-/** An id would hold a short word by chance. Those of runs that began together differ only towards the end. */
-function namesId(word: string, id: string): boolean {
-  return id.startsWith(word) || (word.length >= SHORTEST_END && id.endsWith(word));
-}
-
-export function searchFor(search: string): (run: RunSummary, preview?: string) => boolean {
-  const words = folded(search).split(/\s+/).filter(Boolean);
-  if (words.length === 0) return () => true;
-  return ({ id, agent, user, threadId, labels }, preview) => {
-    const text = folded([agent, user, threadId, ...Object.values(labels), preview].join('\n'));
-    return words.every((word) => text.includes(word) || namesId(word, id.toLowerCase()));
-  };
-}

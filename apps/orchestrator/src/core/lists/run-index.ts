@@ -22,16 +22,16 @@ import type {
 import type { Key, Listing, Stretch } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { userKeyOf } from '../machine/thread/on-thread.ts';
-import { matches, type Reader, searchFor } from './filter.ts';
+import { matches, type Reader } from './filter.ts';
+import { type Searched, searchWords } from './word-search.ts';
+import { wordsOfRun } from './words.ts';
 
 type Index = 'status' | 'agent' | 'user' | 'running' | 'error';
 type Input = (RunListing & { type: 'listing' }) | Erase;
 
 /** `run` is null once it is erased. */
-interface Entry {
+interface Entry extends Searched {
   revision: number;
-  run: RunSummary | null;
-  preview?: string;
 }
 
 /** Several times as long as a listing takes, unless its topic has a backlog. */
@@ -62,8 +62,10 @@ const entryMachine = (tellsEnds: boolean): RowMachine<Entry, Input> => ({
   decide(entry, input) {
     if (input.type === 'tick' || entry?.run === null) return [];
     if (input.type === 'erase') return [{ revision: entry?.revision ?? 0, run: null }];
-    const { revision, run, preview } = input;
-    return revision > (entry?.revision ?? 0) ? [{ revision, run, preview }] : [];
+    const { revision, run, preview, text } = input;
+    if (revision <= (entry?.revision ?? 0)) return [];
+    // The words come first, where a search expects them.
+    return [{ words: wordsOfRun(run, preview, text), revision, run, preview }];
   },
   owed: ({ run }, { tenant }) =>
     tellsEnds && run?.endedAt
@@ -156,13 +158,15 @@ export class RunIndex {
       : agent
         ? ['agent', `${agent} `]
         : ['status', ''];
-    const { after: start, before } = stretchOf({ from, to });
-    const hasWords = searchFor(search);
+    const period = stretchOf({ from, to });
     const anyOf = statuses.map((status) => prefix + status);
+    const where = { tenant: requester.tenant, index, anyOf };
+    const wants = (run: RunSummary): boolean => matches(requester, run, filter);
+    if (search.trim())
+      return searchWords(this.rows, { where, period, search, next: after, limit, wants });
     const { items, next } = await this.rows.search(
-      { tenant: requester.tenant, index, anyOf, after: after ?? start, before, limit },
-      ({ run, preview }) =>
-        run !== null && matches(requester, run, filter) && hasWords(run, preview),
+      { ...where, after: after ?? period.after, before: period.before, limit },
+      ({ run }) => run !== null && wants(run),
     );
     return { items: items.flatMap(({ run, preview }) => (run ? { ...run, preview } : [])), next };
   }

@@ -4,6 +4,7 @@ import { afterBodyEvent } from './body/evolve-body.ts';
 import { afterClientEvent, clientAfter } from './client/evolve-client.ts';
 import { afterCodeEvent } from './code/evolve-code.ts';
 import type { ModelWork, StepEvent } from './events.ts';
+import { searchableAfter } from './feed/searchable.ts';
 import { afterCompaction } from './model/compaction.ts';
 import { afterCall, returnLease } from './model/lease.ts';
 import { repairEntry } from './model/prompts.ts';
@@ -47,6 +48,7 @@ export function advance(run: ActiveRun, event: StepEvent, now: number): ActiveRu
     ...(ANSWER_A_CUE.has(event.type) && { cues: [] }),
     ...(beginsAWait(event) && returnLease(run)),
     ...(event.vault && { vault: run.vault.with(event.vault) }),
+    searchable: run.searchable && searchableAfter(run.searchable, event),
     eventCount: run.eventCount + 1,
     lastHeardAt: now,
   };

@@ -6,10 +6,11 @@ import { Map as PersistentMap } from 'immutable';
 import { legacyOf, newClient } from './client/evolve-client.ts';
 import type { RunErased, RunEvent, RunStarted } from './events.ts';
 import { advance } from './evolve-steps.ts';
+import { searchableOf, withText } from './feed/searchable.ts';
 import { returnLease } from './model/lease.ts';
 import { systemEntry } from './model/prompts.ts';
 import { append, EMPTY_TRANSCRIPT } from './model/transcript.ts';
-import { type ActiveRun, type RunState, sightOf } from './state.ts';
+import { type ActiveRun, outputOf, type RunState, sightOf } from './state.ts';
 import { handoverOf } from './thread/handover.ts';
 import { wordsOf } from './thread/turns.ts';
 import { effectsForParent, ownEffectsOf } from './tools/effects.ts';
@@ -40,6 +41,7 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
   if (event.type !== 'run.ended') return advance(run, event, now);
   const { head, createdAt, preview, spent, remains, state, heard, sources, sight } = run;
   const { ending } = event;
+  const said = ending.status === 'completed' ? outputOf(ending) : remains?.partialText;
   const handover = handoverOf(run, ending);
   const report = head.parent && {
     outcome: outcomeOf(run, ending),
@@ -52,6 +54,7 @@ export function evolve(run: RunState | undefined, event: RunEvent, at: Moment): 
     head,
     createdAt,
     preview,
+    searchable: run.searchable && withText(run.searchable, 'output', said),
     spent,
     remains,
     state,
@@ -141,6 +144,7 @@ export function started(
     head,
     createdAt: at.now,
     preview: previewOf(imported?.[0]?.text ?? (head.thread?.isChat ? wordsOf(input) : input)),
+    searchable: searchableOf(input),
     sight: sightOf(definition),
     rewind: inherited ? undefined : rewind,
     imported,

@@ -36,6 +36,7 @@ import type { SpanPlace } from '@belay/telemetry';
 import type { Map as PersistentMap } from 'immutable';
 import type { KeptCounts } from '../../agents/limits/counts.ts';
 import type { Pinned } from '../../agents/tools/pinned.ts';
+import type { Searchable } from './feed/searchable.ts';
 import type { Client, Legacy } from './client/client-state.ts';
 import type { Told } from './code/rounds.ts';
 import type { Transcript } from './model/transcript.ts';
@@ -281,6 +282,7 @@ interface AnyRun {
   createdAt: number;
   /** The start of its input, for the list of runs. */
   preview?: string;
+  searchable?: Searchable;
   spent: Tally;
   sight?: ReturnType<typeof sightOf>;
   remains?: Remains;

@@ -63,6 +63,14 @@ export class Families {
     }
   }
 
+  /** What a resumption would be told of its forks, if it joined now. */
+  async kinNow(source: RunState): Promise<Kin> {
+    const first = familyOf(source);
+    const [members = []] = await this.rows.get([{ tenant: source.tenant, id: first }]);
+    const ids = members.some(({ forks }) => forks) ? [first, ...members.map(({ id }) => id)] : [];
+    return this.kinOf(source, ids);
+  }
+
   async forksOf(run: RunState): Promise<string[]> {
     const [members = []] = await this.rows.get([{ tenant: run.tenant, id: familyOf(run) }]);
     return members.flatMap(({ id, forks }) => (forks === run.id ? id : []));

@@ -1,6 +1,6 @@
 import { CallerOf } from '@belay/access';
 import { disconnectSignal, idOf, Serves } from '@belay/http';
-import type { Caller, Resumed, ResumeRequest, Run, WaitQuery } from '@belay/messages';
+import type { Caller, Resumed, ResumeRequest, Resumption, Run, WaitQuery } from '@belay/messages';
 import { Body, Controller, Headers, Param, Query, Res } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { viewOf } from '../../core/runs/run-view.ts';
@@ -25,6 +25,14 @@ export class ResumesController {
     const { run, isNew } = await this.resumes.one(caller, id, { traceparent });
     reply.status(isNew ? 201 : 200);
     return viewOf(await this.watch.untilEnded(run, query.wait, disconnectSignal(reply)));
+  }
+
+  @Serves('GET /v1/runs/:id/resumption')
+  resumption(
+    @CallerOf() caller: Caller,
+    @Param('id', idOf('run')) id: string,
+  ): Promise<Resumption> {
+    return this.resumes.prospectOf(caller, id);
   }
 
   @Serves('POST /v1/runs/resume')

@@ -5,6 +5,7 @@ import {
   canonicalJson,
   type Resumed,
   type ResumeRequest,
+  type Resumption,
   type RunError,
 } from '@belay/messages';
 import { digest } from '@belay/store';
@@ -46,6 +47,9 @@ export function resumptionOf(runId: string): { id: string; seal: string } {
   const seal = digest(`resume ${runId}`);
   return { id: `run-${seal.slice(0, 32)}`, seal };
 }
+
+const notFailed = ({ ending }: RunState): string =>
+  `Only a failed run can be resumed, and this one is ${ending?.status ?? 'still going'}.`;
 
 function obstacleTo(first: RunEvent | undefined, { code, message }: RunError): string | undefined {
   if (first?.type !== 'run.started')
@@ -91,12 +95,7 @@ export class Resumes {
     const key = { tenant: requester.tenant, id };
     const source = await this.runs.get(requester, id);
     const { ending, spent, head: earlier } = source;
-    if (ending?.status !== 'failed') {
-      throw new BelayError(
-        'conflict',
-        `Only a failed run can be resumed, and this one is ${ending?.status ?? 'still going'}.`,
-      );
-    }
+    if (ending?.status !== 'failed') throw new BelayError('conflict', notFailed(source));
     const journal = await this.runs.journal.selfContained(key);
     const obstacle =
       obstacleTo(journal[0]?.events[0], ending.error) ??
@@ -149,6 +148,23 @@ export class Resumes {
     );
     await this.failed.strike(key);
     return { run: state as RunState, isNew: events.length > 0 };
+  }
+
+  /** It changes nothing. */
+  async prospectOf(requester: Requester, runId: string): Promise<Resumption> {
+    const { tenant } = requester;
+    const run = await this.runs.get(requester, runId);
+    if (run.ending?.status !== 'failed')
+      return { runId, resumedAs: null, obstacle: notFailed(run) };
+    const { id } = resumptionOf(runId);
+    if (await this.runs.host.read({ tenant, id })) return { runId, resumedAs: id, obstacle: null };
+    const [entry] = await this.runs.journal.history({ tenant, id: runId }, 0, 1);
+    const first = entry?.events[0];
+    const obstacle =
+      obstacleTo(first, run.ending.error) ??
+      objectionOf(await this.families.kinNow(run), first as RunStarted) ??
+      null;
+    return { runId, resumedAs: null, obstacle };
   }
 
   /** The cursor fixes `to`, so a run that fails again meanwhile is not resumed twice in one sweep. */

@@ -1,5 +1,6 @@
 import { AgentDefinition } from '../agents.ts';
 import { ListQuery } from '../budgets.ts';
+import { CountedLimit, LimitsQuery } from '../limit-counts.ts';
 import { pageSchema } from '../paging.ts';
 import { DryRun, DryRunRequest } from '../policy.ts';
 import {
@@ -55,6 +56,13 @@ export const AGENT_ROUTES = routesOf('orchestrator', {
     ...READS_AGENTS,
     query: DiffQuery,
     answer: AgentDiff,
+  },
+  'GET /v1/agents/:name/limits': {
+    id: 'listAgentLimits',
+    summary: "List the live version's limits, with their counters",
+    ...READS_AGENTS,
+    query: LimitsQuery,
+    answer: pageSchema(CountedLimit),
   },
   'GET /v1/agents/:name/rollout': {
     id: 'getRollout',

@@ -1,4 +1,4 @@
-import { Approval, ApprovalsQuery, Decision } from '../approvals.ts';
+import { Approval, ApprovalCounts, ApprovalsQuery, Decision } from '../approvals.ts';
 import { pageSchema } from '../paging.ts';
 import { WaitQuery } from '../runs.ts';
 import { DeliveriesQuery, WebhookDelivery } from '../webhooks.ts';
@@ -12,6 +12,12 @@ export const APPROVAL_ROUTES = routesOf('approval-service', {
     ...READS_AGENTS,
     query: ApprovalsQuery,
     answer: pageSchema(Approval),
+  },
+  'GET /v1/approval-counts': {
+    id: 'countApprovals',
+    summary: 'Count the pending approvals',
+    ...READS_AGENTS,
+    answer: ApprovalCounts,
   },
   'GET /v1/approvals/:id': {
     id: 'getApproval',

@@ -1,4 +1,13 @@
-import { Budget, BudgetDefinition, BudgetEvent, BudgetQuery, ListQuery } from '../budgets.ts';
+import {
+  Budget,
+  BudgetDefinition,
+  BudgetEvent,
+  BudgetQuery,
+  BudgetUsers,
+  BudgetUsersQuery,
+  ListQuery,
+} from '../budgets.ts';
+import { LimitCount, LimitCountQuery } from '../limit-counts.ts';
 import { pageSchema } from '../paging.ts';
 import { SpendPage, SpendQuery } from '../reports.ts';
 import { ADMIN, READS } from './roles.ts';
@@ -40,6 +49,20 @@ export const BUDGET_ROUTES = routesOf('budget-ledger', {
     summary: 'Delete a budget',
     ...ADMIN,
     answer: Budget,
+  },
+  'GET /v1/budgets/:name/users': {
+    id: 'listBudgetUsers',
+    summary: 'List the users who are nearest to its cap',
+    ...READS,
+    query: BudgetUsersQuery,
+    answer: BudgetUsers,
+  },
+  'GET /v1/limit-counts': {
+    id: 'getLimitCount',
+    summary: "Read how full a limit's counter is",
+    ...READS,
+    query: LimitCountQuery,
+    answer: LimitCount,
   },
   'GET /v1/budgets/:name/events': {
     id: 'listBudgetEvents',

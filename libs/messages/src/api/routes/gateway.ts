@@ -1,6 +1,6 @@
 import { ApiKey, Caller, KeyRequest, NewKey, NewTenant, ROLES, TenantRequest } from '../access.ts';
 import { ListQuery } from '../budgets.ts';
-import { DeadLetter } from '../dead-letters.ts';
+import { DeadLetter, WholeDeadLetter } from '../dead-letters.ts';
 import { pageSchema } from '../paging.ts';
 import { ParkedRecord } from '../parked.ts';
 import { Pause, PauseRequest, PolicyRequest, TenantPolicy } from '../policy.ts';
@@ -97,6 +97,12 @@ export const GATEWAY_ROUTES = routesOf('gateway', {
     ...OPERATOR,
     query: ListQuery,
     answer: pageSchema(DeadLetter),
+  },
+  'GET /v1/dead-letters/:id': {
+    id: 'getDeadLetter',
+    summary: 'Read one whole',
+    ...OPERATOR,
+    answer: WholeDeadLetter,
   },
   'POST /v1/dead-letters/:id/replay': {
     id: 'replayDeadLetter',

@@ -15,6 +15,7 @@ import {
   ListedRun,
   Resumed,
   ResumeRequest,
+  Resumption,
   RunCounts,
   RunCountsQuery,
   RunsQuery,
@@ -182,6 +183,12 @@ export const RUN_ROUTES = routesOf('orchestrator', {
     answer: Run,
     creates: true,
     headers: ['traceparent'],
+  },
+  'GET /v1/runs/:id/resumption': {
+    id: 'getResumption',
+    summary: 'Read whether a run has been resumed, or can be',
+    ...READS_RUNS,
+    answer: Resumption,
   },
   'POST /v1/mcp': {
     id: 'speakMcp',

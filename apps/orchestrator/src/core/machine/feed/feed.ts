@@ -99,6 +99,7 @@ function noticeOfQuestion({ event, after, now }: Happening<RunState, RunEvent>):
 export function listingOf(run: RunState): Outgoing {
   const { tenant, id } = run;
   const revision = run.ending ? LAST_REVISION : run.eventCount;
-  const body = { revision, run: summaryOf(run), preview: run.preview };
+  const text = run.searchable && Object.values(run.searchable).join(' ');
+  const body = { revision, run: summaryOf(run), preview: run.preview, text };
   return { topic: 'listings', key: `${tenant}/${id}`, id: `listing/${revision}`, tenant, body };
 }
