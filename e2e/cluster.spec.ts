@@ -5,6 +5,8 @@ import { outsideFrameworks } from './cases/outside-frameworks.ts';
 import { childrenOf, CLUSTER, isRunning, launch, ROOT } from './support/processes.ts';
 import { approvals } from './console/approvals.ts';
 import { inBrowser } from './console/browser.ts';
+import { policy } from './console/governing.ts';
+import { investigating } from './console/investigating.ts';
 import { sideBySide } from './support/side-by-side.ts';
 import { useStack, WITH_CONTENT } from './support/stack.ts';
 import { inFullSuite } from './support/suite.ts';
@@ -38,7 +40,9 @@ const test = useStack(async (stack) => {
 
 sideBySide(test, [...ON_A_PROCESS_EACH, outsideFrameworks, ...inFullSuite(...SAME_ON_BOTH)]);
 const browsing = inBrowser(test);
-describe('the console', () => approvals(browsing));
+describe('the console', () => {
+  for (const cases of [approvals, investigating, ...inFullSuite(policy)]) cases(browsing);
+});
 describe('the chat example', () => chatExample(browsing));
 acrossKills(test);
 

@@ -3,6 +3,8 @@ import { freePort } from '@belay/servers';
 import { approvals } from './console/approvals.ts';
 import { inBrowser } from './console/browser.ts';
 import { exactly } from './console/exactly.ts';
+import { governing } from './console/governing.ts';
+import { investigating } from './console/investigating.ts';
 import { startIssuer } from './console/issuer.ts';
 import { markup } from './console/markup.ts';
 import { once } from './console/once.ts';
@@ -10,6 +12,7 @@ import { operating } from './console/operating.ts';
 import { overtaken } from './console/overtaken.ts';
 import { runs } from './console/runs.ts';
 import { signIn } from './console/sign-in.ts';
+import { truly } from './console/truly.ts';
 import { unseen } from './console/unseen.ts';
 import { weekend } from './console/weekend.ts';
 import { EMBEDDED, installed } from './support/installations.ts';
@@ -32,5 +35,15 @@ const test = useStack(async (stack) => {
 
 const browsing = inBrowser(test);
 const ACTING = [unseen, once, overtaken, exactly];
-for (const cases of [signIn, approvals, runs, operating, ...ACTING, markup, weekend])
+const READING = [runs, truly, investigating];
+for (const cases of [
+  signIn,
+  approvals,
+  ...READING,
+  operating,
+  governing,
+  ...ACTING,
+  markup,
+  weekend,
+])
   cases(browsing);

@@ -12,6 +12,9 @@ const QUIET = [
 ];
 
 const FAST = 100;
+const BOTH_THEMES = { dark: { runOnly: ['color-contrast'] }, light: {} };
+/** Contrast takes axe the longest, and follows from styles that all pages share. */
+const BUT_CONTRAST = { light: { rules: { 'color-contrast': { enabled: false } } } };
 
 export const PHONE = { viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true };
 
@@ -74,27 +77,39 @@ async function newPage(browser, url, options = {}) {
     /** The page's requests that change something, as they are sent. */
     writes,
     /** The next such request arrives, and its answer does not. */
-    losesAnswerTo: (path) =>
-      page.route(`**${path}`, (route) => route.fetch().then(() => route.abort()), { times: 1 }),
+    async losesAnswerTo(path) {
+      let isLost = false;
+      await page.route(`**${path}`, (route) => {
+        if (isLost || route.request().method() === 'GET') return route.fallback();
+        isLost = true;
+        return route.fetch().then(() => route.abort());
+      });
+    },
     /** Has the page read everything again, as a return to its tab does. */
     refresh: () =>
       page.evaluate('document.dispatchEvent(new Event("visibilitychange", { bubbles: true }))'),
     async isLoaded() {
       await page.getByLabel('Loading').first().waitFor({ state: 'detached' });
     },
-    /** What axe finds, in both themes. */
-    async violations() {
+    /** What axe finds. */
+    async violations(themes = BOTH_THEMES) {
       if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
       const found = [];
-      for (const [colorScheme, only] of [
-        ['dark', { runOnly: ['color-contrast'] }],
-        ['light', {}],
-      ]) {
+      for (const [colorScheme, only] of Object.entries(themes)) {
         await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' });
         const { violations } = await page.evaluate(`axe.run(${JSON.stringify(only)})`);
         found.push(...violations.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes[0].html}`));
       }
       return found;
+    },
+    /** What axe finds, and what lies beyond the edge of a phone. */
+    async flaws() {
+      await page.isLoaded();
+      const [size, found] = [page.viewportSize(), await page.violations(BUT_CONTRAST)];
+      await page.setViewportSize(PHONE.viewport);
+      found.push(await page.overflow());
+      await page.setViewportSize(size);
+      return found.filter(Boolean);
     },
     /** The end of what makes the page scroll sideways, if anything does. */
     overflow: () =>

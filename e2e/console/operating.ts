@@ -11,6 +11,9 @@ const EMPTY = {
   '/spend': 'No budget is set',
   '/agents': 'No agent is saved',
   '/experiments': 'No experiments yet',
+  '/threads': 'No threads',
+  '/batches': 'No batches',
+  '/policy': 'No agent has a limit',
   '/schedules': 'No schedules',
   '/audit': 'Nothing is recorded here',
   '/nowhere': 'The console has no such page',
@@ -136,7 +139,7 @@ export function operating(test) {
     });
 
     test('shows the operator a dead letter as text, and any tenant', async (page, t, stack) => {
-      const garbage = `<img src=x id=planted> ${randomUUID()}`;
+      const garbage = `${'.'.repeat(1000)}<img src=x id=planted> ${randomUUID()}`;
       await stack.topics.send('tasks', garbage);
       await page.enter(stack.adminKey, '/dead-letters');
       await page.getByText(/^\d+ bytes$/).click();

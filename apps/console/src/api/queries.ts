@@ -44,7 +44,7 @@ export function useGet<Answer>(
 
 export type Pages<Item> = UseInfiniteQueryResult<InfiniteData<Page<Item>>>;
 
-/** It refreshes itself until a second page is asked for, so that rows stay where they are read. */
+/** A refresh reads all its pages again, one after another, so that they stay one list. */
 export function usePages<Item>(path: string, query: Query = {}, everyMs = REFRESH_MS): Pages<Item> {
   return useInfiniteQuery({
     queryKey: [path, query, 'pages'],
@@ -52,9 +52,12 @@ export function usePages<Item>(path: string, query: Query = {}, everyMs = REFRES
       send<Page<Item>>('GET', path, { query: { limit: PAGE_SIZE, ...query, after }, signal }),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
-    refetchInterval: ({ state }) => (state.data?.pages.length ?? 0) <= 1 && everyMs,
+    refetchInterval: everyMs,
   });
 }
+
+export const itemsOf = <Item>({ data }: Pages<Item>): Item[] =>
+  data?.pages.flatMap(({ items }) => items) ?? [];
 
 export const CallerContext = createContext<Caller | undefined>(undefined);
 
@@ -63,4 +66,10 @@ export const useCaller = (): Caller => use(CallerContext) as Caller;
 /** Only to hide what would be refused. The API decides. */
 export function useMay(...roles: Role[]): boolean {
   return useCaller().roles.some((role) => role === 'admin' || roles.includes(role));
+}
+
+/** Whether it may read what is of the whole tenant, such as spend, pauses and workers. */
+export function useReadsTenant(): boolean {
+  const { agents } = useCaller();
+  return useMay('developer', 'approver', 'viewer') && !agents;
 }

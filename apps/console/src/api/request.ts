@@ -1,3 +1,4 @@
+import type { Page } from '@belay/messages';
 import { credential, sessionMark, signOut, tenant } from './session.ts';
 
 export type Query = Record<string, string | number | undefined>;
@@ -111,9 +112,30 @@ export async function postOnce<Answer>(
   }
 }
 
+/** Every page of a list. */
+export async function readAll<Answer extends Page<unknown>>(
+  path: string,
+  query: Query = {},
+  signal?: AbortSignal,
+): Promise<Answer> {
+  const read = (after?: string): Promise<Answer> =>
+    send('GET', path, { query: { limit: 1000, ...query, after }, signal });
+  const whole = await read();
+  while (whole.next) {
+    const { items, next } = await read(whole.next);
+    whole.items.push(...items);
+    whole.next = next;
+  }
+  return whole;
+}
+
 /** A link cannot carry the key. */
 export async function download(name: string, path: string, query?: Query): Promise<void> {
-  const href = URL.createObjectURL(await (await exchange('GET', path, { query })).blob());
+  saveFile(name, await (await exchange('GET', path, { query })).blob());
+}
+
+export function saveFile(name: string, content: Blob): void {
+  const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

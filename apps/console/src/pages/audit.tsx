@@ -1,21 +1,38 @@
 import type { Action, AuditRecord } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { usePages } from '../api/queries.ts';
+import { useGet, usePages } from '../api/queries.ts';
 import { download } from '../api/request.ts';
 import { useAddressQuery } from '../ui/address.ts';
 import { visible } from '../ui/formats.ts';
 import { Button } from '../ui/forms.tsx';
-import { Filter, Page, Tabs } from '../ui/layout.tsx';
-import { startOf } from '../ui/periods.tsx';
-import { Empty } from '../ui/states.tsx';
+import { Card, Filter, Page, Tabs } from '../ui/layout.tsx';
+import { nameOfPeriod, startOf } from '../ui/periods.tsx';
+import { Snippet } from '../ui/snippet.tsx';
+import { Empty, Loaded } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
-import { Badge, Fields, RunLink, When } from '../ui/values.tsx';
+import { Badge, changesBetween, Fields, RunLink, When } from '../ui/values.tsx';
 
 const NOTHING = (
   <Empty title="Nothing is recorded here">
     Records appear a few seconds after what they tell of.
   </Empty>
 );
+
+const OUTCOMES = [
+  'succeeded',
+  'tool_failed',
+  'denied',
+  'rejected',
+  'approval_expired',
+  'limit_exceeded',
+  'already_done',
+  'invalid_arguments',
+  'outcome_unknown',
+  'stubbed',
+];
+
+const wasChanged = ({ arguments: made, proposedArguments }: Action): boolean =>
+  made !== null && changesBetween(proposedArguments, made).length > 0;
 
 function Folded({ line, all }: { line: unknown; all: object }): ReactNode {
   return (
@@ -26,7 +43,7 @@ function Folded({ line, all }: { line: unknown; all: object }): ReactNode {
   );
 }
 
-function Filters({ children, file }: { children: ReactNode; file: ReactNode }): ReactNode {
+function Filters({ children, file }: { children: ReactNode; file?: ReactNode }): ReactNode {
   return (
     <div className="row filters">
       {children}
@@ -38,20 +55,33 @@ function Filters({ children, file }: { children: ReactNode; file: ReactNode }): 
 }
 
 function Calls(): ReactNode {
-  const { agent, tool, since, until } = useAddressQuery();
-  const query = { agent, tool, from: startOf(since), to: startOf(until, 1) };
+  const { since, until, agent, tool, rule, approver, outcome, argument, min, max } =
+    useAddressQuery();
+  const filter = { agent, tool, rule, approver, outcome, argument, min, max };
+  const query = { ...filter, order: 'newest', from: startOf(since), to: startOf(until, 1) };
   return (
     <>
       <Filters
         file={
           <Button
             label="Download CSV"
-            act={() => download('calls.csv', '/v1/audit/actions', { ...query, format: 'csv' })}
+            act={() =>
+              download(`calls_${nameOfPeriod(query)}.csv`, '/v1/audit/actions', {
+                ...query,
+                format: 'csv',
+              })
+            }
           />
         }
       >
         <Filter label="Agent" name="agent" />
         <Filter label="Tool" name="tool" />
+        <Filter label="Rule" name="rule" />
+        <Filter label="Approver" name="approver" />
+        <Filter label="Outcome" name="outcome" options={OUTCOMES} />
+        <Filter label="Argument" name="argument" unset="amount" />
+        <Filter label="At least" name="min" unset="any" />
+        <Filter label="At most" name="max" unset="any" />
       </Filters>
       <div className="card">
         <PagedTable
@@ -68,7 +98,11 @@ function Calls(): ReactNode {
               <Folded line={one.arguments ?? one.proposedArguments} all={one} />
             ),
             'Decided by': ({ approvers }) => approvers.join(', '),
-            Outcome: ({ outcome }) => <Badge of={outcome} />,
+            Outcome: (one) => (
+              <>
+                <Badge of={one.outcome} /> {wasChanged(one) && <Badge of="changed" />}
+              </>
+            ),
           }}
         />
       </div>
@@ -76,19 +110,35 @@ function Calls(): ReactNode {
   );
 }
 
+function Chain(): ReactNode {
+  const key = useGet<{ publicKey: string }>('/v1/audit/key', {}, { everyMs: false });
+  const file = `audit_${nameOfPeriod({})}.jsonl`;
+  return (
+    <Card
+      title="The signed chain"
+      actions={
+        <Button label="Download the whole chain" act={() => download(file, '/v1/audit/export')} />
+      }
+    >
+      <div className="stack padded">
+        <p>
+          The download has every record, whatever the filters below say. This public key checks it.
+        </p>
+        <Loaded query={key}>
+          {({ publicKey }) => <Snippet label="the public key" text={publicKey} />}
+        </Loaded>
+      </div>
+    </Card>
+  );
+}
+
 function Records(): ReactNode {
   const { type, runId, since, until } = useAddressQuery();
-  const query = { type, runId, from: startOf(since), to: startOf(until, 1) };
+  const query = { type, runId, order: 'newest', from: startOf(since), to: startOf(until, 1) };
   return (
     <>
-      <Filters
-        file={
-          <Button
-            label="Download the chain"
-            act={() => download('audit.jsonl', '/v1/audit/export')}
-          />
-        }
-      >
+      <Chain />
+      <Filters>
         <Filter label="Type, such as key.created" name="type" />
         <Filter label="Run" name="runId" />
       </Filters>

@@ -1,11 +1,12 @@
 import type { ApiKey, NewKey, Role } from '@belay/messages';
 import { type ReactNode, useState } from 'react';
-import { usePages } from '../api/queries.ts';
+import { itemsOf, useCaller, usePages } from '../api/queries.ts';
 import { at, postOnce, send } from '../api/request.ts';
 import { Action } from '../ui/dialog.tsx';
 import { Check, Field, type Filled } from '../ui/forms.tsx';
 import { Page } from '../ui/layout.tsx';
 import { NamesField } from '../ui/name-fields.tsx';
+import { startOf } from '../ui/periods.tsx';
 import { Empty } from '../ui/states.tsx';
 import { PagedTable } from '../ui/table.tsx';
 import { Badge, When } from '../ui/values.tsx';
@@ -22,7 +23,10 @@ const ROLES: Record<Role, string> = {
 function NewKeyForm({ onMade }: { onMade(key: NewKey): void }): ReactNode {
   async function make({ word, list }: Filled): Promise<void> {
     const [roles = [], groups, agents, tools] = ['roles', 'groups', 'agents', 'tools'].map(list);
-    const bounds = { agents, tools, mcpServers: list('mcpServers'), expiresAt: word('expiresAt') };
+    const day = word('expiresAt');
+    const dayAfter = startOf(day, 1);
+    const expiresAt = dayAfter ? new Date(Date.parse(dayAfter) - 1).toISOString() : day;
+    const bounds = { agents, tools, mcpServers: list('mcpServers'), expiresAt };
     const body = { name: word('name'), roles, groups, ...bounds };
     onMade(await postOnce('/v1/keys', body, 'requestId'));
   }
@@ -47,7 +51,12 @@ function NewKeyForm({ onMade }: { onMade(key: NewKey): void }): ReactNode {
         name="mcpServers"
         hint="Those that a caller reaches through the gate. Put commas between them."
       />
-      <Field label="Expires" name="expiresAt" type="date" />
+      <Field
+        label="Expires"
+        name="expiresAt"
+        type="date"
+        hint="It works until the end of that day, where you are."
+      />
     </Action>
   );
 }
@@ -57,6 +66,11 @@ export function KeysPage(): ReactNode {
   const [made, setMade] = useState<NewKey>();
   const stateOf = ({ revokedAt, expiresAt = '' }: ApiKey): string =>
     revokedAt ? 'revoked' : Date.parse(expiresAt) < pages.dataUpdatedAt ? 'expired' : 'active';
+  const { actor } = useCaller();
+  const admins = itemsOf(pages).filter(
+    (key) => key.roles.includes('admin') && stateOf(key) === 'active',
+  );
+  const isLastAdmin = (id: string): boolean => admins.length === 1 && admins[0]?.id === id;
   return (
     <Page title="Keys" actions={<NewKeyForm onMade={setMade} />}>
       {made && (
@@ -85,7 +99,7 @@ export function KeysPage(): ReactNode {
             Groups: ({ groups }) => groups.join(', '),
             '~Held to': ({ agents = [], tools = [] }) => [...agents, ...tools].join(', '),
             Made: ({ createdAt }) => <When time={createdAt} />,
-            Expires: ({ expiresAt }) => expiresAt?.slice(0, 10),
+            Expires: ({ expiresAt }) => expiresAt && <When time={expiresAt} />,
             '>Actions': ({ id, name, revokedAt }) =>
               !revokedAt && (
                 <Action
@@ -95,6 +109,19 @@ export function KeysPage(): ReactNode {
                   act={() => send('DELETE', at`/v1/keys/${id}`)}
                 >
                   <p>It stops working within seconds, for good.</p>
+                  {id === actor.keyId && (
+                    <div className="notice warn">
+                      You are signed in with it, and will be signed out.
+                    </div>
+                  )}
+                  {isLastAdmin(id) && (
+                    <div className="notice bad">
+                      <Check
+                        label="No other admin's key is listed, so perhaps only the operator can make a new one. Revoke it all the same"
+                        required
+                      />
+                    </div>
+                  )}
                 </Action>
               ),
           }}

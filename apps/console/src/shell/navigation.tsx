@@ -1,7 +1,8 @@
-import type { Approval, Page, Role } from '@belay/messages';
+import type { ApprovalCounts, Role } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useCaller, useGet, useMay } from '../api/queries.ts';
 import { usePath } from '../ui/address.ts';
+import { count } from '../ui/formats.ts';
 
 interface Section {
   path: string;
@@ -31,6 +32,18 @@ const SECTIONS: Section[] = [
   },
   { path: '/runs', label: 'Runs', roles: [...READERS, 'caller'], icon: 'M2 3.5h7M5 8h9M7 12.5h5' },
   {
+    path: '/threads',
+    label: 'Threads',
+    roles: [...READERS, 'caller'],
+    icon: 'M2 3h12v8H7l-3 3v-3H2z',
+  },
+  {
+    path: '/batches',
+    label: 'Batches',
+    roles: [...READERS, 'caller'],
+    icon: 'M2 5l6-3 6 3-6 3zM2 8l6 3 6-3M2 11l6 3 6-3',
+  },
+  {
     path: '/spend',
     label: 'Spend',
     roles: READERS,
@@ -42,6 +55,19 @@ const SECTIONS: Section[] = [
     label: 'Agents',
     roles: READERS,
     icon: 'M8 2l5.5 3v6L8 14l-5.5-3V5zM2.5 5L8 8l5.5-3M8 8v6',
+  },
+  {
+    path: '/policy',
+    label: 'Policy',
+    roles: READERS,
+    isOfTenant: true,
+    icon: 'M8 2l5 2v4c0 3-2 5-5 6-3-1-5-3-5-6V4z',
+  },
+  {
+    path: '/mcp',
+    label: 'MCP tools',
+    roles: READERS,
+    icon: 'M6 2v3M10 2v3M4 5h8v3a4 4 0 0 1-8 0zM8 12v2',
   },
   {
     path: '/experiments',
@@ -69,6 +95,12 @@ const SECTIONS: Section[] = [
     icon: 'M2 3.5h12v9H2zM2 4l6 5 6-5',
   },
   {
+    path: '/parked',
+    label: 'Parked',
+    roles: ['operator'],
+    icon: 'M2 2h12v12H2zM6.5 11V5h2a1.7 1.7 0 0 1 0 3.5h-2',
+  },
+  {
     path: '/keys',
     label: 'Keys',
     roles: [],
@@ -85,21 +117,15 @@ export function useSections(): Section[] {
   );
 }
 
-export function usePending(): ReturnType<typeof useGet<Page<Approval>>> {
-  return useGet(
-    '/v1/approvals',
-    { status: 'pending', limit: 20 },
-    { isWanted: useMay(...READERS) },
-  );
+export function usePendingCount(): number | undefined {
+  return useGet<ApprovalCounts>('/v1/approval-counts', {}, { isWanted: useMay(...READERS) }).data
+    ?.pending;
 }
-
-export const sizeOf = ({ items, next }: Page<unknown>): string =>
-  `${items.length}${next ? '+' : ''}`;
 
 export function Navigation(): ReactNode {
   const [here] = usePath();
   const sections = useSections();
-  const { data: pending } = usePending();
+  const pending = usePendingCount() ?? 0;
   return (
     <nav className="sections" aria-label="Sections">
       {sections.map(({ path, label, icon }) => (
@@ -108,8 +134,8 @@ export function Navigation(): ReactNode {
             <path d={icon} />
           </svg>
           {label}
-          {path === '/approvals' && pending?.items[0] && (
-            <span className="badge warn">{sizeOf(pending)}</span>
+          {path === '/approvals' && pending > 0 && (
+            <span className="badge warn">{count(pending)}</span>
           )}
         </a>
       ))}

@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useRef } from 'react';
+import { type ReactNode, useEffect, useLayoutEffect, useRef } from 'react';
 import { useCaller } from '../api/queries.ts';
 import { searchOf, send } from '../api/request.ts';
 import { actFor, signOut } from '../api/session.ts';
@@ -36,7 +36,7 @@ function Search(): ReactNode {
         ref={input}
         type="search"
         aria-label="Find a run"
-        placeholder="Find a run by its input, id, user or label"
+        placeholder="Find a run by a word, an id or a user"
       />
       <kbd aria-hidden>/</kbd>
     </form>
@@ -78,12 +78,21 @@ export function Shell(): ReactNode {
   const [path] = usePath();
   const main = useRef<HTMLElement>(null);
   const shown = useRef(path);
-  // As after a real page load, the keyboard starts again at the top.
+  const scrolled = useRef(new Map<string, number>());
   useEffect(() => {
+    const note = (): void => void scrolled.current.set(shown.current, scrollY);
+    addEventListener('scroll', note, { passive: true });
+    return () => removeEventListener('scroll', note);
+  }, []);
+  // As after a real page load, the keyboard starts again at the top. A list is found as it was left.
+  useLayoutEffect(() => {
     if (shown.current === path) return;
+    const isBackToList = shown.current.startsWith(`${path}/`);
+    const top = (isBackToList && scrolled.current.get(path)) || 0;
+    scrolled.current.set(path, top);
     shown.current = path;
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    scrollTo(0, top);
   }, [path]);
   return (
     <div className="shell">

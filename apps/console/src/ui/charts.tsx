@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { percent } from './formats.ts';
 
 export interface Point {
   label: string;
@@ -60,6 +61,16 @@ export function Meter({
   return (
     <span className={`meter ${tone}`} aria-hidden>
       {value > 0 && <i style={{ marginLeft: share(from, of), width: share(value - from, of) }} />}
+    </span>
+  );
+}
+
+/** How much of a cap is taken, from 0 to 1. */
+export function Fullness({ share: taken }: { share: number }): ReactNode {
+  return (
+    <span className="fullness">
+      <Meter value={taken} of={1} tone={taken >= 0.8 ? 'bad' : ''} />
+      <span className="figure">{percent(taken)}</span>
     </span>
   );
 }

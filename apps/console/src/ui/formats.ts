@@ -26,16 +26,43 @@ export function duration(ms: number): string {
 export const between = (start: string, end: string): string =>
   duration(Date.parse(end) - Date.parse(start));
 
-const MOMENT = new Intl.DateTimeFormat(undefined, {
+/** Such as "2 h 30 min". Nothing is rounded. */
+export function exactDuration(seconds: number): string {
+  const parts = {
+    d: Math.floor(seconds / 86_400),
+    h: Math.floor(seconds / 3600) % 24,
+    min: Math.floor(seconds / 60) % 60,
+    s: seconds % 60,
+  };
+  return Object.entries(parts)
+    .flatMap(([unit, number]) => (number ? `${number} ${unit}` : []))
+    .join(' ');
+}
+
+const MOMENT_PARTS = {
   weekday: 'short',
   month: 'short',
   day: 'numeric',
   hour: '2-digit',
   minute: '2-digit',
   hourCycle: 'h23',
-});
+} as const;
+const MOMENT = new Intl.DateTimeFormat(undefined, MOMENT_PARTS);
+const WITH_YEAR = new Intl.DateTimeFormat(undefined, { ...MOMENT_PARTS, year: 'numeric' });
 
-export const moment = (time: string | number): string => MOMENT.format(new Date(time));
+export const momentWithYear = (time: string | number): string => WITH_YEAR.format(new Date(time));
+
+/** It leaves out the year if that is the present one. */
+export function moment(time: string | number): string {
+  const date = new Date(time);
+  return (date.getFullYear() === new Date().getFullYear() ? MOMENT : WITH_YEAR).format(date);
+}
+
+export const { timeZone } = MOMENT.resolvedOptions();
+
+/** Such as 2026-12-25, where the browser is. */
+export const dayOf = (time: string | number | Date): string =>
+  new Date(time).toLocaleDateString('sv');
 
 export const words = (code: string): string => code.replaceAll('_', ' ');
 

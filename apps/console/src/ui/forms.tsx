@@ -1,4 +1,4 @@
-import { type ComponentProps, type ReactNode, useId } from 'react';
+import { type ComponentProps, type ReactNode, useEffect, useId, useRef } from 'react';
 import { ActButton } from './act-button.tsx';
 import { Fault } from './states.tsx';
 import { useAct } from './use-act.ts';
@@ -61,6 +61,11 @@ export function Form({
   children,
 }: FormProps): ReactNode {
   const { run, isBusy, error } = useAct(name, !onCancel);
+  const buttons = useRef<HTMLDivElement>(null);
+  // The reason of a refusal lies just above them, which on a phone may be out of sight.
+  useEffect(() => {
+    if (error) buttons.current?.previousElementSibling?.scrollIntoView({ block: 'center' });
+  }, [error]);
   function send(form: HTMLFormElement | null): void {
     if (form?.reportValidity()) run(() => act(filledIn(form)).then(() => onDone?.()));
   }
@@ -74,7 +79,7 @@ export function Form({
     >
       {children}
       <Fault error={error} />
-      <div className="row buttons">
+      <div className="row buttons" ref={buttons}>
         <ActButton
           {...{ isBusy, isHarmless }}
           {...(isHarmless ? { type: 'submit' } : { onPress: ({ form }) => send(form) })}

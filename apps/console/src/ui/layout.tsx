@@ -101,18 +101,20 @@ interface FilterProps {
   label: string;
   name: string;
   options?: string[];
+  /** What it says while nothing is chosen. A text field then has its label beside it. */
+  unset?: string;
   type?: 'date' | 'search';
 }
 
 /** A text takes effect on Enter, or when it is left. */
-export function Filter({ label, name, options, type = 'search' }: FilterProps): ReactNode {
+export function Filter({ label, name, options, unset, type = 'search' }: FilterProps): ReactNode {
   const value = useAddressQuery()[name] ?? '';
   const take = ({ currentTarget }: { currentTarget: { value: string } }): void =>
     setQuery({ [name]: currentTarget.value.trim() });
   if (options)
     return (
       <select aria-label={label} value={value} onChange={take}>
-        <option value="">{`Any ${label.toLowerCase()}`}</option>
+        <option value="">{unset ?? `Any ${label.toLowerCase()}`}</option>
         {[...new Set([...options, value])].filter(Boolean).map((option) => (
           <option key={option}>{option}</option>
         ))}
@@ -130,14 +132,21 @@ export function Filter({ label, name, options, type = 'search' }: FilterProps): 
         />
       </label>
     );
-  return (
+  const field = (
     <input
-      {...{ type, placeholder: label, 'aria-label': label, defaultValue: value }}
+      {...{ type, placeholder: unset ?? label, 'aria-label': label, defaultValue: value }}
       ref={(input) => show(input, value)}
       onBlur={take}
       onChange={(event) => event.currentTarget.value || take(event)}
       onKeyDown={(event) => event.key === 'Enter' && take(event)}
     />
+  );
+  return unset ? (
+    <label className="row quiet">
+      {label} {field}
+    </label>
+  ) : (
+    field
   );
 }
 

@@ -17,7 +17,7 @@ interface Props {
 const OTHER = ' other';
 
 /** Undefined until they are read. The form works without them, since a pause must not wait. */
-function useNames(kind: Kind): string[] | undefined {
+export function useNames(kind: Kind): string[] | undefined {
   const agents = useGet<Page<ListedAgent>>('/v1/agents', { limit: 1000 }, { everyMs: false }).data;
   const options = { everyMs: false, isWanted: kind === 'tool' } as const;
   const servers = useGet<Page<McpServer>>('/v1/mcp-servers', {}, options).data;
@@ -29,7 +29,7 @@ function useNames(kind: Kind): string[] | undefined {
   return [...new Set(tools)].sort();
 }
 
-function matches(pattern: string, name: string): boolean {
+export function matches(pattern: string, name: string): boolean {
   const source = pattern.replace(/\*+|\W/g, (mark) =>
     mark[0] === '*' ? '.*' : mark === '?' ? '.' : `\\${mark}`,
   );

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useAddressQuery } from './address.ts';
+import { dayOf } from './formats.ts';
 import { Tabs } from './layout.tsx';
 
 export const HOUR_MS = 3_600_000;
@@ -39,6 +40,10 @@ export function usePeriod(): Period {
   const [from, to] = rangeOf(period);
   return { from: startOf(since) ?? from.toISOString(), to: startOf(until, 1) ?? to.toISOString() };
 }
+
+/** For the name of a file, such as 2026-12-01_2026-12-31. */
+export const nameOfPeriod = ({ from, to }: Partial<Period>): string =>
+  `${from ? dayOf(from) : 'start'}_${dayOf(to ? Date.parse(to) - 1 : Date.now())}`;
 
 export function PeriodTabs(): ReactNode {
   const options = { day: '24 hours', weekend: 'Weekend', '': '7 days', month: '30 days' };

@@ -16,6 +16,8 @@ interface TableProps<Item> {
 const classOf = (heading: string): string | undefined =>
   ({ '>': 'figure', '~': 'wide' })[heading.charAt(0)];
 
+const labelOf = (heading: string): string => heading.replace(/^[>~]/, '');
+
 /** A click anywhere on a row follows its main link, which the keyboard reaches by itself. */
 function followRow({ target, currentTarget }: MouseEvent): void {
   if ((target as Element).closest('a, button, summary') || getSelection()?.toString()) return;
@@ -31,7 +33,7 @@ export function Table<Item>({ label, items, columns, keyOf, empty }: TableProps<
           <tr>
             {Object.keys(columns).map((heading) => (
               <th key={heading} scope="col" className={classOf(heading)}>
-                {heading.replace(/^[>~]/, '')}
+                {labelOf(heading)}
               </th>
             ))}
           </tr>
@@ -40,7 +42,7 @@ export function Table<Item>({ label, items, columns, keyOf, empty }: TableProps<
           {items.map((item) => (
             <tr key={keyOf(item)} onClick={followRow}>
               {Object.entries(columns).map(([heading, cellOf]) => (
-                <td key={heading} className={classOf(heading)}>
+                <td key={heading} className={classOf(heading)} data-label={labelOf(heading)}>
                   {cellOf(item)}
                 </td>
               ))}
@@ -73,7 +75,7 @@ export function Paged<Item>({ pages, empty, children }: PagedProps<Item>): React
                   disabled={pages.isFetchingNextPage}
                   onClick={() => void pages.fetchNextPage()}
                 >
-                  {items.length > 0 ? 'Show more' : 'None among the newest. Look further back'}
+                  {items.length > 0 ? 'Show more' : 'None so far. Look further'}
                 </button>
               </footer>
             )}

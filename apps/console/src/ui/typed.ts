@@ -20,6 +20,13 @@ export function numberOf(label: string, text: string): number {
   throw new Error(`${label}: ${source} would lose digits as a number. Write a shorter one.`);
 }
 
+/** As the API takes dollars: a text of digits. */
+export function dollarsOf(label: string, text: string): string {
+  const amount = text.trim().replace(/^\$\s*/, '');
+  if (/^\d+(\.\d+)?$/.test(amount)) return amount;
+  throw new Error(`${label}: Write a plain amount, such as 5 or 1234.50.`);
+}
+
 function requireExact(label: string, json: string): void {
   const rounded = json.match(STRING_OR_NUMBER)?.find((one) => one[0] !== '"' && !isExact(one));
   if (rounded)

@@ -1,15 +1,16 @@
+import type { Usage } from '@belay/messages';
 import { diffWordsWithSpace } from 'diff';
 import { type ReactNode, useState } from 'react';
-import { at } from '../api/request.ts';
+import { at, searchOf } from '../api/request.ts';
 import { asText, count, isObject, moment, usd, visible, words } from './formats.ts';
 
 const SHOWN_CHARACTERS = 2000;
 
 const TONES = {
   good: 'completed succeeded approve up active passed live started serving',
-  busy: 'running',
-  warn: 'waiting deferred pending paused throttled modify retry candidate outcome_unknown',
-  bad: 'failed reject rejected denied expired down out_of_credit revoked limit_exceeded tool_failed invalid_arguments unknown_tool approval_expired unserved',
+  busy: 'running receiving',
+  warn: 'waiting deferred pending paused throttled modify retry candidate outcome_unknown cancelling stopping queued finishes_later changed new require_approval confirm not_live',
+  bad: 'failed reject rejected denied expired down out_of_credit revoked limit_exceeded tool_failed invalid_arguments unknown_tool approval_expired unserved deny missing unusable',
 };
 
 const PAST: Record<string, string> = {
@@ -32,6 +33,27 @@ export const When = ({ time }: { time: string }): ReactNode => (
 
 export const Usd = ({ amount }: { amount: string }): ReactNode => (
   <span title={`$${amount}`}>{usd(amount)}</span>
+);
+
+/** It marks a cost of which a part is estimated, or has no price. */
+export function Cost({ usage }: { usage: Usage }): ReactNode {
+  const { costUsd, estimatedUsd = '0', unpricedTokens = 0 } = usage;
+  return (
+    <>
+      {Number(estimatedUsd) > 0 && <span title={`$${estimatedUsd} is an estimate`}>about </span>}
+      <Usd amount={costUsd} />
+      {unpricedTokens > 0 && (
+        <span title={`${count(unpricedTokens)} tokens have no price`}> + unpriced</span>
+      )}
+    </>
+  );
+}
+
+/** A name may have any character, so it is no part of the path. */
+export const UserLink = ({ name, isMain }: { name: string; isMain?: boolean }): ReactNode => (
+  <a className={isMain ? 'main' : undefined} href={`#/user${searchOf({ name })}`} title={name}>
+    {visible(name)}
+  </a>
 );
 
 export const RunLink = ({ id, isMain }: { id: string; isMain?: boolean }): ReactNode => (

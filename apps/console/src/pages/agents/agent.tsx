@@ -1,4 +1,4 @@
-import type { SavedAgent } from '@belay/messages';
+import type { Rollout, SavedAgent } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useGet, useMay } from '../../api/queries.ts';
 import { at } from '../../api/request.ts';
@@ -75,11 +75,15 @@ function Definition({ definition }: SavedAgent): ReactNode {
 
 export function AgentPage({ name }: { name: string }): ReactNode {
   const { tab, version } = useAddressQuery();
+  const { data: rollout } = useGet<Rollout>(at`/v1/agents/${name}/rollout`);
   const query = useGet<SavedAgent>(at`/v1/agents/${name}`, { version }, { everyMs: false });
+  const shown = query.data?.version;
+  const isLive = [rollout?.version, rollout?.candidate?.version].includes(shown);
+  const mayTry = useMay('developer');
   const options = {
     '': 'Definition',
     versions: 'Versions',
-    ...(useMay('developer') && { playground: 'Playground' }),
+    ...(mayTry && { playground: 'Playground' }),
   };
   const actions = (
     <>
@@ -91,7 +95,18 @@ export function AgentPage({ name }: { name: string }): ReactNode {
     <Page
       title={name}
       under={['Agents', '#/agents']}
-      badge={query.data && <Badge of={`v${query.data.version}`} />}
+      badge={
+        shown && (
+          <>
+            <Badge of={`v${shown}`} />
+            {rollout && !isLive && (
+              <span>
+                <Badge of="not_live" /> New runs take v{rollout.version}.
+              </span>
+            )}
+          </>
+        )
+      }
       actions={actions}
     >
       {tab === 'versions' ? (
@@ -99,7 +114,11 @@ export function AgentPage({ name }: { name: string }): ReactNode {
       ) : (
         <Loaded query={query}>
           {(agent) =>
-            tab ? <Playground key={agent.version} {...agent} /> : <Definition {...agent} />
+            tab && mayTry ? (
+              <Playground key={agent.version} {...agent} />
+            ) : (
+              <Definition {...agent} />
+            )
           }
         </Loaded>
       )}

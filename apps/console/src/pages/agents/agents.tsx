@@ -6,10 +6,12 @@ import { Page } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { PagedTable } from '../../ui/table.tsx';
 import { When } from '../../ui/values.tsx';
+import { WaysIn } from '../overview/ways-in.tsx';
 
 export function AgentsPage(): ReactNode {
   return (
     <Page title="Agents">
+      <WaysIn />
       <div className="card">
         <PagedTable
           label="Agents"

@@ -1,8 +1,10 @@
-import type { Run, SavedAgent } from '@belay/messages';
-import { type ReactNode, useState } from 'react';
+import type { Run, SavedAgent, ToolDefinition } from '@belay/messages';
+import { type FormEvent, type ReactNode } from 'react';
 import { useGet } from '../../api/queries.ts';
 import { at, postOnce } from '../../api/request.ts';
 import { useRunStream } from '../../api/run-stream.ts';
+import { sessionMark } from '../../api/session.ts';
+import { setQuery, useAddressQuery } from '../../ui/address.ts';
 import { Check, Field, type Filled, Form } from '../../ui/forms.tsx';
 import { Card } from '../../ui/layout.tsx';
 import { Empty } from '../../ui/states.tsx';
@@ -11,6 +13,12 @@ import { RunLink } from '../../ui/values.tsx';
 import { Conversation } from '../runs/conversation.tsx';
 import { Waits } from '../runs/waits.tsx';
 import { ModelField } from './model-field.tsx';
+import { useTeamTools } from './team-tools.ts';
+
+/** What was typed for each version of an agent, until the console is closed. Leave to really run a tool is not kept. */
+const drafts = new Map<string, Record<string, string>>();
+
+const isWorkflow = ({ steps, body }: SavedAgent['definition']): boolean => Boolean(steps ?? body);
 
 function Trial({ id }: { id: string }): ReactNode {
   const { data: run } = useGet<Run>(at`/v1/runs/${id}`, {}, { everyMs: 2000 });
@@ -26,10 +34,12 @@ function Trial({ id }: { id: string }): ReactNode {
 
 function requestOf(
   { name, version, definition }: SavedAgent,
+  tools: ToolDefinition[],
   { text, word, list }: Filled,
 ): object {
   const [input = '', models] = [text('input'), list('models')];
   const instructions = withLineEndsOf(definition.instructions, text('instructions') ?? '');
+  const isAsSaved = isWorkflow(definition) || instructions === definition.instructions;
   const [context, variables] = ['Context', 'Variables'].map(
     (label) => word(label) && jsonOf(label, text(label) ?? ''),
   );
@@ -43,8 +53,8 @@ function requestOf(
     input: text('isJson') ? jsonOf('Input', input) : input,
     // Only what differs, so that a trial of the saved agent counts as that version's.
     models: models?.join() === definition.models.join() ? undefined : models,
-    instructions: instructions === definition.instructions ? undefined : instructions,
-    stubs: definition.tools.flatMap(({ name: tool }) => {
+    instructions: isAsSaved ? undefined : instructions,
+    stubs: tools.flatMap(({ name: tool }) => {
       const result = text(`stub ${tool}`);
       return result ? { tool, result: textOrJsonOf(`What ${tool} gives`, result) } : [];
     }),
@@ -52,34 +62,51 @@ function requestOf(
 }
 
 export function Playground(agent: SavedAgent): ReactNode {
-  const [runId, setRunId] = useState<string>();
+  const { trial: runId } = useAddressQuery();
   const { definition } = agent;
+  const tools = useTeamTools(agent);
+  const draftKey = `${sessionMark()} ${agent.name} ${agent.version}`;
+  const draft = drafts.get(draftKey) ?? {};
+  function keep({ target }: FormEvent): void {
+    const { name, type, value, checked } = target as HTMLInputElement;
+    const typed = type === 'checkbox' ? String(checked) : value;
+    drafts.set(draftKey, { ...drafts.get(draftKey), [name]: typed });
+  }
   const start = async (filled: Filled): Promise<void> =>
-    setRunId((await postOnce<Run>('/v1/trials', requestOf(agent, filled))).id);
+    setQuery({ trial: (await postOnce<Run>('/v1/trials', requestOf(agent, tools, filled))).id });
   return (
     <div className="halves">
       <Card title="Try it">
-        <div className="padded">
+        <div className="padded" onChange={keep}>
           <Form submit="Run" act={start}>
-            <Field label="Input" name="input" rows={3} required />
+            <Field label="Input" name="input" rows={3} required defaultValue={draft.input} />
             <Check
               label="The input is JSON"
               name="isJson"
-              defaultChecked={definition.input?.schema?.type === 'object'}
+              defaultChecked={
+                draft.isJson ? draft.isJson === 'true' : definition.input?.schema?.type === 'object'
+              }
             />
-            <ModelField chain={definition.models} />
-            <Field
-              label="Instructions"
-              name="instructions"
-              rows={5}
-              defaultValue={definition.instructions}
-              hint="A change here is not saved."
-            />
-            {definition.tools.map(({ name, readOnly }) => (
+            {!isWorkflow(definition) && (
+              <>
+                <ModelField
+                  chain={draft.models === undefined ? definition.models : [draft.models]}
+                />
+                <Field
+                  label="Instructions"
+                  name="instructions"
+                  rows={5}
+                  defaultValue={draft.instructions ?? definition.instructions}
+                  hint="A change here is not saved."
+                />
+              </>
+            )}
+            {tools.map(({ name, readOnly }) => (
               <div key={name} className="well stack">
                 <Field
                   label={`What ${name} gives`}
                   name={`stub ${name}`}
+                  defaultValue={draft[`stub ${name}`]}
                   hint="Text or JSON. With none, its calls fail."
                 />
                 <Check
@@ -92,16 +119,18 @@ export function Playground(agent: SavedAgent): ReactNode {
             <details open={Boolean(definition.variables)}>
               <summary>User, context and variables</summary>
               <div className="stack">
-                <Field label="User" name="user" />
+                <Field label="User" name="user" defaultValue={draft.user} />
                 <Field
                   label="Context"
                   name="Context"
+                  defaultValue={draft.Context}
                   rows={2}
                   hint="A JSON object, for tools and rules."
                 />
                 <Field
                   label="Variables"
                   name="Variables"
+                  defaultValue={draft.Variables}
                   rows={2}
                   hint="A JSON object, for the instructions."
                 />

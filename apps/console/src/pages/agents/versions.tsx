@@ -1,6 +1,6 @@
 import type { AgentDiff, ListedVersion } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { useGet, useMay, usePages } from '../../api/queries.ts';
+import { itemsOf, useGet, useMay, usePages } from '../../api/queries.ts';
 import { at, send } from '../../api/request.ts';
 import { setQuery, useAddressQuery } from '../../ui/address.ts';
 import { Action } from '../../ui/dialog.tsx';
@@ -40,8 +40,7 @@ function Diff({ name, versions }: { name: string; versions: number[] }): ReactNo
 
 export function Versions({ name }: { name: string }): ReactNode {
   const pages = usePages<ListedVersion>(at`/v1/agents/${name}/versions`);
-  const versions =
-    pages.data?.pages.flatMap(({ items }) => items.map(({ version }) => version)) ?? [];
+  const versions = itemsOf(pages).map(({ version }) => version);
   const mayRollOut = useMay('developer');
   const makeLive = ({ version, isDraft }: ListedVersion): ReactNode => (
     <Action

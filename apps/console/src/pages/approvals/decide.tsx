@@ -58,9 +58,15 @@ function Edit({
       submit="Approve with changes"
       onCancel={onClose}
       onDone={onClose}
-      act={({ text }) =>
-        decide(seen, { decision: 'modify', arguments: edits.finished(), reason: text('reason') })
-      }
+      act={({ text }) => {
+        const edited = edits.finished();
+        // An edit cancels the votes so far, so one that changes nothing is a plain approval.
+        const isSame = changesBetween(seen.arguments, edited).length === 0;
+        const decision = isSame
+          ? { decision: 'approve' }
+          : { decision: 'modify', arguments: edited };
+        return decide(seen, { ...decision, reason: text('reason') });
+      }}
     >
       <SchemaFields edits={edits} />
       <div aria-live="polite">

@@ -1,11 +1,20 @@
-import type { Approval } from '@belay/messages';
+import type { Approval, Run } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useGet, useMay } from '../../api/queries.ts';
 import { at } from '../../api/request.ts';
 import { useRunStream } from '../../api/run-stream.ts';
 import { Card, Facts } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { Badge, Changes, changesBetween, Fields, RunLink, When } from '../../ui/values.tsx';
+import {
+  Badge,
+  Changes,
+  changesBetween,
+  Fields,
+  RunLink,
+  UserLink,
+  When,
+} from '../../ui/values.tsx';
+import { PausesOver } from '../overview/pauses.tsx';
 import { Conversation } from '../runs/conversation.tsx';
 import { Decide } from './decide.tsx';
 
@@ -36,9 +45,32 @@ function Why({ approval: { reason, requirements, status } }: { approval: Approva
   );
 }
 
+/** An edit starts the count again, and a vote is only a vote until the approval is decided by it. */
+function Votes({ approval: { votes, decision: closing } }: { approval: Approval }): ReactNode {
+  const lastEdit = votes.findLastIndex(({ decision }) => decision.decision === 'modify');
+  const hasPassed = ['approve', 'modify', 'retry'].includes(closing?.decision ?? '');
+  return votes.map(({ by, at: time, decision: { decision, reason } }, i) => {
+    const isCancelled = i < lastEdit;
+    const isDecisive = closing && !isCancelled && (hasPassed || i === votes.length - 1);
+    return (
+      <p key={i} className="text">
+        <Badge of={isDecisive ? decision : isCancelled ? 'cancelled_vote' : 'vote'} />{' '}
+        {!isDecisive && `to ${decision} `}by {by.name}, <When time={time} />
+        {reason && `: ${reason}`}
+        {isCancelled && <span className="quiet"> (the arguments were changed since)</span>}
+      </p>
+    );
+  });
+}
+
 function Call({ approval }: { approval: Approval }): ReactNode {
-  const { tool, agent, runId, via, createdAt, expiresAt, status, proposedArguments, votes } =
+  const { tool, agent, runId, via, createdAt, expiresAt, status, proposedArguments, closedAt } =
     approval;
+  const agents = [...(via ?? []).map((above) => above.agent), agent];
+  // The approval of a lost result does not know its user.
+  const isWanted = approval.kind === 'outcome_unknown';
+  const run = useGet<Run>(at`/v1/runs/${runId}`, {}, { everyMs: false, isWanted }).data;
+  const user = approval.user ?? run?.user;
   const mayDecide = useMay('approver');
   return (
     <Card
@@ -60,12 +92,8 @@ function Call({ approval }: { approval: Approval }): ReactNode {
             <Changes of={changesBetween(proposedArguments, approval.arguments)} />
           </div>
         )}
-        {votes.map(({ by, at: time, decision }, i) => (
-          <p key={i} className="text">
-            <Badge of={decision.decision} /> by {by.name}, <When time={time} />
-            {decision.reason && `: ${decision.reason}`}
-          </p>
-        ))}
+        <Votes approval={approval} />
+        {status === 'pending' && <PausesOver agents={agents} tool={tool} />}
         {mayDecide ? (
           <Decide approval={approval} />
         ) : (
@@ -73,10 +101,16 @@ function Call({ approval }: { approval: Approval }): ReactNode {
         )}
         <Facts
           of={{
-            Agent: [...(via ?? []).map((above) => above.agent), agent].join(' → '),
+            Agent: agents.join(' → '),
+            User: user && <UserLink name={user} />,
             Run: <RunLink id={runId} />,
             Asked: <When time={createdAt} />,
             Expires: status === 'pending' && expiresAt && <When time={expiresAt} />,
+            Expired: status === 'expired' && expiresAt && <When time={expiresAt} />,
+            Withdrawn: status === 'withdrawn' && closedAt && <When time={closedAt} />,
+            'Idempotency key': approval.kind === 'outcome_unknown' && (
+              <span className="mono secret">{approval.callId}</span>
+            ),
           }}
         />
       </div>

@@ -1,6 +1,6 @@
 import type { ModelHealth, Page, ServedTool } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { useGet } from '../../api/queries.ts';
+import { useGet, useReadsTenant } from '../../api/queries.ts';
 import { count } from '../../ui/formats.ts';
 import { Card } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
@@ -39,12 +39,21 @@ export function Models(): ReactNode {
   );
 }
 
+const presentAt = (now: number, { workers }: ServedTool): string[] =>
+  workers.filter(({ seenAt }) => now - Date.parse(seenAt) < PRESENT_MS).map(({ name }) => name);
+
+/** The tools whose calls wait, and which no worker has asked for lately. */
+export function useUnserved(isWanted: boolean): string[] {
+  const mayRead = useReadsTenant();
+  const served = useGet<Page<ServedTool>>('/v1/workers', {}, { isWanted: isWanted && mayRead });
+  return (served.data?.items ?? [])
+    .filter((one) => one.queued > 0 && presentAt(served.dataUpdatedAt, one).length === 0)
+    .map(({ tool }) => tool);
+}
+
 export function Workers(): ReactNode {
   const served = useGet<Page<ServedTool>>('/v1/workers');
-  const present = ({ workers }: ServedTool): string[] =>
-    workers
-      .filter(({ seenAt }) => served.dataUpdatedAt - Date.parse(seenAt) < PRESENT_MS)
-      .map(({ name }) => name);
+  const present = (one: ServedTool): string[] => presentAt(served.dataUpdatedAt, one);
   return (
     <Card title="Workers">
       <Loaded query={served}>

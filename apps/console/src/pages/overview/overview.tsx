@@ -1,20 +1,20 @@
-import type { ListedRun, Page as ListPage, RunCounts, SpendPage } from '@belay/messages';
+import type { Approval, ListedRun, Page as ListPage, RunCounts, SpendPage } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useGet } from '../../api/queries.ts';
 import { searchOf } from '../../api/request.ts';
-import { sizeOf, usePending } from '../../shell/navigation.tsx';
+import { usePendingCount } from '../../shell/navigation.tsx';
 import { useAddressQuery } from '../../ui/address.ts';
 import { BarList } from '../../ui/charts.tsx';
 import { count, counted, moment, percent, usd, words } from '../../ui/formats.ts';
 import { Card, Page } from '../../ui/layout.tsx';
 import { PeriodTabs, usePeriod } from '../../ui/periods.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
-import { Table } from '../../ui/table.tsx';
 import { InboxItems } from '../approvals/inbox.tsx';
-import { noRuns, RUN_COLUMNS } from '../runs/runs.tsx';
+import { noRuns, RunsTable } from '../runs/runs-table.tsx';
 import { SpendChart, useSpend } from '../spend/chart.tsx';
 import { Models, Workers } from './health.tsx';
 import { Pauses, PauseSwitch } from './pauses.tsx';
+import { WaysIn } from './ways-in.tsx';
 
 function Tile({
   label,
@@ -34,7 +34,7 @@ function Tile({
 function Tiles({ counts, spend }: { counts?: RunCounts; spend?: SpendPage }): ReactNode {
   const period = usePeriod();
   const query = useAddressQuery();
-  const { data: pending } = usePending();
+  const pending = usePendingCount();
   const by = counts?.byStatus;
   const all = Object.values(by ?? {}).reduce((sum, one) => sum + one, 0);
   const total = spend?.total;
@@ -60,7 +60,7 @@ function Tiles({ counts, spend }: { counts?: RunCounts; spend?: SpendPage }): Re
       />
       <Tile
         label="Approvals"
-        figure={pending && sizeOf(pending)}
+        figure={pending === undefined ? undefined : count(pending)}
         note="open now"
         href="#/approvals"
       />
@@ -69,16 +69,12 @@ function Tiles({ counts, spend }: { counts?: RunCounts; spend?: SpendPage }): Re
 }
 
 function Waiting(): ReactNode {
-  const pending = usePending();
+  const pending = useGet<ListPage<Approval>>('/v1/approvals', { status: 'pending', limit: 4 });
   return (
     <Card title="Waits for a person" actions={<a href="#/runs?status=waiting">All waiting runs</a>}>
       <Loaded query={pending}>
         {({ items }) =>
-          items[0] ? (
-            <InboxItems items={items.slice(0, 4)} />
-          ) : (
-            <Empty title="No call waits for a decision" />
-          )
+          items[0] ? <InboxItems items={items} /> : <Empty title="No call waits for a decision" />
         }
       </Loaded>
     </Card>
@@ -100,24 +96,21 @@ export function OverviewPage(): ReactNode {
   return (
     <Page title="Overview" actions={actions}>
       <Pauses />
+      <WaysIn />
       <Tiles counts={counts.data} spend={spend.data} />
       <div className="split">
         <div className="stack">
           <SpendChart />
           <Card title="Newest runs" actions={<a href="#/runs">All runs</a>}>
             <Loaded query={runs}>
-              {({ items }) => {
-                const { Run, Status, '~Input': input, '>Cost': cost } = RUN_COLUMNS;
-                const columns = { Run, Status, '~Input': input, '>Cost': cost };
-                return (
-                  <Table
-                    label="Newest runs"
-                    {...{ items, columns }}
-                    keyOf={({ id }) => id}
-                    empty={noRuns('No runs in this period')}
-                  />
-                );
-              }}
+              {({ items }) => (
+                <RunsTable
+                  label="Newest runs"
+                  items={items}
+                  isBrief
+                  empty={noRuns('No runs in this period')}
+                />
+              )}
             </Loaded>
           </Card>
         </div>

@@ -1,10 +1,10 @@
 import type { Page, Pause } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { useGet, useMay } from '../../api/queries.ts';
+import { useCaller, useGet, useMay, useReadsTenant } from '../../api/queries.ts';
 import { at, post, send } from '../../api/request.ts';
 import { Action } from '../../ui/dialog.tsx';
 import { Field, type Filled } from '../../ui/forms.tsx';
-import { NameField } from '../../ui/name-fields.tsx';
+import { matches, NameField } from '../../ui/name-fields.tsx';
 import { Fault } from '../../ui/states.tsx';
 import { When } from '../../ui/values.tsx';
 
@@ -35,7 +35,12 @@ const scopeOf = ({ agent, tool }: Pause): string =>
 
 export function Pauses(): ReactNode {
   const { data, error } = useGet<Page<Pause>>('/v1/pauses');
-  const mayLift = useMay('developer', 'approver');
+  const { actor, roles } = useCaller();
+  const mayPause = useMay('developer', 'approver');
+  const mayLift = ({ by }: Pause): boolean =>
+    by.via === 'operator'
+      ? actor.via === 'operator'
+      : roles.includes('admin') || (mayPause && by.name === actor.name);
   return (
     <>
       <Fault error={error} />
@@ -45,7 +50,7 @@ export function Pauses(): ReactNode {
             <strong>Paused: {scopeOf(one)}.</strong> By {one.by.name}, <When time={one.at} />.{' '}
             {one.reason}
           </span>
-          {mayLift && (
+          {mayLift(one) && (
             <Action
               label="Lift"
               title={`Lift the pause of ${scopeOf(one)}?`}
@@ -58,4 +63,18 @@ export function Pauses(): ReactNode {
       ))}
     </>
   );
+}
+
+/** The pauses that would hold a call back, even once it is approved. */
+export function PausesOver({ agents, tool }: { agents: string[]; tool: string }): ReactNode {
+  const { data } = useGet<Page<Pause>>('/v1/pauses', {}, { isWanted: useReadsTenant() });
+  return data?.items
+    .filter((one) => matches(one.tool ?? '*', tool))
+    .filter((one) => agents.some((agent) => matches(one.agent ?? '*', agent)))
+    .map((one) => (
+      <div key={one.id} className="notice warn">
+        {one.by.name} has paused {scopeOf(one)}, so the call waits even if it is approved.{' '}
+        {one.reason}
+      </div>
+    ));
 }

@@ -1,12 +1,15 @@
+import type { KnownEvent, Page } from '@belay/messages';
 import { type ReactNode, useMemo, useState } from 'react';
+import { useGet } from '../../api/queries.ts';
 import { at } from '../../api/request.ts';
 import type { RunStream } from '../../api/run-stream.ts';
-import { count, usd } from '../../ui/formats.ts';
+import { count, moment } from '../../ui/formats.ts';
 import { Fault, Loading } from '../../ui/states.tsx';
-import { Badge, Changes, changesBetween, Fields, RunLink, Value } from '../../ui/values.tsx';
+import { Badge, Changes, changesBetween, Cost, Fields, RunLink, Value } from '../../ui/values.tsx';
 import { type Call, type Entry, stateOfCall, storyOf } from './story.ts';
 
 const SHOWN_ENTRIES = 200;
+const EVENTS_IN_A_PAGE = 1000;
 
 function Approvals({ call }: { call: Call }): ReactNode {
   return call.approvals.map(({ approvalId, rule, closed, arguments: asked }) => (
@@ -30,6 +33,35 @@ const VERBS: Record<string, string> = {
   undefined: 'did not confirm',
 };
 
+/** A person may have changed the call whose result this one took over. */
+function TakenOver({
+  call,
+  from,
+}: {
+  call: Call;
+  from: { runId: string; seq: number };
+}): ReactNode {
+  const { runId, seq } = from;
+  const after = Math.max(0, seq - EVENTS_IN_A_PAGE);
+  const query = { after, limit: seq - after };
+  const { data } = useGet<Page<KnownEvent>>(at`/v1/runs/${runId}/events`, query, {
+    everyMs: false,
+  });
+  const [made] = storyOf(data?.items ?? []).flatMap((entry) =>
+    entry.kind === 'call' && entry.call.end === data?.items.at(-1)?.data ? entry.call : [],
+  );
+  const changes = made?.arguments ? changesBetween(call.arguments, made.arguments) : [];
+  return (
+    <div className="part">
+      <p>
+        Taken over from a call of <RunLink id={runId} />
+        {changes.length > 0 && ', which was made with other arguments:'}
+      </p>
+      {changes.length > 0 && <Changes of={changes} />}
+    </div>
+  );
+}
+
 function CallCard({ call }: { call: Call }): ReactNode {
   const { tool, step, end, childRunId } = call;
   return (
@@ -45,7 +77,11 @@ function CallCard({ call }: { call: Call }): ReactNode {
         )}
       </div>
       {call.arguments !== undefined && <Fields of={call.arguments} />}
-      {call.isDeferred && (
+      {end?.repeatOf && <TakenOver call={call} from={end.repeatOf} />}
+      {!end && call.hold === 'finishes_later' && call.dueBy && (
+        <p className="part">Its worker has begun it. Its result is due by {moment(call.dueBy)}.</p>
+      )}
+      {call.hold === 'deferred' && (
         <p className="part">It waits for an earlier call, which it may repeat.</p>
       )}
       {call.confirmations?.map(({ arguments: args, closed }, i) => (
@@ -70,6 +106,7 @@ function CallCard({ call }: { call: Call }): ReactNode {
               : end.error
                 ? 'Error'
                 : 'Result'}
+            {end.approvers && `, given by ${end.approvers.join(', ')}`}
           </span>
           <Fields of={end.error?.message ?? end.result ?? null} />
           {end.withheld && <p className="quiet">Withheld from the model: {end.withheld}</p>}
@@ -86,7 +123,7 @@ function Answer({
   entry: Entry & { kind: 'answer' };
   beside: ReactNode;
 }): ReactNode {
-  const { model, attempts = [], text, costUsd, isAside, finish } = entry;
+  const { model, attempts = [], text, usage, isAside, finish } = entry;
   return (
     <>
       <div className="row who">
@@ -100,7 +137,11 @@ function Answer({
               {attempt.model} {attempt.result}
             </span>
           ))}
-        {costUsd && <span className="quiet">{usd(costUsd)}</span>}
+        {usage && (
+          <span className="quiet">
+            <Cost usage={usage} />
+          </span>
+        )}
         <div className="beside">{beside}</div>
       </div>
       {text && <Value of={text} />}
@@ -110,13 +151,14 @@ function Answer({
 
 function EntryView({
   entry,
-  besideStep,
+  besideAnswer,
 }: {
   entry: Entry;
-  besideStep?(seq: number): ReactNode;
+  besideAnswer?(seq: number, modelCall: number): ReactNode;
 }): ReactNode {
   if (entry.kind === 'call') return <CallCard call={entry.call} />;
-  if (entry.kind === 'answer') return <Answer entry={entry} beside={besideStep?.(entry.seq)} />;
+  if (entry.kind === 'answer')
+    return <Answer entry={entry} beside={besideAnswer?.(entry.seq, entry.number)} />;
   if (entry.kind === 'note')
     return (
       <div className={`notice ${entry.tone ?? ''}`}>
@@ -136,10 +178,10 @@ function EntryView({
 
 export function Conversation({
   stream,
-  besideStep,
+  besideAnswer,
 }: {
   stream: RunStream;
-  besideStep?(seq: number): ReactNode;
+  besideAnswer?(seq: number, modelCall: number): ReactNode;
 }): ReactNode {
   const { events, draft, error } = stream;
   const entries = useMemo(() => storyOf(events), [events]);
@@ -155,7 +197,7 @@ export function Conversation({
       <ol className="story">
         {entries.slice(hidden).map((entry, i) => (
           <li key={hidden + i}>
-            <EntryView {...{ entry, besideStep }} />
+            <EntryView {...{ entry, besideAnswer }} />
           </li>
         ))}
         {draft && (

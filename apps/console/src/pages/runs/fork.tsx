@@ -8,7 +8,15 @@ import { NamesField } from '../../ui/name-fields.tsx';
 import { jsonOf } from '../../ui/typed.ts';
 import { ModelField } from '../agents/model-field.tsx';
 
-export function Fork({ run, seq }: { run: Run; seq?: number }): ReactNode {
+export function Fork({
+  run,
+  seq,
+  isWorkflow,
+}: {
+  run: Run;
+  seq?: number;
+  isWorkflow?: boolean;
+}): ReactNode {
   async function fork({ text, list }: Filled): Promise<void> {
     const input = text('input');
     const { id } = await postOnce<Run>(at`/v1/runs/${run.id}/fork`, {
@@ -32,8 +40,17 @@ export function Fork({ run, seq }: { run: Run; seq?: number }): ReactNode {
         A new run goes on live. A call that this run or an earlier fork made gets its recorded
         result, and is not made again unless it only reads. Empty fields stay as they were.
       </p>
-      <ModelField />
-      <Field label="Instructions" name="instructions" rows={3} />
+      {isWorkflow ? (
+        <p>
+          A workflow's steps are calls too, and its agents keep their own models. To try another
+          model, open that agent's playground.
+        </p>
+      ) : (
+        <>
+          <ModelField />
+          <Field label="Instructions" name="instructions" rows={3} />
+        </>
+      )}
       <Field
         label="Input"
         name="input"

@@ -1,17 +1,18 @@
-import type { Run, SavedAgent } from '@belay/messages';
+import type { AgentDefinition, Resumption, Run, SavedAgent } from '@belay/messages';
 import { type ReactNode, useEffect } from 'react';
 import { useGet, useMay } from '../../api/queries.ts';
-import { at, download, post, searchOf } from '../../api/request.ts';
+import { at, download, post } from '../../api/request.ts';
 import { type RunStream, useRunStream } from '../../api/run-stream.ts';
 import { go } from '../../ui/address.ts';
 import { Action } from '../../ui/dialog.tsx';
-import { between, count } from '../../ui/formats.ts';
+import { between, count, usd } from '../../ui/formats.ts';
 import { Button } from '../../ui/forms.tsx';
 import { Card, Facts, Page } from '../../ui/layout.tsx';
 import { Loaded } from '../../ui/states.tsx';
-import { Badge, RunLink, When } from '../../ui/values.tsx';
+import { Badge, Cost, RunLink, UserLink, When } from '../../ui/values.tsx';
 import { Conversation } from './conversation.tsx';
 import { Fork } from './fork.tsx';
+import { stateOfRun, useLiveRun } from './live.ts';
 import { Waits } from './waits.tsx';
 import { Waterfall } from './waterfall.tsx';
 import { WorkflowGraph } from './workflow.tsx';
@@ -22,9 +23,34 @@ const canGoOn = (run: Run, { events }: RunStream): boolean =>
   !run.parentRunId &&
   events.every(({ type }) => type !== 'client.requested');
 
+function useResumption({ id, status }: Run): Resumption | undefined {
+  const isWanted = status === 'failed';
+  return useGet<Resumption>(at`/v1/runs/${id}/resumption`, {}, { isWanted }).data;
+}
+
+function useDefinition({ agent, agentVersion }: Run): AgentDefinition | undefined {
+  const version = agentVersion ?? undefined;
+  const isWanted = useMay('developer', 'approver', 'viewer') && Boolean(version);
+  const { data } = useGet<SavedAgent>(
+    at`/v1/agents/${agent}`,
+    { version },
+    { everyMs: false, isWanted },
+  );
+  return isWanted ? data?.definition : undefined;
+}
+
+/** It has been told to stop, and waits for its open calls. */
+function stoppingOf({ endedAt }: Run, { events }: RunStream): string | undefined {
+  const stop = events.find((event) => event.type === 'run.stopping');
+  if (endedAt || !stop) return undefined;
+  return stop.data.status === 'cancelled' ? 'cancelling' : 'stopping';
+}
+
 function Actions({ run, stream }: { run: Run; stream: RunStream }): ReactNode {
   const mayDrive = useMay('developer', 'caller');
   const mayFork = useMay('developer');
+  const resumption = useResumption(run);
+  const { steps, body } = useDefinition(run) ?? {};
   const path = at`/v1/runs/${run.id}`;
   const resume = async (): Promise<void> => go(at`/runs/${(await post<Run>(`${path}/resume`)).id}`);
   async function cancel(): Promise<void> {
@@ -37,13 +63,13 @@ function Actions({ run, stream }: { run: Run; stream: RunStream }): ReactNode {
       {mayFork && (
         <Button label="Export" act={() => download(`${run.id}.json`, `${path}/export`)} />
       )}
-      {mayFork && canGoOn(run, stream) && <Fork run={run} />}
-      {mayDrive && run.status === 'failed' && canGoOn(run, stream) && (
+      {mayFork && canGoOn(run, stream) && <Fork run={run} isWorkflow={Boolean(steps ?? body)} />}
+      {mayDrive && resumption && !resumption.resumedAs && !resumption.obstacle && (
         <Action label="Resume" title="Resume this run?" tone="primary" act={resume}>
           <p>A new run goes on where this one stopped. No finished call is made again.</p>
         </Action>
       )}
-      {mayDrive && !run.endedAt && (
+      {mayDrive && !run.endedAt && !stoppingOf(run, stream) && (
         <Action label="Cancel run" title="Cancel this run?" tone="danger" act={cancel}>
           <p>Its children end with it. What its calls have done stays done.</p>
         </Action>
@@ -53,7 +79,14 @@ function Actions({ run, stream }: { run: Run; stream: RunStream }): ReactNode {
 }
 
 function Summary({ run }: { run: Run }): ReactNode {
-  const { agent, agentVersion, usage, user, threadId, createdAt, endedAt } = run;
+  const { agent, agentVersion, user, threadId, createdAt, endedAt, labels } = run;
+  const live = useLiveRun(
+    run.id,
+    run.waitingFor.some(({ kind }) => kind === 'child'),
+  );
+  const { usage } = live ?? run;
+  const resumption = useResumption(run);
+  const batch = labels['belay.batch'];
   const linked = (id?: string): ReactNode => id && <RunLink id={id} />;
   return (
     <div className="card padded">
@@ -68,14 +101,23 @@ function Summary({ run }: { run: Run }): ReactNode {
           ),
           Started: <When time={createdAt} />,
           Took: endedAt && between(createdAt, endedAt),
-          Cost: `$${usage.costUsd}`,
+          [endedAt ? 'Cost' : 'Cost so far']: (
+            <>
+              {live?.isPartial && 'over '}
+              <Cost usage={usage} />
+            </>
+          ),
+          'Of which estimated': Number(usage.estimatedUsd) > 0 && usd(usage.estimatedUsd ?? 0),
           Tokens: `${count(usage.inputTokens)} in, ${count(usage.outputTokens)} out`,
-          User: user && <a href={`#/runs${searchOf({ user })}`}>{user}</a>,
-          Thread: threadId && <a href={`#/runs${searchOf({ threadId })}`}>{threadId}</a>,
+          User: user && <UserLink name={user} />,
+          Thread: threadId && <a href={at`#/threads/${threadId}`}>{threadId}</a>,
+          Batch: batch && <a href={at`#/batches/${batch}`}>{batch}</a>,
           Parent: linked(run.parentRunId),
           Resumes: linked(run.resumedFrom),
+          'Resumed as': linked(resumption?.resumedAs ?? undefined),
+          'Cannot be resumed': resumption?.obstacle,
           'Forked from': linked(run.forkedFrom),
-          Labels: Object.entries(run.labels)
+          Labels: Object.entries(labels)
             .map((pair) => pair.join(': '))
             .join(', '),
         }}
@@ -97,28 +139,27 @@ function Body({
   useEffect(() => {
     if (isAhead) void refresh();
   }, [isAhead, refresh]);
-  const version = run.agentVersion ?? undefined;
-  const agent = useGet<SavedAgent>(
-    at`/v1/agents/${run.agent}`,
-    { version },
-    { everyMs: false, isWanted: Boolean(version) },
+  const definition = useDefinition(run);
+  const isDeveloper = useMay('developer');
+  const mayFork = isDeveloper && canGoOn(run, stream) && !(definition?.steps ?? definition?.body);
+  const besideAnswer = (seq: number, call: number): ReactNode => (
+    <>
+      <a href={at`#/runs/${run.id}/request?call=${call}`}>Request</a>{' '}
+      {mayFork && <Fork run={run} seq={seq} />}
+    </>
   );
-  const mayFork = useMay('developer') && canGoOn(run, stream);
   return (
     <>
       <Summary run={run} />
       <Waits run={run} />
-      {version && agent.data?.definition.steps && (
+      {definition?.steps && (
         <Card title="Workflow">
-          <WorkflowGraph workflow={agent.data.definition} events={stream.events} />
+          <WorkflowGraph workflow={definition} events={stream.events} />
         </Card>
       )}
       <div className="halves">
         <Card title="Conversation">
-          <Conversation
-            stream={stream}
-            besideStep={mayFork ? (seq) => <Fork run={run} seq={seq} /> : undefined}
-          />
+          <Conversation stream={stream} besideAnswer={isDeveloper ? besideAnswer : undefined} />
         </Card>
         <Waterfall run={run} />
       </div>
@@ -132,7 +173,8 @@ export function RunPage({ id }: { id: string }): ReactNode {
   const stream = useRunStream(id);
   const badge = run && (
     <span role="status">
-      <Badge of={run.status} /> {run.isTrial && <Badge of="trial" />}
+      <Badge of={stoppingOf(run, stream) ?? stateOfRun(run)} />{' '}
+      {run.isTrial && <Badge of="trial" />}
     </span>
   );
   return (

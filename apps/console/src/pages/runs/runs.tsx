@@ -2,12 +2,12 @@ import type { ListedAgent, ListedRun, Page as ListPage } from '@belay/messages';
 import type { ReactNode } from 'react';
 import { useGet, usePages } from '../../api/queries.ts';
 import { setQuery, useAddressQuery } from '../../ui/address.ts';
-import { between, moment, visible, words } from '../../ui/formats.ts';
+import { moment } from '../../ui/formats.ts';
 import { Filter, Page } from '../../ui/layout.tsx';
 import { startOf } from '../../ui/periods.tsx';
 import { Empty } from '../../ui/states.tsx';
-import { type Columns, PagedTable } from '../../ui/table.tsx';
-import { Badge, RunLink, Usd, When } from '../../ui/values.tsx';
+import { Paged } from '../../ui/table.tsx';
+import { noRuns, RunsTable } from './runs-table.tsx';
 
 const STATUSES = ['running', 'waiting', 'completed', 'failed', 'cancelled'];
 
@@ -21,27 +21,8 @@ const CHIPS = {
   to: 'To',
 };
 
-export const noRuns = (title: string): ReactNode => (
-  <Empty title={title}>
-    Start one with <code>belay run AGENT</code>, or in an agent's playground.
-  </Empty>
-);
-
-export const RUN_COLUMNS = {
-  Run: ({ id }) => <RunLink id={id} isMain />,
-  Status: ({ status, error, isTrial, forkedFrom }) => (
-    <>
-      <Badge of={status} /> {isTrial && <Badge of="trial" />} {forkedFrom && <Badge of="fork" />}{' '}
-      {error && <span className="quiet">{words(error.code)}</span>}
-    </>
-  ),
-  Agent: ({ agent, agentVersion }) => (agentVersion ? `${agent} v${agentVersion}` : agent),
-  '~Input': ({ preview = '' }) => visible(preview),
-  User: ({ user }) => user,
-  Started: ({ createdAt }) => <When time={createdAt} />,
-  '>Took': ({ createdAt, endedAt }) => endedAt && between(createdAt, endedAt),
-  '>Cost': ({ usage }) => <Usd amount={usage.costUsd} />,
-} satisfies Columns<ListedRun>;
+/** A search looks through every run. */
+const SEARCH_EVERY_MS = 30_000;
 
 export function RunsPage(): ReactNode {
   const { since, until, ...filter } = useAddressQuery();
@@ -50,7 +31,7 @@ export function RunsPage(): ReactNode {
     from: startOf(since) ?? filter.from,
     to: startOf(until, 1) ?? filter.to,
   };
-  const pages = usePages<ListedRun>('/v1/runs', query);
+  const pages = usePages<ListedRun>('/v1/runs', query, filter.search ? SEARCH_EVERY_MS : undefined);
   const agents = useGet<ListPage<ListedAgent>>('/v1/agents', { limit: 1000 }, { everyMs: false });
   const isFiltered = Object.values(query).some(Boolean);
   return (
@@ -84,11 +65,8 @@ export function RunsPage(): ReactNode {
         })}
       </div>
       <div className="card">
-        <PagedTable
-          label="Runs"
+        <Paged
           pages={pages}
-          columns={RUN_COLUMNS}
-          keyOf={({ id }) => id}
           empty={
             isFiltered ? (
               <Empty title="No run matches">
@@ -98,7 +76,9 @@ export function RunsPage(): ReactNode {
               noRuns('No runs yet')
             )
           }
-        />
+        >
+          {(items) => <RunsTable label="Runs" items={items} />}
+        </Paged>
       </div>
     </Page>
   );

@@ -1,4 +1,4 @@
-import type { KnownEvent } from '@belay/messages';
+import type { KnownEvent, Usage } from '@belay/messages';
 import { asText, moment, parsedIfJson } from '../../ui/formats.ts';
 
 type DataOf<Type> = Extract<KnownEvent, { type: Type }>['data'];
@@ -13,23 +13,26 @@ export interface Call {
   /** What its user was asked, and has said. */
   confirmations?: { arguments: unknown; closed?: DataOf<'confirmation.closed'> }[];
   childRunId?: string;
-  isWaiting?: boolean;
-  /** It waits for the end of an earlier call, which it may repeat. */
-  isDeferred?: boolean;
+  /** Why it is neither running nor ended. A deferred one waits for an earlier call, which it may repeat. */
+  hold?: 'waiting' | 'deferred' | 'paused' | 'finishes_later' | 'not_finished';
+  /** When the result of one that finishes later is due. */
+  dueBy?: string;
   end?: DataOf<'tool.finished'>;
 }
 
 export type Entry = { seq: number } & (
   | { kind: 'said'; who: 'Input' | 'Output' | 'Event'; value: unknown }
-  | ({ kind: 'answer'; isAside: boolean } & Partial<Omit<DataOf<'model.answered'>, 'usage'>> & {
-        costUsd?: string;
+  | ({ kind: 'answer'; isAside: boolean; number: number } & Partial<
+      Omit<DataOf<'model.answered'>, 'usage'>
+    > & {
+        usage?: Usage | null;
       })
   | { kind: 'call'; call: Call }
   | { kind: 'note'; label: string; text?: string; tone?: 'warn' | 'bad' }
 );
 
-export function stateOfCall({ end, isWaiting, isDeferred }: Call): string {
-  if (!end) return isDeferred ? 'deferred' : isWaiting ? 'waiting' : 'running';
+export function stateOfCall({ end, hold }: Call): string {
+  if (!end) return hold ?? 'running';
   return end.isRepeat
     ? 'not_run_again'
     : end.isStubbed
@@ -37,7 +40,7 @@ export function stateOfCall({ end, isWaiting, isDeferred }: Call): string {
       : (end.error?.code ?? 'succeeded');
 }
 
-function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
+function entryOf({ seq, type, data }: KnownEvent, modelCalls: number): Entry | undefined {
   const note = (label: string, text?: string, tone?: 'warn' | 'bad'): Entry => ({
     seq,
     kind: 'note',
@@ -68,9 +71,9 @@ function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
       return {
         seq,
         kind: 'answer',
+        number: modelCalls,
         isAside: type === 'model.consulted',
         ...data,
-        costUsd: data.usage?.costUsd,
       };
     case 'contract.failed': {
       const faults = data.errors.map(({ path, message }) =>
@@ -95,6 +98,13 @@ function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
       return note('Held back by a pause', undefined, 'warn');
     case 'tool.retrying':
       return note(`${data.tool ?? 'A call'} is tried again`, undefined, 'warn');
+    case 'tool.old_code':
+      return note("A worker's code differs from what the run has done", data.reason, 'warn');
+    case 'run.stopping':
+      return note(
+        data.status === 'cancelled' ? 'Asked to cancel' : 'It is stopping',
+        'It ends once its open calls have ended or are withdrawn.',
+      );
     case 'run.failed':
       return note(`Failed: ${data.error.code}`, data.error.message, 'bad');
     case 'thread.left':
@@ -105,6 +115,19 @@ function entryOf({ seq, type, data }: KnownEvent): Entry | undefined {
       return (type as string) === 'run.erased' ? note('Its content has been erased') : undefined;
   }
 }
+
+const HOLDS: Partial<Record<KnownEvent['type'], Call['hold']>> = {
+  'approval.requested': 'waiting',
+  'confirmation.requested': 'waiting',
+  'wait.began': 'waiting',
+  'tool.outcome_unknown': 'waiting',
+  'tool.old_code': 'waiting',
+  'tool.deferred': 'deferred',
+  'tool.paused': 'paused',
+  'tool.later': 'finishes_later',
+};
+
+const ENDINGS = ['run.completed', 'run.failed', 'run.cancelled'];
 
 function noteOn(call: Call, { type, data }: KnownEvent): void {
   if (type === 'approval.requested') call.approvals.push({ ...data });
@@ -117,16 +140,9 @@ function noteOn(call: Call, { type, data }: KnownEvent): void {
   if (type === 'child.noticed') call.childRunId = data.runId;
   if (type === 'tool.finished')
     Object.assign(call, { end: data, childRunId: data.childRunId ?? call.childRunId });
-  call.isDeferred = type === 'tool.deferred';
-  call.isWaiting =
-    type === 'child.noticed'
-      ? data.waits.length > 0
-      : [
-          'approval.requested',
-          'confirmation.requested',
-          'wait.began',
-          'tool.outcome_unknown',
-        ].includes(type);
+  if (type === 'tool.later') call.dueBy = data.until;
+  if (type === 'child.noticed') call.hold = data.waits.length > 0 ? 'waiting' : undefined;
+  else if (type !== 'tool.progress') call.hold = HOLDS[type];
 }
 
 /** A run's events as a person reads them: each call in one place, from its proposal to its end. */
@@ -139,9 +155,12 @@ export function storyOf(events: KnownEvent[]): Entry[] {
     entries.push({ seq, kind: 'call', call: opened });
     return opened;
   }
+  let modelCalls = 0;
   for (const event of events) {
-    const { seq, data } = event;
-    const entry = entryOf(event);
+    const { seq, type, data } = event;
+    if (type === 'model.requested') modelCalls++;
+    if (ENDINGS.includes(type)) for (const call of calls.values()) call.hold = 'not_finished';
+    const entry = entryOf(event, modelCalls);
     if (entry) entries.push(entry);
     for (const call of ('calls' in data && data.calls) || [])
       open(seq, { ...call, arguments: parsedIfJson(asText(call.arguments)) });

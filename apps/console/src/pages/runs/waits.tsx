@@ -1,12 +1,13 @@
 import type { Run, Wait } from '@belay/messages';
 import { type ReactNode, useState } from 'react';
-import { useMay } from '../../api/queries.ts';
+import { useGet, useMay } from '../../api/queries.ts';
 import { at, post } from '../../api/request.ts';
 import { moment } from '../../ui/formats.ts';
 import { Form } from '../../ui/forms.tsx';
 import { Card } from '../../ui/layout.tsx';
 import { SchemaFields, useEdits } from '../../ui/schema-form.tsx';
-import { Value } from '../../ui/values.tsx';
+import { RunLink, Value, When } from '../../ui/values.tsx';
+import { useUnserved } from '../overview/health.tsx';
 
 interface QuestionProps {
   run: Run;
@@ -20,8 +21,25 @@ function Question({ run, wait, isOpen, onBegun, onLeft }: QuestionProps): ReactN
   const { questionId, question, schema } = wait;
   const edits = useEdits(schema ?? { type: 'string' }, undefined, 'Answer');
   const mayAnswer = useMay('developer', 'caller', 'approver');
+  const { runId, until } = wait;
+  const child = useGet<Run>(
+    at`/v1/runs/${runId ?? ''}`,
+    {},
+    { everyMs: false, isWanted: Boolean(runId) },
+  );
+  const asker = runId ? (child.data?.agent ?? 'A child') : run.agent;
+  const facts = (
+    <span className="quiet">
+      {runId && <RunLink id={runId} />}{' '}
+      {until && (
+        <>
+          until <When time={until} />
+        </>
+      )}
+    </span>
+  );
   return (
-    <Card title="It asks">
+    <Card title={`${asker} asks`} actions={facts}>
       <div className="stack padded" onChange={onBegun}>
         <Value of={question} isWhole />
         {mayAnswer && (
@@ -67,8 +85,17 @@ export function Waits({ run }: { run: Run }): ReactNode {
   const closed = begun.filter((wait) =>
     run.waitingFor.every(({ questionId }) => questionId !== wait.questionId),
   );
+  const tools = new Set(
+    run.waitingFor.flatMap(({ kind, tool }) => (kind === 'tool' && tool) || []),
+  );
+  const unserved = useUnserved(tools.size > 0).filter((tool) => tools.has(tool));
   return (
     <>
+      {unserved.map((tool) => (
+        <div key={tool} className="notice warn">
+          No worker serves {tool}. Its call waits until one does.
+        </div>
+      ))}
       {run.unknownCalls?.map(({ callId, tool }) => (
         <div
           key={callId}

@@ -1,21 +1,17 @@
-import type { Budget } from '@belay/messages';
+import type { Budget, BudgetUsers } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { useMay, usePages } from '../../api/queries.ts';
+import { useGet, useMay, usePages } from '../../api/queries.ts';
 import { at, isRefusal, send } from '../../api/request.ts';
-import { Meter } from '../../ui/charts.tsx';
 import { Action } from '../../ui/dialog.tsx';
-import { count, usd } from '../../ui/formats.ts';
+import { timeZone } from '../../ui/formats.ts';
 import { Field, type Filled } from '../../ui/forms.tsx';
 import { Card, Facts } from '../../ui/layout.tsx';
 import { NameField } from '../../ui/name-fields.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { type Columns, PagedTable } from '../../ui/table.tsx';
-import { numberOf } from '../../ui/typed.ts';
-import { timeZone } from './chart.tsx';
-
-const scopeOf = ({ scope }: Budget): string =>
-  [scope.agent, scope.user === '*' ? 'each user' : scope.user].filter(Boolean).join(', ') ||
-  'the tenant';
+import { dollarsOf, numberOf } from '../../ui/typed.ts';
+import { UserLink } from '../../ui/values.tsx';
+import { periodOf, scopeOf, Used } from './used.tsx';
 
 /** A count of an earlier period does not show here. The API then refuses the change. */
 const hasCount = (budget: Budget): boolean => budget.spentTokens + budget.heldTokens > 0;
@@ -33,13 +29,13 @@ async function digestForNew(path: string): Promise<string | undefined> {
 
 async function save(budget: Budget | undefined, { word }: Filled): Promise<void> {
   const path = at`/v1/budgets/${budget?.name ?? word('name') ?? ''}`;
-  const tokens = word('tokens');
+  const [dollars, tokens] = [word('usd'), word('tokens')];
   const { scope, period } =
     budget && hasCount(budget)
       ? budget
       : { scope: { agent: word('agent'), user: word('user') }, period: word('period') };
   const body = {
-    usd: word('usd'),
+    usd: dollars && dollarsOf('Cap in dollars', dollars),
     tokens: tokens && numberOf('Cap in tokens', tokens),
     scope,
     period,
@@ -62,7 +58,7 @@ function Coverage({ budget }: { budget?: Budget }): ReactNode {
   if (budget && hasCount(budget))
     return (
       <>
-        <Facts of={{ Scope: scopeOf(budget), Period: budget.period }} />
+        <Facts of={{ Scope: scopeOf(budget), Period: `${budget.period} (${budget.timeZone})` }} />
         <small>It has counted spend, so these stay. For others, make a new budget.</small>
       </>
     );
@@ -72,6 +68,7 @@ function Coverage({ budget }: { budget?: Budget }): ReactNode {
         label="Period"
         name="period"
         options={['day', 'month', 'total']}
+        hint={`Days and months begin in ${budget?.timeZone ?? timeZone}.`}
         defaultValue={budget?.period}
       />
       <NameField kind="agent" label="Agent" name="agent" initial={budget?.scope.agent} />
@@ -106,28 +103,32 @@ function BudgetForm({ budget }: { budget?: Budget }): ReactNode {
   );
 }
 
-function Used({ budget }: { budget: Budget }): ReactNode {
-  if (budget.scope.user === '*') return <span className="quiet">counted for each user</span>;
-  const used = Math.max(
-    budget.usd === undefined
-      ? 0
-      : (Number(budget.spentUsd) + Number(budget.heldUsd)) / Number(budget.usd) || 0,
-    budget.tokens === undefined ? 0 : (budget.spentTokens + budget.heldTokens) / budget.tokens || 0,
+/** Of a budget for each user: the user who is nearest to the cap. */
+function Fullest({ budget }: { budget: Budget }): ReactNode {
+  const path = at`/v1/budgets/${budget.name}/users`;
+  const { data } = useGet<BudgetUsers>(path, { limit: 1 }, { everyMs: 15_000 });
+  const [fullest] = data?.items ?? [];
+  if (!fullest) return data && <span className="quiet">No user has spent yet</span>;
+  return (
+    <>
+      <p className="line">
+        Fullest: <UserLink name={fullest.user} />
+      </p>
+      <Used budget={{ ...budget, ...fullest }} />
+    </>
   );
-  return <Meter value={used} of={1} tone={used >= 0.8 ? 'bad' : ''} />;
 }
 
 const COLUMNS: Columns<Budget> = {
-  Budget: ({ name }) => name,
+  Budget: ({ name }) => (
+    <a className="main" href={at`#/spend/${name}`}>
+      {name}
+    </a>
+  ),
   Scope: scopeOf,
-  Period: ({ period, currentPeriod }) => currentPeriod ?? period,
-  '~Used': (budget) => <Used budget={budget} />,
-  '>Spent': (one) => (one.usd ? usd(one.spentUsd) : count(one.spentTokens)),
-  '>Held': (one) => (one.usd ? usd(one.heldUsd) : count(one.heldTokens)),
-  '>Cap': (one) =>
-    [one.usd && usd(one.usd), one.tokens !== undefined && `${count(one.tokens)} tokens`]
-      .filter(Boolean)
-      .join(', '),
+  Period: periodOf,
+  '~Used': (budget) =>
+    budget.scope.user === '*' ? <Fullest budget={budget} /> : <Used budget={budget} />,
 };
 
 const changes = (budget: Budget): ReactNode => (

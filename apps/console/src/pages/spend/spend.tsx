@@ -4,23 +4,24 @@ import { usePages } from '../../api/queries.ts';
 import { download, searchOf } from '../../api/request.ts';
 import { useAddressQuery } from '../../ui/address.ts';
 import { Meter } from '../../ui/charts.tsx';
-import { count, moment, usd } from '../../ui/formats.ts';
+import { count, momentWithYear, timeZone } from '../../ui/formats.ts';
 import { Button } from '../../ui/forms.tsx';
 import { Card, Facts, Filter, Page, Tabs } from '../../ui/layout.tsx';
-import { PeriodTabs, usePeriod } from '../../ui/periods.tsx';
+import { nameOfPeriod, PeriodTabs, usePeriod } from '../../ui/periods.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { PagedTable } from '../../ui/table.tsx';
-import { Usd } from '../../ui/values.tsx';
+import { Usd, UserLink } from '../../ui/values.tsx';
 import { Budgets } from './budgets.tsx';
-import { SpendChart, timeZone, useSpend } from './chart.tsx';
+import { SpendChart, useSpend } from './chart.tsx';
 
 function Breakdown({ totalUsd }: { totalUsd: number }): ReactNode {
   const period = usePeriod();
   const { by = 'agent', label } = useAddressQuery();
-  const query = { ...period, timeZone, groupBy: label ? `label:${label}` : by };
+  const query = { ...period, timeZone, groupBy: label ? `label:${label}` : by, order: 'cost' };
   const pages = usePages<Spend>('/v1/spend', query, 15_000);
+  // A run that began before the period may have spent in it.
   const runsOf = (key: string): string =>
-    `#/runs${searchOf({ ...period, ...(label ? { label: `${label}:${key}` } : { [by]: key }) })}`;
+    `#/runs${searchOf({ to: period.to, ...(label ? { label: `${label}:${key}` } : { [by]: key }) })}`;
   const actions = (
     <>
       <Tabs
@@ -32,7 +33,12 @@ function Breakdown({ totalUsd }: { totalUsd: number }): ReactNode {
       <Filter label="A label's name" name="label" />
       <Button
         label="Download CSV"
-        act={() => download('spend.csv', '/v1/spend', { ...query, format: 'csv' })}
+        act={() =>
+          download(`spend_by_${label ?? by}_${nameOfPeriod(period)}.csv`, '/v1/spend', {
+            ...query,
+            format: 'csv',
+          })
+        }
       />
     </>
   );
@@ -49,6 +55,8 @@ function Breakdown({ totalUsd }: { totalUsd: number }): ReactNode {
               <span className="quiet">none</span>
             ) : by === 'model' && !label ? (
               key
+            ) : by === 'user' && !label ? (
+              <UserLink name={key} isMain />
             ) : (
               <a className="main" href={runsOf(key)}>
                 {key}
@@ -80,11 +88,15 @@ export function SpendPage(): ReactNode {
         <div className="card padded">
           <Facts
             of={{
-              Period: `${moment(period.from)} to ${moment(period.to)}`,
-              Total: <strong>${total.costUsd}</strong>,
-              'On repairs': usd(total.repairUsd),
-              'On failed attempts': usd(total.failedUsd),
-              Estimated: usd(total.estimatedUsd),
+              Period: `${momentWithYear(period.from)} to ${momentWithYear(period.to)} (${timeZone})`,
+              Total: (
+                <strong>
+                  <Usd amount={total.costUsd} />
+                </strong>
+              ),
+              'On repairs': <Usd amount={total.repairUsd} />,
+              'On failed attempts': <Usd amount={total.failedUsd} />,
+              Estimated: <Usd amount={total.estimatedUsd} />,
               'Tokens with no price': total.unpricedTokens > 0 && count(total.unpricedTokens),
             }}
           />

@@ -16,7 +16,14 @@ async function inquiriesOf(status) {
     sweepEveryMs: 1e6,
   });
   const index = new RunIndex(durable, { webhooks: new Map() });
-  const run = { id: 'r', agent: 'a', user: null, status, createdAt: new Date(0).toISOString() };
+  const run = {
+    id: 'r',
+    agent: 'a',
+    user: null,
+    labels: {},
+    status,
+    createdAt: new Date(0).toISOString(),
+  };
   await index.note([{ tenant: 't', body: { revision: 1, run } }]);
   for (; minutes.length < 5 && minute < 1440; minute++) await index.host.sweeper.sweep();
   await durable.stop();

@@ -57,7 +57,7 @@ export function searchableAfter(kept: Searchable, event: StepEvent): Searchable 
       return withText(kept, 'arguments', event.order.arguments);
     case 'tool.finished': {
       // The journal only names a large result, and has the model's excerpt of it.
-      const result = event.error?.message ?? (event.stored ? event.told : event.result);
+      const result = event.error ? event.error.message : event.stored ? event.told : event.result;
       return withText(withText(kept, 'arguments', event.arguments), 'results', result);
     }
     default:

@@ -1,30 +1,51 @@
-import type { Schedule, ScheduleTick } from '@belay/messages';
-import type { ReactNode } from 'react';
-import { useCaller, useMay, usePages } from '../api/queries.ts';
-import { at, post, postOnce, send } from '../api/request.ts';
-import { Action } from '../ui/dialog.tsx';
-import { duration, moment, words } from '../ui/formats.ts';
-import { Field, type Filled } from '../ui/forms.tsx';
-import { Page } from '../ui/layout.tsx';
-import { announce } from '../ui/notices.tsx';
-import { Empty } from '../ui/states.tsx';
-import { type Columns, PagedTable } from '../ui/table.tsx';
-import { Badge, RunLink, When } from '../ui/values.tsx';
+import type { Run, Schedule, ScheduleTick } from '@belay/messages';
+import { type ReactNode, useState } from 'react';
+import { useCaller, useGet, useMay, usePages } from '../../api/queries.ts';
+import { at, post, postOnce, send } from '../../api/request.ts';
+import { Action } from '../../ui/dialog.tsx';
+import { exactDuration, moment, words } from '../../ui/formats.ts';
+import { Field, type Filled } from '../../ui/forms.tsx';
+import { Page } from '../../ui/layout.tsx';
+import { announce } from '../../ui/notices.tsx';
+import { Empty } from '../../ui/states.tsx';
+import { type Columns, PagedTable } from '../../ui/table.tsx';
+import { Badge, RunLink, When } from '../../ui/values.tsx';
+import { ScheduleForm } from './schedule-form.tsx';
 
-function Ticks({ recentTicks }: Schedule): ReactNode {
-  const [last, ...earlier] = recentTicks.map(({ at: time, status, runId, reason, message }, i) => (
-    <div key={i}>
-      <When time={time} /> {runId ? <RunLink id={runId} /> : <Badge of={status} />}{' '}
+/** A tick only knows that it started a run, so the run is asked how it went. */
+function Tick({ at: time, through, status, runId, reason, message }: ScheduleTick): ReactNode {
+  const [hasEnded, setEnded] = useState(false);
+  const options = { isWanted: Boolean(runId), everyMs: !hasEnded && 15_000 };
+  const { data: run } = useGet<Run>(at`/v1/runs/${runId ?? ''}`, {}, options);
+  if (run?.endedAt && !hasEnded) setEnded(true);
+  return (
+    <div className="text">
+      {through && 'Each from '}
+      <When time={time} />
+      {through && (
+        <>
+          {' '}
+          to <When time={through} />
+        </>
+      )}{' '}
+      <Badge of={run?.status ?? status} /> {runId && <RunLink id={runId} />}{' '}
       {message ?? (reason && words(reason))}
     </div>
+  );
+}
+
+function Ticks({ recentTicks }: Schedule): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const [last, ...earlier] = recentTicks.map((tick) => (
+    <Tick key={`${tick.at} ${tick.trigger}`} {...tick} />
   ));
   return (
     <>
       {last}
       {earlier.length > 0 && (
-        <details>
+        <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
           <summary>{earlier.length} earlier</summary>
-          {earlier}
+          {isOpen && earlier}
         </details>
       )}
     </>
@@ -50,7 +71,8 @@ async function runNow(name: string): Promise<void> {
   );
 }
 
-function Actions({ name, status }: Schedule): ReactNode {
+function Actions(schedule: Schedule): ReactNode {
+  const { name, status } = schedule;
   const path = at`/v1/schedules/${name}`;
   const { actor } = useCaller();
   // The API takes a second pause or resume in silence, and drops its reason or its missed ticks.
@@ -83,6 +105,7 @@ function Actions({ name, status }: Schedule): ReactNode {
           <Field label="Reason" name="reason" />
         </Action>
       )}
+      <ScheduleForm schedule={schedule} />
       <Action
         label="Delete"
         title={`Delete ${name}?`}
@@ -96,29 +119,40 @@ function Actions({ name, status }: Schedule): ReactNode {
 }
 
 const COLUMNS: Columns<Schedule> = {
-  Schedule: ({ name }) => name,
-  Status: ({ status, pause }) => (
+  Schedule: ({ name, status, pause, definition: { agent } }) => (
     <>
-      <Badge of={status} /> <span className="quiet">{pause?.reason}</span>
+      <div className="line">
+        {name} <Badge of={status} />
+      </div>
+      <div className="line">
+        <a href={at`#/agents/${agent}`}>{agent}</a>
+      </div>
+      {pause?.reason && <div className="text quiet">{pause.reason}</div>}
     </>
   ),
-  Agent: ({ definition: { agent } }) => <a href={at`#/agents/${agent}`}>{agent}</a>,
-  When: ({ definition: { cron, timeZone, everySeconds = 0 } }) =>
-    cron ? (
-      <>
-        <code>{cron}</code> {timeZone}
-      </>
-    ) : (
-      `every ${duration(1000 * everySeconds)}`
-    ),
-  Next: ({ nextTicks: [next] }) => next && <When time={next} />,
-  Last: (schedule) => <Ticks {...schedule} />,
+  When: ({ definition: { cron, timeZone, everySeconds = 0 }, nextTicks: [next] }) => (
+    <>
+      {cron ? (
+        <>
+          <code>{cron}</code> {timeZone}
+        </>
+      ) : (
+        `every ${exactDuration(everySeconds)}`
+      )}
+      {next && (
+        <div className="quiet">
+          Next: <When time={next} />
+        </div>
+      )}
+    </>
+  ),
+  '~Last': (schedule) => <Ticks {...schedule} />,
 };
 
 export function SchedulesPage(): ReactNode {
   const mayChange = useMay('developer');
   return (
-    <Page title="Schedules">
+    <Page title="Schedules" actions={mayChange && <ScheduleForm />}>
       <div className="card">
         <PagedTable
           label="Schedules"
@@ -130,9 +164,7 @@ export function SchedulesPage(): ReactNode {
               : COLUMNS
           }
           empty={
-            <Empty title="No schedules">
-              Make one with <code>belay schedules set</code>.
-            </Empty>
+            <Empty title="No schedules">A schedule starts a run of an agent by the clock.</Empty>
           }
         />
       </div>
