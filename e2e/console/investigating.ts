@@ -8,7 +8,7 @@ const MARKUP = '<img src=x class=planted>';
 export function investigating(test) {
   test("from an order to its run, its request, its thread and its user's erasure", async (page, t) => {
     t.pay();
-    await t.belay.saveBudget('each', { usd: '5', period: 'day', scope: { user: '*' } });
+    await t.belay.saveBudget('each', { usd: '5', period: 'month', scope: { user: '*' } });
     const model = t.model(
       inTurn('Which order?', [['refund', { amount: 5, order: 'A-900' }]], `Paid. ${MARKUP}`),
     );

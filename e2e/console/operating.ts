@@ -142,7 +142,7 @@ export function operating(test) {
       const garbage = `${'.'.repeat(1000)}<img src=x id=planted> ${randomUUID()}`;
       await stack.topics.send('tasks', garbage);
       await page.enter(stack.adminKey, '/dead-letters');
-      await page.getByText(/^\d+ bytes$/).click();
+      await page.getByText(/^[\d,]+ bytes$/).click();
       await page.sees(garbage);
       expect([await page.violations(), await page.locator('#planted').count()]).toEqual([[], 0]);
       await page.act('Delete');

@@ -43,7 +43,7 @@ export function runs(test) {
         await page.sees(text, page.card('Waterfall'));
       const [download] = await Promise.all([page.waitForEvent('download'), page.press('Export')]);
       expect(JSON.parse(readFileSync(await download.path(), 'utf8')).run.id).toBe(run.id);
-      await page.card('Conversation').getByRole('link').click();
+      await page.card('Conversation').getByRole('link', { name: /^run/ }).click();
       await page.sees('Parent');
       expect((await t.belay.get(idIn(page))).parentRunId).toBe(run.id);
     });

@@ -30,10 +30,10 @@ export function truly(test) {
       await page.follow('← All approvals');
       await page.getByRole('link', { name: /7777/ }).click();
       await page.follow('← All approvals');
-      await page.waitForFunction('scrollY > 1000');
+      await until(() => page.evaluate('scrollY > 1000'));
       await page.getByLabel('Search').fill('zoe');
       await page.keyboard.press('Enter');
-      await page.waitForFunction('document.querySelectorAll(".inbox li").length === 1');
+      await until(async () => (await page.locator('.inbox li').count()) === 1);
       await t.belay.cancelAll({ all: true });
     });
 
@@ -172,7 +172,7 @@ export function truly(test) {
         await t.belay.saveBudget('each', {
           usd: '50',
           tokens: 100_000,
-          period: 'day',
+          period: 'month',
           scope: { user: '*' },
         });
         for (const user of ['ana', 'ben', 'ben']) await t.run(agent, { user });
@@ -180,7 +180,7 @@ export function truly(test) {
         await t.belay.saveBudget('each', {
           usd: '50',
           tokens: spentTokens,
-          period: 'day',
+          period: 'month',
           scope: { user: '*' },
         });
         await t.run(agent, { user: 'ben' });
