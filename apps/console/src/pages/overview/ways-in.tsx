@@ -76,7 +76,8 @@ export function WaysIn(): ReactNode {
       <div className="stack padded">
         <p>
           Save this as <code>first.mjs</code> in a project that <code>belay init</code> has made.
-          Put a developer's key in <code>BELAY_KEY</code>, and run <code>node first.mjs</code>.
+          Put a key with the roles developer and worker in <code>BELAY_KEY</code>, and run{' '}
+          <code>node first.mjs</code>.
         </p>
         <Snippet
           label="the program"
