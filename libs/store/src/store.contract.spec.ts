@@ -236,7 +236,7 @@ describe.each(Object.entries(adapters))('the store on %s', (_name, open) => {
       (await table.find({ tenant, index: 'colour', limit: 10, ...query })).map(({ id }) => id);
 
     it('finds backwards, within a stretch, past some rows and by their text', async () => {
-      const bodies = { a: 'new A.B', b: 'new AxB', c: 'old', d: 'new a.b É A.B' };
+      const bodies = { a: 'new A.B', b: 'new AxB', c: 'old', d: 'new a.b $É A.B' };
       await table.put(
         Object.entries(bodies).map(([id, body]) => ({
           ...listed(id, id, { colour: id === 'b' ? 'blue' : 'red' }),
@@ -250,7 +250,7 @@ describe.each(Object.entries(adapters))('the store on %s', (_name, open) => {
         await find({ anyOf, after: 'a', through: 'c' }),
         await find({ anyOf: ['red'], skip: 1, limit: 1 }),
         await find({ anyOf, text: { all: ['A.B'], orLacks: 'new' } }),
-        await find({ anyOf, text: { all: ['A.B', 'É'], orLacks: 'new' } }),
+        await find({ anyOf, text: { all: ['A.B', '$É'], orLacks: 'new' } }),
       ]).toEqual([['d', 'c', 'b'], ['c', 'b'], ['b', 'c'], ['c'], ['a', 'c', 'd'], ['c', 'd']]);
     });
 
