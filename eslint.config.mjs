@@ -105,7 +105,7 @@ export default defineConfig(
   // These import the package as users do.
   {
     files: [
-      'examples/{chat,nest,night-shift,outside,patterns,support-desk,tutorial}/**',
+      'examples/{chat,invoices,nest,night-shift,outside,patterns,support-desk,tutorial}/**',
       'e2e/package/**',
       'apps/cli/assets/**',
     ],

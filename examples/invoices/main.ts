@@ -5,6 +5,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Belay } from 'belay';
@@ -32,7 +33,7 @@ function launch(args: string[], variables: object): ChildProcess {
 
 async function start(args: string[], variables: object, ready: RegExp) {
   const child = launch(args, variables);
-  for await (const line of createInterface(child.stdout!)) {
+  for await (const line of createInterface(child.stdout as Readable)) {
     const found = ready.exec(line);
     if (found) return (child.stdout?.resume(), { child, url: found[1] ?? '' });
   }
