@@ -38,10 +38,10 @@ const test = useStack(async (stack) => {
   await stack.boot();
 }, WITH_CONTENT);
 
-sideBySide(test, [...ON_A_PROCESS_EACH, outsideFrameworks, ...inFullSuite(...SAME_ON_BOTH)]);
+sideBySide(test, [...ON_A_PROCESS_EACH, ...inFullSuite(outsideFrameworks, ...SAME_ON_BOTH)]);
 const browsing = inBrowser(test);
 describe('the console', () => {
-  for (const cases of [approvals, investigating, ...inFullSuite(policy)]) cases(browsing);
+  for (const cases of [approvals, ...inFullSuite(investigating, policy)]) cases(browsing);
 });
 describe('the chat example', () => chatExample(browsing));
 acrossKills(test);

@@ -1,5 +1,5 @@
 import { MovableClock, startEmbedded } from '@belay/runtime';
-import { ON_A_PROCESS_EACH, ON_REPLICAS, SAME_ON_BOTH } from './cases/index.ts';
+import { ON_A_PROCESS_EACH, ON_REPLICAS, SAME_ON_BOTH, SLOW_ON_REPLICAS } from './cases/index.ts';
 import { sdk } from './cases/sdk.ts';
 import { onMovableClock } from './support/time.ts';
 import { withReplays } from './support/replaying.ts';
@@ -27,6 +27,7 @@ const test = useStack(async (stack) => {
 withReplays(onMovableClock(test, clock), [
   ...ON_A_PROCESS_EACH,
   ...ON_REPLICAS,
+  ...SLOW_ON_REPLICAS,
   ...SAME_ON_BOTH,
   sdk,
 ]);

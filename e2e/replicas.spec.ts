@@ -1,17 +1,18 @@
 import { connect } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { ON_REPLICAS } from './cases/index.ts';
+import { ON_REPLICAS, SLOW_ON_REPLICAS } from './cases/index.ts';
 import { follow } from './support/live.ts';
 import { callsThenDone, speech } from './support/provider.ts';
 import { startReplicas } from './support/replicas.ts';
 import { sideBySide } from './support/side-by-side.ts';
 import { useStack } from './support/stack.ts';
+import { inFullSuite } from './support/suite.ts';
 import { OVER_500, REFUND, request } from './support/tenant.ts';
 import { latch, times, until } from './support/waiting.ts';
 
 const test = useStack(startReplicas);
 
-sideBySide(test, ON_REPLICAS);
+sideBySide(test, [...ON_REPLICAS, ...inFullSuite(...SLOW_ON_REPLICAS)]);
 
 describe('two replicas', () => {
   test('decide each approval once and hand each call out once', async (t, { replicas }) => {

@@ -69,57 +69,53 @@ import { workflows } from './workflows.ts';
 // Each list runs on the embedded runtime. Its comment says when it runs on Kafka and MongoDB too.
 
 /** These race, so they meet two replicas of each service. */
-export const ON_REPLICAS = [
-  api,
+export const ON_REPLICAS = [api, streaming, budgetLeases, budgets, limits, batches, asyncWorkflows];
+
+/** These race too, and take long. Only `npm run test:full` repeats them on replicas. */
+export const SLOW_ON_REPLICAS = [
   routing,
-  streaming,
-  budgetLeases,
-  budgets,
-  limits,
   schedules,
-  batches,
   mcp,
   memory,
   retrieval,
   outsideGate,
   chatStreams,
   chatThreads,
-  asyncWorkflows,
 ];
 
 /** These lean on the store's queries, the bus, or the gaps between processes. */
 export const ON_A_PROCESS_EACH = [
   story,
-  providerModules,
-  reports,
   tools,
   effects,
   topics,
   access,
   approvals,
   audit,
-  everyRoute,
   finding,
   pauses,
   threads,
+  teams,
+  httpTools,
+  endUsers,
+  chatConfirmations,
+  laterResults,
+];
+
+/** These take long, or pure rules or one service decide them, so only `npm run test:full` repeats them on the cluster. */
+export const SAME_ON_BOTH = [
+  providerModules,
+  reports,
+  everyRoute,
   people,
   webhooks,
-  teams,
   mcpClients,
-  httpTools,
   files,
   traces,
   modelRequests,
   overload,
   outsideMcp,
-  endUsers,
-  chatConfirmations,
   agUi,
-  laterResults,
-];
-
-/** Pure rules or one service decide these, so only `npm run test:full` repeats them on the cluster. */
-export const SAME_ON_BOTH = [
   models,
   providers,
   endings,

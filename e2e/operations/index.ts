@@ -11,13 +11,13 @@ import { sizes } from './sizes.ts';
 
 export const OPERATIONS = [
   deadLetters,
-  metrics,
   schedules,
-  quotas,
   republishing,
   erasures,
   batches,
   backups,
-  sizes,
   storedBackups,
 ];
+
+/** Only `npm run test:full` repeats these on the cluster. */
+export const SLOW_OPERATIONS = [metrics, quotas, sizes];
