@@ -5,4 +5,8 @@ import { useStack } from './support/stack.ts';
 import { inFullSuite } from './support/suite.ts';
 
 const test = useStack(installed(CLUSTER));
-for (const cases of [onKafka, ...OPERATIONS, ...inFullSuite(...SLOW_OPERATIONS)]) cases(test);
+// Some replace the store or the config, so the order stays.
+const chosen = OPERATIONS.flatMap((cases) =>
+  SLOW_OPERATIONS.includes(cases) ? inFullSuite(cases) : cases,
+);
+for (const cases of [onKafka, ...chosen]) cases(test);

@@ -11,11 +11,14 @@ import { sizes } from './sizes.ts';
 
 export const OPERATIONS = [
   deadLetters,
+  metrics,
   schedules,
+  quotas,
   republishing,
   erasures,
   batches,
   backups,
+  sizes,
   storedBackups,
 ];
 
