@@ -110,3 +110,13 @@ it('says what auto needs where there is no key and no script, also for a saved a
     expect(one.output).toMatch('needs ANTHROPIC_API_KEY');
   }
 });
+
+// Jest takes a process's unhandled rejections for itself.
+it("outlives a workflow's lane that fails before it is awaited, or never is", async () => {
+  const lanes = node([`${ROOT}e2e/support/lanes-program.mjs`]);
+  expect(JSON.parse(await lanes.printed(/Ends: (.*)\n/))).toEqual([
+    'caught',
+    expect.stringContaining('The lane broke.'),
+  ]);
+  expect(lanes.output).not.toContain('Warning');
+});

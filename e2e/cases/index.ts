@@ -25,6 +25,7 @@ import { skills } from './skills.ts';
 import { killed } from './killed.ts';
 import { limits } from './limits.ts';
 import { asyncWorkflows, killedWorkflows } from './async-workflows.ts';
+import { resumedWorkflows } from './resumed-workflows.ts';
 import { killedLaterResults, laterResults } from './later-results.ts';
 import { mcpClients } from './mcp-clients.ts';
 import { mcp } from './mcp.ts';
@@ -81,6 +82,7 @@ export const SLOW_ON_REPLICAS = [
   outsideGate,
   chatStreams,
   chatThreads,
+  resumedWorkflows,
 ];
 
 /** These lean on the store's queries, the bus, or the gaps between processes. */

@@ -1,9 +1,12 @@
 // Runs the simulator's seeds on every core. docs/reference/reliability.md describes it.
+import 'reflect-metadata';
 import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import Tinypool from 'tinypool';
 import { SABOTAGES } from '../../libs/runtime/dist/simulation/sabotages.js';
+import { WORKLOADS } from '../../libs/runtime/dist/simulation/scenarios.js';
+import { seedsOf } from '../../libs/runtime/dist/simulation/seeds.js';
 
 const PROGRESS_EVERY_MS = 10_000;
 const MAX_FAILURES = 20;
@@ -20,11 +23,16 @@ const options = new Command('npm run simulate --')
   .addOption(
     new Option('--seed <seed>', 'run this one alone, and show a failure in full')
       .argParser(whole)
-      .conflicts(['seeds', 'from']),
+      .conflicts(['seeds', 'from', 'workload']),
   )
   .addOption(
     new Option('--without <safeguard>', 'take one out, to see the checks fail').choices(
       Object.keys(SABOTAGES),
+    ),
+  )
+  .addOption(
+    new Option('--workload <name>', 'run only the seeds that have it').choices(
+      Object.keys(WORKLOADS),
     ),
   )
   .option('--threads <count>', 'how many run at once', whole, availableParallelism())
@@ -65,10 +73,12 @@ function note(seed, { failure, detail, steps, counts, fingerprint: course }) {
   }
 }
 
+const seeds = seedsOf(options.workload, from);
 let started = 0;
 async function work() {
   while (started < total && summary.failures.length < MAX_FAILURES) {
-    const seed = from + started++;
+    started++;
+    const seed = seeds.next().value;
     // An error that nothing caught ends the seed's thread, and the pool starts another.
     const crashed = (error) => ({ failure: `Seed ${seed}: ${error.message}`, detail: error.stack });
     note(seed, await pool.run({ seed, without: options.without }).catch(crashed));

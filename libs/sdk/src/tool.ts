@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import {
+  type BodyAhead,
   type BodyRound,
   type ClaimedCall,
   messageOf,
@@ -99,6 +100,8 @@ export interface Tool<Name extends string = string, Arguments = unknown, Result 
   schemaDigest: string;
   /** With `passed`, it runs only on the arguments as the gate has passed them. */
   run(input: unknown, context: ToolContext, passed?: Passed): Promise<Result>;
+  /** @internal What follows from a call's result, if the worker can work that out itself. */
+  runAhead?(call: ClaimedCall, result: unknown, tookMs: number): Promise<BodyAhead | undefined>;
   /** For the compiler alone. */
   readonly argumentsType?: Arguments;
 }

@@ -13,7 +13,10 @@ export type ReadReport = Report & { text?: string };
 
 type Reading = { items: ReadReport[] } | { refusal: ConstructorParameters<typeof BelayError> };
 
-function withResultApart(item: Report): ReadReport {
+function withResultApart({ ahead, ...given }: Report): ReadReport {
+  // Without it, the run asks the body.
+  const item =
+    ahead && JSON.stringify(ahead).length <= MAX_INLINE_RESULT ? { ...given, ahead } : given;
   const text = hasFiles(item.result) ? '' : JSON.stringify(item.result ?? null);
   if (text.length <= MAX_INLINE_RESULT) return item;
   return { ...item, result: null, text, stored: { hash: digest(text), size: text.length } };

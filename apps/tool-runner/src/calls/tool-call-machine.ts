@@ -244,7 +244,7 @@ function onTick(call: OpenCall, { now, settings, unclaimedAfterMs }: Around): To
 
 function onSettle(
   before: OpenCall,
-  { lease, result, stored, state, error, later, mayHaveActed }: Report,
+  { lease, result, stored, state, ahead, error, later, mayHaveActed }: Report,
   now: number,
 ): ToolCall | undefined {
   const { phase } = before;
@@ -264,7 +264,7 @@ function onSettle(
 
   const outcome: ToolOutcome = error
     ? { kind: 'failed', message: error.message, ...(mayHaveActed && { mayHaveActed }) }
-    : { kind: 'succeeded', result, state, ...(stored && { stored }) };
+    : { kind: 'succeeded', result, state, ...(stored && { stored }), ...(ahead && { ahead }) };
   return conclude(call, outcome, now);
 }
 

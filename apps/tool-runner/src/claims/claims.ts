@@ -250,6 +250,7 @@ function viewOf(call: OpenCall): ClaimedCall {
       count: replay.count,
       at: replay.at,
       recent: replay.recent,
+      now: call.phase.at === 'claimed' ? call.phase.heardAt : replay.at,
     },
   };
 }

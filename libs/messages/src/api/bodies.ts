@@ -67,3 +67,16 @@ export const BodyStop = z.object({
   ending: BodyEnding.optional(),
 });
 export type BodyStop = z.infer<typeof BodyStop>;
+
+/** A worker need not wait to be told the result of the only open step, since it has just made that itself. */
+export const BodyAhead = closedObject({
+  count: z.int().describe('Of the rounds before the one that the worker has told the body itself.'),
+  at: z
+    .number()
+    .describe(
+      "The body's time in that round. It is no whole number, so it names no round of Belay's making.",
+    ),
+  heard: z.string().max(64).describe("The SHA-256 of that round's outcomes as JSON, in hex."),
+  stop: z.unknown().describe('Where the body has stopped next.'),
+});
+export type BodyAhead = z.infer<typeof BodyAhead>;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Id, Seconds, ToolName } from '../names.ts';
 import { closedObject, JsonObject } from '../parsing.ts';
-import { BodyReplay } from './bodies.ts';
+import { BodyAhead, BodyReplay } from './bodies.ts';
 import { Draft } from './held.ts';
 import { State } from './threads.ts';
 
@@ -53,7 +53,9 @@ export const ClaimedCall = z.object({
   idempotencyKey: z.string(),
   traceparent: z.string(),
   token: z.string().describe('With this alone, anybody can give its result later.'),
-  replay: BodyReplay.optional().describe('For the body of an async workflow, and its own steps.'),
+  replay: BodyReplay.extend({ now: z.number().describe("Belay's time at the claim.") })
+    .optional()
+    .describe('For the body of an async workflow, and its own steps.'),
 });
 export type ClaimedCall = z.infer<typeof ClaimedCall>;
 
@@ -82,6 +84,7 @@ export const Settlement = closedObject({
   result: z.unknown().optional(),
   later: Later.optional().describe("Its result will come with the call's token."),
   state: State.optional().describe('With a result: the whole new state, if the call changed it.'),
+  ahead: BodyAhead.optional().describe("With the result of a step of an async workflow's own."),
   error: closedObject({
     message: z.string(),
     outcomeUnknown: z.boolean().optional(),

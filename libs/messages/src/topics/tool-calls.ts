@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Requirement } from '../api/approvals.ts';
-import { BodyReplay } from '../api/bodies.ts';
+import { BodyAhead, BodyReplay } from '../api/bodies.ts';
 import { Attachment } from '../api/files.ts';
 import { Ancestor, Wait } from '../api/runs.ts';
 import { JsonObject } from '../parsing.ts';
@@ -82,6 +82,7 @@ export const ToolOutcome = z.discriminatedUnion('kind', [
     /** In place of `result`. */
     stored: StoredResult.optional(),
     state: JsonObject.optional(),
+    ahead: BodyAhead.optional(),
     /** The run adds these, for the files in the result. */
     files: z.array(Attachment).optional(),
   }),

@@ -3,6 +3,7 @@ import { readCallToken } from '@belay/access';
 import { type Approval, BelayError, type ClaimedCall, type Decision } from '@belay/messages';
 import type { Run } from '@belay/messages';
 import type { Fleet } from './fleet.ts';
+import { ownStep } from './plots/async-workflow.ts';
 import { BODY_TOOL } from './plots/plot.ts';
 import { ADMIN, TENANT } from './refund-story.ts';
 import type { Stage } from './stage.ts';
@@ -76,7 +77,12 @@ export class Actors {
     const { world, fleet } = this;
     return this.stage.poll('tool_calls', 1000, async () => {
       const claimId = `${world.random()}`;
-      const claim = { tools: ['lookup', 'refund', BODY_TOOL], max: 2, waitSeconds: 0, claimId };
+      const claim = {
+        tools: ['lookup', 'refund', 'step', BODY_TOOL],
+        max: 2,
+        waitSeconds: 0,
+        claimId,
+      };
       if (world.chance(this.trouble)) await this.stranger();
       const calls = await fleet.call('tools', async ({ claims }) => {
         const taken = await claims.take(TENANT, claim);
@@ -179,17 +185,21 @@ export class Actors {
   }
 
   /** It keeps nothing, and so reads all rounds each time. */
-  private async replay({ id, lease }: ClaimedCall): Promise<void> {
+  private async replay({ id, lease, tool, arguments: args, replay }: ClaimedCall): Promise<void> {
     const { world, fleet } = this;
     if (world.chance(this.trouble)) return;
     const all = await fleet
       .call('tools', ({ rounds }) => rounds.read({ tenant: TENANT, id }, { lease, from: 0 }))
       .catch(unless('not_found'));
-    const result = all && this.stage.scenario.plot?.body?.(all);
-    if (result)
-      await fleet.call('tools', ({ calls }) =>
-        calls.settle(TENANT, { items: [{ id, lease, result }] }),
-      );
+    const body = this.stage.scenario.plot?.body;
+    if (!all || !body || !replay) return;
+    const outcome =
+      tool === BODY_TOOL
+        ? { result: body(all) }
+        : ownStep(body, all, Number(args.step), replay.now);
+    await fleet.call('tools', ({ calls }) =>
+      calls.settle(TENANT, { items: [{ id, lease, ...outcome }] }),
+    );
   }
 
   private async decide({ id, kind, digest, arguments: args }: Approval): Promise<void> {

@@ -18,10 +18,16 @@ export interface SeedReport {
   counts: Record<'workloads' | 'faults' | 'detours' | 'endings', Tally>;
 }
 
+const workloadOf = (seed: number): Workload => DRAWN[seed % DRAWN.length] as Workload;
+
+export function* seedsOf(workload: Workload | undefined, from = 1): Generator<number, never> {
+  for (let seed = from; ; seed++) if (!workload || workloadOf(seed) === workload) yield seed;
+}
+
 /** A seed alone chooses its workload, the workload's terms and the faults. */
 export function scenarioOf(seed: number): Scenario & { workload: Workload } {
   const dice = new Dice(`scenario ${seed}`);
-  const workload = DRAWN[seed % DRAWN.length] as Workload;
+  const workload = workloadOf(seed);
   const chosen = { ...WORKLOADS[workload](dice), ...faultMix(dice) };
   return { ...calm, seed, workload, replicas: 2, trouble: 0.12, ...chosen };
 }
@@ -52,10 +58,9 @@ export async function firstBreach({
   seeds,
 }: Trial): Promise<string | null> {
   const changes = { sabotage: SABOTAGES[safeguard], onlyFailsOn: new RegExp(pattern) };
-  for (let seed = 1, left = seeds; left > 0; seed++) {
-    if (scenarioOf(seed).workload !== workload) continue;
-    left--;
-    const failure = await runSeed(seed, changes).then(() => '', messageOf);
+  const drawn = seedsOf(workload);
+  for (let left = seeds; left > 0; left--) {
+    const failure = await runSeed(drawn.next().value, changes).then(() => '', messageOf);
     if (changes.onlyFailsOn.test(failure)) return failure;
   }
   return null;

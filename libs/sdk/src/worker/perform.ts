@@ -3,7 +3,7 @@ import { Declined, type Passed, type Tool, type ToolContext, ToolError } from '.
 import { underSpan } from '../trace-context.ts';
 import { allowInnerRuns, type RunAgent } from './inner-runs.ts';
 
-export type Outcome = Pick<Settlement, 'result' | 'state' | 'error' | 'later'>;
+export type Outcome = Pick<Settlement, 'result' | 'state' | 'ahead' | 'error' | 'later'>;
 
 export const unknownOutcome = (message: string): Outcome => ({
   error: { message, outcomeUnknown: true },
@@ -60,16 +60,19 @@ export async function perform(
   };
   allowInnerRuns(given, runAgent);
   const before = JSON.stringify(state);
+  const beganAt = performance.now();
   try {
-    const result = await underSpan(traceparent, () =>
+    const returned = await underSpan(traceparent, () =>
       tool.run(call.arguments, given, call.replay ? { ...call, readRounds } : call),
     );
     if (later) return { later };
     // Here, so that a result that is not JSON spoils no other call's settle.
     const after = state && JSON.stringify(given.state);
+    const result: unknown = JSON.parse(JSON.stringify(returned) ?? 'null');
     return {
-      result: JSON.parse(JSON.stringify(result) ?? 'null'),
+      result,
       state: after && after !== before ? JSON.parse(after) : undefined,
+      ahead: await tool.runAhead?.(call, result, performance.now() - beganAt),
     };
   } catch (error) {
     if (error instanceof Declined) {

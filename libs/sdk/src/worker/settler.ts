@@ -43,6 +43,7 @@ export class Settler {
   /** A result that is too large or too deep must not cost the others theirs. */
   private async sendApart(items: Settlement[], refusal: unknown): Promise<void> {
     if (items.length > 1) return void (await Promise.all(items.map((item) => this.send([item]))));
+    if (items[0]?.ahead) return this.send([{ ...items[0], ahead: undefined }]);
     this.onError(refusal);
     for (const { id, lease } of items.filter(({ error }) => !error)) {
       await this.send([

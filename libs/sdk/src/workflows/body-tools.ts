@@ -1,6 +1,9 @@
+import { hash } from 'node:crypto';
 import {
+  type BodyAhead,
   type BodyRound,
   canonicalJson,
+  type ClaimedCall,
   messageOf,
   parseWith,
   ToolDefinition,
@@ -18,8 +21,16 @@ const KEPT = { max: 10_000, maxSize: 128 * 2 ** 20, ttl: 600_000 };
 interface Kept {
   execution?: Execution;
   size: number;
+  /** It has had to begin again. If running ahead was the cause, it would have to at every step. */
+  staysBehind?: boolean;
   /** A run's calls take turns with its execution. */
   turn: Promise<unknown>;
+}
+
+function inTurn<Result>(kept: Kept, work: () => Promise<Result>): Promise<Result> {
+  const result = kept.turn.then(work);
+  kept.turn = result.catch(() => undefined);
+  return result;
 }
 
 /** Brings a workflow's bodies to where their runs are. It keeps them suspended, so each round is heard once. */
@@ -59,22 +70,53 @@ class Executions {
         heard >= count &&
         (execution.times[count - 1] !== at || (heard > count && !mayBeAhead?.(execution)))
       )
-        execution = undefined;
+        execution = this.beginAgain(seed, context, kept);
       execution ??= this.begin(seed, context, kept);
       while (execution.times.length < count) {
         const rounds = await roundsFrom(execution.times.length);
         if (execution.times.length > 0 && rounds[0]?.after !== execution.times.at(-1))
-          execution = this.begin(seed, context, kept);
+          execution = this.beginAgain(seed, context, kept);
         else for (const round of rounds) await this.tell(execution, round, kept);
       }
-      kept.execution = execution;
-      this.kept.delete(seed);
-      if (!execution.stop.ending) this.kept.set(seed, kept, { size: kept.size });
+      this.keep(seed, kept, execution);
       return read(execution);
     };
-    const result = kept.turn.then(work);
-    kept.turn = result.catch(() => undefined);
-    return result;
+    return inTurn(kept, work);
+  }
+
+  /** Tells a body the result of its only open step, as its run is about to. If the run tells it otherwise, it begins again. */
+  async runAhead(
+    { replay, arguments: { step }, attempt }: ClaimedCall,
+    result: unknown,
+    tookMs: number,
+  ): Promise<BodyAhead | undefined> {
+    const kept = replay && this.kept.get(replay.seed);
+    if (!kept || kept.staysBehind) return undefined;
+    const { seed, count, at: after, now } = replay;
+    return inTurn(kept, async () => {
+      const { execution } = kept;
+      if (execution?.times.length !== count || execution.times.at(-1) !== after) return undefined;
+      if (execution.open.size > 1 || !execution.open.has(step as number)) return undefined;
+      // A round is known by its time, and no other try of this step has this fraction.
+      const at = Math.floor(Math.max(now + tookMs, after)) + 1 / (attempt + 1);
+      const outcomes = JSON.stringify([{ step, result }]);
+      kept.size += outcomes.length;
+      await execution.hear({ at, outcomes: JSON.parse(outcomes) });
+      this.keep(seed, kept, execution);
+      return { count, at, heard: hash('sha256', outcomes), stop: execution.stop };
+    });
+  }
+
+  private keep(seed: string, kept: Kept, execution: Execution): void {
+    kept.execution = execution;
+    // The cache weighs only an entry that is new.
+    this.kept.delete(seed);
+    if (!execution.stop.ending) this.kept.set(seed, kept, { size: kept.size });
+  }
+
+  private beginAgain(seed: string, context: ToolContext, kept: Kept): Execution {
+    kept.staysBehind = true;
+    return this.begin(seed, context, kept);
   }
 
   private begin(seed: string, { user, labels, context }: ToolContext, kept: Kept): Execution {
@@ -103,23 +145,24 @@ function served(name: string, readOnly: boolean, run: Tool['run']): Tool {
 /** What a worker serves for an async workflow. */
 export function bodyTools(names: { tool: string; stepTool: string }, body: Body): Tool[] {
   const executions = new Executions(body, names.stepTool);
+  const stepTool = served(names.stepTool, false, async (args, context, passed = {}) => {
+    const index = (args as { step: number }).step;
+    const stepOf = ({ open }: Execution) => open.get(index);
+    const step = await executions.use(context, passed, stepOf, (one) => one.open.has(index));
+    if (step?.work && canonicalJson(step.arguments) === canonicalJson(args))
+      return step.work(context);
+    if (passed.isApproved && step?.work)
+      throw new ToolError(
+        'A step of a body takes no arguments, so none can be changed. It did not run.',
+      );
+    throw new Declined(
+      `Step ${index + 1} of the run is not this code's. Run a worker with the old code until this run has ended.`,
+    );
+  });
   return [
     served(names.tool, true, (_none, context, passed = {}) =>
       executions.use(context, passed, ({ stop }) => stop),
     ),
-    served(names.stepTool, false, async (args, context, passed = {}) => {
-      const index = (args as { step: number }).step;
-      const stepOf = ({ open }: Execution) => open.get(index);
-      const step = await executions.use(context, passed, stepOf, (one) => one.open.has(index));
-      if (step?.work && canonicalJson(step.arguments) === canonicalJson(args))
-        return step.work(context);
-      if (passed.isApproved && step?.work)
-        throw new ToolError(
-          'A step of a body takes no arguments, so none can be changed. It did not run.',
-        );
-      throw new Declined(
-        `Step ${index + 1} of the run is not this code's. Run a worker with the old code until this run has ended.`,
-      );
-    }),
+    { ...stepTool, runAhead: (...args) => executions.runAhead(...args) },
   ];
 }

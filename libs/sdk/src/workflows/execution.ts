@@ -1,5 +1,4 @@
 import { hash } from 'node:crypto';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import {
   type BodyEnding,
   type BodyRound,
@@ -10,6 +9,7 @@ import {
 } from '@belay/messages';
 import type { ToolContext } from '../tool.ts';
 import { asJson, NOT_AWAITED } from './json.ts';
+import { inOwnTurn, type Rejections } from './own-turn.ts';
 
 /** A step of an async workflow has failed. `code` is that of its call, or the one that its child ended with. */
 export class StepError extends Error {
@@ -71,6 +71,7 @@ export class Execution {
   stop: BodyStop = { steps: [] };
   readonly open = new Map<number, Step>();
   private readonly queued: Step[] = [];
+  private readonly unhandled: Rejections = new Map();
   private started = 0;
   private draws = 0;
   private isInRound = false;
@@ -134,7 +135,13 @@ export class Execution {
     return `Step ${this.started - steps.length + i + 1} of the run was ${then ? `"${then}"` : 'not taken yet'}, and this code ${does}`;
   }
 
-  async hear({ at, input, outcomes }: BodyRound): Promise<void> {
+  async hear(round: Omit<BodyRound, 'marks'>): Promise<void> {
+    await inOwnTurn(() => this.settle(round), this.unhandled);
+    this.isInRound = false;
+    this.stop = this.stopped();
+  }
+
+  private settle({ at, input, outcomes }: Omit<BodyRound, 'marks'>): void {
     this.isInRound = true;
     const ended = outcomes.map(({ step }) => this.open.get(step));
     this.followsUnawaited =
@@ -145,14 +152,11 @@ export class Execution {
       this.open.delete(index);
       const failure =
         error && new StepError(step?.label ?? '', error.cause ?? error.code, error.message);
-      // Nothing would catch it, and Node would end the worker.
+      // Nothing would catch it.
       if (failure && step && this.unawaited?.has(step)) this.ending = failureOf(failure);
       else if (failure) step?.settle.reject(failure);
       else step?.settle.resolve(result);
     }
-    await nextTurn();
-    this.isInRound = false;
-    this.stop = this.stopped();
   }
 
   private async run(input: unknown): Promise<void> {
@@ -165,6 +169,9 @@ export class Execution {
   }
 
   private stopped(): BodyStop {
+    // Until it ends, the body may yet await a lane that has failed.
+    if (this.ending && 'output' in this.ending && this.unhandled.size > 0)
+      this.ending = failureOf(this.unhandled.values().next().value);
     if (this.ending && 'failure' in this.ending) return { steps: [], ending: this.ending };
     if (this.ending) this.unawaited ??= new Set(this.queued.filter(({ isWait }) => !isWait));
     const isPending = (step: Step): boolean => this.unawaited?.has(step) ?? true;

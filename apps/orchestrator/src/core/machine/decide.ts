@@ -2,7 +2,7 @@ import { allowsModel, pausesOver, type Settings } from '@belay/access';
 import type { Moment, Tick } from '@belay/durable';
 import { BelayError } from '@belay/messages';
 import type { Strategies } from '../../agents/strategies/strategies.ts';
-import { onBodyFinished, onBodyNotice } from './body/decide-body.ts';
+import { onBodyAhead, onBodyNotice, onBodyStopped } from './body/decide-body.ts';
 import { onClient, onRequest, Overtaken } from './client/decide-requests.ts';
 import { onCodeStopped } from './code/decide-code.ts';
 import {
@@ -141,10 +141,11 @@ function take(pending: PendingDecision, input: RunInput | Tick, settings: Settin
     case 'thread.refused':
       return onThreadReply(pending, input);
     case 'tool.finished':
-      if (input.id === run.body?.commandId) return pending.add(...onBodyFinished(run, input));
+      if (input.id === run.body?.commandId) return onBodyStopped(pending, input);
       if (step.at === 'block') return pending.add(...onBlockFinished(run, input, now));
       if (step.at === 'custom') return pending.add(...onStepFinished(run, input, now));
-      return pending.add(...onToolFinished(run, input));
+      pending.add(...onToolFinished(run, input));
+      return onBodyAhead(pending, input);
     case 'contract.checked':
       return pending.add(
         ...(step.at === 'opinion' ? onOpinionRead : onContractChecked)(run, input),

@@ -143,9 +143,10 @@ export type CodeEvent =
   | { type: 'code.resumed'; id: string; shownState?: Arguments };
 
 export type BodyEvent =
-  | { type: 'body.resumed'; id: string; at: number }
+  /** `isAhead` if a worker has told it the round itself, and sent its stop with the step's result. */
+  | { type: 'body.resumed'; id: string; at: number; isAhead?: true }
   /** Without `marks`, no worker has answered. */
-  | { type: 'body.stopped'; calls?: OwnCall[]; marks?: string[]; end?: BodyEnding };
+  | { type: 'body.stopped'; calls?: OwnCall[]; marks?: string[]; end?: BodyEnding; isAhead?: true };
 
 export type Compacted = Oldest & { type: 'compaction.ended'; summary?: string };
 

@@ -1,4 +1,4 @@
-import type { Actor, Bodies, ChildCommand, ModelFinished } from '@belay/messages';
+import type { Actor, Bodies, ChildCommand, ModelFinished, ToolFinished } from '@belay/messages';
 import type { ClientInput, ClientRequest } from './client/client-state.ts';
 import type { RunRefused, RunStarted } from './events.ts';
 import type { CallVerdict } from './tools/verdicts.ts';
@@ -11,6 +11,9 @@ export interface PlainOutput {
 
 /** Schemas compile asynchronously, so an answer is judged before the decision. */
 export type JudgedAnswer = ModelFinished & { verdicts: CallVerdict[]; plain?: PlainOutput };
+
+/** If it brings a body's stop, the verdicts on those steps may come with it. */
+export type JudgedResult = ToolFinished & { verdicts?: CallVerdict[] };
 
 /** By the ids of calls that no model made. */
 export interface CallsJudged {
@@ -42,8 +45,9 @@ export type RunInput =
   | FromOutside
   | ClientInput
   | JudgedAnswer
+  | JudgedResult
   | CallsJudged
   | Exclude<
       Bodies['runs'],
-      ModelFinished | ChildCommand | { type: 'calls.judge' | 'hold.inquire' }
+      ModelFinished | ToolFinished | ChildCommand | { type: 'calls.judge' | 'hold.inquire' }
     >;

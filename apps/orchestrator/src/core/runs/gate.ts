@@ -8,7 +8,6 @@ import {
   type PolicyRule,
   type ProposedCall,
   READ_RESULT,
-  type Requirement,
   type RunFacts,
   suggest,
 } from '@belay/messages';
@@ -22,12 +21,9 @@ import {
   withDefaults,
 } from '@belay/rules';
 import { BUILT_IN, isBuiltIn } from '../../agents/tools/built-in-tools.ts';
-import { isHarmlessTwice, type PinnedTool } from '../../agents/tools/pinned.ts';
-import { isOwnStep, isReadingStep } from '../machine/body/own-steps.ts';
-import { bypassedEffectOf } from '../machine/tools/earlier-tries.ts';
+import type { PinnedTool } from '../../agents/tools/pinned.ts';
 import type { CallsJudged } from '../machine/inputs.ts';
 import type { ActiveRun, Facts } from '../machine/state.ts';
-import { ANY_TOOL } from '../machine/tools/effects.ts';
 import { type Proposal, type Repeat, repeatOf, unjudgedOf } from '../machine/tools/repeats.ts';
 import type {
   Arguments,
@@ -36,6 +32,7 @@ import type {
   CallVerdict,
   Source,
 } from '../machine/tools/verdicts.ts';
+import { doubtAbout } from './doubts.ts';
 import { present, READ_TOOL } from './presenting.ts';
 import { stubbed } from './stubs.ts';
 
@@ -46,8 +43,6 @@ export interface Outside {
   /** Undefined once its run is erased. */
   resultAt(source: Source): Promise<CallResult | undefined>;
 }
-
-export const FORK_RULE = 'fork';
 
 const invalid = (
   args: unknown,
@@ -173,36 +168,9 @@ async function askPolicies(
     };
   const outcome = run.head.trial && stubbed(run.head.trial, tool, args);
   if (outcome) return { action: 'stub', ruling: { action, rules }, arguments: args, outcome };
-  const doubt =
-    !isReadingStep(run, tool.name, args) &&
-    (doubtOfAFork(run, tool) ?? doubtOfARetry(run, tool, args));
+  const doubt = doubtAbout(run, tool, args);
   if (!doubt) return { ...verdict, arguments: args };
   return { ...asking([...('by' in verdict ? verdict.by : []), doubt]), arguments: args };
-}
-
-/** Another model would word the same refund a little differently, and so pay it twice. */
-function doubtOfAFork({ teamEffects, head }: ActiveRun, tool: PinnedTool): Requirement | undefined {
-  if (isHarmlessTwice(tool) || tool.kind === 'agent') return undefined;
-  const names = isBuiltIn(tool) ? [tool.name] : [tool.name, ANY_TOOL];
-  const effect = teamEffects?.settled.find((one) => one.isOfFork && names.includes(one.tool));
-  if (!effect) return undefined;
-  const deed =
-    effect.tool === ANY_TOOL
-      ? 'was still open when this fork began, and may make this call too'
-      : 'has called this tool, with other arguments';
-  const reason = `The run ${effect.source.runId}, which does the same work, ${deed}.`;
-  // A user who edits a message knows whether they mean a second call.
-  const isOfUser = (head.thread?.isChat && head.user !== undefined) || undefined;
-  return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, isOfUser, expiresInSeconds: 1800 };
-}
-
-/** A body's own steps are known by their names, which another try keeps. */
-function doubtOfARetry(run: ActiveRun, tool: PinnedTool, args: Arguments): Requirement | undefined {
-  if (isHarmlessTwice(tool) || isOwnStep(run, tool.name)) return undefined;
-  const effect = bypassedEffectOf(run, tool.name, args);
-  if (!effect) return undefined;
-  const reason = `The run ${effect.source.runId}, an earlier try of this workflow, has called this tool, with other arguments.`;
-  return { id: 'fork', source: 'agent', rule: FORK_RULE, reason, expiresInSeconds: 1800 };
 }
 
 function repeated(

@@ -30,6 +30,7 @@ import { unjudgedOf } from '../machine/tools/repeats.ts';
 import type { CallVerdict } from '../machine/tools/verdicts.ts';
 import { RunJournal } from '../threads/run-journal.ts';
 import { errorForUser } from '../users/user-errors.ts';
+import { judgeSteps, stopIn } from './body-steps.ts';
 import { type FirstEvent, FirstEvents } from './first-events.ts';
 import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
 import { namingTheId } from './naming-the-id.ts';
@@ -206,7 +207,8 @@ export class Runs {
         verdicts: run ? await judgeOwnCalls(run, await this.outsideOf(tenant, mayDefer)) : {},
       };
     }
-    if (body.type === 'tool.finished') return this.withBlobs(key, body, mayDefer);
+    if (body.type === 'tool.finished')
+      return this.withVerdicts(key, await this.withBlobs(key, body, mayDefer), mayDefer);
     if (body.type !== 'model.finished') return body;
     const { outcome } = body;
     if (outcome.kind !== 'answered') return { ...body, verdicts: [] };
@@ -230,6 +232,15 @@ export class Runs {
         ? await judgeCalls(run, outcome.answer, await this.outsideOf(tenant, mayDefer))
         : [],
     };
+  }
+
+  /** Not worth a read: without the verdicts, the run asks for them. */
+  private async withVerdicts(key: Key, body: ToolFinished, mayDefer?: boolean): Promise<RunInput> {
+    const run = this.host.peek(key);
+    const stop = run && !run.ending && stopIn(run, body);
+    if (!stop) return body;
+    const outside = await this.outsideOf(key.tenant, mayDefer);
+    return { ...body, verdicts: await judgeSteps(run, stop, outside) };
   }
 
   /** A large result or a PDF takes long to read, so it waits in its tenant's lane. */

@@ -5,7 +5,7 @@ import type { ClientRequested } from '../../core/machine/client/client-state.ts'
 import type { CallEvent, RunEvent } from '../../core/machine/events.ts';
 import type { Facts } from '../../core/machine/state.ts';
 import type { Arguments } from '../../core/machine/tools/verdicts.ts';
-import { FORK_RULE } from '../../core/runs/gate.ts';
+import { FORK_RULE } from '../../core/runs/doubts.ts';
 
 export type Action = PolicyTest['totals'][number]['was'];
 

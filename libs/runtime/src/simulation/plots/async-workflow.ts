@@ -1,5 +1,6 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { BodyRound, BodyStop } from '@belay/messages';
+import type { BodyAhead, BodyRound, BodyStop } from '@belay/messages';
 import { REFUND_RULES } from '../refund-story.ts';
 import type { Dice } from '../world.ts';
 import { BODY_TOOL, type Plot } from './plot.ts';
@@ -8,12 +9,13 @@ import { clerk, clerkAnswer, denialsBind, LEAD_POLICY } from './team.ts';
 type Step = [tool: string, args: object];
 
 const refund = (order: string, amount = 5): Step => ['refund', { order, amount }];
+const own = (name: string): Step => ['step', { name, readOnly: true }];
 
 /** Side by side. Each takes its steps in turn, and gives the last one's result. */
 const lanesFor = (input: { amount: number }, withChild: boolean): Step[][] => [
   // The first is long enough to seal the rounds.
   [refund('x'.repeat(5000)), refund('second', input.amount)],
-  [['belay_sleep', { seconds: 2 }], refund('late')],
+  [['belay_sleep', { seconds: 2 }], own('a'), own('b'), own('c'), refund('late')],
   [withChild ? ['clerk', { input: { ...input, order: 'delegated' } }] : refund('third')],
 ];
 
@@ -25,8 +27,13 @@ function stopAfter(rounds: BodyRound[], withChild: boolean): BodyStop {
   let [steps, open]: [BodyStop['steps'], number] = [[], lanes.length];
   const goOn = (lane: number): void => {
     const [tool, args] = lanes[lane]?.shift() ?? [];
-    if (tool) steps.push({ tool, arguments: args, mark: `${laneOfStep.push(lane)} ${lane}` });
-    else open--;
+    if (!tool) return void open--;
+    const step = laneOfStep.push(lane) - 1;
+    steps.push({
+      tool,
+      arguments: tool === 'step' ? { ...args, step } : args,
+      mark: `${step} ${lane}`,
+    });
   };
   for (const [i, { marks, outcomes }] of rounds.entries()) {
     if (
@@ -45,6 +52,23 @@ function stopAfter(rounds: BodyRound[], withChild: boolean): BodyStop {
     }
   }
   return { steps, ending: open === 0 ? { output: results } : undefined };
+}
+
+/** It runs ahead even while other steps are open, which the SDK does not, so that its round is often not the run's. */
+export function ownStep(
+  body: NonNullable<Plot['body']>,
+  rounds: BodyRound[],
+  step: number,
+  now: number,
+): { result: string; ahead: BodyAhead } {
+  // Long enough for every other round to seal a segment.
+  const result = 'y'.repeat(2500);
+  const outcomes = [{ step, result }];
+  const marks = body(rounds).steps.map(({ mark }) => mark);
+  const at = now + 0.5;
+  const stop = body([...rounds, { at, marks, outcomes }]);
+  const heard = hash('sha256', JSON.stringify(outcomes));
+  return { result, ahead: { count: rounds.length, at, heard, stop } };
 }
 
 export function asyncWorkflow(dice: Dice): Plot {

@@ -1,6 +1,7 @@
+import { hash } from 'node:crypto';
 import { ignoring } from '@belay/durable/tables';
 import { cancel, CANCELLED, completed, failed, judged, OVER_500 } from '../table-steps.mjs';
-import { replyTo, runsRefund, start, stray, table, toolGives } from '../table-steps.mjs';
+import { replyTo, runsRefund, start, stray, table, toolEnds, toolGives } from '../table-steps.mjs';
 
 const begins = start({ models: [], body: { tool: 'body', stepTool: 'step' }, policy: [OVER_500] });
 const isBody = ({ job }) => job.tool === 'body';
@@ -17,6 +18,16 @@ const told = (...rounds) => ({
 });
 const paying = [begins, proposes(1, 2, 900), judged];
 const paidOne = [paying, toolGives('one', { amount: 1 })];
+const NEXT = { steps: [{ tool: 'refund', arguments: { amount: 3 }, mark: '3' }] };
+const heard = (result) => hash('sha256', JSON.stringify([{ step: 0, result }]));
+const runsAhead = (changes) =>
+  toolEnds({
+    kind: 'succeeded',
+    result: 'one',
+    ahead: { count: 1, at: 0.5, heard: heard('one'), stop: NEXT, ...changes },
+  });
+const withOneOpen = [begins, proposes(1), judged];
+const isAsked = { records: ['tool.finished', 'body.resumed'] };
 
 table("an async workflow's body", {
   'is given its input': {
@@ -43,6 +54,26 @@ table("an async workflow's body", {
     given: paidOne,
     when: toolGives('two', { amount: 2 }),
     then: { records: ['tool.finished'] },
+  },
+  'goes on from a round that its worker has told it': {
+    given: [withOneOpen, runsAhead()],
+    when: judged,
+    then: { owes: [runsRefund(3)] },
+  },
+  'is asked if its worker has told it another result': {
+    given: withOneOpen,
+    when: runsAhead({ heard: heard('two') }),
+    then: isAsked,
+  },
+  'is asked if its worker has counted other rounds': {
+    given: withOneOpen,
+    when: runsAhead({ count: 2 }),
+    then: isAsked,
+  },
+  'takes no step that its worker ran ahead to, after a cancel': {
+    given: [withOneOpen, cancel],
+    when: runsAhead(),
+    then: { owes: [CANCELLED] },
   },
   'leaves a worker its call when it ends, and takes back an approval': {
     given: paidOne,

@@ -1,10 +1,15 @@
+import { hash } from 'node:crypto';
 import { deriveId } from '@belay/durable';
-import { type BodyEnding, BodyStop, type ToolFinished, type ToolNoticed } from '@belay/messages';
+import { type BodyEnding, BodyStop, type ToolNoticed, type ToolOutcome } from '@belay/messages';
 import { askValidator } from '../contract/decide-contract.ts';
-import type { Next } from '../events.ts';
+import type { BodyEvent, Next } from '../events.ts';
+import type { JudgedResult } from '../inputs.ts';
 import { end, stop, timedOut } from '../moves.ts';
+import type { PendingDecision } from '../pending-decision.ts';
 import { activeMsLeft, type ActiveRun, type Body } from '../state.ts';
 import { eventsOfMove, ownCalls } from '../strategy/decide-strategy.ts';
+import { onCallsJudged } from '../tools/decide-calls.ts';
+import { outcomeOf } from './evolve-body.ts';
 
 // An async workflow's body is told of its steps as they end. Between two rounds no worker has it.
 
@@ -14,13 +19,19 @@ const MAX_CHARACTERS = 64_000_000;
 
 const failure = (message: string): { ending: BodyEnding } => ({ ending: { failure: { message } } });
 
+const hasNews = ({ body, stopping, cues }: ActiveRun): boolean =>
+  !body?.commandId && !stopping && !body?.ending && cues.length > 0;
+
+const resumed = (run: ActiveRun, at: number): BodyEvent & { type: 'body.resumed' } => ({
+  type: 'body.resumed',
+  id: deriveId('call', run.tenant, run.id, 'body', run.eventCount),
+  at,
+});
+
 export function nextOfBody(run: ActiveRun, now: number): Next[] {
-  const { body, step, stopping, cues, unchecked } = run;
+  const { body, step, stopping, unchecked } = run;
   if (body?.commandId) return [];
-  if (!stopping && !body?.ending && cues.length > 0) {
-    const id = deriveId('call', run.tenant, run.id, 'body', run.eventCount);
-    return [{ type: 'body.resumed', id, at: Math.max(now, body?.at ?? 0) }];
-  }
+  if (hasNews(run)) return [resumed(run, Math.floor(Math.max(now, body?.at ?? 0)))];
   if (step.at === 'tools') return [];
   if (stopping) return [end(stopping)];
   if (unchecked) return [askValidator(run, unchecked.stage)];
@@ -35,7 +46,7 @@ export function nextOfBody(run: ActiveRun, now: number): Next[] {
   });
 }
 
-function stopOf(body: Body, { outcome }: ToolFinished): BodyStop | ReturnType<typeof failure> {
+function stopOf(body: Body, outcome: ToolOutcome): BodyStop | ReturnType<typeof failure> {
   if (outcome.kind !== 'succeeded')
     return failure(`No worker could run the body. ${'message' in outcome ? outcome.message : ''}`);
   const { data } = BodyStop.safeParse(outcome.result);
@@ -48,10 +59,10 @@ function stopOf(body: Body, { outcome }: ToolFinished): BodyStop | ReturnType<ty
   return data;
 }
 
-export function onBodyFinished(run: ActiveRun, reply: ToolFinished): Next[] {
+export function eventsOfStop(run: ActiveRun, outcome: ToolOutcome): Next[] {
   const body = run.body as Body;
   if (run.stopping) return [{ type: 'body.stopped' }];
-  const found = stopOf(body, reply);
+  const found = stopOf(body, outcome);
   if (!('steps' in found)) return [{ type: 'body.stopped', end: found.ending }];
   const { steps, ending } = found;
   if (steps.length > 0 && activeMsLeft(run) === 0)
@@ -65,6 +76,30 @@ export function onBodyFinished(run: ActiveRun, reply: ToolFinished): Next[] {
       end: ending,
     },
   ];
+}
+
+export function onBodyStopped(
+  pending: PendingDecision,
+  { outcome, verdicts }: Pick<JudgedResult, 'outcome' | 'verdicts'>,
+  isAhead?: true,
+): void {
+  for (const event of eventsOfStop(pending.run, outcome)) {
+    const isStop = event.type === 'body.stopped';
+    pending.add(isStop ? { ...event, isAhead } : event);
+    if (!isStop || !event.calls || !verdicts) continue;
+    const byId = event.calls.map(({ id }, i) => [id, verdicts[i]]);
+    onCallsJudged(pending, { type: 'calls.judged', verdicts: Object.fromEntries(byId) });
+  }
+}
+
+/** A worker's round counts only if it is the very one that the run would tell the body now. */
+export function onBodyAhead(pending: PendingDecision, { outcome, verdicts }: JudgedResult): void {
+  const { run } = pending;
+  const ahead = outcome.kind === 'succeeded' && outcome.ahead;
+  if (!ahead || !hasNews(run) || ahead.count !== run.body?.count) return;
+  if (ahead.heard !== hash('sha256', JSON.stringify(run.cues.flatMap(outcomeOf)))) return;
+  pending.add({ ...resumed(run, ahead.at), isAhead: true });
+  onBodyStopped(pending, { outcome: { kind: 'succeeded', result: ahead.stop }, verdicts }, true);
 }
 
 export function onBodyNotice(

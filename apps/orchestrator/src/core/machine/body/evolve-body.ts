@@ -22,7 +22,7 @@ const newBody = (run: ActiveRun): Body => ({
   notices: 0,
 });
 
-function outcomeOf(cue: Cue): StepOutcome[] {
+export function outcomeOf(cue: Cue): StepOutcome[] {
   return cue.type === 'outcome'
     ? [{ step: Number(cue.key), result: cue.result, error: cue.error }]
     : [];
@@ -46,7 +46,12 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
       outcomes,
     };
     const characters = body.characters + JSON.stringify(round).length;
-    const told = withRound(body, round, MAX_RECENT_CHARACTERS);
+    // The step's command has carried the segments that were sealed before.
+    const told = withRound(
+      event.isAhead ? { ...body, unsaved: [] } : body,
+      round,
+      MAX_RECENT_CHARACTERS,
+    );
     return {
       cues: [],
       body: { ...body, ...told, commandId, at, characters, count: body.count + 1 },
@@ -59,8 +64,8 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
     ending ? { ...call, isCalledOff: true } : call,
   );
   const idle = { commandId: undefined, notices: 0, notice: undefined };
-  // A worker that has answered has read every sealed segment.
-  const unsaved = event.marks ? [] : body.unsaved;
+  // A command that a worker has answered has carried every sealed segment.
+  const unsaved = event.marks && !event.isAhead ? [] : body.unsaved;
   return {
     body: { ...body, ...idle, unsaved, marks, ending, steps: body.steps + calls.length },
     teamEffects,

@@ -68,10 +68,22 @@ export function settledEffectOf(
   const own = digestsOf(run, tool, args);
   // A workflow starts a child that failed again, or no resumption could get past it.
   const startsAgain = isWorkflow(run.definition) && pinnedOf(run, tool)?.kind === 'agent';
-  return [...ofTeam, ...run.effects.slice(0, run.settledEffects)].filter(
-    ({ digests, isOfTeam, mayRepeat, isOfFork }) =>
-      !isOfTeam && !(startsAgain && mayRepeat && !isOfFork) && overlap(digests, own),
-  )[nth];
+  const others = ofOtherWork(run);
+  return [...ofTeam, ...run.effects.slice(0, run.settledEffects)].filter((effect) => {
+    const { digests, isOfTeam, mayRepeat, isOfFork } = effect;
+    const isTaken = !isOfTeam && !(startsAgain && mayRepeat && !isOfFork);
+    return isTaken && overlap(digests, own) && !others.includes(effect);
+  })[nth];
+}
+
+/** What a child with a body was handed from one that failed on another input. An equal call may be meant anew. */
+export function ofOtherWork(run: ActiveRun): Effect[] {
+  const { settled = [], handedDown = 0 } = run.teamEffects ?? {};
+  if (handedDown === 0 || !run.body || !run.head.parent) return [];
+  const own = workDigestOf(run);
+  return settled
+    .slice(0, handedDown)
+    .filter(({ workDigest = own, isOfFork }) => workDigest !== own && !isOfFork);
 }
 
 /** Gives each call of a piece of code its place among the equal ones. */

@@ -36,6 +36,13 @@ export function beginWait(
   return { type: 'wait.began', ...ofCall(call), questionId, awaited, digest };
 }
 
+/** The loser of a race stays open, and must not take the event from the next turn of its loop. */
+const isOvertaken = (run: ActiveRun, { name, since }: Awaited): boolean =>
+  run.body !== undefined &&
+  callsOf(run).some(
+    (one) => one.phase === 'wait' && one.awaited.name === name && one.awaited.since > since,
+  );
+
 function endOf(run: ActiveRun, call: Call, now: number): CallEvent | undefined {
   const isOwnWait =
     call.phase === 'wait' || (call.phase === 'proposed' && call.unjudged !== undefined);
@@ -43,7 +50,8 @@ function endOf(run: ActiveRun, call: Call, now: number): CallEvent | undefined {
   if (call.phase !== 'wait') return undefined;
   const { kind, name, until = Infinity } = call.awaited;
   const event = run.kept.find((one) => kind === 'event' && one.name === name);
-  if (event) return { ...finish(call, event.data), usesEvent: name };
+  if (event && !isOvertaken(run, call.awaited))
+    return { ...finish(call, event.data), usesEvent: name };
   if (now < until) return undefined;
   if (kind === 'sleep') return finish(call, { now: new Date(now).toISOString() });
   const what = kind === 'event' ? 'The event did not come' : 'Nobody answered';
