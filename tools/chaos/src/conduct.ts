@@ -14,6 +14,7 @@ export interface Wishes {
   seed: number;
   runs?: number;
   rate?: number;
+  loads?: string[];
   say(line: string): void;
 }
 
@@ -22,7 +23,7 @@ export async function conduct<Stack extends Installation & { brokers?: Brokers }
   scenario: Scenario<Stack>,
   site: Site,
   stack: Stack,
-  { seed, runs = scenario.runs ?? 5000, rate = scenario.perSecond, say }: Wishes,
+  { seed, runs = scenario.runs ?? 5000, rate = scenario.perSecond, loads, say }: Wishes,
 ): Promise<Report> {
   const provider = new Provider(scenario.answerMs ?? 100);
   const members = [...stack.services, ...stack.servers];
@@ -37,7 +38,7 @@ export async function conduct<Stack extends Installation & { brokers?: Brokers }
     const trial = new Trial(stack, business, seed, say);
     const play = async (): Promise<Report> => {
       const arrivals = customers.arrive(runs, rate).then(() => (trial.isBusy = false));
-      await Promise.all([arrivals, scenario.disturb(trial)]);
+      await Promise.all([arrivals, scenario.disturb(trial, loads)]);
       const healedAt = Date.now();
       await within(STUCK_MS, () => customers.open.length === 0);
 

@@ -4,12 +4,13 @@ import { existsSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf } from '@belay/messages';
-import { Argument, Command, InvalidArgumentError } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { conduct } from './conduct.ts';
 import { noisy } from './faults/noisy.ts';
 import { ON_CLUSTER } from './faults/on-cluster.ts';
 import { ON_EMBEDDED } from './faults/on-embedded.ts';
 import { ON_NETWORK } from './faults/on-network.ts';
+import { LOADS } from './noise/loads.ts';
 import { type Report, textOf } from './report.ts';
 import { planCluster, planEmbedded, type Site } from './stack/installation.ts';
 
@@ -21,6 +22,7 @@ interface Options {
   runs?: number;
   rate?: number;
   seed?: number;
+  loads?: string[];
   compact?: true;
   disk?: string;
   keep?: true;
@@ -48,6 +50,7 @@ const command = new Command('npm run chaos --')
   .option('--seed <seed>', 'of the faults in random and embedded, to have them again', whole)
   .option('--compact', 'two processes that each hold every service, in place of eighteen')
   .option('--disk <folder>', 'for full-disk: a small file system to fill', smallDisk)
+  .addOption(new Option('--loads <names...>', 'for noisy: only these').choices(Object.keys(LOADS)))
   .option('--keep', 'keep the data and logs, as after a failure')
   .option('--json', 'print the report as JSON')
   .addHelpText(

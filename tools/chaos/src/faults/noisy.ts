@@ -70,18 +70,20 @@ export const noisy: Scenario<Cluster> = {
     const models = [...modelsAt(quietPort, QUIET), ...modelsAt(noisyPort, LOADS)];
     return { models: Object.fromEntries(models), quotas: {} };
   },
-  async disturb(trial) {
+  async disturb(trial, names = Object.keys(LOADS)) {
+    const loads = Object.entries(LOADS).filter(([name]) => names.includes(name));
     const { key } = await trial.business.belay.createTenant('quiet');
     const belay = new Belay({ url: trial.stack.url, key });
     const quiet = new Map<string, { run: Runner; aloneMs: number[] }>();
     for (const [name, work] of Object.entries(QUIET)) {
+      if (!loads.some(([, { beside = 'plain' }]) => beside === name)) continue;
       const run = await setUp(belay, name, work);
       await timeRuns(run, sleep(WARM_UP_MS));
       const aloneMs = await timeRuns(run, sleep(ALONE_MS));
       quiet.set(name, { run, aloneMs });
       trial.figures[`p95 in ms of a quiet ${name} run alone`] = p95(aloneMs);
     }
-    for (const [load, { beside = 'plain' }] of Object.entries(LOADS)) {
+    for (const [load, { beside = 'plain' }] of loads) {
       const { run, aloneMs } = quiet.get(beside) as { run: Runner; aloneMs: number[] };
       await trial.untilCalm();
       const besideMs = await timeRuns(run, makeNoise(trial, load));

@@ -18,7 +18,7 @@ export interface Scenario<Stack extends Installation> {
   /** What it changes in `belay.yaml`. Its models are added. */
   config?(): Promise<{ models: object }>;
   /** Makes faults while the trial is busy, and leaves everything running. */
-  disturb(trial: Trial<Stack>): Promise<void>;
+  disturb(trial: Trial<Stack>, loads?: string[]): Promise<void>;
   /** The promises that only this scenario has. */
   judge?(trial: Trial<Stack>, evidence: Evidence): Promise<Verdict>;
 }
