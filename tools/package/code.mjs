@@ -14,6 +14,7 @@ import {
   sourcesOf,
   write,
 } from './layout.mjs';
+import { bundleVendors, vendored, vendorsOf } from './vendor.mjs';
 
 const STAND_INS = {
   'libs/sdk/src/load-runtime.ts': 'tools/package/load-runtime.mjs',
@@ -21,9 +22,10 @@ const STAND_INS = {
 };
 
 function requireDependencies() {
-  const own = manifestOf('.').dependencies;
+  const { dependencies, devDependencies } = manifestOf('.');
+  const own = { ...devDependencies, ...dependencies };
   const needed = Object.assign({}, ...PROJECTS.map((project) => manifestOf(project).dependencies));
-  const wrong = Object.keys({ ...own, ...needed }).filter(
+  const wrong = Object.keys({ ...dependencies, ...needed }).filter(
     (name) => !name.startsWith('@belay/') && own[name] !== needed[name],
   );
   if (wrong.length > 0)
@@ -49,15 +51,17 @@ function assetsOf(project) {
 requireDependencies();
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 for (const project of PROJECTS) {
+  const vendors = vendorsOf(project);
   for (const file of sourcesOf(project)) {
     const name = file.replace(/\.ts$/, '.js');
-    const code = compile(file, 'es6');
+    const code = vendored(compile(file, 'es6'), join('dist/esm', name), vendors);
     write(join('dist/esm', name), code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
     if (CLIENT_PROJECTS.includes(project)) write(join('dist/cjs', name), compile(file, 'commonjs'));
   }
   for (const file of assetsOf(project))
     write(join('dist/esm', file), readFileSync(join(root, file)));
 }
+await bundleVendors();
 // The folder holds the maps' licence too.
 cpSync(join(root, 'node_modules/pdfjs-dist/cmaps'), join(root, 'dist/esm/libs/files/cmaps'), {
   recursive: true,

@@ -10,14 +10,15 @@ const OWN_ORIGIN_ONLY =
 
 const own = (name: string): URL => new URL(`../assets/${name}`, import.meta.url);
 
-/** Fastify's copy of Swagger UI, since swagger-ui-dist reports each install to a third party. */
-const swaggerUi = (name: string): string =>
-  createRequire(import.meta.url).resolve(`@fastify/swagger-ui/static/${name}`);
+// Fastify's copy of Swagger UI, since swagger-ui-dist reports each install to a third party.
+const require = createRequire(import.meta.url);
+const script = (): string => require.resolve('@fastify/swagger-ui/static/swagger-ui-bundle.js');
+const styles = (): string => require.resolve('@fastify/swagger-ui/static/swagger-ui.css');
 
 const FILES = new Map([
   ['start.js', { type: 'text/javascript', find: own }],
-  ['swagger-ui-bundle.js', { type: 'text/javascript', find: swaggerUi }],
-  ['swagger-ui.css', { type: 'text/css', find: swaggerUi }],
+  ['swagger-ui-bundle.js', { type: 'text/javascript', find: script }],
+  ['swagger-ui.css', { type: 'text/css', find: styles }],
 ]);
 
 @Controller('docs')
