@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, readFileSync } from 'node:fs';
-import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, globSync, mkdtempSync, readFileSync } from 'node:fs';
+import { rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { buildSync } from 'esbuild';
 import { launch, ROOT } from './support/processes.ts';
 
 // The tarball, installed in a folder that sees nothing of the checkout.
@@ -28,8 +29,8 @@ const bin = (name) =>
   ['e2e/', ''].map((project) => `${ROOT}${project}node_modules/.bin/${name}`).find(existsSync);
 
 /** What a program prints. It throws that if the program fails. */
-async function run(args, { cwd = app, command } = {}) {
-  const program = launch(args, { cwd, command, env: CLEAN });
+async function run(args, { cwd = app, command, env } = {}) {
+  const program = launch(args, { cwd, command, env: { ...CLEAN, ...env } });
   if ((await program.exited) !== 0) throw new Error(`${args.join(' ')}:\n${program.output}`);
   return program.output;
 }
@@ -105,6 +106,40 @@ it('serves the API and its page with `belay dev`', async () => {
     }
   } finally {
     await server.stop();
+  }
+});
+
+it('bundles a client and a worker into one small file, which has no runtime', async () => {
+  const server = launch([BELAY, 'dev', '--port', 0, '--data', 'far'], { cwd: app, env: CLEAN });
+  try {
+    const BELAY_URL = await server.printed(/ready on (\S+)/);
+    const env = { BELAY_URL, BELAY_KEY: readFileSync(join(app, 'far/admin.key'), 'utf8').trim() };
+    const cwd = join(folder, 'function');
+    for (const [format, name] of Object.entries({ esm: 'index.mjs', cjs: 'index.cjs' })) {
+      const [entryPoints, outfile] = [[join(app, 'function.mjs')], join(cwd, name)];
+      const options = { entryPoints, outfile, format, bundle: true, platform: 'node' };
+      expect(buildSync(options).warnings).toEqual([]);
+      expect(statSync(outfile).size).toBeLessThan(2e6);
+      expect(await run([name], { cwd, env })).toBe(
+        'Refunded 900 euros. Your refund is on its way.\n',
+      );
+      expect(await run([name], { cwd })).toMatch(/^validation_failed A bundle .* BELAY_URL/);
+    }
+  } finally {
+    await server.stop();
+  }
+});
+
+it('holds its heavy dependencies as bundles that load, with their licences', async () => {
+  const vendor = join(app, 'node_modules/belay/dist/esm/vendor');
+  const entries = globSync('**/*.{js,cjs}', { cwd: vendor, exclude: ['chunks', '@fastify'] });
+  const script = entries.map((entry) => `await import('./${entry}');`).join('');
+  expect(await run(['--input-type=module', '-e', script], { cwd: vendor })).toBe('');
+  const licences = readFileSync(join(vendor, 'licenses.md'), 'utf8');
+  for (const name of ['openai', '@anthropic-ai/sdk', '@opentelemetry/sdk-node', 'mongoose']) {
+    expect(entries).toContain(`${name}.js`);
+    expect(licences).toMatch(new RegExp(`^## ${name} .*\\n\\n### LICENSE`, 'm'));
+    expect(existsSync(join(app, 'node_modules', name))).toBe(false);
   }
 });
 
