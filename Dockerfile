@@ -2,7 +2,8 @@ FROM node:24-bookworm-slim AS dependencies
 WORKDIR /app
 COPY package.json package-lock.json ./
 # The clouds' packages and Qdrant's client come too. The build has copied all that is used of pdf.js.
-RUN npm pkg delete peerDependenciesMeta peerDependencies.@huggingface/transformers \
+# --omit alone would keep the bundled packages, since the lock file has them as the projects' dependencies.
+RUN npm pkg delete devDependencies peerDependenciesMeta peerDependencies.@huggingface/transformers \
     && npm ci --omit=dev --workspaces=false --ignore-scripts \
     && rm -rf node_modules/pdfjs-dist node_modules/@napi-rs/canvas*
 

@@ -130,11 +130,20 @@ it('bundles a client and a worker into one small file, which has no runtime', as
   }
 });
 
-it('holds its heavy dependencies as bundles that load, with their licences', async () => {
+it('holds its heavy dependencies as bundles with the same exports, and their licences', async () => {
   const vendor = join(app, 'node_modules/belay/dist/esm/vendor');
   const entries = globSync('**/*.{js,cjs}', { cwd: vendor, exclude: ['chunks', '@fastify'] });
-  const script = entries.map((entry) => `await import('./${entry}');`).join('');
-  expect(await run(['--input-type=module', '-e', script], { cwd: vendor })).toBe('');
+  const exportsOf = async (cwd, specifierOf) => {
+    const loads = entries.map(
+      (entry) => `${entry.endsWith('.cjs') ? 'require' : 'import'}('${specifierOf(entry)}')`,
+    );
+    const script = `Promise.all([${loads}]).then((all) => console.log(all.flatMap(Object.keys).join()))`;
+    const names = (await run(['-e', script], { cwd })).trim().split(',');
+    return names.filter((name) => !['__esModule', 'module.exports'].includes(name)).sort();
+  };
+  expect(await exportsOf(vendor, (entry) => `./${entry}`)).toEqual(
+    await exportsOf(ROOT, (entry) => entry.replace(/\.c?js$/, '')),
+  );
   const licences = readFileSync(join(vendor, 'licenses.md'), 'utf8');
   for (const name of ['openai', '@anthropic-ai/sdk', '@opentelemetry/sdk-node', 'mongoose']) {
     expect(entries).toContain(`${name}.js`);

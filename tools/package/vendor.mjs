@@ -7,6 +7,7 @@ import { manifestOf, root, write } from './layout.mjs';
 
 const VENDOR = 'dist/esm/vendor';
 const ENTRY = '\0entry:';
+const INTEROP = ['__esModule', 'module.exports'];
 const USE =
   /(from |import[ (]|require\(|meta\.url\)\(|require\.resolve\()(['"])([@\w][\w@./-]*)\2/g;
 const LEFT_REQUIRE = /require(?:\$\d+|\(\))?\("([@\w][^"]*)"\)/g;
@@ -51,7 +52,7 @@ export function vendored(code, file, vendors) {
 /** A bundler cannot list the exports of CommonJS, so Node is asked for them. */
 async function entryOf(specifier, format) {
   if (format === 'cjs') return `module.exports = require('${specifier}');`;
-  const names = Object.keys(await import(specifier)).filter((name) => /^[a-z]\w*$/i.test(name));
+  const names = Object.keys(await import(specifier)).filter((name) => !INTEROP.includes(name));
   return `export { ${names.join(', ')} } from '${specifier}';`;
 }
 
