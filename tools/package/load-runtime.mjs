@@ -1,6 +1,7 @@
 // Takes the place of the SDK's load-runtime in the package, where the runtime is ESM alone.
 import { existsSync } from 'node:fs';
 import { constants, runInThisContext } from 'node:vm';
+// eslint-disable-next-line @nx/enforce-module-boundaries -- It is compiled as a file of the SDK.
 import { BelayError } from '@belay/messages';
 
 // A bundler cannot follow a path in a variable, so it leaves the runtime out.
