@@ -14,7 +14,8 @@ import { STUCK_MS, type Trial } from './trial.ts';
 const NOISE = fileURLToPath(new URL('../noise/main.js', import.meta.url));
 const QUIET_RUN_EVERY_MS = 500;
 const QUIET_RUN_LIMIT_MS = 60_000;
-const WARM_UP_MS = 5000;
+/** Cold services are slow, which would flatter the times beside a load. */
+const [FIRST_WARM_UP_MS, WARM_UP_MS] = [20_000, 5000];
 const ALONE_MS = 15_000;
 
 type Runner = Awaited<ReturnType<typeof setUp>>;
@@ -78,7 +79,7 @@ export const noisy: Scenario<Cluster> = {
     for (const [name, work] of Object.entries(QUIET)) {
       if (!loads.some(([, { beside = 'plain' }]) => beside === name)) continue;
       const run = await setUp(belay, name, work);
-      await timeRuns(run, sleep(WARM_UP_MS));
+      await timeRuns(run, sleep(quiet.size === 0 ? FIRST_WARM_UP_MS : WARM_UP_MS));
       const aloneMs = await timeRuns(run, sleep(ALONE_MS));
       quiet.set(name, { run, aloneMs });
       trial.figures[`p95 in ms of a quiet ${name} run alone`] = p95(aloneMs);

@@ -12,7 +12,7 @@ const COMPANY_MS = 30_000;
 const MAX_WAITING = 10_000;
 /** A turn queues this long in a system that is busy, and well. In company, a start is followed by a pause of twice what is more. */
 const HARMLESS_DELAY_MS = 30;
-const LONGEST_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 1000;
 const REMEMBERED_MS = 2000;
 
 /**
@@ -67,12 +67,20 @@ export class StartTurns {
     }
     this.activity.note(tenant);
     const release = await this.queue.enter(tenant, { weight });
+    const beganAt = this.durable.clock.steady();
     try {
       return await start();
     } finally {
-      const pauseMs = 2 * ((this.delays.get(tenant) ?? 0) - HARMLESS_DELAY_MS);
+      const pauseMs = 2 * (this.delayOf(tenant, beganAt) - HARMLESS_DELAY_MS);
       if (pauseMs < 1) release();
       else this.durable.clock.after(pauseMs, release);
     }
+  }
+
+  /** A burst's first answers come too late to slow it, but its own writes show a crowd at once. */
+  private delayOf(tenant: string, beganAt: number): number {
+    if (this.activity.isAlone(tenant)) return 0;
+    const writeMs = this.durable.clock.steady() - beganAt;
+    return Math.max(this.delays.get(tenant) ?? 0, Math.min(writeMs, LONGEST_DELAY_MS));
   }
 }
