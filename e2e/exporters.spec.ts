@@ -117,6 +117,16 @@ it('gives spans and their content to every exporter, while one hangs and one can
   await belay.close();
 });
 
+it('exports all spans of a program that closes as soon as its runs have ended', async () => {
+  const belay = belayWith('brief', {
+    exporters: [{ type: 'json', file: join(folder, 'brief.jsonl') }],
+  });
+  const agent = agentThat(() => 'paid');
+  for (let n = 0; n < 2; n++) await belay.run(agent, 'Pay it.');
+  await belay.close();
+  expect(readFileSync(join(folder, 'brief.jsonl'), 'utf8').trim().split('\n')).toHaveLength(14);
+});
+
 it("holds no content unless asked, and lies between the caller's spans and the worker's own", async () => {
   const storage = new AsyncLocalStorage();
   context.setGlobalContextManager({

@@ -111,9 +111,11 @@ describe.each(Object.entries(adapters))('the bus on %s', (_name, open) => {
     await first(1);
     await bus.send([record('traces', 'late')]);
     await sleep(700);
-    await stopConsumers();
     expect(batches.flat()).toHaveLength(1);
-    expect(texts(await (await collect('traces')).first(1))).toEqual(['late']);
+    await stopConsumers();
+    await bus.send([record('traces', 'last')]);
+    const next = await (await collect('traces')).first(3 - batches.flat().length);
+    expect(texts([...batches.flat(), ...next])).toEqual(['few', 'late', 'last']);
   });
 
   it('keeps each message of a crowd whole, with an origin of its own', async () => {

@@ -68,19 +68,23 @@ export class EmbeddedBus extends Bus {
       resume?.();
     });
 
+    const handle = async (parcels: Parcel[]): Promise<void> => {
+      await handler(parcels.flatMap(deliveriesOf));
+      this.parcels.remove(parcels);
+    };
     const serve = async (): Promise<void> => {
       while (!signal.aborted) {
         if (queue.length === 0) await new Promise<void>((resolve) => (resume = resolve));
         const parcels = takeBatch(queue, pace?.most ?? MOST_IN_A_BATCH);
         if (parcels.length === 0) continue;
         const isBehind = queue.length > 0;
-        await persist({ doing: `Handling ${topic}`, log: this.log, signal }, async () => {
-          await handler(parcels.flatMap(deliveriesOf));
-          this.parcels.remove(parcels);
-        });
+        await persist({ doing: `Handling ${topic}`, log: this.log, signal }, () => handle(parcels));
         count(parcels, -1);
-        if (pace && !isBehind) await sleep(pace.restMs, undefined, { signal });
+        if (pace && !isBehind)
+          await sleep(pace.restMs, undefined, { signal }).catch(() => undefined);
       }
+      // A program that ends after its run may never start again, and its spans would reach no exporter.
+      if (pace && queue.length > 0) await handle(takeBatch(queue, pace.most));
     };
     // It rejects only when it is stopped, and the batch then waits in the file.
     const served = serve().catch(() => undefined);
