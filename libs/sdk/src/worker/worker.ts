@@ -55,6 +55,7 @@ export class Worker {
   private readonly secondLooks = new Set<Promise<unknown>>();
   private isRetired = false;
   private innerRuns = 0;
+  private settling = 0;
   private onRoom: (() => void) | undefined;
 
   /** @internal */
@@ -129,9 +130,14 @@ export class Worker {
     await this.stop();
   }
 
-  /** A call that waits for an inner run gives up its place, since that run's calls may need it. */
+  /**
+   * A call that waits for an inner run gives up its place, since that run's calls may need it. So does one whose
+   * result is on its way, as long as results do not pile up.
+   */
   private room(): number {
-    return Math.min(this.concurrency, this.concurrency - this.running.size + this.innerRuns);
+    const { concurrency, running, innerRuns, settling } = this;
+    const working = running.size - innerRuns - settling;
+    return Math.min(concurrency, concurrency - working, 2 * concurrency - working - settling);
   }
 
   private async claimUntilStopped(): Promise<void> {
@@ -215,6 +221,11 @@ export class Worker {
     );
     const settle = (outcome: Outcome): Promise<void> =>
       this.settler.settle({ id: call.id, lease: call.lease, ...outcome });
+    const leaveAndSettle = (outcome: Outcome): Promise<void> => {
+      this.settling++;
+      this.onRoom?.();
+      return settle(outcome).finally(() => this.settling--);
+    };
 
     let giveUp: Running['giveUp'] = () => undefined;
     const givenUp = new Promise<string>((resolve) => (giveUp = resolve));
@@ -235,7 +246,7 @@ export class Worker {
     });
     const done = Promise.race([work, givenUp]).then(async (outcome) => {
       clearTimeout(timer);
-      if (typeof outcome !== 'string') return settle(outcome);
+      if (typeof outcome !== 'string') return leaveAndSettle(outcome);
       controller.abort(new Error(outcome));
       await settle(unknownOutcome(outcome));
       // If the tool does finish, its result spares an operator the question.

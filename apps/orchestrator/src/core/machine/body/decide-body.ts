@@ -1,6 +1,12 @@
 import { hash } from 'node:crypto';
 import { deriveId } from '@belay/durable';
-import { type BodyEnding, BodyStop, type ToolNoticed, type ToolOutcome } from '@belay/messages';
+import {
+  type BodyEnding,
+  BodyStop,
+  compiled,
+  type ToolNoticed,
+  type ToolOutcome,
+} from '@belay/messages';
 import { askValidator } from '../contract/decide-contract.ts';
 import type { BodyEvent, Next } from '../events.ts';
 import type { JudgedResult } from '../inputs.ts';
@@ -49,7 +55,7 @@ export function nextOfBody(run: ActiveRun, now: number): Next[] {
 function stopOf(body: Body, outcome: ToolOutcome): BodyStop | ReturnType<typeof failure> {
   if (outcome.kind !== 'succeeded')
     return failure(`No worker could run the body. ${'message' in outcome ? outcome.message : ''}`);
-  const { data } = BodyStop.safeParse(outcome.result);
+  const { data } = compiled(BodyStop).safeParse(outcome.result);
   if (!data)
     return failure('A worker answered for the body with something else. Serve it with the SDK.');
   if (body.steps + data.steps.length > MAX_STEPS)
