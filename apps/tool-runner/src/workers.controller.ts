@@ -7,7 +7,7 @@ import {
   requireTools,
   Tenant,
 } from '@belay/access';
-import { disconnectSignal, Serves } from '@belay/http';
+import { disconnectSignal, isDirect, Serves } from '@belay/http';
 import type {
   BodyRound,
   Caller,
@@ -55,7 +55,7 @@ export class WorkersController {
     requireTools(caller, claim.tools);
     for (const agent of claim.agents ?? []) requireAgent(caller, agent);
     const asked = { ...claim, keyAgents: caller.agents };
-    const poll = this.polls.claim(caller.tenant, asked, disconnectSignal(reply));
+    const poll = this.polls.claim(caller.tenant, asked, disconnectSignal(reply), isDirect(reply));
     return { items: await this.presence.during(caller, claim.tools, poll) };
   }
 

@@ -3,7 +3,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ApiAnswer, ApiRequest, DirectCall } from '@belay/messages';
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { DirectResponse } from './direct-response.ts';
 
 function incomingOf({ method, path, headers, body = '' }: ApiRequest): IncomingMessage {
@@ -18,6 +18,8 @@ function incomingOf({ method, path, headers, body = '' }: ApiRequest): IncomingM
     complete: true,
   }) as unknown as IncomingMessage;
 }
+
+export const isDirect = ({ raw }: FastifyReply): boolean => raw instanceof DirectResponse;
 
 /**
  * Hands requests from this process to the router, with no connection. From there on they pass the same

@@ -1,7 +1,7 @@
 export { freeBodyRoom, limitBodies } from './body-room.ts';
 export { createHttpAdapter } from './adapter.ts';
 export { asCsvFile, toCsv, wantsCsv } from './csv.ts';
-export { DirectCalls } from './direct-calls.ts';
+export { DirectCalls, isDirect } from './direct-calls.ts';
 export { openApiDocument } from './openapi.ts';
 export { disconnectSignal, idOf, parsed } from './params.ts';
 export { failureOf, ProblemFilter, sendProblem } from './problems.ts';

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
@@ -73,7 +74,8 @@ export async function fromNpm(
   env: Record<string, string> = {},
   beside: string[] = [],
 ): Promise<string> {
-  const folder = await cached(`${name.replace(/.*\//, '')}-${version}`, (prefix) =>
+  const others = beside.length > 0 ? `-${hash('sha256', beside.join()).slice(0, 8)}` : '';
+  const folder = await cached(`${name.replace(/.*\//, '')}-${version}${others}`, (prefix) =>
     runProgram(
       'npm',
       ['install', '--prefix', prefix, '--no-audit', '--no-fund', `${name}@${version}`, ...beside],

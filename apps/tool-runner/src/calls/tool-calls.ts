@@ -49,6 +49,8 @@ export class ToolCalls {
   readonly host: Host<ToolCall, ToolInput, ToolCall, Facts>;
   /** Hears of calls for workers before they are written, so that a claim can share the write. */
   onArrivals: (calls: Arrival[]) => void = () => undefined;
+  /** May keep them back for a worker that is about to ask. */
+  beforeArrivals: (calls: Arrival[]) => Promise<void> | undefined = () => undefined;
   private cutOffAt: number;
 
   constructor(
@@ -89,18 +91,18 @@ export class ToolCalls {
     );
   }
 
-  private serve(batch: Incoming<ToolCommand>[]): Promise<Refusal[]> {
+  private async serve(batch: Incoming<ToolCommand>[]): Promise<Refusal[]> {
+    const arrivals = batch.flatMap(({ tenant, body }) =>
+      body.type === 'tool.run' && !residenceOf(body.job) && !body.job.isForClient
+        ? { tenant, id: body.id, lane: laneOf(body.job) }
+        : [],
+    );
+    if (arrivals.length === batch.length) await this.beforeArrivals(arrivals);
     const served = this.host.consume(batch, ({ body, traceparent }) => ({
       id: body.type === 'approval.closed' ? body.callId : body.id,
       input: { ...body, traceparent },
     }));
-    this.onArrivals(
-      batch.flatMap(({ tenant, body }) =>
-        body.type === 'tool.run' && !residenceOf(body.job) && !body.job.isForClient
-          ? { tenant, id: body.id, lane: laneOf(body.job) }
-          : [],
-      ),
-    );
+    this.onArrivals(arrivals);
     return served;
   }
 

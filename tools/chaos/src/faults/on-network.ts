@@ -31,9 +31,9 @@ const CONNECTIONS: Record<string, [relay: string, hook: 'onRequest' | 'onAnswer'
     "MongoDB's monitor": ['mongod', 'onAnswer', MONITORS_ANSWER],
     "a worker's claim": ['gateway', 'onAnswer', /"tool":"issue_refund".*"idempotencyKey"/],
     "a worker's settle": ['gateway', 'onRequest', /^POST \/v1\/tool-calls\/settle/],
-    "a customer's start": ['gateway', 'onRequest', /^POST \/v1\/runs\?/],
+    "a customer's start": ['gateway', 'onRequest', /^POST \/v1\/runs[? ]/],
     "a customer's wait": ['gateway', 'onAnswer', /"status":"completed"/],
-    "the gateway's start": ['orchestrator', 'onRequest', /^POST \/v1\/runs\?/],
+    "the gateway's start": ['orchestrator', 'onRequest', /^POST \/v1\/runs[? ]/],
     "the gateway's claim": ['tool-runner', 'onAnswer', /"tool":"issue_refund".*"idempotencyKey"/],
   };
 
