@@ -10,8 +10,8 @@ it('looks at an empty queue again only for a claim that does not wait, or after 
     host: { watch() {} },
   };
   const bus = { listen: async (_channel, listener) => void (hear = listener), broadcast() {} };
-  const claims = new Claims({ clock: { ...systemClock, now: () => 0, steady: () => 0 } }, calls);
-  const polls = new LongPolls(claims, calls, bus);
+  const durable = { clock: { ...systemClock, now: () => 0, steady: () => 0 } };
+  const polls = new LongPolls(new Claims(durable, calls), calls, bus, durable);
   await polls.onModuleInit();
   async function looksAfter(waitSeconds) {
     await polls.claim(
