@@ -432,3 +432,10 @@ it('runs chores on one beat, however long each takes', async () => {
   jest.useRealTimers();
   expect(starts).toEqual({ 3: [500, 1000, 1500], 170: [500, 1000, 1500], 600: [500, 1500] });
 });
+
+it('ticks a machine that was never stored, as when a parked one is tried again', async () => {
+  const { host } = replica({
+    machine: { ...counter, isOver: (total) => total.toFixed() === '100' },
+  });
+  expect(await host.tick(key)).toBe(true);
+});

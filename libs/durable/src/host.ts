@@ -346,7 +346,8 @@ export class Host<State, Input, Event, Facts = undefined> {
       else this.feed.remove(key);
       this.receipts.remove(key);
       // Whoever next loads it would publish its last entry again.
-      if (!mayWait && this.machine.isOver?.(stored.state as State) === false && reports.length > 0)
+      const { state } = stored;
+      if (!mayWait && reports.length > 0 && state && this.machine.isOver?.(state) === false)
         this.receipts.add(key);
     });
     const ids = this.idsOf(first.key, first.stored);
