@@ -244,6 +244,23 @@ export function asyncWorkflows(test) {
       expect([await endOf(t, await t.start(name)), begun]).toEqual([Array(3).fill('stored'), 2]);
     });
 
+    test('takes no step as done whose result JSON would empty', async (t) => {
+      const errors = [];
+      const body = async (flow) => {
+        await flow.step('cache', () => new Map().set('a', 1));
+        const read = await flow
+          .step('read', () => ({ paid: new Set(['A']) }), { readOnly: true })
+          .catch(({ message }) => message);
+        return [read, await flow.step('send', () => [1, 2].map(async (n) => n))];
+      };
+      const run = await t.start((await served(t, {}, body, errors)).name);
+      await t.decide((await t.pending(run))[0], { decision: 'succeeded', result: 'sent' });
+      expect([await endOf(t, run), errors]).toEqual([
+        [expect.stringContaining('A Map or a Set'), 'sent'],
+        [expect.stringContaining('The tool send threw')],
+      ]);
+    });
+
     test('asks a person about a step whose result is lost', async (t) => {
       const { name } = await served(t, {}, async (flow) =>
         flow.step('send', () => Promise.reject(new Error('Reset.'))),

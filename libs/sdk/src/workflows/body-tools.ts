@@ -12,6 +12,7 @@ import { LRUCache } from 'lru-cache';
 import { Declined, type Passed, type Tool, type ToolContext, ToolError } from '../tool.ts';
 import { AsyncFlow } from './async-flow.ts';
 import { Execution } from './execution.ts';
+import { checkResult } from './json.ts';
 
 type Body = (flow: AsyncFlow, input: unknown) => Promise<unknown>;
 
@@ -146,11 +147,14 @@ function served(name: string, readOnly: boolean, run: Tool['run']): Tool {
 export function bodyTools(names: { tool: string; stepTool: string }, body: Body): Tool[] {
   const executions = new Executions(body, names.stepTool);
   const stepTool = served(names.stepTool, false, async (args, context, passed = {}) => {
-    const index = (args as { step: number }).step;
+    const { step: index, readOnly = false } = args as { step: number; readOnly?: boolean };
     const stepOf = ({ open }: Execution) => open.get(index);
     const step = await executions.use(context, passed, stepOf, (one) => one.open.has(index));
-    if (step?.work && canonicalJson(step.arguments) === canonicalJson(args))
-      return step.work(context);
+    if (step?.work && canonicalJson(step.arguments) === canonicalJson(args)) {
+      const result = await step.work(context);
+      checkResult(result, readOnly);
+      return result;
+    }
     if (passed.isApproved && step?.work)
       throw new ToolError(
         'A step of a body takes no arguments, so none can be changed. It did not run.',
