@@ -27,6 +27,7 @@ export function policy(test) {
     for (const one of [page, other]) await one.enter(t.key, '/policy?per=ana');
     await page.sees('400 of 1000');
     await page.sees('2 of 4');
+    await page.sees('Where run.user is ana');
 
     await draftRule(other, 'args.amount >');
     expect(await other.getByRole('alert').innerText()).toContain('[0].when');
@@ -44,7 +45,9 @@ export function policy(test) {
     await page.press('Save', dialog);
     await page.sees('args.amount > 200', page.card("The tenant's rules"));
 
+    await other.getByLabel('Allowed models').fill('echo');
     await other.press('Save');
+    await other.sees('They will be: echo.');
     await other.press('Save', other.getByRole('dialog'));
     await other.sees('Somebody has changed the policy');
     expect((await t.belay.policy()).rules).toMatchObject([{ when: 'args.amount > 200' }]);
@@ -57,11 +60,13 @@ export function governing(test) {
 
     test('makes a schedule, shows how its tick ended, and keeps an edit of another', async (page, t) => {
       const agent = await t.agent('echo', { name: 'clerk', budget: { tokens: 1 } });
+      const other = await t.agent('echo', { name: 'porter' });
       await page.enter(t.key, '/schedules');
       await page.press('New schedule');
       await page.getByLabel('Name', { exact: true }).fill('nightly');
       await page.getByLabel('Agent').selectOption(agent);
       await page.getByLabel('Input', { exact: true }).fill('Go.');
+      await page.getByLabel('Time zone').fill('Europe/Berlin');
       await page.getByLabel('Every so many seconds').fill('31527000');
       expect(await page.flaws()).toEqual([]);
       await page.press('Save');
@@ -76,6 +81,7 @@ export function governing(test) {
       await page.getByLabel('User').fill('ana');
       await t.belay.saveSchedule('nightly', {
         agent,
+        agentVersion: 1,
         input: 'Stop.',
         cron: '0 3 1 1 *',
         labels: { a: 'b' },
@@ -84,12 +90,20 @@ export function governing(test) {
       await page.sees('Somebody has changed or deleted this schedule');
       await page.press('Back');
       await page.sees('0 3 1 1 *');
+      await page.sees('clerk v1');
       await page.act('Edit', { User: 'ana' }, 'Save');
       expect((await t.belay.schedule('nightly')).definition).toMatchObject({
         input: 'Stop.',
         user: 'ana',
         labels: { a: 'b' },
+        agentVersion: 1,
       });
+
+      await page.press('Edit');
+      await page.getByLabel('Agent').selectOption(other);
+      await page.press('Save');
+      await page.sees(other, page.locator('tbody'));
+      expect((await t.belay.schedule('nightly')).definition.agentVersion).toBeUndefined();
     });
 
     test('follows a batch, and retries it under a higher cap', async (page, t) => {

@@ -58,6 +58,6 @@ export function investigating(test) {
     await page.sees('with 2 runs');
     await until(async () => (await t.belay.runs({ search: 'teapot' })).items.length === 0);
     await page.refresh();
-    await page.sees('No run is stored');
+    await page.sees('No run is stored for this user');
   });
 }

@@ -109,6 +109,8 @@ export function truly(test) {
       await page.sees('child', rowOf(runId));
       await rowOf(run.id).locator(cost).waitFor();
       expect(await page.flaws()).toEqual([]);
+      await page.visit('/threads/one');
+      await page.sees('queued', page.locator('.message').last());
       await page.visit(`/runs/${runId}`);
       await page.sees('No worker serves refund.');
       const call = await t.claimOne();

@@ -79,7 +79,15 @@ function Part({ part }: { part: MessagePart }): ReactNode {
   }
 }
 
-function Message({ role, runId, createdAt, parts, status, error }: ChatMessage): ReactNode {
+function Message({
+  role,
+  runId,
+  createdAt,
+  parts,
+  status,
+  error,
+  isQueued,
+}: ChatMessage & { isQueued?: boolean }): ReactNode {
   return (
     <li className={role === 'user' ? 'message well' : 'message'}>
       <div className="row">
@@ -87,7 +95,7 @@ function Message({ role, runId, createdAt, parts, status, error }: ChatMessage):
         <span className="quiet">
           <When time={createdAt} />
         </span>
-        {status && status !== 'completed' && <Badge of={status} />}
+        {status && status !== 'completed' && <Badge of={isQueued ? 'queued' : status} />}
         {role === 'assistant' && <RunLink id={runId} />}
       </div>
       {parts.map((part) => (
@@ -136,7 +144,11 @@ export function ThreadPage({ id }: { id: string }): ReactNode {
                 .toReversed()
                 .flatMap(({ items }) => items)
                 .map((message) => (
-                  <Message key={`${message.role} ${message.id}`} {...message} />
+                  <Message
+                    key={`${message.role} ${message.id}`}
+                    {...message}
+                    isQueued={thread?.queuedRunIds.includes(message.runId)}
+                  />
                 ))}
             </ol>
           </div>

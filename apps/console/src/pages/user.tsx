@@ -124,7 +124,11 @@ function User({ name }: { name: string }): ReactNode {
                   label="Newest runs"
                   items={items}
                   isBrief
-                  empty={<Empty title="No run is stored" />}
+                  empty={
+                    <Empty title="No run is stored for this user">
+                      A run with no user is not listed here, though it spends under its key's name.
+                    </Empty>
+                  }
                 />
               )}
             </Loaded>

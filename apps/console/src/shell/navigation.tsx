@@ -1,5 +1,5 @@
 import type { ApprovalCounts, Role } from '@belay/messages';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { useCaller, useGet, useMay } from '../api/queries.ts';
 import { usePath } from '../ui/address.ts';
 import { count } from '../ui/formats.ts';
@@ -126,8 +126,15 @@ export function Navigation(): ReactNode {
   const [here] = usePath();
   const sections = useSections();
   const pending = usePendingCount() ?? 0;
+  const ref = useRef<HTMLElement>(null);
+  // On a phone most sections lie beyond the edge.
+  useEffect(() => {
+    const nav = ref.current;
+    const link = nav?.querySelector('[aria-current=page]')?.getBoundingClientRect();
+    if (nav && link) nav.scrollLeft += link.left + (link.width - nav.clientWidth) / 2;
+  }, [here]);
   return (
-    <nav className="sections" aria-label="Sections">
+    <nav ref={ref} className="sections" aria-label="Sections">
       {sections.map(({ path, label, icon }) => (
         <a key={path} href={`#${path}`} aria-current={`/${here.split('/')[1]}` === path && 'page'}>
           <svg viewBox="0 0 16 16" aria-hidden>

@@ -84,7 +84,9 @@ export function Limits(): ReactNode {
               '~Used': ({ counter, ...row }) =>
                 counter ? (
                   <>
-                    {row.limit.per && <div className="line">For {per}</div>}
+                    {row.limit.per && (
+                      <div className="text">{`Where ${row.limit.per} is ${per}`}</div>
+                    )}
                     <Count {...row} counter={counter} />
                   </>
                 ) : (

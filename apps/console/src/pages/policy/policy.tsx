@@ -36,6 +36,7 @@ function Editor({ seen, onClose }: { seen: TenantPolicy; onClose(): void }): Rea
     const rules = drafts.map(ruleOf);
     setTested({ drafts, rules, result: await post('/v1/policy/test', { tenantRules: rules }) });
   }
+  const changesModels = allowed?.join() !== seen.models?.join();
   const saving = useMay() && current && (
     <Action
       label="Save"
@@ -44,6 +45,9 @@ function Editor({ seen, onClose }: { seen: TenantPolicy; onClose(): void }): Rea
       act={(filled) => save(seen, { rules: current.rules, models: allowed }, filled).then(onClose)}
     >
       <p>It holds at once for every agent, and for open runs too. {summaryOf(current.result)}</p>
+      {changesModels && (
+        <div className="notice warn">{`The allowed models change too, which the test does not cover. They will be: ${allowed?.join(', ') ?? 'all'}.`}</div>
+      )}
       <Check label="Take a tool's name even if it looks like a slip" name="force" />
     </Action>
   );

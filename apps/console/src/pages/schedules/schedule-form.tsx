@@ -19,14 +19,17 @@ const MISSED = { latest: 'Make up the latest', skip: 'Skip them', all: 'Make up 
 
 /** What the form has no field for stays as it was. */
 function definitionOf({ text, word }: Filled, old?: ScheduleDefinition): Record<string, unknown> {
-  const [input = '', every] = [text('input'), word('every')];
+  const [agent, input = '', every] = [word('agent'), text('input'), word('every')];
   return {
     ...old,
-    agent: word('agent'),
+    agent,
+    // The same number is an unrelated version of another agent.
+    agentVersion: agent === old?.agent ? old?.agentVersion : undefined,
     input: text('isJson') ? jsonOf('Input', input) : withLineEndsOf(asText(old?.input), input),
     cron: word('cron'),
     everySeconds: every && numberOf('Every so many seconds', every),
-    timeZone: word('timeZone'),
+    // The API refuses an interval in any other zone.
+    timeZone: every ? 'UTC' : word('timeZone'),
     overlap: word('overlap'),
     missed: word('missed'),
     user: word('user'),
@@ -76,7 +79,13 @@ function Fields({ old }: { old?: ScheduleDefinition }): ReactNode {
         defaultValue={old?.cron}
         hint="Five fields, such as 0 9 * * MON-FRI."
       />
-      <Field label="Time zone" name="timeZone" required defaultValue={old?.timeZone ?? timeZone} />
+      <Field
+        label="Time zone"
+        name="timeZone"
+        required
+        defaultValue={old?.cron ? old.timeZone : timeZone}
+        hint="Of the cron."
+      />
       <Field
         label="Every so many seconds"
         name="every"

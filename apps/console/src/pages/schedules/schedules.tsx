@@ -119,13 +119,14 @@ function Actions(schedule: Schedule): ReactNode {
 }
 
 const COLUMNS: Columns<Schedule> = {
-  Schedule: ({ name, status, pause, definition: { agent } }) => (
+  Schedule: ({ name, status, pause, definition: { agent, agentVersion } }) => (
     <>
       <div className="line">
         {name} <Badge of={status} />
       </div>
       <div className="line">
         <a href={at`#/agents/${agent}`}>{agent}</a>
+        {agentVersion && ` v${agentVersion}`}
       </div>
       {pause?.reason && <div className="text quiet">{pause.reason}</div>}
     </>
