@@ -213,21 +213,25 @@ export function asyncWorkflows(test) {
 
     test('gives an event to the latest turn of a loop, and not to the loser of a race', async (t) => {
       const { name } = await served(t, {}, async (flow) => {
-        for (const seconds of [0.05, 60]) {
-          const got = await Promise.race([flow.event('parcel'), flow.sleep(seconds)]);
-          if (typeof got === 'string')
-            return [got, ...(await Promise.all([flow.event('a'), flow.event('a')]))];
+        const got = [];
+        for (const entrant of [() => flow.event('a'), () => flow.event('b').then(String)]) {
+          await Promise.race([entrant(), flow.sleep(0.01)]);
+          if (got.length === 0) await flow.ask('Go on?');
+          got.push(await entrant());
         }
+        return [...got, ...(await Promise.all([flow.event('c'), flow.event('c')]))];
       });
       const run = await t.start(name);
-      await until(async () => (await t.belay.get(run.id)).waitingFor.length === 3);
-      for (const [name, data] of [
-        ['parcel', 'here'],
-        ['a', 1],
-        ['a', 2],
-      ])
-        await t.api('POST', `/v1/runs/${run.id}/events`, { name, data });
-      expect(await endOf(t, run)).toEqual(['here', 1, 2]);
+      const send = (name, data) => t.api('POST', `/v1/runs/${run.id}/events`, { name, data });
+      await t.waitFor(run, 'question');
+      await send('a', 1);
+      await answer(t, run, true);
+      const waitsForB = async () =>
+        (await t.belay.get(run.id)).waitingFor?.filter((one) => one.name === 'b').length;
+      await until(async () => (await waitsForB()) === 2);
+      for (const [name, data] of Object.entries({ b: 2, c: 3 })) await send(name, data);
+      await send('c', 4);
+      expect(await endOf(t, run)).toEqual([1, '2', 3, 4]);
     });
 
     test('goes on from the result as it was stored, where that is not what its step returned', async (t) => {
@@ -247,16 +251,21 @@ export function asyncWorkflows(test) {
     test('takes no step as done whose result JSON would empty', async (t) => {
       const errors = [];
       const body = async (flow) => {
-        await flow.step('cache', () => new Map().set('a', 1));
+        const { cache } = await flow.step('cache', () => ({ cache: new Map().set('a', 1) }));
+        const used = await (async () => cache.size)().catch(({ message }) => message);
         const read = await flow
           .step('read', () => ({ paid: new Set(['A']) }), { readOnly: true })
           .catch(({ message }) => message);
-        return [read, await flow.step('send', () => [1, 2].map(async (n) => n))];
+        return [used, read, await flow.step('send', () => [1, 2].map(async (n) => n))];
       };
       const run = await t.start((await served(t, {}, body, errors)).name);
       await t.decide((await t.pending(run))[0], { decision: 'succeeded', result: 'sent' });
       expect([await endOf(t, run), errors]).toEqual([
-        [expect.stringContaining('A Map or a Set'), 'sent'],
+        [
+          expect.stringContaining('"cache" was not stored'),
+          expect.stringContaining('A Map or a Set'),
+          'sent',
+        ],
         [expect.stringContaining('The tool send threw')],
       ]);
     });

@@ -2,6 +2,7 @@ import { type ClaimedCall, Later, messageOf, parseWith, type Settlement } from '
 import { Declined, type Passed, type Tool, type ToolContext, ToolError } from '../tool.ts';
 import { underSpan } from '../trace-context.ts';
 import { allowInnerRuns, type RunAgent } from './inner-runs.ts';
+import { storedResult } from './stored-result.ts';
 
 export type Outcome = Pick<Settlement, 'result' | 'state' | 'ahead' | 'error' | 'later'>;
 
@@ -68,7 +69,7 @@ export async function perform(
     if (later) return { later };
     // Here, so that a result that is not JSON spoils no other call's settle.
     const after = state && JSON.stringify(given.state);
-    const result: unknown = JSON.parse(JSON.stringify(returned) ?? 'null');
+    const result = storedResult(returned);
     return {
       result,
       state: after && after !== before ? JSON.parse(after) : undefined,

@@ -92,10 +92,11 @@ export class AsyncFlow {
 
   event<Data = unknown>(name: string, options: Timeout = {}): Promise<Data> {
     const { timeoutSeconds } = checked(options, { timeoutSeconds: true });
-    return this.wait('belay_wait_for_event', `event ${name}`.slice(0, 128), {
-      name,
-      timeoutSeconds,
-    });
+    const label = `event ${name}`.slice(0, 128);
+    this.execution.requireRound();
+    return this.execution.races.waitFor(name, timeoutSeconds !== undefined, (onEvent) =>
+      this.wait('belay_wait_for_event', label, { name, timeoutSeconds }, onEvent),
+    ) as Promise<Data>;
   }
 
   sleep(seconds: number): Promise<void> {
@@ -126,11 +127,17 @@ export class AsyncFlow {
     return this.execution.propose({ tool, arguments: args, label: tool, read });
   }
 
-  private wait<Result>(tool: string, label: string, args: object): Promise<Result> {
+  private wait<Result>(
+    tool: string,
+    label: string,
+    args: object,
+    read?: Proposal['read'],
+  ): Promise<Result> {
     return this.execution.propose({
       tool,
       arguments: args,
       label,
+      read,
       isWait: true,
     }) as Promise<Result>;
   }

@@ -8,8 +8,9 @@ import {
   messageOf,
 } from '@belay/messages';
 import type { ToolContext } from '../tool.ts';
-import { asJson, NOT_AWAITED } from './json.ts';
+import { asJson, guardUnstored, NO_TEXT } from './json.ts';
 import { inOwnTurn, type Rejections } from './own-turn.ts';
+import { Races } from './races.ts';
 
 /** A step of an async workflow has failed. `code` is that of its call, or the one that its child ended with. */
 export class StepError extends Error {
@@ -46,13 +47,6 @@ const ENDED_EARLY =
   'The body returned while it had more steps to take. Await them, with Promise.all(items.map(...)) in place of forEach.';
 const MAX_MESSAGE = 4000;
 
-/** A template string would otherwise send "[object Promise]" to a model or a tool. */
-const NO_TEXT = {
-  [Symbol.toPrimitive](): never {
-    throw new TypeError(NOT_AWAITED);
-  },
-};
-
 function failureOf(error: unknown): BodyEnding {
   const isOfStep = error instanceof StepError;
   const what = isOfStep ? `The step "${error.step}" failed with ${error.code}` : 'The body threw';
@@ -70,6 +64,7 @@ export class Execution {
   /** Where the last round has left it. */
   stop: BodyStop = { steps: [] };
   readonly open = new Map<number, Step>();
+  readonly races = new Races();
   private readonly queued: Step[] = [];
   private readonly unhandled: Rejections = new Map();
   private started = 0;
@@ -136,7 +131,7 @@ export class Execution {
   }
 
   async hear(round: Omit<BodyRound, 'marks'>): Promise<void> {
-    await inOwnTurn(() => this.settle(round), this.unhandled);
+    await inOwnTurn(() => this.settle(round), this.unhandled, this.races.watch());
     this.isInRound = false;
     this.stop = this.stopped();
   }
@@ -155,7 +150,7 @@ export class Execution {
       // Nothing would catch it.
       if (failure && step && this.unawaited?.has(step)) this.ending = failureOf(failure);
       else if (failure) step?.settle.reject(failure);
-      else step?.settle.resolve(result);
+      else step?.settle.resolve(step.isWait ? result : guardUnstored(result, step.label));
     }
   }
 
@@ -190,7 +185,7 @@ export class Execution {
     };
   }
 
-  private requireRound(): void {
+  requireRound(): void {
     if (!this.isInRound) throw new Error(`${NOT_OF_FLOW} Inside a step, do not use flow.`);
   }
 }

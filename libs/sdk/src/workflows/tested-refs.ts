@@ -1,5 +1,6 @@
-import { type AnyNode, parseExpressionAt, type Pattern } from 'acorn';
+import type { AnyNode, Pattern } from 'acorn';
 import { full } from 'acorn-walk';
+import { parseFunction } from './source.ts';
 
 // No proxy can see an `if`, so this reads the source of a workflow's function.
 
@@ -33,21 +34,9 @@ function testedBy(node: AnyNode): AnyNode[] {
     : [];
 }
 
-function parse(source: string): AnyNode | undefined {
-  try {
-    return parseExpressionAt(source, 0, {
-      ecmaVersion: 'latest',
-      allowImportExportEverywhere: true,
-    });
-  } catch {
-    // A bound function or a method has no source that stands alone.
-    return undefined;
-  }
-}
-
 /** The source of the first Ref that JavaScript is asked to test, as far as its names show it. */
 export function testedRefIn(source: string): string | undefined {
-  const root = parse(source);
+  const root = parseFunction(source);
   const [flow, input = null] = root && 'params' in root ? root.params : [];
   if (!root || flow?.type !== 'Identifier') return undefined;
   const nodes: AnyNode[] = [];

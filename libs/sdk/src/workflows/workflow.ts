@@ -14,6 +14,7 @@ import {
   usingAllReads,
   type ValueOf,
 } from './refs.ts';
+import { sharedVariableIn } from './shared-variables.ts';
 import { testedRefIn } from './tested-refs.ts';
 
 export type WorkflowOptions<Input, Output> = Pick<
@@ -80,6 +81,8 @@ function withBody(
   options: AnyOptions,
   body: (flow: AsyncFlow, input: unknown) => Promise<unknown>,
 ): Agent {
+  const shared = sharedVariableIn(String(body));
+  if (shared) refuse(String(options.name), shared);
   const stem = String(options.name).slice(0, 120);
   const names = { tool: `${stem}_body`, stepTool: `${stem}_step` };
   const agent = defineAgent({ ...options, body: names });
