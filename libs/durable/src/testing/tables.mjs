@@ -91,6 +91,13 @@ function check(outcome, then) {
   expect(outcome).toMatchObject(wanted);
 }
 
+/** The events that the steps record. */
+export async function historyOf(machine, options, steps) {
+  const scene = new Scene(machine, options);
+  for (const step of steps.flat(Infinity)) check(scene.take(await scene.inputOf(step)), {});
+  return scene.recorded;
+}
+
 async function play(scene, { given = [], when, then, twice }) {
   const steps = [given, when].flat(Infinity);
   for (const step of steps.slice(0, -1)) {

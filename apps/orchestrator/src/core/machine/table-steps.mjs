@@ -1,6 +1,6 @@
 import 'reflect-metadata';
 import { NO_SETTINGS } from '@belay/access';
-import { tablesOf, withFacts } from '@belay/durable/tables';
+import { historyOf, tablesOf, withFacts } from '@belay/durable/tables';
 import { AgentDefinition } from '@belay/messages';
 import { digestOf } from '@belay/rules';
 import { placeSpan } from '@belay/telemetry';
@@ -15,6 +15,7 @@ const strategies = new Strategies();
 const options = { key: { tenant: 'acme', id: 'run' }, facts: NO_SETTINGS };
 export const table = tablesOf(runMachine(strategies), { ...options, omits: ['hold.close'] });
 export const tableWithCloses = tablesOf(runMachine(strategies), options);
+export const history = (...steps) => historyOf(runMachine(strategies), options, steps);
 
 const REFUND = {
   name: 'refund',

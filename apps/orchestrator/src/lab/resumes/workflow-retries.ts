@@ -44,12 +44,13 @@ function cutOf(key: Key, first: RunStarted, events: StepEvent[]) {
   return { at, keys: new Set(failuresIn(told.run).map((cue) => cue.key)) };
 }
 
-/** It has not ended of itself, so it stays open as it was. */
-const isLeftOpen = (event: StepEvent): boolean =>
-  (event.type === 'approval.closed' && event.status === 'withdrawn') ||
-  (event.type === 'tool.finished' &&
-    (Boolean(event.mayHaveActed) ||
-      ['withdrawn', 'outcome_unknown'].includes(event.error?.code ?? '')));
+/** It has not ended of itself, so it stays open as it was. A decision that came too late to be followed is asked for again. */
+const isLeftOpen = (event: StepEvent | undefined, next?: StepEvent): boolean =>
+  event?.type === 'approval.closed'
+    ? isLeftOpen(next)
+    : event?.type === 'tool.finished' &&
+      (Boolean(event.mayHaveActed) ||
+        ['withdrawn', 'outcome_unknown'].includes(event.error?.code ?? ''));
 
 /** Retells a failed workflow, with each step that is to be tried again open once more. */
 export function retellWorkflow(key: Key, first: RunStarted, events: StepEvent[]): Retelling {
@@ -68,7 +69,7 @@ export function retellWorkflow(key: Key, first: RunStarted, events: StepEvent[])
     }
     const call = callsOf(told.run).find(({ id }) => id === event.callId);
     const isUnheard = call && (i >= cut.at || cut.keys.has(call.key ?? ''));
-    if (!call || (isUnheard && isLeftOpen(event))) {
+    if (!call || (isUnheard && isLeftOpen(event, events[i + 1]))) {
       told.skip();
       continue;
     }
