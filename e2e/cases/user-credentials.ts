@@ -80,11 +80,12 @@ export function userCredentials(test) {
 }
 
 export function killedUserCredentials(test) {
-  test.alone(
-    "a user's token is asked for after a kill, when its call is approved",
-    async (t, stack) => {
-      const { user } = await approvedLate(t, stack, 'wallet.refund', stack.crash);
-      expect(user.asked).toHaveLength(1);
-    },
-  );
+  for (const tool of ['wallet.refund', 'desk.refund'])
+    test.alone(
+      `a user's token is asked for after a kill, when ${tool} is approved`,
+      async (t, stack) => {
+        const { user } = await approvedLate(t, stack, tool, stack.crash);
+        expect(user.asked).toHaveLength(1);
+      },
+    );
 }

@@ -85,7 +85,7 @@ export class Api implements Resident {
     const { clock } = this.line;
     let request: Outbound;
     try {
-      request = this.requestFor(assignment);
+      request = await this.requestFor(assignment);
     } catch (error) {
       return undone(assignment, `Nothing was sent. ${messageOf(error)}`);
     }
@@ -108,14 +108,14 @@ export class Api implements Resident {
     }
   }
 
-  private requestFor({ job, traceparent, token }: Assignment): Outbound {
+  private async requestFor({ job, traceparent, token }: Assignment): Promise<Outbound> {
     const operation = this.operations.get(`${job.http?.ownName} ${job.http?.digest}`);
     if (!operation) throw new Error('The operator has changed or withdrawn this tool.');
     const { openapi, allowSlashes } = this.settings;
     // A declared URL's path is its operation's.
     const base = openapi ? this.url : new URL(`/${this.url.search}`, this.url);
     const allowsSlashes = allowSlashes.some((pattern) => matchesGlob(pattern, operation.id));
-    const request = requestOf(operation, job.arguments, base, allowsSlashes);
+    const request = await requestOf(operation, job.arguments, base, allowsSlashes);
     const context = contextFor(this.settings, job.context);
     const headers = {
       accept: 'application/json, */*;q=0.8',

@@ -3,11 +3,13 @@ import {
   type Body,
   FORM,
   isJsonType,
+  MULTIPART,
   type Operation,
   type Parameter,
   PLACEHOLDER,
   type Schema,
 } from './operation.ts';
+import { withoutFiles } from './multipart.ts';
 import { fieldsOf, listIn, objectIn, SchemaWriter } from './schemas.ts';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete'];
@@ -93,7 +95,12 @@ class Arguments {
     const content = objectIn(source.content);
     const types = Object.keys(content);
     const named = (essence: string) => types.find((type) => type.split(';')[0] === essence);
-    const type = types.find(isJsonType) ?? named(FORM) ?? named('text/plain') ?? named('*/*');
+    const type =
+      types.find(isJsonType) ??
+      named(FORM) ??
+      named(MULTIPART) ??
+      named('text/plain') ??
+      named('*/*');
     if (types.length === 0) return undefined;
     if (!type)
       throw new Error(`Its body is ${types.join(' or ')}. Belay sends JSON, forms and text.`);
@@ -106,7 +113,8 @@ class Arguments {
         styles.map(([name, one]) => [name, styleOf(objectIn(one), 'form')]),
       ),
     };
-    const schema = this.writer.write(media.schema);
+    const written = this.writer.write(media.schema);
+    const schema = type.startsWith(MULTIPART) ? withoutFiles(written) : written;
     const { properties = {}, required = [] } = fieldsOf(schema) ?? {};
     const names = Object.keys(properties);
     const isEmpty = names.length === 0 && objectIn(schema).additionalProperties !== false;

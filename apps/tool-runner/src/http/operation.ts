@@ -42,6 +42,7 @@ export interface Operation {
 }
 
 export const PLACEHOLDER = /\{([^{}/]+)\}/g;
+export const MULTIPART = 'multipart/form-data';
 export const FORM = 'application/x-www-form-urlencoded';
 
 export const isJsonType = (mediaType: string): boolean =>

@@ -37,6 +37,7 @@ const taking = (schema, type = 'application/json') => ({
 });
 const objectOf = (properties, more) => ({ type: 'object', properties, ...more });
 const [TEXT, NUMBER] = [{ type: 'string' }, { type: 'number' }];
+const [FILE, MULTIPART] = [{ ...TEXT, format: 'binary' }, 'multipart/form-data'];
 const ref = (name) => ({ $ref: `#/components/schemas/${name}` });
 const header = (name, required) => ({ name, in: 'header', required, schema: TEXT });
 
@@ -94,6 +95,11 @@ it.each([
     },
   ],
   [
+    'the fields of a multipart form that are no files',
+    taking(objectOf({ to: TEXT, scans: { type: 'array', items: FILE }, logo: {} }), MULTIPART),
+    { properties: { to: TEXT } },
+  ],
+  [
     'only the headers that are listed',
     { parameters: [header('X-Admin'), header('If-Match'), header('Idempotency-Key', true)] },
     { properties: { 'If-Match': TEXT } },
@@ -127,7 +133,8 @@ const DOUBLING = Object.fromEntries(
 
 it.each([
   [/header X-Org.*headerArguments/, { parameters: [header('X-Org', true)] }],
-  [/body is multipart\/form-data/, taking({}, 'multipart/form-data')],
+  [/body is image\/png/, taking({}, 'image/png')],
+  [/needs a file/, taking(objectOf({ a: TEXT, scan: FILE }, { required: ['scan'] }), MULTIPART)],
   [/over 10000 parts/, taking(ref(39)), DOUBLING],
   [/faulty/, taking(objectOf({ a: { type: 'file' } }))],
 ])('leaves an operation unusable with %s', async (problem, operation, schemas = {}) =>

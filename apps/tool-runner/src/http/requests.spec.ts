@@ -31,9 +31,9 @@ it.each([
   ['query', 'deepObject', true, MAP, 'color%5BR%5D=100&color%5BG%5D=200'],
   ['query', 'form', true, 'a&tenant=b#c+é', 'color=a%26tenant%3Db%23c%2B%C3%A9'],
   ['path', 'simple', false, '@evil:1?a#b%2e$&', '%40evil%3A1%3Fa%23b%252e%24%26'],
-])('writes in a %s, as %s with explode %s, %j', (place, style, explode, color, written) => {
+])('writes in a %s, as %s with explode %s, %j', async (place, style, explode, color, written) => {
   const parameters = [{ name: 'color', in: place, style, explode }];
-  const { url } = requestFor(
+  const { url } = await requestFor(
     place === 'path' ? '/paint/{color}' : '/paint',
     { parameters },
     { color },
@@ -66,16 +66,16 @@ it.each(
     [{ 'If-Match': 'a\r\nx-admin: 1' }, /one line of ASCII/],
   ].map(([args, message, allowsSlashes = false]) => [message, args, allowsSlashes]),
 )('refuses an argument with %s', (message, args, allowsSlashes) =>
-  expect(() =>
+  expect(
     requestFor('/orders/{id}', { parameters }, { id: 'A', ...args }, allowsSlashes),
-  ).toThrow(message),
+  ).rejects.toThrow(message),
 );
 
-it("sends no fragment of a document's path", () =>
-  expect(requestFor('/files/{id}#share', {}, { id: 1 }).url.pathname).toBe('/v1/files/1'));
+it("sends no fragment of a document's path", async () =>
+  expect((await requestFor('/files/{id}#share', {}, { id: 1 })).url.pathname).toBe('/v1/files/1'));
 
-it('encodes a slash that is allowed, and sets a header that is listed', () => {
-  const { url, headers } = requestFor(
+it('encodes a slash that is allowed, and sets a header that is listed', async () => {
+  const { url, headers } = await requestFor(
     '/orders/{id}',
     { parameters },
     { id: 'a/b', 'If-Match': '"1"' },
@@ -98,11 +98,23 @@ it.each([
     { note: 'a&b', items: [{ n: 1 }] },
     'note=a%26b&items%5B0%5D%5Bn%5D=1',
   ],
-])('writes a body of %s', (type, media, args, written) => {
-  const { body, headers } = requestFor(
+])('writes a body of %s', async (type, media, args, written) => {
+  const { body, headers } = await requestFor(
     '/refunds',
     { requestBody: { content: { [type]: media } } },
     args,
   );
   expect([body, headers.get('content-type')]).toEqual([written, written ? type : null]);
+});
+
+it('writes a multipart form, with a part for each item', async () => {
+  const properties = { to: { type: 'array', items: { type: 'string' } }, tags: { type: 'object' } };
+  const content = { 'multipart/form-data': { schema: { properties } } };
+  const args = { to: ['zoë', '--\r\n"bo"'], tags: { n: 1 } };
+  const { body, headers } = await requestFor('/mails', { requestBody: { content } }, args);
+  expect(Array.from(await new Response(body, { headers }).formData(), String)).toEqual([
+    'to,zoë',
+    'to,--\r\n"bo"',
+    'tags,{"n":1}',
+  ]);
 });

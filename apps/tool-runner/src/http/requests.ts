@@ -1,7 +1,15 @@
 import { asText, isJsonObject } from '@belay/messages';
 import { matchesGlob } from '@belay/rules';
 import type { Outbound } from '../outbound/signer.ts';
-import { type Body, FORM, isJsonType, type Operation, PLACEHOLDER } from './operation.ts';
+import { multipartOf } from './multipart.ts';
+import {
+  type Body,
+  FORM,
+  isJsonType,
+  MULTIPART,
+  type Operation,
+  PLACEHOLDER,
+} from './operation.ts';
 import { type Pair, pairsOf, textOf } from './styles.ts';
 
 type Arguments = Record<string, unknown>;
@@ -77,12 +85,12 @@ export function headerOf(name: string, text: string): string {
 }
 
 /** The request that the arguments stand for, under `base`. It throws if one of them would leave its place. */
-export function requestOf(
+export async function requestOf(
   operation: Operation,
   args: Arguments,
   base: URL,
   allowsSlashes = false,
-): Outbound {
+): Promise<Outbound> {
   const { method, parameters, body, hasOpenQuery } = operation.route;
   const given = parameters.filter(({ key }) => Object.hasOwn(args, key) && args[key] !== null);
   const rest = Object.entries(args).filter(([name]) => !parameters.some(({ key }) => key === name));
@@ -108,7 +116,8 @@ export function requestOf(
   const value = body?.key ? args[body.key] : Object.fromEntries(rest);
   if (!body || value === undefined || (rest.length === 0 && !body.isRequired))
     return { method, url, headers };
-  headers.set('content-type', body.mediaType);
+  const parts = body.mediaType.startsWith(MULTIPART) ? await multipartOf(value) : undefined;
+  headers.set('content-type', parts?.type ?? body.mediaType);
   const declared = Object.keys(operation.inputSchema.properties ?? {});
-  return { method, url, headers, body: bodyOf(body, value, declared) };
+  return { method, url, headers, body: parts?.text ?? bodyOf(body, value, declared) };
 }
