@@ -217,6 +217,7 @@ const toolWith = (more) => tool({ name: 't', input, run: () => 0, ...more });
 const Cart = agentClass({ name: 'cart', models: ['m'] });
 
 it.each([
+  [/^agent: Unknown key.*agents/, () => new Belay().worker({ tools: [], agent: ['clerk'] })],
   [/^uri: Unknown key.*url/, () => new Belay({ uri: 'http://belay.test' })],
   [/expected object, received string/, () => new Belay('http://belay.test')],
   [/^modle: .*Did you mean "model"/, () => startTestBelay({ modle: [] })],

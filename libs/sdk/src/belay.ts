@@ -20,7 +20,7 @@ import type { Tool } from './tool.ts';
 import { activeTraceparent } from './trace-context.ts';
 import { reachOf } from './worker/reach.ts';
 import { Staff } from './worker/staff.ts';
-import { Worker, type WorkerOptions } from './worker/worker.ts';
+import { Worker, WORKER_KEYS, type WorkerOptions } from './worker/worker.ts';
 
 export interface BelayOptions extends ConnectionOptions {
   /**
@@ -88,6 +88,7 @@ export class Belay extends Api implements AsyncDisposable {
   ) {
     // A slip in `url` would start a runtime here, without the cluster's policy and budgets.
     requireKnownKeys(options, OPTION_KEYS);
+    if (options.worker) requireKnownKeys(options.worker, { concurrency: true, onError: true });
     const { onNotice = (message) => console.warn(`Belay: ${message}`) } = options;
     const connection = given ?? connect(options, onNotice);
     super(connection.transport);
@@ -215,6 +216,8 @@ export class Belay extends Api implements AsyncDisposable {
 
   /** Serves these tools in this process. */
   worker(options: WorkerOptions): Worker {
+    // A slip in `agents` would take every agent's calls.
+    requireKnownKeys(options, WORKER_KEYS);
     const worker = new Worker(this.transport, options, (agent, input, inner) =>
       this.run(agent, input, inner),
     );

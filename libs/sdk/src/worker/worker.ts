@@ -36,6 +36,16 @@ export interface WorkerOptions {
   onError?(error: unknown): void;
 }
 
+export const WORKER_KEYS: Record<keyof WorkerOptions, true> = {
+  tools: true,
+  agents: true,
+  draft: true,
+  othersAfterSeconds: true,
+  concurrency: true,
+  start: true,
+  onError: true,
+};
+
 interface Running {
   done: Promise<void>;
   /** Aborts the tool's signal, and reports its outcome as unknown. */
