@@ -43,6 +43,9 @@ export function policyTests(test) {
         await changesOf({ tenantRules: [{ tool: '*', when: 'run.user == "bo"', action: 'deny' }] }),
       ).toEqual([[300, 'deny']]);
       expect(await changesOf({ agent })).toEqual([]);
+      const misspelt = [{ tool: 'refund', when: 'args.amont > 5', action: 'deny' }];
+      const [slip] = (await t.belay.testPolicy({ tenantRules: misspelt })).changes;
+      expect(slip).toMatchObject({ would: 'deny', fault: expect.stringContaining('amont') });
       expect(await t.belay.testPolicy({ agent, maxRuns: 2 })).toMatchObject({
         runs: 2,
         isPartial: true,

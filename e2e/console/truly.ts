@@ -112,7 +112,7 @@ export function truly(test) {
       await page.visit('/threads/one');
       await page.sees('queued', page.locator('.message').last());
       await page.visit(`/runs/${runId}`);
-      await page.sees('No worker serves refund.');
+      await page.sees('No worker has asked for refund lately.');
       const call = await t.claimOne();
       await page.visit(`/runs/${run.id}`);
       await page.locator('.facts').locator(cost).waitFor();
@@ -143,6 +143,7 @@ export function truly(test) {
         expect.stringMatching(/look it up\s+succeeded$/),
         expect.stringMatching(/^refund\s+finishes later$/),
       ]);
+      await page.sees('execute_tool flow_step: look it up');
       await worker.stop();
       t.serve(flowOf(6).tools, { onError: () => undefined });
       await t.belay.finishCall(tokens[0], { result: 'paid' });

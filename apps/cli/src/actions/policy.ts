@@ -76,6 +76,8 @@ function show(terminal: Terminal, found: PolicyTest, limit: number): void {
       call: (change) => `${change.tool} ${asText(change.arguments)}`,
     });
   }
+  const fault = changes.find((change) => change.fault)?.fault;
+  if (fault) terminal.hint(`A rule could not be evaluated, which denies: ${fault}`);
   if (changes.length > limit) terminal.hint('There are more. Raise --limit.');
   if (found.isPartial) terminal.hint('Older runs were left out. Raise --max-runs, or give --to.');
 }

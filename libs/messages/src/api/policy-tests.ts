@@ -37,6 +37,7 @@ export const PolicyTest = z.object({
         ...change,
         arguments: JsonObject,
         rules: z.array(z.string()).describe('Those that would decide.'),
+        fault: z.string().optional().describe('Why a rule could not be evaluated, which denies.'),
       }),
     )
     .describe(`The newest ${MAX_LISTED_CHANGES}.`),

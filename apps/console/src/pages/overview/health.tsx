@@ -7,8 +7,8 @@ import { Empty, Loaded } from '../../ui/states.tsx';
 import { Table } from '../../ui/table.tsx';
 import { Badge, When } from '../../ui/values.tsx';
 
-/** Longer than a worker's poll and the time that Belay takes to note it. */
-const PRESENT_MS = 180_000;
+/** Belay notes an open claim every 10 s. */
+const PRESENT_MS = 30_000;
 
 export const useModels = (): ReturnType<typeof useGet<Page<ModelHealth>>> => useGet('/v1/models');
 
@@ -51,6 +51,16 @@ export function useUnserved(isWanted: boolean): string[] {
     .map(({ tool }) => tool);
 }
 
+/** A worker that is full asks for nothing either. */
+const LastAsked = ({ workers: [last] }: ServedTool): ReactNode =>
+  last ? (
+    <span className="quiet">
+      {last.name} last asked <When time={last.seenAt} />
+    </span>
+  ) : (
+    <Badge of="unserved" />
+  );
+
 export function Workers(): ReactNode {
   const served = useGet<Page<ServedTool>>('/v1/workers');
   const present = (one: ServedTool): string[] => presentAt(served.dataUpdatedAt, one);
@@ -65,7 +75,7 @@ export function Workers(): ReactNode {
             empty={<Empty title="No worker has asked for calls today" />}
             columns={{
               Tool: ({ tool }) => <span className="mono">{tool}</span>,
-              '~Served by': (one) => present(one).join(', ') || <Badge of="unserved" />,
+              '~Served by': (one) => present(one).join(', ') || <LastAsked {...one} />,
               '>Queued': ({ queued }) => count(queued),
             }}
           />

@@ -22,6 +22,7 @@ const Shift = ({ was, would }: { was: string; would: string }): ReactNode => (
 export function TestResult(result: PolicyTest): ReactNode {
   const { totals, changes } = result;
   const [limit, setLimit] = useState(SHOWN_CHANGES);
+  const faulty = changes.find(({ fault }) => fault);
   return (
     <Card title="On past calls">
       <div className="stack padded" role="status">
@@ -32,6 +33,12 @@ export function TestResult(result: PolicyTest): ReactNode {
             <Shift {...total} />
           </p>
         ))}
+        {faulty && (
+          <div className="notice warn">
+            A rule could not be evaluated for a call of {faulty.tool}, which denies it:{' '}
+            {faulty.fault}
+          </div>
+        )}
       </div>
       <Table
         label="Calls that it would have treated differently"

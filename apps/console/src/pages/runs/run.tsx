@@ -161,7 +161,7 @@ function Body({
         <Card title="Conversation">
           <Conversation stream={stream} besideAnswer={isDeveloper ? besideAnswer : undefined} />
         </Card>
-        <Waterfall run={run} />
+        <Waterfall run={run} events={stream.events} />
       </div>
     </>
   );

@@ -93,7 +93,7 @@ export function Waits({ run }: { run: Run }): ReactNode {
     <>
       {unserved.map((tool) => (
         <div key={tool} className="notice warn">
-          No worker serves {tool}. Its call waits until one does.
+          No worker has asked for {tool} lately. Its call waits until one does.
         </div>
       ))}
       {run.unknownCalls?.map(({ callId, tool }) => (

@@ -1,5 +1,5 @@
-import type { Run, Trace } from '@belay/messages';
-import { type ReactNode, useState } from 'react';
+import type { KnownEvent, Run, Trace } from '@belay/messages';
+import { type ReactNode, useMemo, useState } from 'react';
 import { useGet } from '../../api/queries.ts';
 import { at, type Refusal } from '../../api/request.ts';
 import { Meter } from '../../ui/charts.tsx';
@@ -7,6 +7,7 @@ import { between, count, usd } from '../../ui/formats.ts';
 import { Card } from '../../ui/layout.tsx';
 import { Empty, Loaded } from '../../ui/states.tsx';
 import { Fields, RunLink } from '../../ui/values.tsx';
+import { storyOf } from './story.ts';
 
 const SHOWN_SPANS = 300;
 /** Spans trail their run. */
@@ -101,7 +102,26 @@ function Spans({ spans, now }: { spans: Span[]; now: number }): ReactNode {
   );
 }
 
-export function Waterfall({ run }: { run: Run }): ReactNode {
+/** A step's name may hold personal data, so its span has none, and the run's events give it. */
+function withStepNames(spans: Span[], steps: Map<unknown, string | undefined>): Span[] {
+  return spans.map((span) => {
+    const step = steps.get(span.attributes['gen_ai.tool.call.id']);
+    const isNamed =
+      step && span.name.startsWith('execute_tool ') && !span.name.endsWith(` ${step}`);
+    return isNamed ? { ...span, name: `${span.name}: ${step}` } : span;
+  });
+}
+
+export function Waterfall({ run, events }: { run: Run; events: KnownEvent[] }): ReactNode {
+  const steps = useMemo(
+    () =>
+      new Map(
+        storyOf(events).flatMap((one) =>
+          one.kind === 'call' ? [[one.call.callId, one.call.step]] : [],
+        ),
+      ),
+    [events],
+  );
   const [openedAt] = useState(Date.now);
   const isOld = run.endedAt !== null && openedAt - Date.parse(run.endedAt) > SETTLED_AFTER_MS;
   const trace = useGet<Trace>(
@@ -115,7 +135,7 @@ export function Waterfall({ run }: { run: Run }): ReactNode {
         <Empty title={isOld ? 'It has no trace' : 'No span has arrived yet'} />
       ) : (
         <Loaded query={trace}>
-          {({ spans }) => <Spans spans={spans} now={trace.dataUpdatedAt} />}
+          {({ spans }) => <Spans spans={withStepNames(spans, steps)} now={trace.dataUpdatedAt} />}
         </Loaded>
       )}
     </Card>

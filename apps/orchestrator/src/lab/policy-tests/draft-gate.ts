@@ -1,5 +1,5 @@
 import type { LimitAsk, PolicyRule, PolicyTestRequest } from '@belay/messages';
-import { applyPolicies, periodOf } from '@belay/rules';
+import { applyPolicies, explainPolicies, periodOf } from '@belay/rules';
 import { factsOf } from '../../core/runs/gate.ts';
 import { asksOf } from '../../core/runs/limits.ts';
 import type { Action, PastCall } from './past-calls.ts';
@@ -7,6 +7,7 @@ import type { Action, PastCall } from './past-calls.ts';
 interface Ruling {
   action: Action;
   rules: string[];
+  fault?: string | undefined;
 }
 
 /** Judges past calls, oldest first, as the gate and the ledger would have. Its counts start at nothing. */
@@ -23,14 +24,16 @@ export class DraftGate {
     const { agentRules = call.run.definition.policy, limits = call.run.definition.limits } =
       this.draft;
     const run = { ...call.run, definition: { ...call.run.definition, limits } };
-    const ruling = applyPolicies(
-      { tenant: this.tenantRules, agent: agentRules },
-      { tool, args, run: factsOf(run) },
-      run.head.parent?.bonds,
-    );
-    if (ruling.action === 'deny') return ruling;
+    const proposal = { tool, args, run: factsOf(run) };
+    const policies = { tenant: this.tenantRules, agent: agentRules };
+    const ruling = applyPolicies(policies, proposal, run.head.parent?.bonds);
+    if (ruling.action === 'deny')
+      return {
+        ...ruling,
+        fault: explainPolicies(policies, proposal).find(({ result }) => result === 'error')?.detail,
+      };
     const asks = asksOf(run, tool, args, []);
-    if (!Array.isArray(asks)) return { action: 'deny', rules: [asks.rule] };
+    if (!Array.isArray(asks)) return { action: 'deny', rules: [asks.rule], fault: asks.message };
 
     const nameOf = (ask: LimitAsk): string => `${ask.counter} ${periodOf(at, ask)}`;
     const sumOf = (ask: LimitAsk): bigint =>

@@ -38,14 +38,26 @@ export class PolicyTests {
     for (const [i, call] of calls.sort((a, b) => a.at - b.at).entries()) {
       if (i % AT_ONCE === 0) await breathe();
       const allowance = this.agents.allowanceOf(caller.tenant);
-      const { action: would, rules } = await (allowance?.settle(() => gate.judge(call)) ??
-        gate.judge(call));
+      const {
+        action: would,
+        rules,
+        fault,
+      } = await (allowance?.settle(() => gate.judge(call)) ?? gate.judge(call));
       const { tool, was } = call;
       if (would === was) continue;
       const name = `${tool} ${was} ${would}`;
       totals.set(name, { tool, was, would, calls: (totals.get(name)?.calls ?? 0) + 1 });
       const at = new Date(call.at).toISOString();
-      changes.push({ at, runId: call.run.id, tool, was, would, arguments: call.arguments, rules });
+      changes.push({
+        at,
+        runId: call.run.id,
+        tool,
+        was,
+        would,
+        arguments: call.arguments,
+        rules,
+        fault,
+      });
     }
     const newest = changes.slice(-MAX_LISTED_CHANGES).reverse();
     return { ...scope, calls: calls.length, totals: [...totals.values()], changes: newest };
