@@ -10,6 +10,8 @@ export const effectsHappenOnce: Check = ({ terms, history, demand }) => {
   const toolOf = (call: ClaimedCall): ToolDefinition | undefined =>
     agentNamed(terms, call.agent)?.tools.find(({ name }) => name === call.tool.split('.').at(-1));
   const failed = new Set<string>();
+  const hasFailed = (key: string): boolean =>
+    failed.has(key) || history.timesDecided(key, 'failed') > 0;
 
   /** Only a worker's or an operator's word allows another try, at the call or at one above it. */
   function triesAllowedAfter(calls: ClaimedCall[]): number {
@@ -18,10 +20,7 @@ export const effectsHappenOnce: Check = ({ terms, history, demand }) => {
       ...history.lineOf(runId).map(({ callId }) => callId),
     ]);
     return [...new Set(keys)].reduce(
-      (tries, key) =>
-        tries +
-        history.timesDecided(key, 'retry') +
-        Number(failed.has(key) || history.timesDecided(key, 'failed') > 0),
+      (tries, key) => tries + history.timesDecided(key, 'retry') + Number(hasFailed(key)),
       0,
     );
   }
@@ -62,7 +61,11 @@ export const effectsHappenOnce: Check = ({ terms, history, demand }) => {
       const { callId, error } = fact.event;
       if (error?.code !== 'withdrawn') return;
       withdrawn.add(`${fact.runId} ${callId}`);
-      const hasRun = history.effects.some(({ idempotencyKey }) => idempotencyKey === callId);
+      // A resumed workflow tries a step again that failed, and so did nothing.
+      const hasRun = history.effects.some(
+        ({ idempotencyKey, runId }) =>
+          idempotencyKey === callId && (runId === fact.runId || !hasFailed(callId)),
+      );
       demand(!hasRun, `${fact.runId} reports a call as withdrawn that ran`);
     }
     // The stories' only `oncePer` is of `args.amount`.
