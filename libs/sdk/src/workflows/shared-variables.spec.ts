@@ -29,6 +29,40 @@ it.each([
     'const l = [1]; const sent = flow.step("a", () => send(l)); l.length = 0; await sent',
     'reads l',
   ],
+  ['let n = 0; const work = () => { n++; }; await flow.step("a", work); return n', 'changes n'],
+  [
+    'const l = []; function note() { l.push(1); } await flow.step("a", () => note()); return l',
+    'changes l',
+  ],
+  ['let n; const f = __name(() => (n = 1), "f"); await flow.step("a", f); return n', 'changes n'],
+  ['let n = 0; for (const id of input) await flow.step("a", () => bill(id, ++n))', 'changes n'],
+  ['while (input.length) await flow.step("a", () => pay(input.pop()))', 'changes input'],
+  [
+    'await flow.step("a", () => { for (const l of input) l.paid = 1; }); return input',
+    'changes input',
+  ],
+  ['await flow.step("a", () => input.forEach((l) => (l.paid = 1))); return input', 'changes input'],
+  ['const o = {}; await flow.step("a", () => { [o.a, o.b] = two(); }); return o', 'changes o'],
+  ['const m = new Map(); await flow.step("a", () => m.get(1).push(2)); return [...m]', 'changes m'],
+  [
+    'let x; await Promise.all(input.map(async (y) => { x = y; await flow.step("a", () => pay(x)); }))',
+    'reads x',
+  ],
+  [
+    'let x; const f = async () => { x = input.pop(); await flow.step("a", () => pay(x)); }; await all([f(), f()])',
+    'reads x',
+  ],
+  [
+    'let p = 0; const s = flow.step("a", () => get(p)); await flow.sleep(1); p++; await s',
+    'reads p',
+  ],
+  [
+    'const d = flow.now(); const s = flow.step("a", () => get(d)); d.setDate(1); await s',
+    'reads d',
+  ],
+  ['let p = 0; try { return flow.step("a", () => get(p)); } finally { p = 1; }', 'reads p'],
+  ['const id = crypto.randomUUID(); await flow.step("a", () => pay(id))', 'reads id'],
+  ['const id = "n" + Date.now(); await flow.step("a", () => pay(id))', 'reads id'],
 ])('refuses %s', (code, verdict) => expect(verdictOn(code)).toBe(verdict));
 
 it.each([
@@ -48,4 +82,15 @@ it.each([
   'let c; do { c = (await Promise.all([flow.step("a", () => get(c))]))[0]; } while (c)',
   'await Promise.all(input.map(async (id) => { const o = {}; o.id = id; return flow.step("a", () => put(o)); }))',
   'class A { #n = 1; static { f(); } } return import.meta.url + a?.b + 1n',
+  'let n = 0; for (;;) { if (++n > 5) return flow.step("a", () => alert(n)); await flow.sleep(1); }',
+  'let n = 0; return input ? flow.step("a", () => get(n)) : ((n = 2), n)',
+  'let v = 1; const s = flow.step("a", () => get(v)); v = await s; return v',
+  'let n = 0; await flow.step("a", () => get(n)).catch(() => { n = -1; }); return n',
+  'const s = flow.step("a", () => mail(input.email)); input.status = "paid"; await s',
+  'const git = open(); await flow.step("a", () => git.commit()); await flow.step("b", () => git.push())',
+  'const d = { cache }; await flow.step("a", () => d.cache.set(1)); await flow.step("b", () => d.cache.get())',
+  'let db; for (const id of input) await flow.step("a", () => (db ??= connect()).put(id))',
+  'let n = 0; const f = async () => { n++; await flow.step("a", () => get(n)); }; for (;;) await f()',
+  'await Promise.all(input.map(async (_, i) => { await flow.step("a", () => get(input[i])); input[i].ok = 1; }))',
+  'const t = Date.now(); const id = await flow.step("a", () => randomUUID()); await flow.step("b", () => pay(id)); log(t)',
 ])('lets through %s', (code) => expect(verdictOn(code)).toBeUndefined());
