@@ -14,6 +14,7 @@ it.each([
   ['a promise in a text', (flow) => flow.ask(`Pay ${flow.tool('sum', {})}?`), 'Put await'],
   ['a Map in its output', () => new Map([[1, 2]]), 'Give an object or a list'],
   ['a Set in an argument', (flow) => flow.tool('pay', { ids: new Set([1]) }), 'or a list'],
+  ['an iterator in its output', () => new Map().keys(), 'This Map Iterator is not JSON'],
   ['a schema in place of the options', (flow) => flow.ask('Pay?', z.boolean()), '{ answer:'],
   ["a slip in a question's options", (flow) => flow.ask('Pay?', { schema: {} }), 'Unknown key'],
   ["a slip in an event's options", (flow) => flow.event('paid', { timeout: 5 }), 'Unknown key'],

@@ -1,15 +1,15 @@
 // What enters or leaves a body is stored as JSON.
 import { messageOf } from '@belay/messages';
 import { ToolError } from '../tool.ts';
-import { UNSTORED } from '../worker/stored-result.ts';
+import { lossOf, UNSTORED } from '../worker/stored-result.ts';
 
 const NOT_AWAITED = 'A promise was used as a value. Put await before it.';
 
 /** JSON would make `{}` of each of these, and say nothing. */
 function refuseLoss(_key: string, value: unknown): unknown {
   if (value instanceof Promise) throw new TypeError(NOT_AWAITED);
-  if (value instanceof Map || value instanceof Set)
-    throw new TypeError('A Map or a Set cannot be stored. Give an object or a list.');
+  const loss = lossOf(value);
+  if (loss) throw new TypeError(loss);
   return value;
 }
 
