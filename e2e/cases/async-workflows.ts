@@ -248,6 +248,14 @@ export function asyncWorkflows(test) {
       expect([await endOf(t, await t.start(name)), begun]).toEqual([Array(3).fill('stored'), 2]);
     });
 
+    test('takes no sleep for the event that it races, and no Response for a failure', async (t) => {
+      const { name } = await served(t, {}, async (flow) => {
+        if (await Promise.race([flow.event('approved'), flow.sleep(0.01)])) return 'approved';
+        return (await flow.step('pay', () => new Response('paid'))).ok ? 'paid' : 'pay again';
+      });
+      expect(await endOf(t, await t.start(name))).toContain('This Response is not JSON');
+    });
+
     test('takes no step as done whose result JSON would empty', async (t) => {
       const errors = [];
       const body = async (flow) => {

@@ -100,7 +100,8 @@ export class AsyncFlow {
   }
 
   sleep(seconds: number): Promise<void> {
-    return this.wait('belay_sleep', 'sleep', { seconds });
+    // What a model is told of a sleep would pass for the event that it races.
+    return this.wait('belay_sleep', 'sleep', { seconds }, () => undefined);
   }
 
   /** When the body was last told of a step. Use it in place of `new Date()`. */

@@ -8,9 +8,10 @@ import {
   messageOf,
 } from '@belay/messages';
 import type { ToolContext } from '../tool.ts';
-import { asJson, guardUnstored, NO_TEXT } from './json.ts';
+import { asJson, guardUnstored } from './json.ts';
 import { inOwnTurn, type Rejections } from './own-turn.ts';
 import { Races } from './races.ts';
+import { isAwaited, watched } from './watched.ts';
 
 /** A step of an async workflow has failed. `code` is that of its call, or the one that its child ended with. */
 export class StepError extends Error {
@@ -67,6 +68,8 @@ export class Execution {
   readonly races = new Races();
   private readonly queued: Step[] = [];
   private readonly unhandled: Rejections = new Map();
+  /** The steps that have failed, and that the body had not awaited by then. */
+  private readonly unseen: Rejections = new Map();
   private started = 0;
   private draws = 0;
   private isInRound = false;
@@ -97,8 +100,10 @@ export class Execution {
         this.queued.push({ ...proposal, arguments: args, mark, settle: { resolve, reject } });
     }).then(proposal.read);
     // It may fail before the body comes to await it.
-    promise.catch(() => undefined);
-    return Object.assign(promise, NO_TEXT);
+    promise.catch((error: unknown) => {
+      if (!proposal.isWait && !isAwaited(promise)) this.unseen.set(promise, error);
+    });
+    return watched(promise);
   }
 
   now(): number {
@@ -130,18 +135,26 @@ export class Execution {
     return `Step ${this.started - steps.length + i + 1} of the run was ${then ? `"${then}"` : 'not taken yet'}, and this code ${does}`;
   }
 
-  async hear(round: Omit<BodyRound, 'marks'>): Promise<void> {
-    await inOwnTurn(() => this.settle(round), this.unhandled, this.races.watch());
-    this.isInRound = false;
-    this.stop = this.stopped();
-  }
-
-  private settle({ at, input, outcomes }: Omit<BodyRound, 'marks'>): void {
-    this.isInRound = true;
+  async hear({ at, input, outcomes }: Omit<BodyRound, 'marks'>): Promise<void> {
     const ended = outcomes.map(({ step }) => this.open.get(step));
     this.followsUnawaited =
       ended.length > 0 && ended.every((step) => step && this.unawaited?.has(step));
-    if (this.times.push(at) === 1) void this.run(input);
+    // In one turn, an event with a `then` would lose its race to a sleep that ended after it.
+    const turns = ended.some((step) => step?.isWait) ? outcomes.map((one) => [one]) : [outcomes];
+    const isFirst = this.times.push(at) === 1;
+    for (const turn of turns) {
+      const work = (): void => {
+        this.isInRound = true;
+        if (isFirst) void this.run(input);
+        this.settle(turn);
+      };
+      await inOwnTurn(work, this.unhandled, this.races.watch());
+      this.isInRound = false;
+    }
+    this.stop = this.stopped();
+  }
+
+  private settle(outcomes: BodyRound['outcomes']): void {
     for (const { step: index, result, error } of outcomes) {
       const step = this.open.get(index);
       this.open.delete(index);
@@ -164,9 +177,12 @@ export class Execution {
   }
 
   private stopped(): BodyStop {
-    // Until it ends, the body may yet await a lane that has failed.
-    if (this.ending && 'output' in this.ending && this.unhandled.size > 0)
-      this.ending = failureOf(this.unhandled.values().next().value);
+    if (this.races.fault) this.ending = { failure: { message: this.races.fault } };
+    // Until it ends, the body may yet await a lane or a step that has failed.
+    if (this.ending && 'output' in this.ending) {
+      const [lost] = [...this.unhandled, ...[...this.unseen].filter(([one]) => !isAwaited(one))];
+      if (lost) this.ending = failureOf(lost[1]);
+    }
     if (this.ending && 'failure' in this.ending) return { steps: [], ending: this.ending };
     if (this.ending) this.unawaited ??= new Set(this.queued.filter(({ isWait }) => !isWait));
     const isPending = (step: Step): boolean => this.unawaited?.has(step) ?? true;

@@ -8,7 +8,7 @@ async function outcomeOf(body, rounds) {
   for (const round of rounds.split(' | ')) {
     if (execution.stop.ending) break;
     const outcomes = round.split(' ').map((word) => {
-      const [label, result] = word.split(/[=!]/);
+      const [label, result = 'Done.'] = word.split(/[=!]/);
       const [step] = [...execution.open].find(([, one]) => one.label.split(' ').at(-1) === label);
       return word.endsWith('!') ? { step, error: { code: 'wait_expired' } } : { step, result };
     });
@@ -22,7 +22,7 @@ const reminding =
   (entrant, racer = 'race') =>
   async (flow) => {
     for (;;) {
-      const got = await Promise[racer]([entrant(flow), flow.sleep(1).then(() => undefined)]);
+      const got = await Promise[racer]([entrant(flow), flow.sleep(1)]);
       if (got) return got;
       await flow.tool('remind', {});
     }
@@ -56,6 +56,15 @@ async function keeping(flow) {
   return got.join();
 }
 
+async function catching(flow) {
+  for (let turn = 0; turn < 2; turn++)
+    try {
+      return await Promise.race([mapped(flow), flow.sleep(1).then(() => Promise.reject())]);
+    } catch {
+      await flow.tool('remind', {});
+    }
+}
+
 const LOUD = expect.stringContaining('went to the loser of a race');
 
 it.each([
@@ -71,11 +80,27 @@ it.each([
   ['is awaited after its race', reusing, 'sleep | a=1 | remind | a=2', '1,2'],
   ['is mapped, and kept for the next race', keeping, 'sleep | a=1 | remind | a=2', '1,2'],
   ['is mapped, and wins a tie', reminding(mapped), 'a=1 sleep', '1'],
+  ['is wrapped, and wins a tie', reminding(wrapped), 'a=1 sleep', '1'],
   ['is mapped, and loses a tie', reminding(mapped), 'sleep | a=1 remind', LOUD],
   ['is mapped, and comes between turns', reminding(mapped), 'sleep | a=1 | remind', LOUD],
+  ['is mapped, in a loop that catches all', catching, 'sleep | a=1 | remind', LOUD],
   ['is wrapped, and comes between turns', reminding(wrapped), 'sleep | a=1 | remind', LOUD],
   ['is wrapped, and goes to the earlier wait', reminding(wrapped), 'sleep | remind | a=1', LOUD],
 ])('loses no event that %s', async (_what, body, rounds, outcome) => {
   const { race } = Promise;
   expect([await outcomeOf(body, rounds), Promise.race]).toEqual([outcome, race]);
+});
+
+it.each([
+  ['is never awaited', () => 'done', expect.stringContaining('"pay" failed')],
+  ['is caught later', (paid) => paid.catch(() => 'caught'), 'caught'],
+  ['is awaited later', (paid) => (async () => await paid)().catch(() => 'caught'), 'caught'],
+  ['is settled later', async (paid) => (await Promise.allSettled([paid]))[0].status, 'rejected'],
+])('loses no failure of a step that %s', async (_what, end, outcome) => {
+  const body = async (flow) => {
+    const paid = flow.tool('pay', {});
+    await flow.tool('mail', {});
+    return end(paid);
+  };
+  expect(await outcomeOf(body, 'pay! | mail')).toEqual(outcome);
 });

@@ -4,13 +4,13 @@ import type { Racers } from './own-turn.ts';
 
 const native: Racers = { race: Promise.race.bind(Promise), any: Promise.any.bind(Promise) };
 
-const dropped = (name: string): Error =>
-  new Error(
-    `The event "${name}" went to the loser of a race. Give flow.event to Promise.race as it is, without then or a function around it, or use timeoutSeconds.`,
-  );
+const dropped = (name: string): string =>
+  `The event "${name}" went to the loser of a race. Give flow.event to Promise.race as it is, without then or a function around it, or use timeoutSeconds.`;
 
 /** Follows a body's races, so that an event never ends with a loser. */
 export class Races {
+  /** It fails the run. If it were thrown, a loop would catch it as its own timeout. */
+  fault?: string;
   /** Those that an event may yet go to or be taken from, the oldest first. */
   private waits: EventWait[] = [];
   private round = 0;
@@ -36,7 +36,7 @@ export class Races {
     begin: (onEvent: (data: unknown) => void) => Promise<unknown>,
   ): Promise<unknown> {
     const earlier = this.waits.filter((wait) => wait.name === name);
-    if (earlier.some(({ droppedBy }) => droppedBy.size > 0)) throw dropped(name);
+    if (earlier.some(({ droppedBy }) => droppedBy.size > 0)) this.fault ??= dropped(name);
     const spares = earlier.filter(({ isSpare }) => isSpare);
     const spare =
       spares.find(({ endedIn }) => endedIn !== undefined) ??
@@ -111,8 +111,7 @@ export class Races {
     for (const wait of isBare ? [] : suspects) {
       if (wait.endedIn !== this.round || wait.hasFailed || !wait.isHeard) continue;
       wait.droppedBy.add(loser);
-      const next = this.openAfter(wait);
-      if (next) this.fail(next, dropped(wait.name));
+      if (this.openAfter(wait)) this.fault ??= dropped(wait.name);
     }
   }
 }
