@@ -336,6 +336,19 @@ export function asyncWorkflows(test) {
       ]);
     });
 
+    test('waits for the approval of a call that it never awaited', async (t) => {
+      const { paid, refund } = till();
+      const { name } = await served(t, { tools: [refund], policy: [OVER_500] }, async (flow) => {
+        void flow.tool(refund, { amount: 900 });
+        return flow.step('mail', () => 'sent');
+      });
+      const run = await t.start(name);
+      const [approval] = await t.pending(run);
+      await sleep(300);
+      await t.decide(approval, { decision: 'approve' });
+      expect([await endOf(t, run), paid]).toEqual(['sent', [900]]);
+    });
+
     test('hears each round once in each of two workers, however long it is', async (t) => {
       let begun = 0;
       const bodyOf = () => async (flow) => {

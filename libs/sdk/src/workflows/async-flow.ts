@@ -47,11 +47,8 @@ export class AsyncFlow {
     input: NoInfer<Input>,
   ): Promise<Output> {
     const { name, output } = typeof agent === 'string' ? { name: agent, output: undefined } : agent;
-    return this.call(
-      name,
-      { input: input ?? null },
-      output && ((result) => output.parse(result)),
-    ) as Promise<Output>;
+    const read: Proposal['read'] = output && ((result) => output.parse(result));
+    return this.call(name, { input: input ?? null }, { read, isChild: true }) as Promise<Output>;
   }
 
   /** Calls one of the workflow's `tools`. One of an MCP server or an HTTP API is given by its name. */
@@ -122,10 +119,10 @@ export class AsyncFlow {
       .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
   }
 
-  private call(tool: string, args: object, read?: Proposal['read']): Promise<unknown> {
+  private call(tool: string, args: object, more?: Partial<Proposal>): Promise<unknown> {
     if (!ToolName.safeParse(tool).success)
       refuse('flow', `"${tool}" is no name of a tool or an agent.`);
-    return this.execution.propose({ tool, arguments: args, label: tool, read });
+    return this.execution.propose({ tool, arguments: args, label: tool, ...more });
   }
 
   private wait<Result>(

@@ -41,7 +41,7 @@ export class EventPromise extends Promise<unknown> {
     readonly inner = wait.event,
   ) {
     void super(() => undefined);
-    Object.assign(this, NO_TEXT);
+    void Object.assign(this, NO_TEXT);
   }
 
   override then<A, B>(

@@ -31,6 +31,7 @@ export interface Proposal {
   arguments: object;
   label: string;
   isWait?: boolean;
+  isChild?: boolean;
   /** Makes of its result what the body gets. */
   read?(result: unknown): unknown;
   /** Of a step of the body's own. */
@@ -39,6 +40,7 @@ export interface Proposal {
 
 interface Step extends Proposal {
   mark: string;
+  isAwaited(): boolean;
   settle: { resolve(result: unknown): void; reject(error: unknown): void };
 }
 
@@ -74,7 +76,7 @@ export class Execution {
   private draws = 0;
   private isInRound = false;
   private ending?: BodyEnding;
-  /** The steps that it began in its last round and did not await. It ends only after them. */
+  /** The steps that it began in its last round, and the calls that it never awaited. It ends only after them. */
   private unawaited?: Set<Step>;
   /** Only those have ended in this round, so a new step follows one of them, and no loser of a race. */
   private followsUnawaited = false;
@@ -95,9 +97,15 @@ export class Execution {
     const mark = `${proposal.label} #${hash('sha256', canonicalJson([proposal.tool, args]), 'base64url').slice(0, 11)}`;
     if (this.followsUnawaited && this.ending && 'output' in this.ending)
       this.ending = { failure: { message: `${ENDED_EARLY} The next was "${proposal.label}".` } };
-    const promise = new Promise((resolve, reject) => {
+    const promise: Promise<unknown> = new Promise((resolve, reject) => {
       if (!this.unawaited)
-        this.queued.push({ ...proposal, arguments: args, mark, settle: { resolve, reject } });
+        this.queued.push({
+          ...proposal,
+          arguments: args,
+          mark,
+          isAwaited: () => isAwaited(promise),
+          settle: { resolve, reject },
+        });
     }).then(proposal.read);
     // It may fail before the body comes to await it.
     promise.catch((error: unknown) => {
@@ -184,7 +192,11 @@ export class Execution {
       if (lost) this.ending = failureOf(lost[1]);
     }
     if (this.ending && 'failure' in this.ending) return { steps: [], ending: this.ending };
-    if (this.ending) this.unawaited ??= new Set(this.queued.filter(({ isWait }) => !isWait));
+    if (this.ending)
+      this.unawaited ??= new Set([
+        ...this.queued.filter(({ isWait }) => !isWait),
+        ...[...this.open.values()].filter((one) => !one.isWait && !one.isChild && !one.isAwaited()),
+      ]);
     const isPending = (step: Step): boolean => this.unawaited?.has(step) ?? true;
     const isOpen = this.queued.some(isPending) || [...this.open.values()].some(isPending);
     if (!isOpen) return { steps: [], ending: this.ending ?? { failure: { message: NOT_OF_FLOW } } };
