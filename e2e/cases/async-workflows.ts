@@ -248,6 +248,14 @@ export function asyncWorkflows(test) {
       expect([await endOf(t, await t.start(name)), begun]).toEqual([Array(3).fill('stored'), 2]);
     });
 
+    test('takes no sleep for the event that it races, and no Response for a failure', async (t) => {
+      const { name } = await served(t, {}, async (flow) => {
+        if (await Promise.race([flow.event('approved'), flow.sleep(0.01)])) return 'approved';
+        return (await flow.step('pay', () => new Response('paid'))).ok ? 'paid' : 'pay again';
+      });
+      expect(await endOf(t, await t.start(name))).toContain('This Response is not JSON');
+    });
+
     test('takes no step as done whose result JSON would empty', async (t) => {
       const errors = [];
       const body = async (flow) => {
@@ -326,6 +334,19 @@ export function asyncWorkflows(test) {
         ],
         [1, 3],
       ]);
+    });
+
+    test('waits for the approval of a call that it never awaited', async (t) => {
+      const { paid, refund } = till();
+      const { name } = await served(t, { tools: [refund], policy: [OVER_500] }, async (flow) => {
+        void flow.tool(refund, { amount: 900 });
+        return flow.step('mail', () => 'sent');
+      });
+      const run = await t.start(name);
+      const [approval] = await t.pending(run);
+      await sleep(300);
+      await t.decide(approval, { decision: 'approve' });
+      expect([await endOf(t, run), paid]).toEqual(['sent', [900]]);
     });
 
     test('hears each round once in each of two workers, however long it is', async (t) => {

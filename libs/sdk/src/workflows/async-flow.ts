@@ -47,11 +47,8 @@ export class AsyncFlow {
     input: NoInfer<Input>,
   ): Promise<Output> {
     const { name, output } = typeof agent === 'string' ? { name: agent, output: undefined } : agent;
-    return this.call(
-      name,
-      { input: input ?? null },
-      output && ((result) => output.parse(result)),
-    ) as Promise<Output>;
+    const read: Proposal['read'] = output && ((result) => output.parse(result));
+    return this.call(name, { input: input ?? null }, { read, isChild: true }) as Promise<Output>;
   }
 
   /** Calls one of the workflow's `tools`. One of an MCP server or an HTTP API is given by its name. */
@@ -100,7 +97,8 @@ export class AsyncFlow {
   }
 
   sleep(seconds: number): Promise<void> {
-    return this.wait('belay_sleep', 'sleep', { seconds });
+    // What a model is told of a sleep would pass for the event that it races.
+    return this.wait('belay_sleep', 'sleep', { seconds }, () => undefined);
   }
 
   /** When the body was last told of a step. Use it in place of `new Date()`. */
@@ -121,10 +119,10 @@ export class AsyncFlow {
       .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-4$3-8$4-$5');
   }
 
-  private call(tool: string, args: object, read?: Proposal['read']): Promise<unknown> {
+  private call(tool: string, args: object, more?: Partial<Proposal>): Promise<unknown> {
     if (!ToolName.safeParse(tool).success)
       refuse('flow', `"${tool}" is no name of a tool or an agent.`);
-    return this.execution.propose({ tool, arguments: args, label: tool, read });
+    return this.execution.propose({ tool, arguments: args, label: tool, ...more });
   }
 
   private wait<Result>(
