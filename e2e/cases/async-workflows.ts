@@ -211,27 +211,26 @@ export function asyncWorkflows(test) {
       expect([await endOf(t, run), paid]).toEqual(['done', [5, 5]]);
     });
 
-    test('gives an event to the latest turn of a loop, and not to the loser of a race', async (t) => {
-      const { name } = await served(t, {}, async (flow) => {
-        const got = [];
-        for (const entrant of [() => flow.event('a'), () => flow.event('b').then(String)]) {
-          await Promise.race([entrant(), flow.sleep(0.01)]);
-          if (got.length === 0) await flow.ask('Go on?');
-          got.push(await entrant());
+    test('gives events to the next turns of a loop in their order, and none to the loser of a race', async (t) => {
+      const bodyOf = () => async (flow) => {
+        const [got, deadline] = [[], flow.sleep(600)];
+        for (;;) {
+          const end = flow.event('end').then(() => undefined);
+          const item = await Promise.race([end, flow.event('add'), deadline]);
+          if (!item) return [...got, ...(await Promise.all([flow.event('c'), flow.event('c')]))];
+          if (got.push(item) === 1) await flow.ask('Go on?');
         }
-        return [...got, ...(await Promise.all([flow.event('c'), flow.event('c')]))];
-      });
+      };
+      const { name, worker } = await served(t, {}, bodyOf());
       const run = await t.start(name);
-      const send = (name, data) => t.api('POST', `/v1/runs/${run.id}/events`, { name, data });
+      const sent = [['add', 1], ['add', 2], ['add', 3], ['end'], ['c', 4], ['c', 5]];
+      for (const [name, data = 0] of sent) await t.belay.sendEvent(run, name, data);
       await t.waitFor(run, 'question');
-      await send('a', 1);
+      expect((await t.belay.get(run.id)).waitingFor).toMatchObject([{ kind: 'question' }]);
+      await worker.stop();
+      await served(t, {}, bodyOf());
       await answer(t, run, true);
-      const waitsForB = async () =>
-        (await t.belay.get(run.id)).waitingFor?.filter((one) => one.name === 'b').length;
-      await until(async () => (await waitsForB()) === 2);
-      for (const [name, data] of Object.entries({ b: 2, c: 3 })) await send(name, data);
-      await send('c', 4);
-      expect(await endOf(t, run)).toEqual([1, '2', 3, 4]);
+      expect(await endOf(t, run)).toEqual([1, 2, 3, 4, 5]);
     });
 
     test('goes on from the result as it was stored, where that is not what its step returned', async (t) => {

@@ -102,6 +102,8 @@ export interface Tool<Name extends string = string, Arguments = unknown, Result 
   run(input: unknown, context: ToolContext, passed?: Passed): Promise<Result>;
   /** @internal What follows from a call's result, if the worker can work that out itself. */
   runAhead?(call: ClaimedCall, result: unknown, tookMs: number): Promise<BodyAhead | undefined>;
+  /** @internal Drops what it keeps between calls, as the death of its process would. */
+  forget?(): void;
   /** For the compiler alone. */
   readonly argumentsType?: Arguments;
 }

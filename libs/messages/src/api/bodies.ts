@@ -28,6 +28,7 @@ export const BodyRound = z.object({
   marks: z
     .array(z.string())
     .describe('Of the steps that the body proposed after the round before.'),
+  withdrawn: z.array(z.int()).optional().describe('The waits that it left then.'),
   outcomes: z.array(StepOutcome),
 });
 export type BodyRound = z.infer<typeof BodyRound>;
@@ -64,6 +65,11 @@ export const BodyStop = z.object({
       }),
     )
     .max(MAX_OPEN_STEPS),
+  /** The numbers of waits that have lost a race. The body is told no more of them. */
+  withdrawn: z
+    .array(z.int())
+    .max(2 * MAX_OPEN_STEPS)
+    .optional(),
   ending: BodyEnding.optional(),
 });
 export type BodyStop = z.infer<typeof BodyStop>;

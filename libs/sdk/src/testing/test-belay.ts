@@ -94,6 +94,7 @@ export class TestBelay extends Belay {
     this.hired.clear();
     this.workers.clear();
     for (const [worker] of hired) void worker.stop({ graceSeconds: 0 });
+    for (const [worker] of hired) for (const tool of worker.tools) tool.forget?.();
     await this.runtime.crash(downSeconds * 1000);
     for (const [, options] of hired) this.worker(options);
   }

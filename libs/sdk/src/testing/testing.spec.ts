@@ -1,7 +1,7 @@
 import { Server } from 'node:net';
 import { jest } from '@jest/globals';
 import { z } from 'zod';
-import { defineAgent, tool } from '../index.ts';
+import { defineAgent, defineWorkflow, tool } from '../index.ts';
 import { startTestBelay } from './index.ts';
 
 const pay = (amount) => ({ calls: [{ tool: 'refund', arguments: { amount } }] });
@@ -145,4 +145,19 @@ it("approves a child's call through its parent", async () => {
   );
   await belay.approve(run);
   expect([(await belay.result(run)).output, paid]).toEqual(['Done.', [900]]);
+});
+
+it('replays an async workflow after a crash', async () => {
+  belay = await startTestBelay();
+  let begun = 0;
+  const flow = defineWorkflow({ name: 'counting', tools: [] }, async (own) => {
+    const mine = ++begun;
+    await own.event('go');
+    return mine;
+  });
+  const run = await belay.start(flow, null);
+  for await (const { type } of belay.stream(run)) if (type === 'wait.began') break;
+  await belay.crash();
+  await belay.sendEvent(run, 'go', true);
+  expect((await belay.result(run)).output).toBe(2);
 });

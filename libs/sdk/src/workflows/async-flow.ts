@@ -6,6 +6,7 @@ import { toJsonSchema } from '../json-schema.ts';
 import type { Tool, ToolContext } from '../tool.ts';
 import type { Execution, Proposal } from './execution.ts';
 import type { AsJson } from './json-types.ts';
+import { Wait, WaitPromise } from './wait.ts';
 
 type Timeout = { timeoutSeconds?: number };
 
@@ -84,21 +85,36 @@ export class AsyncFlow {
   ): Promise<z.input<Answer>> {
     const { answer, timeoutSeconds } = checked(options, { answer: true, timeoutSeconds: true });
     const schema = answer && toJsonSchema(answer, 'answer');
-    return this.wait('belay_ask_user', 'ask', { question, schema, timeoutSeconds });
+    const args = { question, schema, timeoutSeconds };
+    const proposal = { tool: 'belay_ask_user', arguments: args, label: 'ask', isWait: true };
+    return this.execution.propose(proposal) as Promise<z.input<Answer>>;
   }
 
   event<Data = unknown>(name: string, options: Timeout = {}): Promise<Data> {
     const { timeoutSeconds } = checked(options, { timeoutSeconds: true });
-    const label = `event ${name}`.slice(0, 128);
-    this.execution.requireRound();
-    return this.execution.races.waitFor(name, timeoutSeconds !== undefined, (onEvent) =>
-      this.wait('belay_wait_for_event', label, { name, timeoutSeconds }, onEvent),
-    ) as Promise<Data>;
+    const [tool, label] = ['belay_wait_for_event', `event ${name}`.slice(0, 128)];
+    const secondsLeft = this.countdown(timeoutSeconds);
+    const wait = new Wait((terms) => {
+      const args = { name, timeoutSeconds: secondsLeft() };
+      return this.execution.propose({ tool, arguments: args, label, isWait: true, ...terms });
+    }, name);
+    this.execution.races.noteWait(wait, name);
+    return new WaitPromise(wait) as Promise<Data>;
   }
 
   sleep(seconds: number): Promise<void> {
-    // What a model is told of a sleep would pass for the event that it races.
-    return this.wait('belay_sleep', 'sleep', { seconds }, () => undefined);
+    const [tool, secondsLeft] = ['belay_sleep', this.countdown(seconds)];
+    const wait = new Wait((terms) => {
+      const args = { seconds: secondsLeft() };
+      return this.execution.propose({
+        tool,
+        arguments: args,
+        label: 'sleep',
+        isWait: true,
+        ...terms,
+      });
+    });
+    return new WaitPromise(wait) as Promise<void>;
   }
 
   /** When the body was last told of a step. Use it in place of `new Date()`. */
@@ -125,18 +141,12 @@ export class AsyncFlow {
     return this.execution.propose({ tool, arguments: args, label: tool, ...more });
   }
 
-  private wait<Result>(
-    tool: string,
-    label: string,
-    args: object,
-    read?: Proposal['read'],
-  ): Promise<Result> {
-    return this.execution.propose({
-      tool,
-      arguments: args,
-      label,
-      read,
-      isWait: true,
-    }) as Promise<Result>;
+  /** A wait that begins anew keeps its deadline. The gate judges the first value, as it was given. */
+  private countdown(seconds: number | undefined): () => number | undefined {
+    const since = this.execution.now();
+    return () => {
+      const passed = Math.round(this.execution.now() - since) / 1000;
+      return seconds && passed ? Math.max(0, seconds - passed) : seconds;
+    };
   }
 }

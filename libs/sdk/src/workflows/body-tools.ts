@@ -145,7 +145,8 @@ function served(name: string, readOnly: boolean, run: Tool['run']): Tool {
 
 /** What a worker serves for an async workflow. */
 export function bodyTools(names: { tool: string; stepTool: string }, body: Body): Tool[] {
-  const executions = new Executions(body, names.stepTool);
+  let executions = new Executions(body, names.stepTool);
+  const forget = (): void => void (executions = new Executions(body, names.stepTool));
   const stepTool = served(names.stepTool, false, async (args, context, passed = {}) => {
     const { step: index, readOnly = false } = args as { step: number; readOnly?: boolean };
     const stepOf = ({ open }: Execution) => open.get(index);
@@ -167,6 +168,6 @@ export function bodyTools(names: { tool: string; stepTool: string }, body: Body)
     served(names.tool, true, (_none, context, passed = {}) =>
       executions.use(context, passed, ({ stop }) => stop),
     ),
-    { ...stepTool, runAhead: (...args) => executions.runAhead(...args) },
+    { ...stepTool, forget, runAhead: (...args) => executions.runAhead(...args) },
   ];
 }

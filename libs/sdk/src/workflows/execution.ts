@@ -32,6 +32,8 @@ export interface Proposal {
   label: string;
   isWait?: boolean;
   isChild?: boolean;
+  /** Of a wait that is withdrawn once the body has left it. */
+  loser?: { isLeft(): boolean; withdraw(): void };
   /** Makes of its result what the body gets. */
   read?(result: unknown): unknown;
   /** Of a step of the body's own. */
@@ -126,11 +128,12 @@ export class Execution {
   }
 
   /** How the steps that it proposed last differ from those that its run has taken, if they do. */
-  differenceFrom({ marks }: BodyRound): string | undefined {
+  differenceFrom({ marks, withdrawn = [] }: BodyRound): string | undefined {
     const { steps, ending } = this.stop;
     const length = Math.max(marks.length, steps.length, Number(ending !== undefined));
     const i = Array.from({ length }).findIndex((_, n) => !steps[n] || steps[n].mark !== marks[n]);
-    if (i < 0) return undefined;
+    if (i < 0 && withdrawn.join() === (this.stop.withdrawn ?? []).join()) return undefined;
+    if (i < 0) return `After step ${this.started} of the run, this code leaves other waits behind.`;
     const [then, now] = [marks[i]?.replace(/ #\S+$/, ''), steps[i]?.label];
     const does =
       now === undefined
@@ -197,13 +200,16 @@ export class Execution {
         ...this.queued.filter(({ isWait }) => !isWait),
         ...[...this.open.values()].filter((one) => !one.isWait && !one.isChild && !one.isAwaited()),
       ]);
+    const withdrawn = this.withdrawLosers();
     const isPending = (step: Step): boolean => this.unawaited?.has(step) ?? true;
     const isOpen = this.queued.some(isPending) || [...this.open.values()].some(isPending);
     if (!isOpen) return { steps: [], ending: this.ending ?? { failure: { message: NOT_OF_FLOW } } };
 
     const steps = this.queued.splice(0, MAX_OPEN_STEPS - this.open.size);
     for (const step of steps) this.open.set(this.started++, step);
+    if (steps.length > 0) withdrawn.push(...this.withdrawLosers());
     return {
+      ...(withdrawn.length > 0 && { withdrawn }),
       steps: steps.map(({ tool, arguments: args, mark, label }) => ({
         tool,
         arguments: args,
@@ -213,7 +219,18 @@ export class Execution {
     };
   }
 
-  requireRound(): void {
+  private withdrawLosers(): number[] {
+    const withdrawn: number[] = [];
+    for (const [index, { loser }] of this.open) {
+      if (!loser?.isLeft()) continue;
+      loser.withdraw();
+      this.open.delete(index);
+      withdrawn.push(index);
+    }
+    return withdrawn;
+  }
+
+  private requireRound(): void {
     if (!this.isInRound) throw new Error(`${NOT_OF_FLOW} Inside a step, do not use flow.`);
   }
 }

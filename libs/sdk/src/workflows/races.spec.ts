@@ -3,16 +3,25 @@ import { Execution } from './execution.ts';
 
 /** A round is words such as `a=1`, which end the oldest open step with that label. `a!` lets it expire. */
 async function outcomeOf(body, rounds) {
+  const kept = [];
+  /** As its run does, which keeps an event until a wait wants it. */
+  function outcomeFor(word) {
+    const [label, result = 'Done.'] = word.split(/[=!]/);
+    const [step] =
+      [...execution.open].find(([, one]) => one.label.split(' ').at(-1) === label) ?? [];
+    if (step === undefined) return undefined;
+    return word.endsWith('!') ? { step, error: { code: 'wait_expired' } } : { step, result };
+  }
   const execution = new Execution('seed', async (own) => body(new AsyncFlow(own, 'w_step', {})));
   await execution.hear({ at: 0, outcomes: [] });
   for (const round of rounds.split(' | ')) {
     if (execution.stop.ending) break;
-    const outcomes = round.split(' ').map((word) => {
-      const [label, result = 'Done.'] = word.split(/[=!]/);
-      const [step] = [...execution.open].find(([, one]) => one.label.split(' ').at(-1) === label);
-      return word.endsWith('!') ? { step, error: { code: 'wait_expired' } } : { step, result };
-    });
-    await execution.hear({ at: 0, outcomes });
+    const words = round.split(' ');
+    kept.push(...words.filter((word) => !outcomeFor(word)));
+    const outcomes = words.flatMap((word) => outcomeFor(word) ?? []);
+    if (outcomes.length > 0) await execution.hear({ at: 0, outcomes });
+    for (let i; !execution.stop.ending && (i = kept.findIndex(outcomeFor)) >= 0;)
+      await execution.hear({ at: 0, outcomes: [outcomeFor(kept.splice(i, 1)[0])] });
   }
   const { ending } = execution.stop;
   return ending?.output ?? ending?.failure.message ?? 'open';
@@ -56,39 +65,66 @@ async function keeping(flow) {
   return got.join();
 }
 
-async function catching(flow) {
+const catching = (entrant) => async (flow) => {
   for (let turn = 0; turn < 2; turn++)
     try {
-      return await Promise.race([mapped(flow), flow.sleep(1).then(() => Promise.reject())]);
+      return await Promise.race([entrant(flow), flow.sleep(1).then(() => Promise.reject())]);
     } catch {
       await flow.tool('remind', {});
     }
+};
+
+async function shopping(flow) {
+  const [cart, end] = [[], flow.event('end').then(() => 'end')];
+  for (let item; (item = await Promise.race([flow.event('add'), end])) !== 'end';)
+    cart.push(await flow.tool('price', {}).then(() => item));
+  return cart.join();
+}
+
+async function listening(flow) {
+  let heard;
+  const event = flow.event('a');
+  void event.then((data) => (heard = data));
+  await Promise.race([event, flow.sleep(1)]);
+  await flow.tool('remind', {});
+  return heard;
 }
 
 const LOUD = expect.stringContaining('went to the loser of a race');
 
 it.each([
   ['comes between two turns', reminding(bare), 'sleep | a=1 | remind', '1'],
-  ['comes with the end of a turn', reminding(bare), 'sleep a=1 | remind', '1'],
   ['comes in a later turn', reminding(bare), 'sleep | remind | sleep | remind | a=1', '1'],
   ['is raced with Promise.any', reminding(bare, 'any'), 'sleep | a=1 | remind', '1'],
   ['has a timeout, and comes between turns', reminding(timed), 'sleep | a=1 | remind', '1'],
-  ['goes to the earlier of two timed waits', reminding(timed), 'sleep | remind | a=1', '1'],
-  ['comes after its loser has expired', reminding(timed), 'sleep | a! | remind | a=1', '1'],
-  ['ties with another', collecting(), 'a=1 b=2 | b=3', '1,2,3'],
   ['races another, both timed', collecting({ timeoutSeconds: 9 }), 'a=1 | b=2 | b=3', '1,2,3'],
+  ['comes before the end of its loop', shopping, 'add=1 | add=2 | end=0 | price | price', '1,2'],
   ['is awaited after its race', reusing, 'sleep | a=1 | remind | a=2', '1,2'],
+  ['has a listener beside its race', listening, 'sleep | a=1 | remind', '1'],
   ['is mapped, and kept for the next race', keeping, 'sleep | a=1 | remind | a=2', '1,2'],
   ['is mapped, and wins a tie', reminding(mapped), 'a=1 sleep', '1'],
   ['is wrapped, and wins a tie', reminding(wrapped), 'a=1 sleep', '1'],
-  ['is mapped, and loses a tie', reminding(mapped), 'sleep | a=1 remind', LOUD],
-  ['is mapped, and comes between turns', reminding(mapped), 'sleep | a=1 | remind', LOUD],
-  ['is mapped, in a loop that catches all', catching, 'sleep | a=1 | remind', LOUD],
+  ['is mapped, and comes between turns', reminding(mapped), 'sleep | a=1 | remind', '1'],
+  ['is mapped, in a loop that catches all', catching(mapped), 'sleep | a=1 | remind', '1'],
+  ['is wrapped, in a loop that catches all', catching(wrapped), 'sleep | a=1 | remind', LOUD],
   ['is wrapped, and comes between turns', reminding(wrapped), 'sleep | a=1 | remind', LOUD],
   ['is wrapped, and goes to the earlier wait', reminding(wrapped), 'sleep | remind | a=1', LOUD],
 ])('loses no event that %s', async (_what, body, rounds, outcome) => {
   const { race } = Promise;
   expect([await outcomeOf(body, rounds), Promise.race]).toEqual([outcome, race]);
+});
+
+it('withdraws a sleep that has lost, and keeps its deadline if it is raced again', async () => {
+  const execution = new Execution('seed', async (own) => {
+    const flow = new AsyncFlow(own, 'w_step', {});
+    const deadline = flow.sleep(10);
+    while (await Promise.race([deadline, flow.event('a')])) await flow.tool('note', {});
+  });
+  await execution.hear({ at: 0, outcomes: [] });
+  await execution.hear({ at: 1000, outcomes: [{ step: 1, result: true }] });
+  expect(execution.stop).toMatchObject({ withdrawn: [0], steps: [{ tool: 'note' }] });
+  await execution.hear({ at: 4000, outcomes: [{ step: 2 }] });
+  expect(execution.stop.steps).toMatchObject([{ label: 'event a' }, { arguments: { seconds: 6 } }]);
 });
 
 it.each([

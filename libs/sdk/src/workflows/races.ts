@@ -1,117 +1,66 @@
-// The loser of a race stays open, so it would take the event that the next turn of its loop waits for.
-import { EventPromise, EventWait } from './event-wait.ts';
+// A loser that stayed open would take the event that the next turn of its loop waits for.
 import type { Racers } from './own-turn.ts';
+import { type Wait, WaitPromise } from './wait.ts';
 
 const native: Racers = { race: Promise.race.bind(Promise), any: Promise.any.bind(Promise) };
 
 const dropped = (name: string): string =>
-  `The event "${name}" went to the loser of a race. Give flow.event to Promise.race as it is, without then or a function around it, or use timeoutSeconds.`;
+  `The event "${name}" went to the loser of a race. Give flow.event to Promise.race without a function around it, or use timeoutSeconds.`;
 
-/** Follows a body's races, so that an event never ends with a loser. */
+/** Tells a body's waits when they have lost. One inside an async function cannot be told, so what it takes is watched. */
 export class Races {
   /** It fails the run. If it were thrown, a loop would catch it as its own timeout. */
   fault?: string;
-  /** Those that an event may yet go to or be taken from, the oldest first. */
-  private waits: EventWait[] = [];
-  private round = 0;
+  /** For events, as they were open when this turn began, and those begun since. */
+  private waits: Wait[] = [];
+  /** Losers that have ended with an event, and have won no later race. */
+  private readonly takers = new Map<unknown, string>();
   private readonly racers: Racers = {
     race: (entrants) => this.run('race', entrants),
     any: (entrants) => this.run('any', entrants),
   };
 
-  /** For the round that begins now. */
+  /** For the turn that begins now. */
   watch(): Racers {
-    this.round++;
-    this.waits = this.waits.filter(
-      (wait) =>
-        wait.endedIn === undefined || wait.droppedBy.size > 0 || !(wait.isHeard || wait.hasFailed),
-    );
+    this.waits = this.waits.filter(({ state }) => state === 'open');
     return this.racers;
   }
 
-  /** A spare wait goes on as this one, unless either has a deadline to keep. */
-  waitFor(
-    name: string,
-    hasTimeout: boolean,
-    begin: (onEvent: (data: unknown) => void) => Promise<unknown>,
-  ): Promise<unknown> {
-    const earlier = this.waits.filter((wait) => wait.name === name);
-    if (earlier.some(({ droppedBy }) => droppedBy.size > 0)) this.fault ??= dropped(name);
-    const spares = earlier.filter(({ isSpare }) => isSpare);
-    const spare =
-      spares.find(({ endedIn }) => endedIn !== undefined) ??
-      spares.find((one) => !one.hasTimeout && !hasTimeout);
-    const wait = spare ?? new EventWait(name, hasTimeout);
-    wait.hasLost = false;
-    if (!spare) {
-      const { step } = wait;
-      begin((data) => this.deliver(step.wait, data)).catch((error: unknown) =>
-        this.fail(step.wait, error),
-      );
-      this.waits.push(wait);
-    }
-    return new EventPromise(wait);
-  }
-
-  /** The event may have come just before the run heard of a later wait. */
-  private deliver(wait: EventWait, data: unknown): void {
-    const taker = (wait.isSpare && this.openAfter(wait)) || wait;
-    [wait.step, taker.step] = [taker.step, wait.step];
-    wait.step.wait = wait;
-    taker.endedIn = this.round;
-    taker.resolve(data);
-  }
-
-  private fail(wait: EventWait, error: unknown): void {
-    wait.endedIn = this.round;
-    wait.hasFailed = true;
-    wait.reject(error);
-  }
-
-  private openAfter(wait: EventWait): EventWait | undefined {
-    return this.waits
-      .slice(this.waits.indexOf(wait) + 1)
-      .find(
-        ({ name, endedIn, isSpare }) => name === wait.name && endedIn === undefined && !isSpare,
-      );
+  noteWait(wait: Wait, name: string): void {
+    if ([...this.takers.values()].includes(name)) this.fault ??= dropped(name);
+    this.waits.push(wait);
   }
 
   private run(kind: keyof Racers, given: Iterable<unknown>): Promise<unknown> {
     const entrants = [...given];
-    const waits = entrants.map((one) => (one instanceof EventPromise ? one.wait : undefined));
-    const promises = entrants.map((one) =>
-      one instanceof EventPromise ? one.inner : Promise.resolve(one),
-    );
-    let outliving: EventWait[] | undefined;
-    const end = (i: number): void => {
-      const [entrant, wait] = [entrants[i], waits[i]];
-      // An async function does not show which wait is in it. A step of `flow` has none.
-      if (outliving)
-        return this.noteDrop(
-          entrant,
-          wait ? [wait] : Symbol.toPrimitive in Object(entrant) ? [] : outliving,
-        );
-      outliving = this.waits.filter(({ endedIn }) => endedIn === undefined);
-      for (const one of waits) if (one) Object.assign(one, { races: one.races - 1, hasLost: true });
-      if (wait) wait.isHeard = true;
-      for (const { droppedBy } of this.waits) droppedBy.delete(entrant);
+    const known = entrants.filter((one) => one instanceof WaitPromise);
+    for (const one of known) one.wait.listen(entrants, one);
+    let outliving: Wait[] | undefined;
+    const end = (entrant: unknown): void => {
+      if (outliving) return this.noteLoser(entrant, outliving);
+      for (const { wait } of known) wait.leave(entrants);
+      outliving = this.waits.filter(({ state }) => state === 'open');
+      this.takers.delete(entrant);
     };
-    for (const wait of waits) if (wait) wait.races++;
-    for (const [i, promise] of promises.entries())
+    const promises = entrants.map((one) => {
+      const promise = one instanceof WaitPromise ? one.inner : Promise.resolve(one);
       promise.then(
-        () => end(i),
-        () => kind === 'race' && !outliving && end(i),
+        () => end(one),
+        () => kind === 'race' && !outliving && end(one),
       );
+      return promise;
+    });
     return native[kind](promises);
   }
 
-  /** The body's own code has had such an event, so it cannot be handed on. */
-  private noteDrop(loser: unknown, suspects: EventWait[]): void {
-    const isBare = loser instanceof EventPromise && loser.inner === loser.wait.event;
-    for (const wait of isBare ? [] : suspects) {
-      if (wait.endedIn !== this.round || wait.hasFailed || !wait.isHeard) continue;
-      wait.droppedBy.add(loser);
-      if (this.openAfter(wait)) this.fault ??= dropped(wait.name);
-    }
+  /** The body's own code has had that event, so it cannot be handed on. */
+  private noteLoser(loser: unknown, outliving: Wait[]): void {
+    const isOfFlow = Symbol.toPrimitive in Object(loser);
+    const { eventName } =
+      outliving.find((wait) => wait.state === 'fulfilled' && this.waits.includes(wait)) ?? {};
+    if (isOfFlow || eventName === undefined) return;
+    this.takers.set(loser, eventName);
+    if (this.waits.some((wait) => wait.state === 'open' && wait.eventName === eventName))
+      this.fault ??= dropped(eventName);
   }
 }

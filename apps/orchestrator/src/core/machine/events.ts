@@ -146,7 +146,14 @@ export type BodyEvent =
   /** `isAhead` if a worker has told it the round itself, and sent its stop with the step's result. */
   | { type: 'body.resumed'; id: string; at: number; isAhead?: true }
   /** Without `marks`, no worker has answered. */
-  | { type: 'body.stopped'; calls?: OwnCall[]; marks?: string[]; end?: BodyEnding; isAhead?: true };
+  | {
+      type: 'body.stopped';
+      calls?: OwnCall[];
+      marks?: string[];
+      withdrawn?: number[];
+      end?: BodyEnding;
+      isAhead?: true;
+    };
 
 export type Compacted = Oldest & { type: 'compaction.ended'; summary?: string };
 

@@ -17,6 +17,7 @@ import { callAgain, owed, requestAgain } from './owed.ts';
 import { type ActiveRun, callsOf, isErased, type RunState } from './state.ts';
 import { leaving } from './thread/on-thread.ts';
 import { reportOf } from './tools/team.ts';
+import { deadlineOf } from './waits/decide-waits.ts';
 
 /** The sandbox keeps nothing, so the run asks again soon after an answer was due. */
 const CODE_GRACE_MS = 5000;
@@ -55,7 +56,7 @@ function dueAtOf(run: ActiveRun, now: number): number {
     if (isCounted(run, call) && call.notice?.kind === 'paused')
       return recheckPauseAt(lastHeardAt, now);
     if (call.phase === 'approval') return call.until ?? reminder;
-    return call.phase === 'wait' ? (call.awaited.until ?? Infinity) : reminder;
+    return call.phase === 'wait' ? deadlineOf(run, call) : reminder;
   });
   const earliest = times.length > 0 ? times.reduce((a, b) => Math.min(a, b)) : reminder;
   return earliest === Infinity || run.absence || run.body?.commandId

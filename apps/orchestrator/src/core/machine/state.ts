@@ -241,6 +241,8 @@ export interface Body extends Told<BodyRound> {
   characters: number;
   /** Of the steps that it proposed last. */
   marks: string[];
+  /** The waits that it left then. */
+  withdrawn?: number[];
   ending?: BodyEnding;
 }
 

@@ -143,13 +143,13 @@ export class Recording {
   private ofBody({ id: runId, body }: ActiveRun): Answer | undefined {
     const [timed] = this.unheard.get('body.stopped') ?? [];
     if (!body?.commandId || timed?.event.type !== 'body.stopped') return undefined;
-    const { calls = [], marks = [], end: ending } = timed.event;
+    const { calls = [], marks = [], withdrawn, end: ending } = timed.event;
     const steps = calls.map((call, i) => ({
       ...call,
       arguments: JSON.parse(call.arguments) as unknown,
       mark: marks[i],
     }));
-    const outcome = { kind: 'succeeded', result: { steps, ending } } as const;
+    const outcome = { kind: 'succeeded', result: { steps, withdrawn, ending } } as const;
     return {
       ...timed,
       input: { type: 'tool.finished', id: body.commandId, runId, outcome, activeMs: 0 },

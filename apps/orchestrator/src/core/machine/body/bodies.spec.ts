@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import { ignoring } from '@belay/durable/tables';
-import { cancel, CANCELLED, completed, failed, judged, OVER_500 } from '../table-steps.mjs';
+import { ignoring, tickAfter } from '@belay/durable/tables';
+import { ANN, cancel, CANCELLED, completed, failed, judged, OVER_500 } from '../table-steps.mjs';
 import { replyTo, runsRefund, start, stray, table, toolEnds, toolGives } from '../table-steps.mjs';
 
 const begins = start({ models: [], body: { tool: 'body', stepTool: 'step' }, policy: [OVER_500] });
@@ -107,4 +107,40 @@ table("an async workflow's body", {
     then: { owes: [CANCELLED] },
   },
   ...ignoring(begins, { 'a stop that it was not asked for': stray(proposes(1)) }),
+});
+
+const waitFor = (name, more) => ({
+  tool: 'belay_wait_for_event',
+  arguments: { name, ...more },
+  mark: name,
+});
+const sends = (name) => ({ type: 'event', name, data: name, mark: name, by: ANN });
+const waiting = [
+  begins,
+  stops({ steps: [waitFor('a'), waitFor('b', { timeoutSeconds: 1 })] }),
+  judged,
+];
+const gets = (result) => ({ type: 'tool.finished', result });
+
+table("a body's events", {
+  'are held back while it has news to hear': {
+    given: [waiting, sends('a')],
+    when: sends('b'),
+    then: { records: ['event.received'] },
+  },
+  'keep their waits from expiring meanwhile': {
+    given: [waiting, sends('a'), sends('b')],
+    when: tickAfter(2000),
+    then: { records: [], dueIn: 30_000 },
+  },
+  'come one at a time, the oldest first': {
+    given: [begins, sends('b'), sends('a'), waiting.slice(1, -1)],
+    when: judged,
+    then: { records: ['wait.began', 'wait.began', gets('b'), 'body.resumed'] },
+  },
+  'go to no wait that it has withdrawn, of which it hears no more': {
+    given: [waiting, sends('a'), sends('b')],
+    when: stops({ steps: [waitFor('c')], withdrawn: [1] }),
+    then: { records: ['body.stopped', { error: { code: 'withdrawn' } }] },
+  },
 });

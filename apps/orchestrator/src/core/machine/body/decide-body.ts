@@ -70,7 +70,7 @@ export function eventsOfStop(run: ActiveRun, outcome: ToolOutcome): Next[] {
   if (run.stopping) return [{ type: 'body.stopped' }];
   const found = stopOf(body, outcome);
   if (!('steps' in found)) return [{ type: 'body.stopped', end: found.ending }];
-  const { steps, ending } = found;
+  const { steps, withdrawn, ending } = found;
   if (steps.length > 0 && activeMsLeft(run) === 0)
     return [...stop(run, timedOut(run)), { type: 'body.stopped' }];
   const keyed = steps.map(({ mark, ...step }, i) => ({ ...step, key: String(body.steps + i) }));
@@ -79,6 +79,7 @@ export function eventsOfStop(run: ActiveRun, outcome: ToolOutcome): Next[] {
       type: 'body.stopped',
       calls: ownCalls(run, keyed),
       marks: steps.map(({ mark }) => mark),
+      withdrawn,
       end: ending,
     },
   ];

@@ -43,6 +43,7 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
       after: body.at,
       input: inputOf(run),
       marks: body.marks,
+      withdrawn: body.withdrawn,
       outcomes,
     };
     const characters = body.characters + JSON.stringify(round).length;
@@ -57,17 +58,18 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
       body: { ...body, ...told, commandId, at, characters, count: body.count + 1 },
     };
   }
-  const { marks = [], end: ending } = event;
+  const { marks = [], withdrawn, end: ending } = event;
   const { calls, teamEffects } = retaking(run, event.calls ?? []);
-  // A step that a body has left behind, as the loser of a race, waits no longer.
+  // A step that a body has left behind waits no longer.
+  const left = new Set(withdrawn);
   const open = withOwnCalls(callsOf(run), calls, run.activeMs).map((call) =>
-    ending ? { ...call, isCalledOff: true } : call,
+    (ending ?? left.has(Number(call.key))) ? { ...call, isCalledOff: true } : call,
   );
   const idle = { commandId: undefined, notices: 0, notice: undefined };
   // A command that a worker has answered has carried every sealed segment.
   const unsaved = event.marks && !event.isAhead ? [] : body.unsaved;
   return {
-    body: { ...body, ...idle, unsaved, marks, ending, steps: body.steps + calls.length },
+    body: { ...body, ...idle, unsaved, marks, withdrawn, ending, steps: body.steps + calls.length },
     teamEffects,
     step: open.length > 0 ? { at: 'tools', calls: open } : { at: 'between' },
   };

@@ -51,6 +51,8 @@ function afterOwnCall(run: ActiveRun, call: Call, event: CallFinished): Partial<
     const calls = callsOf(run).filter((one) => one !== call);
     const step =
       calls.length > 0 ? ({ at: 'tools', calls } as const) : ({ at: 'between' } as const);
+    // A body that has withdrawn a wait need not hear of it.
+    if (run.body && !run.body.ending && call.isCalledOff) return { step, activeMs };
     return { ...cued(run, { type: 'outcome', key: call.key, ...outcome }), step, activeMs };
   }
   const told: Call = { ...headOf(call), trail: NO_TRAIL, phase: 'told', outcome };

@@ -36,35 +36,51 @@ export function beginWait(
   return { type: 'wait.began', ...ofCall(call), questionId, awaited, digest };
 }
 
-/** The loser of a race stays open, and must not take the event from the next turn of its loop. */
+type Waiting = Call & { phase: 'wait' };
+
+/** A loser that the SDK cannot see stays open, and must not take the event from the next turn of its loop. */
 const isOvertaken = (run: ActiveRun, { name, since }: Awaited): boolean =>
   run.body !== undefined &&
   callsOf(run).some(
     (one) => one.phase === 'wait' && one.awaited.name === name && one.awaited.since > since,
   );
 
-function endOf(run: ActiveRun, call: Call, now: number): CallEvent | undefined {
-  const isOwnWait =
-    call.phase === 'wait' || (call.phase === 'proposed' && call.unjudged !== undefined);
-  if (isOwnWait && isCalledOff(run, call)) return refuse(call, WITHDRAWN);
-  if (call.phase !== 'wait') return undefined;
-  const { kind, name, until = Infinity } = call.awaited;
-  const event = run.kept.find((one) => kind === 'event' && one.name === name);
-  if (event && !isOvertaken(run, call.awaited))
-    return { ...finish(call, event.data), usesEvent: name };
-  if (now < until) return undefined;
+const takes = (run: ActiveRun, { awaited }: Waiting, event: { name: string }): boolean =>
+  awaited.kind === 'event' && awaited.name === event.name && !isOvertaken(run, awaited);
+
+/** A wait whose event has come does not expire while that is held back. */
+export const deadlineOf = (run: ActiveRun, call: Waiting): number =>
+  run.kept.some((event) => takes(run, call, event)) ? Infinity : (call.awaited.until ?? Infinity);
+
+/** A body gets one at a time, the oldest first, and only once it has said which waits it still wants. */
+function deliveryOf(run: ActiveRun, waits: Waiting[]): CallEvent | undefined {
+  if (run.body && (run.body.commandId ?? run.cues[0])) return undefined;
+  for (const event of run.kept) {
+    const call = waits.find((one) => takes(run, one, event));
+    if (call) return { ...finish(call, event.data), usesEvent: event.name };
+  }
+  return undefined;
+}
+
+function expiryOf(call: Waiting, now: number): CallEvent {
+  const { kind } = call.awaited;
   if (kind === 'sleep') return finish(call, { now: new Date(now).toISOString() });
   const what = kind === 'event' ? 'The event did not come' : 'Nobody answered';
   return refuse(call, { code: 'wait_expired', message: `${what} in time.` });
 }
 
+const isOwnWait = (call: Call): boolean =>
+  call.phase === 'wait' || (call.phase === 'proposed' && call.unjudged !== undefined);
+
 /** Of the first call that the run itself can end. */
 export function endOfAWait(run: ActiveRun, now: number): CallEvent | undefined {
-  for (const call of callsOf(run)) {
-    const event = endOf(run, call, now);
-    if (event) return event;
-  }
-  return undefined;
+  const own = callsOf(run).filter(isOwnWait);
+  if (own.length === 0) return undefined;
+  const left = own.find((call) => isCalledOff(run, call));
+  if (left) return refuse(left, WITHDRAWN);
+  const waits = own.filter((call) => call.phase === 'wait');
+  const due = waits.find((call) => now >= deadlineOf(run, call));
+  return deliveryOf(run, waits) ?? (due && expiryOf(due, now));
 }
 
 export function onOutside(run: RunState, input: FromOutside): StepEvent[] {
