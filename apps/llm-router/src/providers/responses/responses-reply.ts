@@ -1,4 +1,4 @@
-import { isThought, type TokenUsage } from '@belay/messages';
+import { asText, isThought, type TokenUsage } from '@belay/messages';
 import { z } from 'zod';
 import { finishOf } from '../endings.ts';
 import { ErrorInReply } from '../failures.ts';
@@ -95,7 +95,7 @@ export function replyFromWhole(json: unknown, streamed?: Item[]): Reply {
 
   const calls = items
     .filter(({ type }) => type === 'function_call')
-    .map((call) => ({ tool: call.name ?? '', arguments: String(call.arguments ?? '') }));
+    .map((call) => ({ tool: call.name ?? '', arguments: asText(call.arguments ?? '') }));
   // Commentary may go with a call, but it is no part of an answer.
   const parts = items
     .filter(({ type, phase }) => type === 'message' && (phase !== 'commentary' || calls.length > 0))
