@@ -88,8 +88,9 @@ function withFilesAfterResults(turns: Turn[]): Turn[] {
     const before = turns[i - 1];
     const next = turns[i + 1];
     if (turn.role === 'tool') files.push(...(turn.files ?? []));
-    if (files.length === 0 || (turn.role === 'tool' && next && next.role !== 'assistant'))
-      return [turn];
+    // A system message holds only text too.
+    const goesOn = next?.role === 'tool' || (next?.role === 'user' && !next.isSystem);
+    if (files.length === 0 || (turn.role === 'tool' && goesOn)) return [turn];
     const text = 'These are the files in the results above.';
     if (turn.role === 'user' && before?.role === 'tool')
       return [
