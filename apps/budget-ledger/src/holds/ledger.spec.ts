@@ -4,6 +4,7 @@ import { Durable, systemClock } from '@belay/durable';
 import { SqliteFile, SqliteStore, Store } from '@belay/store';
 import { createLog } from '@belay/telemetry';
 import { SpendProjection } from '../spend/spend-projection.ts';
+import { SpendReport } from '../spend/spend-report.ts';
 import { Ledger } from './ledger.ts';
 import { IdleCounters } from './idle-counters.ts';
 
@@ -76,4 +77,16 @@ it("sums another replica's charges that lie between its own", async () => {
   for await (const { tally } of one.spend.bucketsIn(tenant, 0, Infinity))
     outputTokens += tally.outputTokens;
   expect(outputTokens).toBe(111);
+});
+
+it.each(['key', 'cost'])('pages by %s through an empty label and a missing one', async (order) => {
+  const { ledger, spend } = await replica();
+  await ledger.onMessages([request('a'), request('b', { labels: { team: '' } })]);
+  await ledger.onMessages([close('a', 1, 1), close('b', 2, 1)]);
+
+  const report = new SpendReport(ledger, spend);
+  const query = { groupBy: 'label:team', timeZone: 'UTC', order, limit: 1 };
+  const first = await report.report(tenant, query);
+  const second = await report.report(tenant, { ...query, after: first.next });
+  expect([...first.items, ...second.items].map(({ key }) => key)).toEqual([null, '']);
 });

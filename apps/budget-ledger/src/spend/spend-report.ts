@@ -31,8 +31,9 @@ function sumOf(tally: Tally): SpendSum {
   return { inputTokens, outputTokens, costUsd, reportedUsd, ...parts };
 }
 
-/** Sorts as the keys do, and is safe in a URL whatever a user is called. */
-const byKey = ({ key }: Spend): string => `k${Buffer.from(key ?? '').toString('hex')}`;
+/** Sorts as the keys do, with null before the empty one, and is safe in a URL whatever a user is called. */
+const byKey = ({ key }: Spend): string =>
+  key === null ? 'j' : `k${Buffer.from(key).toString('hex')}`;
 
 /** Every difference from it has as many digits. */
 const BEYOND_ANY_COST = 2n * 10n ** 24n - 1n;
