@@ -112,7 +112,10 @@ export class ResidentWorker implements OnModuleInit {
           anyOf: [queue.name],
           limit,
         });
-        await Promise.all(found.map(({ id }) => this.claim(queue, tenant, id)));
+        const claims = found.map(({ id }) => this.claim(queue, tenant, id));
+        // After a failure too, or the next fill would not count the claims that are still being written.
+        await Promise.allSettled(claims);
+        await Promise.all(claims);
         if (found.length === limit) queue.tenants.add(tenant);
       }
     } catch (err) {
