@@ -36,9 +36,10 @@ export function asShown(
 
 /** A model reads these in a repair, and a path may hold a key that was given back. */
 export function withoutReadings(errors: FieldError[], readings: Vault = {}): FieldError[] {
-  const pairs = Object.entries(readings).map(
-    ([placeholder, reading]) => [placeholder, asText(reading)] as const,
-  );
+  // Longest first, so that no part of a value is left.
+  const pairs = Object.entries(readings)
+    .map(([placeholder, reading]) => [placeholder, asText(reading)] as const)
+    .sort(([, a], [, b]) => b.length - a.length);
   return errors.map(({ path, message }) => ({
     path: pairs.reduce(
       (text, [placeholder, reading]) => (reading ? text.replaceAll(reading, placeholder) : text),

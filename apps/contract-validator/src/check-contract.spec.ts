@@ -207,3 +207,11 @@ it('holds its processors to one deadline', async () => {
   const { errors } = await check('a', { processors }).finally(() => clock.mockRestore());
   expect(errors[0].message).toMatch('take over 2000 ms');
 });
+
+it('leaves no part of a personal value in a path when a shorter value lies within it', async () => {
+  const readings = { '[FIELD_aaaaaaaaaa]': 'Ann', '[FIELD_bbbbbbbbbb]': 'Ann Smith' };
+  const contract = { schema: { type: 'object', additionalProperties: { type: 'number' } } };
+  const { errors } = await check('{"[FIELD_bbbbbbbbbb]":true}', contract, 'output', { readings });
+  expect(errors).toMatchObject([{ path: expect.stringContaining('[FIELD_bbbbbbbbbb]') }]);
+  expect(JSON.stringify(errors)).not.toContain('Smith');
+});

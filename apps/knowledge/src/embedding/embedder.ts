@@ -13,8 +13,11 @@ export interface Payer {
   hidden?: string[];
 }
 
+/** Longest first, so that no part of a value is left. */
 export const without = (text: string, hidden: string[] = []): string =>
-  hidden.reduce((rest, value) => rest.replaceAll(value, '***'), text);
+  hidden
+    .toSorted((a, b) => b.length - a.length)
+    .reduce((rest, value) => rest.replaceAll(value, '***'), text);
 
 export class EmbeddingFailed extends Error {}
 
