@@ -2,7 +2,6 @@ import {
   type LimitRequest,
   type RunError,
   toDecimal,
-  toNanos,
   type ToolOutcome,
   toUsd,
 } from '@belay/messages';
@@ -12,6 +11,7 @@ import {
   type Claim,
   claimsOf,
   isOfManyRuns,
+  maximaOf,
   type PricedRequest,
   type Request,
 } from './claims.ts';
@@ -79,10 +79,7 @@ export function modelDenial(request: PricedRequest, claims: CheckedClaim[]): Run
   }
 
   for (const one of own) {
-    for (const unit of ['usd', 'tokens'] as const) {
-      const given = one.cap[unit];
-      if (given === undefined) continue;
-      const max = typeof given === 'string' ? toNanos(given) : BigInt(given);
+    for (const [unit, max] of maximaOf(one.cap)) {
       const amounts = {
         max,
         spent: amountIn(unit, one.spent),

@@ -1,5 +1,6 @@
 import {
   type Amount,
+  type Cap,
   EACH_USER,
   type HoldRequest,
   larger,
@@ -52,6 +53,14 @@ export function amountIn(
   return BigInt(unit === 'usd' ? nanos : inputTokens + outputTokens);
 }
 
+/** The units that are capped, each with its most in nanodollars or tokens. */
+export function maximaOf({ usd, tokens }: Cap): [unit: BudgetPart['unit'], max: bigint][] {
+  const maxima: ReturnType<typeof maximaOf> = [];
+  if (usd !== undefined) maxima.push(['usd', toNanos(usd)]);
+  if (tokens !== undefined) maxima.push(['tokens', BigInt(tokens)]);
+  return maxima;
+}
+
 /** Its plain id. It goes by the budget's number, since a name may come to count something else. */
 export function counterOf(
   { number }: SavedBudget,
@@ -97,17 +106,14 @@ export const isOfManyRuns = ({ runId }: TeamPart): boolean =>
 
 function teamClaims(request: PricedRequest): Claim[] {
   return (request.teams ?? []).flatMap(({ runId, cap }) =>
-    (['usd', 'tokens'] as const).flatMap((unit): Claim[] => {
-      const given = cap[unit];
-      if (given === undefined) return [];
-      const claim = {
-        counter: `team.${unit}.${digest(runId).slice(0, 32)}`,
-        amount: amountIn(unit, request.worstCase),
-        max: typeof given === 'string' ? toNanos(given) : BigInt(given),
-        team: { runId, unit },
-      };
-      return [{ ...claim, period: 'total', timeZone: 'UTC' }];
-    }),
+    maximaOf(cap).map(([unit, max]): Claim => ({
+      counter: `team.${unit}.${digest(runId).slice(0, 32)}`,
+      amount: amountIn(unit, request.worstCase),
+      max,
+      team: { runId, unit },
+      period: 'total',
+      timeZone: 'UTC',
+    })),
   );
 }
 

@@ -1,15 +1,9 @@
-import { toNanos } from '@belay/messages';
 import type { CheckedClaim } from './assess.ts';
-import { amountIn, isOfManyRuns, type PricedRequest, worstCaseOf } from './claims.ts';
+import { amountIn, isOfManyRuns, maximaOf, type PricedRequest, worstCaseOf } from './claims.ts';
 
 /** What is left of the run's own cap, and of each that it shares with the runs above and below it. */
 function roomsOf({ cap, spent }: PricedRequest, claims: CheckedClaim[]) {
-  const own = (['usd', 'tokens'] as const).flatMap((unit) => {
-    const given = cap[unit];
-    if (given === undefined) return [];
-    const max = typeof given === 'string' ? toNanos(given) : BigInt(given);
-    return { unit, left: max - amountIn(unit, spent) };
-  });
+  const own = maximaOf(cap).map(([unit, max]) => ({ unit, left: max - amountIn(unit, spent) }));
   const shared = claims.flatMap(({ team, max = 0n, count }) =>
     team && !isOfManyRuns(team) ? { unit: team.unit, left: max - BigInt(count.spent) } : [],
   );
