@@ -131,7 +131,7 @@ export class ModelCalls {
         if (row && !row.result && !isMine) repeated.push(row);
       },
     );
-    this.chain.expect(
+    this.chain.readBreakersAhead(
       new Set(
         commands.flatMap(({ body }) => (body.type === 'model.call' && body.call.models[0]) || []),
       ),
@@ -270,7 +270,7 @@ export class ModelCalls {
     controller: AbortController,
   ): Promise<CallResult> {
     const { id, runId, call, grant } = command;
-    const { clock, log } = this.durable;
+    const { log } = this.durable;
     const entries = call.embed
       ? []
       : await this.transcripts
@@ -278,22 +278,7 @@ export class ModelCalls {
           .catch((err: unknown) =>
             log.error({ err, tenant, runId }, 'a transcript could not be read'),
           );
-    // No model was asked, so nothing is charged, and the run backs off and asks again.
-    if (!entries) {
-      const now = clock.now();
-      const skipped = {
-        result: 'skipped',
-        detail: 'The transcript could not be read.',
-        start: now,
-        end: now,
-      } as const;
-      return {
-        outcome: { kind: 'unanswered' },
-        attempts: call.models.map((model) => ({ model, ...skipped })),
-        charge: null,
-        activeMs: 0,
-      };
-    }
+    if (!entries) return this.chain.skipAll(call.models, 'The transcript could not be read.');
 
     // The row was created with the loss of the first model, unless that one has a queue.
     let modelAtRisk = this.isQueued(command) ? undefined : call.models[0];

@@ -87,8 +87,8 @@ export class Chain {
     return hasLimits(this.config.model(model) ?? {});
   }
 
-  /** Of the first models of calls that are being claimed. */
-  expect(models: Set<string>): void {
+  /** For the first models of calls that are being claimed. */
+  readBreakersAhead(models: Set<string>): void {
     for (const model of models) if (this.config.model(model)) this.breakers.readAhead(model);
   }
 
@@ -119,6 +119,12 @@ export class Chain {
     }
   }
 
+  /** No model is asked, so nothing is charged, and the run backs off and asks again. */
+  skipAll(models: string[], detail: string): CallResult {
+    const attempts = this.noneAsked(models, 'skipped', detail);
+    return { outcome: { kind: 'unanswered' }, attempts, charge: null, activeMs: 0 };
+  }
+
   /** A large answer keeps its room until its tenant's turn to send it. */
   private async paced(tenant: string, result: CallResult): Promise<CallResult> {
     const { outcome } = result;
@@ -139,11 +145,10 @@ export class Chain {
   }
 
   private unsent({ tenant, call, signal }: ChainRequest, err: unknown): CallResult {
-    const free = { charge: null, activeMs: 0 };
-    if (signal.aborted) return { outcome: { kind: 'interrupted' }, attempts: [], ...free };
+    if (signal.aborted)
+      return { outcome: { kind: 'interrupted' }, attempts: [], charge: null, activeMs: 0 };
     this.durable.log.error({ err, tenant }, 'a prompt could not be loaded');
-    const attempts = this.noneAsked(call.models, 'skipped', 'The prompt could not be loaded.');
-    return { outcome: { kind: 'unanswered' }, attempts, ...free };
+    return this.skipAll(call.models, 'The prompt could not be loaded.');
   }
 
   private noneAsked(

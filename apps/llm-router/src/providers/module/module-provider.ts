@@ -1,9 +1,8 @@
 import { describeErrors, ModelAnswer, parseWith, BelayError } from '@belay/messages';
 import { z } from 'zod';
 import type { Completion, Listener, Prompt, Provider } from '../provider.ts';
+import { Tokens } from '../wire.ts';
 import { failureOf } from './module-faults.ts';
-
-const Tokens = z.int().nonnegative();
 
 const Usage = z
   .object({
@@ -83,7 +82,6 @@ export class ModuleProvider implements Provider {
 
   private asOurs({ answer, usage }: Completion): Completion {
     const native = answer.native && { ...answer.native, issuer: this.issuer };
-    // No real call uses no tokens, so zeros are a module that does not count.
     return { answer: { ...answer, native }, usage };
   }
 }
