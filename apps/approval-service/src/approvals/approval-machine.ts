@@ -1,5 +1,5 @@
 import type { Erase, Moment, RowMachine } from '@belay/durable';
-import { type ApprovalCommand, BelayError, type Caller, canonicalJson } from '@belay/messages';
+import { type ApprovalCommand, BelayError, type Caller } from '@belay/messages';
 import type { Decision, Requirement, Vote } from '@belay/messages';
 import { digestOf } from '@belay/rules';
 import { idsOfRun } from '@belay/telemetry';
@@ -10,6 +10,7 @@ import {
   argumentsOf,
   isAye,
   lastModification,
+  repeatsVote,
   standingVotesOf,
 } from './state.ts';
 
@@ -117,8 +118,7 @@ function requireCurrent(row: ApprovalRow, { decision, digest }: Decision): void 
 }
 
 function voted(row: ApprovalRow, { caller, decision, required }: Ballot, now: number): ApprovalRow {
-  const own = standingVotesOf(row, caller.actor);
-  if (own.some((vote) => canonicalJson(vote.decision) === canonicalJson(decision))) return row;
+  if (repeatsVote(row, caller.actor, decision)) return row;
   requireCurrent(row, decision);
 
   const added = required.filter(({ id }) => row.requirements.every((one) => one.id !== id));
@@ -131,7 +131,8 @@ function voted(row: ApprovalRow, { caller, decision, required }: Ballot, now: nu
     decision,
   };
   requireSay(row, vote);
-  if (isAye(decision) && decision.decision !== 'modify' && own.length > 0) return row;
+  const hasVoted = standingVotesOf(row, caller.actor).length > 0;
+  if (isAye(decision) && decision.decision !== 'modify' && hasVoted) return row;
 
   const next = {
     ...row,

@@ -9,7 +9,7 @@ import {
   RowStorage,
   serveAndErase,
 } from '@belay/durable';
-import { ApprovalStatus, BelayError, canonicalJson } from '@belay/messages';
+import { ApprovalStatus, BelayError } from '@belay/messages';
 import type {
   Approval,
   ApprovalCommand,
@@ -24,7 +24,7 @@ import { Injectable } from '@nestjs/common';
 import { type ApprovalInput, approvalMachine } from './approval-machine.ts';
 import { checkDecision } from './check-decision.ts';
 import { matches } from './filter.ts';
-import { type ApprovalRow, standingVotesOf } from './state.ts';
+import { type ApprovalRow, repeatsVote } from './state.ts';
 import { type AskedRow, viewOf, wasAsked } from './view.ts';
 
 const COUNTED_AT_ONCE = 1000;
@@ -156,7 +156,7 @@ export class Approvals {
       if (row.status === 'pending' || (afterVote && afterVote.status !== 'expired'))
         return viewOf(row);
     }
-    if (repeats(row, caller, decision)) return viewOf(row);
+    if (repeatsVote(row, caller.actor, decision)) return viewOf(row);
     const closedAs = row.decision ? `decided (${row.decision.decision})` : row.status;
     throw new BelayError(
       'conflict',
@@ -178,11 +178,4 @@ export class Approvals {
     if (isFor(caller, row)) return row;
     throw new BelayError('not_found', 'There is no such approval. Check its id.');
   }
-}
-
-/** Another person's decision is never the same one, since it would not be on record. */
-function repeats(row: ApprovalRow, { actor }: Caller, decision: Decision): boolean {
-  return standingVotesOf(row, actor).some(
-    (vote) => canonicalJson(vote.decision) === canonicalJson(decision),
-  );
 }

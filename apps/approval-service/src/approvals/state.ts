@@ -1,11 +1,12 @@
-import type {
-  Actor,
-  Approval,
-  ApprovalRef,
-  ApprovalSubject,
-  Decision,
-  Requirement,
-  Vote,
+import {
+  type Actor,
+  type Approval,
+  type ApprovalRef,
+  type ApprovalSubject,
+  canonicalJson,
+  type Decision,
+  type Requirement,
+  type Vote,
 } from '@belay/messages';
 
 export interface ApprovalRow extends ApprovalRef {
@@ -56,4 +57,11 @@ export function standingVotes(row: ApprovalRow): Vote[] {
 
 export function standingVotesOf(row: ApprovalRow, { name }: Actor): Vote[] {
   return standingVotes(row).filter(({ by }) => personOf(by.name) === personOf(name));
+}
+
+/** Another person's decision is never the same one, since it would not be on record. */
+export function repeatsVote(row: ApprovalRow, actor: Actor, decision: Decision): boolean {
+  return standingVotesOf(row, actor).some(
+    (vote) => canonicalJson(vote.decision) === canonicalJson(decision),
+  );
 }
