@@ -23,7 +23,6 @@ const isLoopback = (url: string): boolean =>
 @Controller('sign-in')
 export class SignInController {
   private readonly issuers: Offered[];
-  private library?: Promise<typeof import('openid-client')>;
   private readonly clients = new LRUCache<Offered, Configuration>({
     max: 100,
     ttl: 600_000,
@@ -94,18 +93,14 @@ export class SignInController {
         "The issuer cannot be reached. The gateway's log says why.",
       );
     });
-    return { ...issuer, client, oidc: await this.load() };
-  }
-
-  private load(): Promise<typeof import('openid-client')> {
-    return (this.library ??= import('openid-client'));
+    return { ...issuer, client, oidc: await import('openid-client') };
   }
 
   private async discover({
     issuer,
     signIn: { clientId, clientSecretEnv: env },
   }: Offered): Promise<Configuration> {
-    const oidc = await this.load();
+    const oidc = await import('openid-client');
     const { secret } = withSecrets(env ? { secret: { env } } : {});
     return oidc.discovery(new URL(issuer), clientId, secret, undefined, {
       timeout: 10,
