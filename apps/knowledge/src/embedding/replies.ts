@@ -28,7 +28,7 @@ export class Replies {
   }
 
   async deliver(tenant: string, reply: Reply, traceparent?: string): Promise<void> {
-    if (reply.type === 'model.finished') await this.account(tenant, reply, traceparent);
+    if (reply.type === 'model.finished') await this.closeHold(tenant, reply, traceparent);
     const waiter = this.waiting.get(`${tenant}/${reply.id}`);
     if (waiter) return waiter(reply);
     const body = JSON.stringify({ v: FORMAT.format, reply });
@@ -79,8 +79,8 @@ export class Replies {
     return found;
   }
 
-  /** Whether or not its asker still waits. */
-  private account(tenant: string, reply: ModelFinished, traceparent?: string): Promise<void> {
+  /** Also sends the spans. Both are due whether or not the asker still waits. */
+  private closeHold(tenant: string, reply: ModelFinished, traceparent?: string): Promise<void> {
     const { id, runId, hold, charge } = reply;
     const close = { id, runId, grant: hold?.grant ?? 0, charges: charge ? [charge] : [] };
     const spans = spansOfAttempts('embeddings', traceparent, reply);

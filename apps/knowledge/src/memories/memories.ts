@@ -75,7 +75,7 @@ export class Memories {
         ...new Set([...(payer.hidden ?? []), ...(twin?.content.hidden ?? [])]),
       ].filter((value) => kept.includes(value));
       const content = { chunks: [{ text: kept }], importance: most, hidden };
-      // It stands for either text, since they are so alike.
+      // The new text's vector stands for the merged one, since they are so alike.
       return [await corpus.put(id, content, vector, by)];
     });
     return { ...(await this.written(corpus, id)), isMerged: id !== ownId };

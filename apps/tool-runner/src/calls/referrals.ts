@@ -3,7 +3,7 @@ import { objectionTo } from './hand-out.ts';
 import { close } from './moves.ts';
 import type { OpenCall, ToolCall } from './state.ts';
 
-/** Its run releases it, and from here on it counts against its limits. */
+/** An outside agent runs this call itself. It passes here only to meet the tenant's rules and count against its limits. */
 export function counted(call: OpenCall, settings: Settings, now: number): ToolCall {
   return close(call, objectionTo(call, settings) ?? { kind: 'succeeded', result: null }, now);
 }

@@ -38,17 +38,17 @@ export class ProcessSandbox implements Sandbox {
   private take(tenant: string): SandboxProcess {
     const child = [...this.idle.keys()].findLast((one) => one.isHealthy && one.tenant === tenant);
     if (!child) return new SandboxProcess(tenant);
-    this.wake(child);
+    this.leaveIdle(child);
     return child;
   }
 
-  private wake(child: SandboxProcess): void {
+  private leaveIdle(child: SandboxProcess): void {
     clearTimeout(this.idle.get(child));
     this.idle.delete(child);
   }
 
   private retire(child: SandboxProcess): void {
-    this.wake(child);
+    this.leaveIdle(child);
     child.kill();
   }
 }

@@ -107,7 +107,7 @@ export class Connection {
           if (!own) session.retire();
           throw error;
         }
-        const message = this.told(error, grant?.token);
+        const message = this.safeMessageOf(error, grant?.token);
         done =
           fate === 'unknown'
             ? { error: { message, outcomeUnknown: true } }
@@ -180,9 +180,12 @@ export class Connection {
       if (isReused) return this.list(hasDropped);
       if (isDropped(error) && !hasDropped) return this.list(true);
       this.recorded = '';
-      const stderr = this.unexpanded(this.session?.stderr.trim() ?? '').slice(-MAX_STDERR);
+      const stderr = this.scrubbed(this.session?.stderr.trim() ?? '').slice(-MAX_STDERR);
       if (!this.isClosed)
-        await this.record({ type: 'failed', error: `${this.told(error)} ${stderr}`.trim() });
+        await this.record({
+          type: 'failed',
+          error: `${this.safeMessageOf(error)} ${stderr}`.trim(),
+        });
       throw error;
     }
     await this.recordChanges(listed.offers);
@@ -216,11 +219,11 @@ export class Connection {
     this.recorded = mark;
   }
 
-  private told(error: unknown, userToken?: string): string {
-    return this.unexpanded(describe(error), userToken).slice(0, MAX_ERROR);
+  private safeMessageOf(error: unknown, userToken?: string): string {
+    return this.scrubbed(describe(error), userToken).slice(0, MAX_ERROR);
   }
 
-  private unexpanded(text: string, userToken?: string): string {
+  private scrubbed(text: string, userToken?: string): string {
     return withReferences(this.scrubberWith(userToken).text(text), this.settings);
   }
 

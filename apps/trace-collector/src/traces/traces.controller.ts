@@ -25,7 +25,7 @@ export class TracesController {
     const agent = spans.find(
       ({ attributes }) => attributes[ATTRIBUTE.run] === runId && attributes[ATTRIBUTE.agent],
     )?.attributes[ATTRIBUTE.agent];
-    // The adapter sends a request for `atif` to the run's trajectory.
+    // `atif` never comes here, since the HTTP adapter reroutes it to the run's trajectory.
     if (agent && seesAgent(caller, String(agent)))
       return format === 'otlp' ? toOtlp(spans, this.durable.clock.now()) : toJson(spans);
     throw new BelayError(

@@ -57,7 +57,7 @@ export class Engine {
     this.globals = globals;
   }
 
-  /** QuickJS's own limit miscounts in WebAssembly, and its error can be caught. */
+  /** The memory's size is the limit, since QuickJS's own miscounts in WebAssembly, and code can catch its error. */
   static async load({ memoryMb, stackKb }: { memoryMb: number; stackKb: number }): Promise<Engine> {
     const { build, wasm, globals } = await (parts ??= loadParts());
     const megabytes = Math.min(Math.max(Math.floor(memoryMb), MIN_MEMORY_MB), MAX_MEMORY_MB);
