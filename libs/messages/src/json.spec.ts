@@ -1,3 +1,4 @@
+import { jest } from '@jest/globals';
 import * as fc from 'fast-check';
 import { canonicalJson, parseJson } from './index.ts';
 
@@ -50,4 +51,26 @@ it.each(['7205759403792793611.0', '7.205759403792793611e18', '-7.205759403792793
 
 it('takes a large measurement as the double that it is', () => {
   expect(parseJson('[6.02214076e23, 9.9999999999999992e+22]')).toEqual([6.02214076e23, 1e23]);
+});
+
+it('finds long integers where a reviver is shown no source, as on Node 20', () => {
+  const { parse } = JSON;
+  const spy = jest
+    .spyOn(JSON, 'parse')
+    .mockImplementation((text, revive) => parse(text, revive && ((key, one) => revive(key, one))));
+  try {
+    expect(() => parseJson('{"id":7234567890123456789}')).toThrow(/"id" is too large/);
+    expect(parseJson('[7234567890123456789,1e999]', 'quote')).toEqual([
+      '7234567890123456789',
+      '1e999',
+    ]);
+  } finally {
+    spy.mockRestore();
+  }
+});
+
+it('leaves the digits in keys and strings alone beside a long integer', () => {
+  const id = '7234567890123456789';
+  const texts = { [id]: `"${id}" 1e999\\`, small: -1.5e-7 };
+  expect(parseJson(`[${JSON.stringify(texts)},${id}]`, 'quote')).toEqual([texts, id]);
 });

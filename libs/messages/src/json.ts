@@ -30,22 +30,33 @@ export function holdsHugeNumber(value: unknown): boolean {
 export type LongIntegers = 'refuse' | 'quote' | 'round';
 
 /** An integer may also be spelt `…789.0` or `1.234…789e18`. No double is printed with over 17 digits. */
-function isRounded(value: number, source: string): boolean {
+function isRounded(source: string): boolean {
   const [, whole] = /^(-?\d{16,})(\.0+)?$/.exec(source) ?? [];
-  if (whole) return String(value) !== whole;
-  return holdsHugeNumber(value) && /^-?\d\.\d{16,}[1-9]0*e/i.test(source);
+  if (whole) return String(Number(source)) !== whole;
+  return holdsHugeNumber(Number(source)) && /^-?\d\.\d{16,}[1-9]0*e/i.test(source);
 }
 
-function reviverFor(longIntegers: LongIntegers) {
-  return (key: string, value: unknown, { source = '' }: { source?: string } = {}): unknown => {
-    if (typeof value !== 'number') return value;
-    const losesDigits = isRounded(value, source);
-    // `1e999` parses as Infinity, which passes a schema as a number and is then stored as null.
-    if (Number.isFinite(value) && (!losesDigits || longIntegers === 'round')) return value;
-    if (longIntegers === 'quote') return source;
-    const message = `The number at "${key.slice(0, 64)}" is too large. Send it as a string.`;
-    throw new BelayError('malformed_request', message);
-  };
+/**
+ * In valid JSON, quotes each number that a double cannot hold, or makes it infinite for `refuseInfinite`.
+ * It works on the text, since Node 20 does not show a reviver the source of a value.
+ */
+function markLossyNumbers(text: string, longIntegers: LongIntegers): string {
+  let inString = false;
+  return text.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
+    if (token === '"') inString = !inString;
+    if (inString || token === '"') return token;
+    const isLossy =
+      !Number.isFinite(Number(token)) || (longIntegers !== 'round' && isRounded(token));
+    if (!isLossy) return token;
+    return longIntegers === 'quote' ? `"${token}"` : '1e999';
+  });
+}
+
+/** Infinity would pass a schema as a number, and then be stored as null. */
+function refuseInfinite(key: string, value: unknown): unknown {
+  if (typeof value !== 'number' || Number.isFinite(value)) return value;
+  const message = `The number at "${key.slice(0, 64)}" is too large. Send it as a string.`;
+  throw new BelayError('malformed_request', message);
 }
 
 /** Parses JSON that a user or a model wrote. */
@@ -61,7 +72,8 @@ export function parseJson(
     }
     const value: unknown = JSON.parse(text);
     // A reviver is slow, so only the rare text that needs one is parsed with it.
-    return holdsHugeNumber(value) ? JSON.parse(text, reviverFor(longIntegers)) : value;
+    if (!holdsHugeNumber(value)) return value;
+    return JSON.parse(markLossyNumbers(text, longIntegers), refuseInfinite);
   } catch (error) {
     if (error instanceof BelayError) throw error;
     throw new BelayError('malformed_request', `This is not JSON: ${messageOf(error)}.`);
