@@ -61,6 +61,9 @@ export function checkPattern(source: string | undefined): string | undefined {
 /** `*` matches any characters and `?` one. */
 export function matchesGlob(glob: string, name: string): boolean {
   if (!/[*?]/.test(glob)) return glob === name;
-  const source = glob.replaceAll('.', '\\.').replaceAll('*', '.*').replaceAll('?', '.');
-  return engineOf(`^${source}$`).test(name);
+  const source = glob
+    .replace(/[$()+.[\\\]^{|}]/g, '\\$&')
+    .replaceAll('*', '.*')
+    .replaceAll('?', '.');
+  return engineOf(`(?s)^${source}$`).test(name);
 }
