@@ -119,12 +119,12 @@ it('writes at the first try on a state that it has learnt, and keeps a later one
   const [stored] = await a.journal.refresh([
     { key, base: { version: 0, eventCount: 0, weight: 0 } },
   ]);
-  const [commit, refresh] = ['commit', 'refresh'].map((name) => jest.spyOn(b.journal, name));
+  const [commit, load] = ['commit', 'load'].map((name) => jest.spyOn(b.journal, name));
   b.host.learn(key, stored);
   await b.host.submit(key, add(1));
   b.host.learn(key, stored);
   expect((await b.host.submit(key, add(1))).state).toBe(12);
-  expect([commit.mock.calls.length, refresh.mock.calls.length]).toEqual([2, 0]);
+  expect([commit.mock.calls.length, load.mock.calls.length]).toEqual([2, 0]);
 });
 
 it('refuses the input that breaks a machine, and serves the rest of the batch', async () => {

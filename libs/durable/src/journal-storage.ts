@@ -7,10 +7,9 @@ import { type SnapshotCodec, Snapshots } from './snapshots.ts';
 import {
   type Change,
   type Known,
-  loadAll,
   type Loaded,
+  loadOne,
   MAX_LOADED,
-  NOTHING_STORED,
   readStored,
   type Storage,
   type Stored,
@@ -104,7 +103,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
   }
 
   refresh(known: Known<State>[]): Promise<Stored<State>[]> {
-    return loadAll(this, known);
+    return Promise.all(known.map(({ key, base }) => loadOne(this, key, base)));
   }
 
   async load(known: Known<State>[]): Promise<Loaded<State>[]> {
@@ -177,7 +176,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
       JSON.stringify({ v: this.machine.format, at, before: 0, events: [event] });
     const body = bodyOf(later);
     if (keepsFence) {
-      const [{ version } = NOTHING_STORED] = await this.refresh([{ key, base: NOTHING_STORED }]);
+      const { version } = await loadOne(this, key);
       await this.journal.append([{ ...key, version: version + 1, body }]);
     }
     await this.journal.overwrite([
@@ -197,10 +196,8 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
 
   /** Replaces the snapshot with the latest state, for when it holds what has been erased since. */
   async renewSnapshot(key: Key): Promise<void> {
-    for (let isSaved = false; this.snapshots && !isSaved;) {
-      const [latest = NOTHING_STORED] = await this.refresh([{ key, base: NOTHING_STORED }]);
-      isSaved = await this.snapshots.save(key, latest);
-    }
+    for (let isSaved = false; this.snapshots && !isSaved;)
+      isSaved = await this.snapshots.save(key, await loadOne<State>(this, key));
   }
 
   /** Past a fault it reads on, for the latest version. */

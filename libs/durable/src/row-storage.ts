@@ -15,10 +15,9 @@ import type {
 import {
   type Change,
   type Known,
-  loadAll,
   type Loaded,
+  loadOne,
   MAX_LOADED,
-  NOTHING_STORED,
   readStored,
   type Storage,
   type Stored,
@@ -164,9 +163,8 @@ export class RowStorage<State, Index extends string = never> implements Storage<
   }
 
   /** With its version, which is 0 if there is no row. */
-  async latest(key: Key): Promise<Stored<State>> {
-    const [stored = NOTHING_STORED] = await loadAll<State>(this, [{ key, base: NOTHING_STORED }]);
-    return stored;
+  latest(key: Key): Promise<Stored<State>> {
+    return loadOne(this, key);
   }
 
   async load(known: Known<State>[]): Promise<Loaded<State>[]> {

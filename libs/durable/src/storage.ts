@@ -59,18 +59,15 @@ export type Loaded<State> = Stored<State> | Unreadable | undefined;
 /** In characters. As objects they take several times as much. */
 export const MAX_LOADED = 8 * 2 ** 20;
 
-/** For a reader that hosts no machine. It throws if one cannot be read. */
-export async function loadAll<State>(
+/** For a reader that hosts no machine. It throws if the record cannot be read. */
+export async function loadOne<State>(
   storage: Pick<Storage<State, never>, 'load'>,
-  known: Known<State>[],
-): Promise<Stored<State>[]> {
-  const loaded = await storage.load(known);
-  const left = known.filter((_one, i) => !loaded[i]);
-  const rest = left.length > 0 ? await loadAll(storage, left) : [];
-  return loaded.map((one) => {
-    if (one instanceof Unreadable) throw asRecordFault(one.error);
-    return one ?? (rest.shift() as Stored<State>);
-  });
+  key: Key,
+  base: Stored<State> = NOTHING_STORED,
+): Promise<Stored<State>> {
+  const [loaded = base] = await storage.load([{ key, base }]);
+  if (loaded instanceof Unreadable) throw asRecordFault(loaded.error);
+  return loaded;
 }
 
 const asRecordFault = (cause: unknown): RecordFault =>
