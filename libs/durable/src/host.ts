@@ -14,7 +14,6 @@ import type { Clock } from './clock.ts';
 import { DelayQueue } from './delay-queue.ts';
 import { MachineCache, nameOf } from './machine-cache.ts';
 import type { Machine, Tick } from './machine.ts';
-import { Parking } from './parking.ts';
 import {
   type Committed,
   hasSource,
@@ -35,6 +34,8 @@ import { Sweeper } from './sweeper.ts';
 /** How long a sweeper leaves the sending of a write to the process that made it. */
 const SEND_GRACE_MS = 5000;
 const INSIST_PAUSE_MS = 500;
+/** The list of parked records brings the next try. Left due, their own alarms would fill every sweep. */
+const PARKED_ALARM_MS = 60_000;
 /** The longest that a report which may wait is kept for those of the next entries. */
 const FEED_DELAY_MS = 500;
 /** A journal that is idle for so long, or carries so many reports, records that they have left. */
@@ -54,7 +55,6 @@ export class Host<State, Input, Event, Facts = undefined> {
   readonly sweeper: Sweeper;
   private readonly feed: DelayQueue;
   private readonly receipts: DelayQueue;
-  private readonly parking: Parking;
   private readonly cache: MachineCache<State, Event>;
   private readonly batcher: Batcher<Submission<State, Input, Event>[]>;
   private readonly watchers: ((state: State, before: State | undefined) => void)[] = [];
@@ -72,13 +72,12 @@ export class Host<State, Input, Event, Facts = undefined> {
       (task) => around.clock.soon(task),
     );
     this.sweeper = new Sweeper(storage.alarms, around.clock, {
-      tick: async (key: Key) => void (await this.tick(key)),
+      tick: (key) => this.tick(key),
       tidy: () => this.cache.dropExpired(),
       isStopped: () => around.isStopped(),
     });
-    this.parking = new Parking(machine.name, around.parked, this.sweeper, around.clock);
     storage.onUnreadable = (key, fault) =>
-      void this.parking.park(key, fault).catch(() => undefined);
+      void this.listAsParked(key, fault).catch(() => undefined);
     const prompt = (source: Source) => (key: Key) =>
       this.enqueue(key, { type: 'tick' }, source).then(({ sent }) => sent);
     this.feed = new DelayQueue(around.clock, FEED_DELAY_MS, prompt('feed'));
@@ -161,7 +160,7 @@ export class Host<State, Input, Event, Facts = undefined> {
   async read(key: Key): Promise<State | undefined> {
     const outage = (error: unknown): Promise<never> => Promise.reject(this.outage(error));
     const found = await this.cache.read(key).catch(outage);
-    if (found instanceof Unreadable) throw await this.parking.park(key, found).catch(outage);
+    if (found instanceof Unreadable) throw await this.listAsParked(key, found).catch(outage);
     return found.stored.state;
   }
 
@@ -218,11 +217,20 @@ export class Host<State, Input, Event, Facts = undefined> {
     for (const { reject } of jobs.flatMap((job) => job.submissions)) reject(error);
   }
 
+  /** Gives the error for whoever asked. The record itself is not changed. */
+  private async listAsParked({ tenant, id }: Key, { error }: Unreadable): Promise<ParkedError> {
+    const subject = { tenant, kind: this.machine.name, recordId: id };
+    await this.around.parked.add(subject, error);
+    return new ParkedError(subject);
+  }
+
   /** The batch does not wait for it. */
   private park(job: Job<State, Input, Event>, fault: Unreadable): void {
-    this.parking.park(job.key, fault).then(
+    this.listAsParked(job.key, fault).then(
       (error) => {
-        if (hasSource(job, 'alarm')) this.parking.putOffAlarm(job.key, fault);
+        const dueAt = this.around.clock.now() + PARKED_ALARM_MS;
+        if (hasSource(job, 'alarm'))
+          this.sweeper.reschedule({ ...job.key, version: fault.version, dueAt }, 0);
         this.reject([job], error);
       },
       (error: unknown) => this.reject([job], this.outage(error)),

@@ -46,8 +46,8 @@ export interface Plan<State, Input, Event> extends Job<State, Input, Event> {
   /** What its events report, and whether all of that may wait. */
   reports: Outgoing[];
   mayWait: boolean;
-  /** What it owes and does not send now. */
-  skipped?: Outgoing[];
+  /** The ids of what it owes and does not send now. */
+  skipped?: Set<string>;
   /** Once its decision stands. */
   stored?: Stored<State>;
 }
@@ -100,7 +100,7 @@ export function planOf<State, Input, Event, Facts>(
   const isExpiry = before && state !== before && events.length === 0;
   const skipped =
     isExpiry && submissions.every(({ source }) => source === 'alarm')
-      ? machine.owed(before, key)
+      ? new Set(machine.owed(before, key).map(({ id }) => id))
       : undefined;
   const reports = (change ? unpublished : earlier).map(({ message }) => message);
   return {

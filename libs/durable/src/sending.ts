@@ -40,7 +40,7 @@ export function unsentOf<State, Input, Event>(
   const isSent = ({ id }: Outgoing): boolean => earlier?.ids.has(id) === true;
   const isReminder = !skipped && hasSource(plan, 'alarm');
   const owed = skipped
-    ? decision.owed.filter((one) => isSent(one) || skipped.every(({ id }) => id !== one.id))
+    ? decision.owed.filter((one) => isSent(one) || !skipped.has(one.id))
     : decision.owed;
   const unsent = new Map<string, Outgoing>();
   for (const one of owed) if (isReminder || !isSent(one)) unsent.set(one.id, one);

@@ -7,7 +7,7 @@ const ALARMS_IN_A_SWEEP = 500;
 const LOOK_AHEAD_MS = 4000;
 
 export interface Swept {
-  tick(key: Key): Promise<void>;
+  tick(key: Key): Promise<unknown>;
   tidy(): void;
   isStopped(): boolean;
 }
