@@ -4,6 +4,7 @@ import {
   digest,
   type ErasableTable,
   type Key,
+  positionAt,
   type Store,
   type Table,
 } from '@belay/store';
@@ -87,7 +88,6 @@ export class Backlog {
     const now = this.clock.now();
     await this.messages.put(
       deferrals.map(({ lane, id, delivery }) => {
-        const order = [now, this.added++].map((part) => String(part).padStart(15, '0'));
         const stored = { deferredAt: now, ...delivery, value: delivery.value?.toString() ?? null };
         return {
           tenant: lane.tenant,
@@ -96,7 +96,7 @@ export class Backlog {
           version: 1,
           body: JSON.stringify({ v: MESSAGES.format, delivery: stored }),
           listing: {
-            position: [...order, this.owner].join('.'),
+            position: positionAt(now, positionAt(this.added++, this.owner)),
             keys: { lane: idOf(lane), message: digest(id) },
           },
         };

@@ -1,5 +1,4 @@
 import type { Bodies } from '@belay/messages';
-import type { Pace } from './pace.ts';
 
 export type Topic = keyof Bodies | 'dead-letters';
 
@@ -25,6 +24,14 @@ export type BatchHandler = (batch: Delivery[]) => Promise<void>;
 
 export interface Consumer {
   stop(): Promise<void>;
+}
+
+/** How a topic that no run waits for trades delay for larger batches. */
+export interface Pace {
+  /** After a batch that has left nothing waiting. */
+  restMs: number;
+  /** The most messages in a batch. */
+  most: number;
 }
 
 /** Of the messages that a topic had taken before some time. */

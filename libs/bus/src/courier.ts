@@ -4,11 +4,10 @@ import { type Blobs, isRecordFault } from '@belay/store';
 import { idsOfRun, type Log, type Metrics } from '@belay/telemetry';
 import { type ByteRate, FairQueue } from '@belay/work';
 import type { Backlog, Deferral, Lane } from './backlog.ts';
-import type { Bus, BusRecord, Consumer, Delivery } from './bus.ts';
+import type { Bus, BusRecord, Consumer, Delivery, Pace } from './bus.ts';
 import type { DeadLetters } from './dead-letters.ts';
 import { type Consumable, encode, type Sealed, sealedOf } from './envelopes.ts';
 import { HeldUp, type Incoming, type Outgoing, type Refusal } from './message.ts';
-import type { Pace } from './pace.ts';
 import { type Parked, ParkedError } from './parked.ts';
 
 const MAX_REASON = 2000;
@@ -159,6 +158,7 @@ export class Courier {
     const { refused, deferred } = passage;
     const moved = deferred.filter(({ lane }) => lane.name !== from?.name);
     if (moved.length > 0) await this.sidings?.backlog.add(moved);
+    for (const one of refused) one.reason = one.reason.slice(0, MAX_REASON);
     if (refused.length > 0) {
       await this.sidings?.deadLetters?.keep(refused);
       await this.bus.send(refused.map((one) => this.deadLetter(one)));
@@ -205,12 +205,7 @@ export class Courier {
       for (const { message, reason, isDeferred } of refusals) {
         const one = sealed.get(message);
         if (one && isDeferred) defer(passage, one, 'slow');
-        else if (one)
-          passage.refused.push({
-            delivery: one.delivery,
-            message,
-            reason: reason.slice(0, MAX_REASON),
-          });
+        else if (one) passage.refused.push({ delivery: one.delivery, message, reason });
       }
     } catch (error) {
       const isListed = error instanceof HeldUp || error instanceof ParkedError;
@@ -252,7 +247,7 @@ export class Courier {
 
 function refuse({ refused }: Passage, delivery: Delivery, error: unknown): void {
   if (!(error instanceof BelayError)) throw error;
-  refused.push({ delivery, reason: error.message.slice(0, MAX_REASON) });
+  refused.push({ delivery, reason: error.message });
 }
 
 function defer(

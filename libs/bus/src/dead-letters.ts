@@ -7,14 +7,13 @@ import {
   upgraded,
   type WholeDeadLetter,
 } from '@belay/messages';
-import { digest, type Key, NO_TENANT, type Store, type Table } from '@belay/store';
+import { digest, type Key, newestFirstAt, NO_TENANT, type Store, type Table } from '@belay/store';
 import type { BusRecord, Delivery } from './bus.ts';
 
 const FORMAT = { name: 'dead_letters', format: 1 };
 const KEPT_MS = 14 * 24 * 3_600_000;
 const PREVIEW_BYTES = 1000;
 const EXPIRED_AT_ONCE = 1000;
-const LAST_TIME = 10 ** 15 - 1;
 
 /** Names the first delivery, so that a task without an id starts one run however often it is replayed. */
 export const REPLAY_OF = 'belay-replay-of';
@@ -33,8 +32,7 @@ const ownerOf = (id: string) => ({ tenant: NO_TENANT, owner: `dead-letter/${id}`
 
 function viewOf({ id, topic, key, origin, reason, at, bytes, preview }: Letter): DeadLetter {
   const time = new Date(at).toISOString();
-  const size = bytes ?? 0;
-  return { id, topic, key, origin, reason, at: time, bytes: size, preview };
+  return { id, topic, key, origin, reason, at: time, bytes: bytes ?? 0, preview };
 }
 
 /** What went to the dead-letter topic, where an operator can find it. Every service adds to it. */
@@ -55,9 +53,8 @@ export class DeadLetters {
       const id = `dead_${digest(rest.origin).slice(0, 24)}`;
       const preview = value?.subarray(0, PREVIEW_BYTES).toString() ?? '';
       const letter: Letter = { ...rest, id, at, reason, bytes: value?.length ?? null, preview };
-      const position = `${String(LAST_TIME - at).padStart(15, '0')}.${id}`;
       const body = JSON.stringify({ v: FORMAT.format, ...letter });
-      const listing = { position, keys: { all: 'all' } };
+      const listing = { position: newestFirstAt(at, id), keys: { all: 'all' } };
       return {
         blob: { ...ownerOf(id), text: value?.toString('base64') ?? '' },
         row: { ...keyOf(id), version: 1, body, dueAt: at + KEPT_MS, listing },

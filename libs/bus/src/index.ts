@@ -1,9 +1,10 @@
+export type { KafkaSettings } from '@belay/config';
 export { Backlog } from './backlog.ts';
 export { Bus, type BusRecord, type Consumer, type Delivery, type Topic } from './bus.ts';
 export { Courier } from './courier.ts';
 export { DeadLetters } from './dead-letters.ts';
 export { EmbeddedBus } from './embedded/embedded-bus.ts';
-export { connectKafka, type KafkaSettings } from './kafka/connect.ts';
+export { connectKafka } from './kafka/connect.ts';
 export {
   auditOf,
   commandTo,

@@ -7,7 +7,7 @@ import {
   toPage,
   upgraded,
 } from '@belay/messages';
-import { digest, type Key, NO_TENANT, type Store, type Table } from '@belay/store';
+import { digest, type Key, NO_TENANT, positionAt, type Store, type Table } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 
 const FORMAT = { name: 'parked', format: 1 };
@@ -24,11 +24,8 @@ const idOf = ({ tenant, kind, recordId }: Subject): string =>
 const entryOf = (body: string): Entry => upgraded<{ entry: Entry }>(FORMAT, JSON.parse(body)).entry;
 
 function viewOf({ since, retryAt, ...entry }: Entry): ParkedRecord {
-  const [from, next] = [since, retryAt].map((time) => new Date(time).toISOString()) as [
-    string,
-    string,
-  ];
-  return { id: idOf(entry), ...entry, since: from, retryAt: next };
+  const timeOf = (ms: number): string => new Date(ms).toISOString();
+  return { id: idOf(entry), ...entry, since: timeOf(since), retryAt: timeOf(retryAt) };
 }
 
 /** To its caller it is an outage of one record: nothing was decided, and the same request may work later. */
@@ -117,10 +114,7 @@ export class Parked {
         body: JSON.stringify({ v: FORMAT.format, entry }),
         // A topic's messages have an alarm of their own.
         dueAt: entry.kind === 'topic' ? null : entry.retryAt,
-        listing: {
-          position: `${String(entry.since).padStart(15, '0')}.${id}`,
-          keys: { kind: entry.kind },
-        },
+        listing: { position: positionAt(entry.since, id), keys: { kind: entry.kind } },
       },
     ]);
     return landed;

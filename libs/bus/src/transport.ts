@@ -1,11 +1,10 @@
 import { applyDecorators, Catch, type RpcExceptionFilter, UseFilters } from '@nestjs/common';
 import { type CustomTransportStrategy, EventPattern, Server } from '@nestjs/microservices';
 import { lastValueFrom, type Observable, throwError } from 'rxjs';
-import type { Consumer } from './bus.ts';
+import type { Consumer, Pace } from './bus.ts';
 import type { Courier } from './courier.ts';
 import type { Consumable } from './envelopes.ts';
 import type { Refusal } from './message.ts';
-import type { Pace } from './pace.ts';
 
 /** Nest would replace the error with a generic one, and the log would not say what failed. */
 @Catch()

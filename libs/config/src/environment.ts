@@ -52,14 +52,17 @@ const ServiceUrls = z.object(
   Object.fromEntries(SERVICES.map((name) => [urlVariableOf(name), ServiceUrl.optional()])),
 );
 
+export interface KafkaSettings extends KafkaSecurity {
+  brokers: string[];
+  topicPrefix: string;
+  /** These three are for the topics that do not exist yet. */
+  partitions: number;
+  replicationFactor?: number;
+  maxMessageBytes?: number;
+}
+
 export interface ClusterSettings extends ProcessSettings {
-  kafka: {
-    brokers: string[];
-    topicPrefix: string;
-    partitions: number;
-    replicationFactor?: number;
-    maxMessageBytes?: number;
-  } & KafkaSecurity;
+  kafka: KafkaSettings;
   mongoUrl: string;
   configFile: string | undefined;
   host: string;
@@ -78,7 +81,7 @@ export function mongoUrlOf(environment: NodeJS.ProcessEnv): string {
 }
 
 /** For a command that needs the cluster's bus and nothing else. */
-export function kafkaSettingsOf(environment: NodeJS.ProcessEnv): ClusterSettings['kafka'] {
+export function kafkaSettingsOf(environment: NodeJS.ProcessEnv): KafkaSettings {
   const set = readEnvironment(Variables.omit({ BELAY_MONGO_URL: true }), environment);
   return {
     brokers: set.BELAY_KAFKA_BROKERS,

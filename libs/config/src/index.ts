@@ -2,6 +2,7 @@ export { adminKeyFromEnvironment, localAdminKey } from './admin-key.ts';
 export {
   type ClusterSettings,
   clusterSettings,
+  type KafkaSettings,
   kafkaSettingsOf,
   mongoUrlOf,
   urlVariableOf,

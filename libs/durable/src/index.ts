@@ -1,9 +1,10 @@
+export { newestFirstAt, positionAt } from '@belay/store';
 export { type Clock, systemClock } from './clock.ts';
 export { Durable } from './durable.ts';
 export { type Erase, eraseRows, type Order, serveAndErase } from './erasing.ts';
 export { Host } from './host.ts';
 export type { Outcome } from './plan.ts';
-export { deriveId, newestFirstAt, positionAt } from './ids.ts';
+export { deriveId } from './ids.ts';
 export { JournalStorage, type Recorded } from './journal-storage.ts';
 export {
   type Happening,

@@ -4,6 +4,7 @@ export { isWhole, sizeOf } from './large-bodies.ts';
 export { load } from './loading.ts';
 export type { MongoStore } from './mongo/mongo-store.ts';
 export { openMongo } from './mongo/open-mongo.ts';
+export { newestFirstAt, positionAt } from './positions.ts';
 export { SqliteFile } from './sqlite/sqlite-file.ts';
 export { sqliteItems } from './sqlite/sqlite-items.ts';
 export { SqliteStore } from './sqlite/sqlite-store.ts';

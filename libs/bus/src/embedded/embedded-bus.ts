@@ -2,8 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SqliteFile } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
-import type { Consumer, Topic } from '../bus.ts';
-import type { Pace } from '../pace.ts';
+import type { Consumer, Pace, Topic } from '../bus.ts';
 import { persist } from '../persist.ts';
 import { deliveriesOf, type Parcel, Parcels } from './parcels.ts';
 

@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { ConfigError } from '@belay/config';
+import { ConfigError, type KafkaSettings } from '@belay/config';
 import type { Log } from '@belay/telemetry';
 import type { Admin, Kafka } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
-import type { Census, Consumer, Topic } from '../bus.ts';
-import type { Pace } from '../pace.ts';
+import type { Census, Consumer, Pace, Topic } from '../bus.ts';
 import { persist } from '../persist.ts';
 import { type Connection, createKafka } from './client.ts';
-import type { KafkaSettings } from './connect.ts';
 import { GroupMember } from './group-member.ts';
 import { loginOf } from './login.ts';
 import { refuseMixedCluster } from './mixed-cluster.ts';

@@ -1,6 +1,5 @@
-import { ConfigError } from '@belay/config';
+import { ConfigError, type KafkaSettings } from '@belay/config';
 import { type Connection, createKafka } from './client.ts';
-import type { KafkaSettings } from './connect.ts';
 
 type Fault = Error & { code?: string | number; type?: string; topic?: string; errors?: Fault[] };
 

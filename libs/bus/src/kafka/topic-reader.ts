@@ -3,8 +3,7 @@ import { Batcher } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import type { Batch, EachBatchPayload } from 'kafkajs';
 import pTimeout from 'p-timeout';
-import type { BatchHandler, Delivery, Topic } from '../bus.ts';
-import type { Pace } from '../pace.ts';
+import type { BatchHandler, Delivery, Pace, Topic } from '../bus.ts';
 import { persist } from '../persist.ts';
 import { deliveriesOf } from './records.ts';
 

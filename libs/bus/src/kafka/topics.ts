@@ -1,7 +1,7 @@
+import type { KafkaSettings } from '@belay/config';
 import { INBOXES } from '@belay/messages';
 import type { Admin, ITopicConfig } from 'kafkajs';
 import { type Census, type Channel, CHANNELS, type Topic } from '../bus.ts';
-import type { KafkaSettings } from './connect.ts';
 
 /** The most that Confluent Cloud and MSK Serverless allow on every kind of cluster. */
 const MAX_MESSAGE_BYTES = 8 * 2 ** 20;
