@@ -144,9 +144,9 @@ export class Courier {
       }
     }
     if (topic === 'tasks' && mayDefer) sealed = await this.withoutOvertaking(sealed, passage);
-    // A lane's are small, since one blocks the event loop for as long as it takes.
     if (mayDefer && !BACKGROUND.has(topic))
       for (const { tenant } of sealed) rate?.activity.note(tenant);
+    // A lane's batches are smaller, since each blocks the event loop while the topics wait.
     for (const some of bySize(sealed, from ? MAX_BATCH_SIZE / 16 : MAX_BATCH_SIZE)) {
       const weight = some.reduce((sum, { size }) => sum + size, 0);
       const pass = (): Promise<void> => this.open(some, passage);

@@ -20,7 +20,7 @@ import type { Incoming, Outgoing } from './message.ts';
 
 /** In characters. At three bytes each, this stays under Kafka's usual limit of 1 MB. */
 const MAX_INLINE_BODY = 300_000;
-const SIZE_IF_UNTOLD = 4_000_000;
+const SIZE_IF_UNKNOWN = 4_000_000;
 
 export type Consumable = Inbox | 'tasks';
 
@@ -68,7 +68,7 @@ export function sealedOf(topic: Consumable, delivery: Delivery, blobs: Blobs): S
       yieldsTo,
       open: () => opened(envelope),
     };
-  const { owner, hash, size = SIZE_IF_UNTOLD } = blob;
+  const { owner, hash, size = SIZE_IF_UNKNOWN } = blob;
   async function open(): Promise<Incoming<unknown>> {
     const [text] = await blobs.get([{ tenant, owner, hash }]);
     if (!text) throw new BelayError('not_found', `The blob ${hash} is missing.`);

@@ -14,7 +14,7 @@ export class DelayQueue {
     private readonly onDue: (key: Key) => Promise<unknown>,
   ) {}
 
-  /** A key that waits already keeps its place. */
+  /** Adding a key again does not put it off. */
   add(key: Key): void {
     this.halves[0].set(nameOf(key), key);
     this.cancel ??= this.clock.after(this.delayMs / 2, () => void this.turn());

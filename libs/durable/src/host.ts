@@ -17,10 +17,10 @@ import type { Machine, Tick } from './machine.ts';
 import {
   type Committed,
   hasSource,
-  isExposed,
   isIdle,
   isOwn,
   type Job,
+  needsResendAlarm,
   type Outcome,
   type Plan,
   planOf,
@@ -84,7 +84,7 @@ export class Host<State, Input, Event, Facts = undefined> {
     this.receipts = new DelayQueue(around.clock, RECEIPT_AFTER_MS, prompt('receipt'));
   }
 
-  /** Sends and stores what has been waiting for company. */
+  /** Sends the delayed reports, and stores the pending changes of alarms. */
   async stop(): Promise<void> {
     await this.feed.flush();
     this.receipts.clear();
@@ -254,7 +254,7 @@ export class Host<State, Input, Event, Facts = undefined> {
       else if (base) plans.push(planOf(this.machine, this.storage, job, base, now, known));
       else later.push(job);
     }
-    for (const plan of plans.filter(isExposed)) {
+    for (const plan of plans.filter(needsResendAlarm)) {
       plan.change.dueAt = Math.min(plan.dueAt ?? Infinity, now + SEND_GRACE_MS);
       plan.change.needsAlarm = plan.leavesAlarm = true;
     }

@@ -34,7 +34,7 @@ const [ENTRIES_IN_A_READ, SMALL_ENTRY_BYTES] = [2048, 32_000];
 const STREAMS_IN_A_READ = 128;
 
 /** Some entries of a journal. A large one is read only by `open`. */
-export interface Stretch<Event> {
+export interface EntryPage<Event> {
   size: number;
   hasMore: boolean;
   /** If they are small. */
@@ -74,7 +74,7 @@ export class JournalStorage<State, Event> implements Storage<State, Event> {
   }
 
   /** For a reader that must not hold much at once: the next small entries, or else one large one. */
-  async next(key: Key, after: number, limit: number): Promise<Stretch<Event> | undefined> {
+  async next(key: Key, after: number, limit: number): Promise<EntryPage<Event> | undefined> {
     const [entries = []] = await this.journal.read([{ ...key, after, limit }], SMALL_ENTRY_BYTES);
     const [first] = entries;
     if (!first) return undefined;

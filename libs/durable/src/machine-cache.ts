@@ -6,7 +6,7 @@ import { NOTHING_STORED, type Storage, type Stored, Unreadable } from './storage
 
 const KEPT_MS = 30_000;
 const KEPT_ONCE_OVER_MS = 2000;
-/** It takes the largest result. As objects, that is several times as much. */
+/** In characters, with room for the largest tool result. As objects they take several times as much. */
 const MAX_WEIGHT = 40 * 2 ** 20;
 const MAX_WEIGHT_ONCE_OVER = 2 ** 20;
 /** So that no more than 20,000 are kept. */

@@ -127,7 +127,7 @@ export function hasSource(
 }
 
 /** Whether it writes something that owes messages, and no message will come again to have them sent. */
-export function isExposed<State, Input, Event>(
+export function needsResendAlarm<State, Input, Event>(
   plan: Plan<State, Input, Event>,
 ): plan is Plan<State, Input, Event> & { change: Change<State, Event> } {
   const { change, decision, reports } = plan;

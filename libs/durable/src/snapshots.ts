@@ -38,7 +38,7 @@ export class Snapshots<State> {
       const stored = JSON.parse(body) as Stored<unknown> & { v: number };
       const { format } = this.machine;
       if (stored.v > format || stored.v < (this.codec.readsFrom ?? format)) return undefined;
-      // It has reports in an earlier form, which the journal gives again.
+      // Earlier builds kept unsent reports in `untold`. Replaying the journal gives them again.
       if ((stored as { untold?: unknown[] }).untold?.length) return undefined;
       return { ...stored, state: this.codec.revive(stored.state) };
     } catch {

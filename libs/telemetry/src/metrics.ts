@@ -9,10 +9,7 @@ export const COUNTERS = {
 } as const;
 
 export const GAUGES = {
-  belay_consumer_lag: [
-    'Records that wait for their service. One holds up to 100 messages.',
-    ['topic'],
-  ],
+  belay_consumer_lag: ['Messages that wait for their service.', ['topic']],
   belay_runs_running: ['Runs that have not ended and wait for no person.', ['tenant']],
   belay_model_calls_in_flight: ['Model calls that this process has open or in line.', []],
   belay_breaker_open: ['1 while a model is skipped.', ['model']],

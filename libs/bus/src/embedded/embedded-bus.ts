@@ -3,7 +3,7 @@ import type { SqliteFile } from '@belay/store';
 import type { Log } from '@belay/telemetry';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
 import type { Consumer, Pace, Topic } from '../bus.ts';
-import { persist } from '../persist.ts';
+import { keepTrying } from '../retry.ts';
 import { deliveriesOf, type Parcel, Parcels } from './parcels.ts';
 
 const PRUNE_EVERY_MS = 3_600_000;
@@ -77,7 +77,9 @@ export class EmbeddedBus extends Bus {
         const parcels = takeBatch(queue, pace?.most ?? MOST_IN_A_BATCH);
         if (parcels.length === 0) continue;
         const isBehind = queue.length > 0;
-        await persist({ doing: `Handling ${topic}`, log: this.log, signal }, () => handle(parcels));
+        await keepTrying({ doing: `Handling ${topic}`, log: this.log, signal }, () =>
+          handle(parcels),
+        );
         count(parcels, -1);
         if (pace && !isBehind)
           await sleep(pace.restMs, undefined, { signal }).catch(() => undefined);

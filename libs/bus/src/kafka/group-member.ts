@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '@belay/telemetry';
 import type { Consumer, EachBatchHandler } from 'kafkajs';
 import pTimeout from 'p-timeout';
-import { persist } from '../persist.ts';
+import { keepTrying } from '../retry.ts';
 import { type Connection, createKafka } from './client.ts';
 import { assigner } from './mixed-cluster.ts';
 
@@ -42,7 +42,7 @@ export class GroupMember {
     const { topic, log } = this.group;
     const { signal } = this.stopping;
     const doing = `Joining the consumers of ${topic}`;
-    return persist({ doing, log, signal, quietFailures: TRIES_ON_A_NEW_BROKER }, async () => {
+    return keepTrying({ doing, log, signal, quietFailures: TRIES_ON_A_NEW_BROKER }, async () => {
       this.noteEffort();
       await this.disconnect();
       await this.join().catch(async (error: unknown) => {

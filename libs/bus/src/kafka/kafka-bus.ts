@@ -5,7 +5,7 @@ import type { Admin, Kafka } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
 import type { Census, Consumer, Pace, Topic } from '../bus.ts';
-import { persist } from '../persist.ts';
+import { keepTrying } from '../retry.ts';
 import { type Connection, createKafka } from './client.ts';
 import { GroupMember } from './group-member.ts';
 import { loginOf } from './login.ts';
@@ -52,7 +52,7 @@ export class KafkaBus extends Bus {
     const bus = new KafkaBus(settings, { brokers, tls, sasl, log }, log);
     const refused = new AbortController();
     const doing = `Connecting to Kafka at ${settings.brokers.join()}`;
-    await persist({ doing, log, signal: refused.signal }, async () => {
+    await keepTrying({ doing, log, signal: refused.signal }, async () => {
       try {
         // A login that breaks off for want of a token would look like a fault of the broker.
         await tokens?.get();
@@ -112,7 +112,7 @@ export class KafkaBus extends Bus {
   async listen(channel: Channel, listener: (text: string) => void): Promise<Consumer> {
     const topic = this.settings.topicPrefix + channelTopic(channel);
     // A new group finds the end only after it has joined, and would miss what came meanwhile.
-    const [end] = await persist(
+    const [end] = await keepTrying(
       { doing: `Reading the end of ${topic}`, log: this.log, quietFailures: TRIES_FOR_A_NEW_TOPIC },
       () => this.admin.fetchTopicOffsets(topic),
     );

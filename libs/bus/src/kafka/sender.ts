@@ -65,7 +65,7 @@ function inTime(sending: Promise<unknown>): Promise<unknown> {
   });
 }
 
-/** On a private topic. Java's hash is slow in kafkajs. */
+/** For private topics, which need not use Java's hash. That one is slow in kafkajs. */
 const partitionOf = (key: string | null, count: number): number =>
   count === 1 ? 0 : crc32(key ?? '') % count;
 

@@ -4,7 +4,7 @@ import type { Log } from '@belay/telemetry';
 import type { Batch, EachBatchPayload } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import type { BatchHandler, Delivery, Pace, Topic } from '../bus.ts';
-import { persist } from '../persist.ts';
+import { keepTrying } from '../retry.ts';
 import { deliveriesOf } from './records.ts';
 
 const UPKEEP_MS = 1000;
@@ -102,7 +102,7 @@ export class TopicReader {
     for (const { deliveries, offsets } of sharesOf(this.topic, batches, most)) {
       signal.throwIfAborted();
       const effort = { doing: `Handling ${this.topic}`, log: this.log, signal };
-      if (deliveries.length > 0) await persist(effort, () => this.handler(deliveries));
+      if (deliveries.length > 0) await keepTrying(effort, () => this.handler(deliveries));
       // The group fetches these again, from where it was committed.
       if (generation !== this.generation) return;
       for (const [partition, offset] of offsets)

@@ -17,7 +17,7 @@ export function mongoDue<Document>(open: Indexed<Document>): Alarms['due'] {
 }
 
 /** MongoDB plans each operation of a bulk write, so one for many documents costs a third. */
-export function alike<Item>(
+export function groupsOf<Item>(
   items: Item[],
   keyOf: (item: Item) => string | number,
 ): [Item, ...Item[]][] {

@@ -1,6 +1,6 @@
 import type { Connection } from 'mongoose';
 import type { Alarm, Journal, JournalRange, Key, StreamEnd, Versioned } from '../types.ts';
-import { alike, mongoDue } from './alarms.ts';
+import { groupsOf, mongoDue } from './alarms.ts';
 import { bodyUpTo } from './body-up-to.ts';
 import { patiently, writeDeadlines } from './deadlines.ts';
 import { insertOne, modelOf } from './models.ts';
@@ -135,25 +135,27 @@ export function mongoJournal(connection: Connection, name: string): Journal {
     async reschedule(alarms) {
       if (alarms.length === 0) return;
       const kept = alarms.filter(({ dueAt }) => dueAt !== null);
-      const sets = alike(kept, ({ dueAt }) => Number(dueAt)).map((group) => ({
+      const sets = groupsOf(kept, ({ dueAt }) => Number(dueAt)).map((group) => ({
         updateMany: {
           filter: { _id: { $in: group.map((alarm) => idOf(alarm, alarm.version)) } },
           update: { $set: { dueAt: Number(group[0].dueAt) } },
         },
       }));
       const endOf = ({ version, dueAt }: Alarm): number => (dueAt === null ? version + 1 : version);
-      const clears = alike(alarms, (alarm) => `${endOf(alarm)} ${alarm.tenant}`).map((group) => ({
-        updateMany: {
-          filter: {
-            tenant: group[0].tenant,
-            id: { $in: group.map(({ id }) => id) },
-            version: { $lt: endOf(group[0]) },
-            ...HAS_ALARM,
+      const clears = groupsOf(alarms, (alarm) => `${endOf(alarm)} ${alarm.tenant}`).map(
+        (group) => ({
+          updateMany: {
+            filter: {
+              tenant: group[0].tenant,
+              id: { $in: group.map(({ id }) => id) },
+              version: { $lt: endOf(group[0]) },
+              ...HAS_ALARM,
+            },
+            update: { $unset: { dueAt: true as const } },
+            hint: 'alarms',
           },
-          update: { $unset: { dueAt: true as const } },
-          hint: 'alarms',
-        },
-      }));
+        }),
+      );
       // In this order, a crash in between leaves two alarms rather than none.
       await patiently(async (deadline) =>
         (await open()).bulkWrite([...sets, ...clears], { ...deadline, ordered: true }),

@@ -1,6 +1,6 @@
 import type { Connection } from 'mongoose';
 import type { Count, Key, Row, RowQuery, RowWrite, Table } from '../types.ts';
-import { alike, mongoDue } from './alarms.ts';
+import { groupsOf, mongoDue } from './alarms.ts';
 import { bodyUpTo } from './body-up-to.ts';
 import { patiently, writeDeadlines } from './deadlines.ts';
 import { insertOne, modelOf } from './models.ts';
@@ -156,7 +156,7 @@ export function mongoTable<Index extends string>(
 
     async reschedule(alarms) {
       if (alarms.length === 0) return;
-      const groups = alike(alarms, ({ version, dueAt }) => `${version} ${dueAt}`);
+      const groups = groupsOf(alarms, ({ version, dueAt }) => `${version} ${dueAt}`);
       const operations = groups.map((group) => {
         const [{ version, dueAt }] = group;
         const update = dueAt === null ? { $unset: { dueAt: true as const } } : { $set: { dueAt } };

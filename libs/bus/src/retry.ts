@@ -2,7 +2,7 @@ import { BelayError } from '@belay/messages';
 import type { Log } from '@belay/telemetry';
 import pRetry from 'p-retry';
 
-interface Effort {
+interface Retrying {
   doing: string;
   log: Log;
   signal?: AbortSignal;
@@ -14,8 +14,8 @@ const isWaitForRoom = (error: unknown): boolean =>
   error instanceof BelayError && error.code === 'too_many_requests';
 
 /** Repeats `attempt` with backoff until it succeeds or `signal` aborts. */
-export function persist<Result>(
-  { doing, log, signal, quietFailures = 0 }: Effort,
+export function keepTrying<Result>(
+  { doing, log, signal, quietFailures = 0 }: Retrying,
   attempt: () => Promise<Result>,
 ): Promise<Result> {
   // p-retry gives up on a TypeError, but no fault may stop a consumer or skip its messages.
