@@ -10,7 +10,7 @@ import {
   UserAgents,
 } from '@belay/messages';
 import { z } from 'zod';
-import { addressSchema, VariableName } from './secret-free.ts';
+import { addressSchema, isHttpsOrLoopback, VariableName } from './secret-free.ts';
 
 const claim = z.string().min(1);
 
@@ -18,10 +18,7 @@ export const Issuer = closedObject({
   issuer: z.string().min(1).describe("Must equal the token's. The token must also have an `exp`."),
   audience: z.string().min(1).describe("Must equal the token's."),
   jwksUrl: addressSchema('https://login.example.com/jwks', 'Remove it from the address.')
-    .refine(
-      (url) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/.test(new URL(url).href),
-      'Whoever can change this answer can sign in as anyone. Use https.',
-    )
+    .refine(isHttpsOrLoopback, 'Whoever can change this answer can sign in as anyone. Use https.')
     .describe(
       'An HTTPS or loopback address. It is fetched again when a token names an unknown key.',
     ),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { PasswordFile } from './secret-files.ts';
+import { isHttpsOrLoopback } from './secret-free.ts';
 
 const WITH_PASSWORD = ['plain', 'scram-sha-256', 'scram-sha-512'] as const;
 const MECHANISMS = [...WITH_PASSWORD, 'oauthbearer', 'aws_msk_iam'] as const;
@@ -23,10 +24,7 @@ export type KafkaSasl =
 
 const TokenUrl = z
   .url({ error: 'Give an address such as https://login.example.com/oauth2/token.', abort: true })
-  .refine(
-    (url) => /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/.test(new URL(url).href),
-    "The client's secret is sent there. Use https.",
-  )
+  .refine(isHttpsOrLoopback, "The client's secret is sent there. Use https.")
   .refine(
     (url) => !new URL(url).username && !new URL(url).password,
     'Move the login to BELAY_KAFKA_SASL_USERNAME and BELAY_KAFKA_SASL_PASSWORD.',

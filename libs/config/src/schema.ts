@@ -18,6 +18,7 @@ import { KnowledgeSettings } from './knowledge.ts';
 import { McpServerSettings } from './mcp-servers.ts';
 import { addressSchema, Headers, VariableName } from './secret-free.ts';
 import { SkillSource } from './skills.ts';
+import { refuserOf } from './tool-servers.ts';
 import { TraceSettings } from './traces.ts';
 import { needsAddress, VENDOR_NAMES, VENDORS } from './vendors.ts';
 
@@ -134,8 +135,7 @@ const Endpoint = closedObject({
 export type Endpoint = z.infer<typeof Endpoint>;
 
 function checkEndpoint(endpoint: Endpoint, context: z.RefinementCtx): void {
-  const refuse = (message: string, ...path: string[]): void =>
-    context.addIssue({ code: 'custom', path, message, input: endpoint });
+  const refuse = refuserOf(context, endpoint);
   if (!endpoint.baseUrl && needsAddress(endpoint.provider)) {
     refuse('Required for this provider. Add it.', 'baseUrl');
   }

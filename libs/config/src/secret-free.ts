@@ -21,6 +21,9 @@ export function addressSchema(example: string, fix: string): z.ZodURL {
     }, `This file holds no secrets. ${fix}`);
 }
 
+export const isHttpsOrLoopback = (url: string): boolean =>
+  /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/.test(new URL(url).href);
+
 export const VariableName = z
   .string()
   .regex(/^[A-Za-z_]\w*$/, 'Give the name of an environment variable, not the key itself.');

@@ -5,18 +5,11 @@ import { suggest } from './suggest.ts';
 
 const MAX_ERRORS = 20;
 
-/**
- * An object that users write. It refuses unknown keys with a suggestion, and the `unbuilt` ones,
- * which are reserved for features to come, by saying so.
- */
+/** An object that users write. It refuses unknown keys with a suggestion. */
 export function closedObject<Shape extends z.ZodRawShape>(
   shape: Shape,
-  unbuilt: string[] = [],
 ): z.ZodObject<z.core.util.Writeable<Shape>, z.core.$strict> {
-  const explain = (key: string): string =>
-    unbuilt.includes(key)
-      ? 'This version of Belay does not support this key. Remove it.'
-      : `Unknown key. ${suggest(key, Object.keys(shape))}`;
+  const explain = (key: string): string => `Unknown key. ${suggest(key, Object.keys(shape))}`;
   return z.strictObject(shape, {
     // zod reports all unknown keys as one issue, so each gets a line of its message.
     error: (issue) =>

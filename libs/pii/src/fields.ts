@@ -6,11 +6,14 @@ import { looksLikeJson } from './json-text.ts';
 
 type Holder = Record<string, unknown>;
 
-function mapValues(value: unknown, change: (leaf: unknown) => unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => mapValues(item, change));
+type Change = (leaf: unknown) => unknown;
+
+export function mapLeaves(value: unknown, change: Change, changeKey: Change = String): unknown {
+  const inner = (item: unknown): unknown => mapLeaves(item, change, changeKey);
+  if (Array.isArray(value)) return value.map(inner);
   if (!isJsonObject(value)) return change(value);
   return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, mapValues(item, change)]),
+    Object.entries(value).map(([key, item]) => [changeKey(key), inner(item)]),
   );
 }
 
@@ -45,7 +48,7 @@ export function replaceSelected(
       if (value !== null) parent[keys.at(-1) ?? ''] = tokenOf(value);
     }
     count += selected.length;
-    return mapValues(holder.root, inLeaf);
+    return mapLeaves(holder.root, inLeaf);
   }
 
   function inLeaf(leaf: unknown): unknown {
@@ -101,5 +104,5 @@ export function replaceKnown(
     return typeof leaf === 'string' && looksLikeJson(leaf) ? inText(leaf) : leaf;
   }
 
-  return mapValues(given, inLeaf);
+  return mapLeaves(given, inLeaf);
 }

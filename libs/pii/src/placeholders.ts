@@ -1,18 +1,11 @@
-import { asText, BelayError, isJsonObject } from '@belay/messages';
+import { asText, BelayError } from '@belay/messages';
 import { Alterations, KIND } from './altered.ts';
+import { mapLeaves } from './fields.ts';
 import { looksLikeJson } from './json-text.ts';
 import { KnownValues, type Vault } from './known-values.ts';
 
 export const PLACEHOLDER = new RegExp(`\\[${KIND}_[a-z]{10}\\]`, 'g');
 const QUOTABLE_PLACEHOLDER = new RegExp(`("?)(${PLACEHOLDER.source})\\1`, 'g');
-
-function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
-  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change));
-  if (!isJsonObject(value)) return change(value);
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [change(key), mapLeaves(item, change)]),
-  );
-}
 
 /**
  * Puts the real values back. Without `otherwise`, it also does so for a placeholder that was altered, and
@@ -29,7 +22,7 @@ export function restore(value: unknown, vault: Vault | KnownValues, otherwise?: 
     );
   };
   const alterations = otherwise === undefined ? new Alterations(known) : undefined;
-  return mapLeaves(value, (written) => {
+  const restored = (written: unknown): unknown => {
     if (typeof written !== 'string') return written;
     const leaf = alterations?.mended(written) ?? written;
     alterations?.refuseRemains(leaf.replace(PLACEHOLDER, '\n'));
@@ -39,5 +32,6 @@ export function restore(value: unknown, vault: Vault | KnownValues, otherwise?: 
       const found = real(token);
       return quote && isJson ? JSON.stringify(found) : quote + asText(found) + quote;
     });
-  });
+  };
+  return mapLeaves(value, restored, restored);
 }

@@ -60,8 +60,11 @@ function asJson(value: unknown, depth = 0): unknown {
     return value;
   if (value instanceof Date) return value.toISOString();
   if (Array.isArray(value)) return value.map((item) => asJson(item, depth + 1));
-  const isPlain = isJsonObject(value) && !Object.getPrototypeOf(Object.getPrototypeOf(value) ?? {});
-  if (!isPlain && !(isJsonObject(value) && Object.getPrototypeOf(value) === null))
+  // Only an instance of a class has a prototype with one of its own.
+  if (
+    !isJsonObject(value) ||
+    Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype)
+  )
     throw new Error('It gives a value that JSON cannot hold.');
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => [key, asJson(item, depth + 1)]),

@@ -51,9 +51,6 @@ export type Budget = z.infer<typeof Budget>;
 export const BudgetQuery = closedObject({ user: User.optional() });
 export type BudgetQuery = z.infer<typeof BudgetQuery>;
 
-export const ListQuery = closedObject(pageFields);
-export type ListQuery = z.infer<typeof ListQuery>;
-
 export const BudgetEvent = z.object({
   id: z.string(),
   type: z.literal('budget.threshold'),

@@ -1,9 +1,13 @@
 import { z } from 'zod';
+import { closedObject } from '../parsing.ts';
 
 export const pageFields = {
   after: z.string().max(2048).optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 };
+
+export const ListQuery = closedObject(pageFields);
+export type ListQuery = z.infer<typeof ListQuery>;
 
 export const Order = z
   .enum(['oldest', 'newest'])

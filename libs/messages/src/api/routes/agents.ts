@@ -1,7 +1,6 @@
 import { AgentDefinition } from '../agents.ts';
-import { ListQuery } from '../budgets.ts';
 import { CountedLimit, LimitsQuery } from '../limit-counts.ts';
-import { pageSchema } from '../paging.ts';
+import { ListQuery, pageSchema } from '../paging.ts';
 import { DryRun, DryRunRequest } from '../policy.ts';
 import {
   AgentDiff,

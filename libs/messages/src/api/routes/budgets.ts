@@ -5,10 +5,9 @@ import {
   BudgetQuery,
   BudgetUsers,
   BudgetUsersQuery,
-  ListQuery,
 } from '../budgets.ts';
 import { LimitCount, LimitCountQuery } from '../limit-counts.ts';
-import { pageSchema } from '../paging.ts';
+import { ListQuery, pageSchema } from '../paging.ts';
 import { SpendPage, SpendQuery } from '../reports.ts';
 import { ADMIN, READS } from './roles.ts';
 import { routesOf } from './route.ts';

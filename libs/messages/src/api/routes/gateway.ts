@@ -1,7 +1,6 @@
 import { ApiKey, Caller, KeyRequest, NewKey, NewTenant, ROLES, TenantRequest } from '../access.ts';
-import { ListQuery } from '../budgets.ts';
 import { DeadLetter, WholeDeadLetter } from '../dead-letters.ts';
-import { pageSchema } from '../paging.ts';
+import { ListQuery, pageSchema } from '../paging.ts';
 import { ParkedRecord } from '../parked.ts';
 import { Pause, PauseRequest, PolicyRequest, TenantPolicy } from '../policy.ts';
 import { UserToken, UserTokenRequest } from '../users.ts';

@@ -1,4 +1,3 @@
-import { ListQuery } from '../budgets.ts';
 import {
   CollectedDocument,
   Collection,
@@ -15,7 +14,7 @@ import {
   Removed,
   SearchRequest,
 } from '../knowledge.ts';
-import { pageSchema } from '../paging.ts';
+import { ListQuery, pageSchema } from '../paging.ts';
 import { andUsers, CURATES, DRIVES_RUNS, ofTenant, READS, READS_RUNS } from './roles.ts';
 import { routesOf } from './route.ts';
 

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { JsonObject } from '../../parsing.ts';
 import { Action, ActionsQuery, AuditQuery, AuditRecord, Erasure, ExportQuery } from '../audit.ts';
-import { ListQuery } from '../budgets.ts';
 import { Experiment, ExperimentReport, ListedExperiment } from '../experiments.ts';
-import { pageSchema } from '../paging.ts';
+import { ListQuery, pageSchema } from '../paging.ts';
 import { Trace, TraceQuery } from '../reports.ts';
 import { ADMIN, AUDITS, READS_AGENTS, READS_RUNS, WRITES_AGENTS } from './roles.ts';
 import { routesOf } from './route.ts';

@@ -1,5 +1,4 @@
-import { ListQuery } from '../budgets.ts';
-import { pageSchema } from '../paging.ts';
+import { ListQuery, pageSchema } from '../paging.ts';
 import {
   Schedule,
   ScheduleDefinition,
