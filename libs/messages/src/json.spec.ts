@@ -1,4 +1,3 @@
-import { jest } from '@jest/globals';
 import * as fc from 'fast-check';
 import { canonicalJson, parseJson } from './index.ts';
 
@@ -55,9 +54,7 @@ it('takes a large measurement as the double that it is', () => {
 
 it('finds long integers where a reviver is shown no source, as on Node 20', () => {
   const { parse } = JSON;
-  const spy = jest
-    .spyOn(JSON, 'parse')
-    .mockImplementation((text, revive) => parse(text, revive && ((key, one) => revive(key, one))));
+  JSON.parse = (text, revive) => parse(text, revive && ((key, one) => revive(key, one)));
   try {
     expect(() => parseJson('{"id":7234567890123456789}')).toThrow(/"id" is too large/);
     expect(parseJson('[7234567890123456789,1e999]', 'quote')).toEqual([
@@ -65,7 +62,7 @@ it('finds long integers where a reviver is shown no source, as on Node 20', () =
       '1e999',
     ]);
   } finally {
-    spy.mockRestore();
+    JSON.parse = parse;
   }
 });
 
