@@ -1,14 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { ConfigError } from '@belay/config';
+import { ConfigError, type KafkaSettings } from '@belay/config';
 import type { Log } from '@belay/telemetry';
 import type { Admin, Kafka } from 'kafkajs';
 import pTimeout from 'p-timeout';
 import { type BatchHandler, Bus, type BusRecord, type Channel } from '../bus.ts';
-import type { Census, Consumer, Topic } from '../bus.ts';
-import type { Pace } from '../pace.ts';
-import { persist } from '../persist.ts';
+import type { Census, Consumer, Pace, Topic } from '../bus.ts';
+import { keepTrying } from '../retry.ts';
 import { type Connection, createKafka } from './client.ts';
-import type { KafkaSettings } from './connect.ts';
 import { GroupMember } from './group-member.ts';
 import { loginOf } from './login.ts';
 import { refuseMixedCluster } from './mixed-cluster.ts';
@@ -54,7 +52,7 @@ export class KafkaBus extends Bus {
     const bus = new KafkaBus(settings, { brokers, tls, sasl, log }, log);
     const refused = new AbortController();
     const doing = `Connecting to Kafka at ${settings.brokers.join()}`;
-    await persist({ doing, log, signal: refused.signal }, async () => {
+    await keepTrying({ doing, log, signal: refused.signal }, async () => {
       try {
         // A login that breaks off for want of a token would look like a fault of the broker.
         await tokens?.get();
@@ -114,7 +112,7 @@ export class KafkaBus extends Bus {
   async listen(channel: Channel, listener: (text: string) => void): Promise<Consumer> {
     const topic = this.settings.topicPrefix + channelTopic(channel);
     // A new group finds the end only after it has joined, and would miss what came meanwhile.
-    const [end] = await persist(
+    const [end] = await keepTrying(
       { doing: `Reading the end of ${topic}`, log: this.log, quietFailures: TRIES_FOR_A_NEW_TOPIC },
       () => this.admin.fetchTopicOffsets(topic),
     );
