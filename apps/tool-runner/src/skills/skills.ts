@@ -9,7 +9,7 @@ import {
 import { SKILL_TOOLS } from '@belay/messages';
 import { matchesGlob } from '@belay/rules';
 import { Injectable } from '@nestjs/common';
-import type { Assignment, Done, Resident } from '../residents/resident.ts';
+import { type Assignment, type Done, type Resident, undone } from '../residents/resident.ts';
 import { contentOf, fileIn, overviewOf, SkillError } from './bundle.ts';
 import { runScript } from './scripts.ts';
 
@@ -35,7 +35,7 @@ export class Skills implements Resident {
     try {
       return { result: await this.resultOf(assignment) };
     } catch (error) {
-      if (error instanceof SkillError) return { error: { message: error.message } };
+      if (error instanceof SkillError) return undone(assignment, error.message);
       throw error;
     }
   }
