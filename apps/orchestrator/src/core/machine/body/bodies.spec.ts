@@ -138,6 +138,16 @@ table("a body's events", {
     when: judged,
     then: { records: ['wait.began', 'wait.began', gets('b'), 'body.resumed'] },
   },
+  'overtake none whose wait the gate has yet to judge': {
+    given: [waiting, sends('a'), sends('c'), sends('b'), stops({ steps: [waitFor('c')] })],
+    when: judged,
+    then: { records: ['wait.began', gets('c'), 'body.resumed'] },
+  },
+  'bring no news of a wait that expired just before it was withdrawn': {
+    given: [waiting, sends('a'), tickAfter(2000)],
+    when: stops({ steps: [waitFor('c')], withdrawn: [1] }),
+    then: { records: ['body.stopped'] },
+  },
   'go to no wait that it has withdrawn, of which it hears no more': {
     given: [waiting, sends('a'), sends('b')],
     when: stops({ steps: [waitFor('c')], withdrawn: [1] }),

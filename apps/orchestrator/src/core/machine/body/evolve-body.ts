@@ -70,6 +70,8 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
   const unsaved = event.marks && !event.isAhead ? [] : body.unsaved;
   return {
     body: { ...body, ...idle, unsaved, marks, withdrawn, ending, steps: body.steps + calls.length },
+    // A withdrawn wait may just have expired. A resumed run would open it again, to swallow an event.
+    cues: run.cues.filter((cue) => cue.type !== 'outcome' || !left.has(Number(cue.key))),
     teamEffects,
     step: open.length > 0 ? { at: 'tools', calls: open } : { at: 'between' },
   };

@@ -1,4 +1,5 @@
 import { BelayError } from '@belay/messages';
+import { BUILT_IN } from '../../../agents/tools/built-in-tools.ts';
 import type { CallEvent, StepEvent } from '../events.ts';
 import type { FromOutside } from '../inputs.ts';
 import {
@@ -38,26 +39,35 @@ export function beginWait(
 
 type Waiting = Call & { phase: 'wait' };
 
-/** A loser that the SDK cannot see stays open, and must not take the event from the next turn of its loop. */
+/** Of a body's waits for one name the newest goes first, since an older one may have lost a race unseen. */
 const isOvertaken = (run: ActiveRun, { name, since }: Awaited): boolean =>
   run.body !== undefined &&
   callsOf(run).some(
     (one) => one.phase === 'wait' && one.awaited.name === name && one.awaited.since > since,
   );
 
-const takes = (run: ActiveRun, { awaited }: Waiting, event: { name: string }): boolean =>
-  awaited.kind === 'event' && awaited.name === event.name && !isOvertaken(run, awaited);
+const hasEvent = (run: ActiveRun, { awaited }: Waiting): boolean =>
+  awaited.kind === 'event' &&
+  run.kept.some(({ name }) => name === awaited.name) &&
+  !isOvertaken(run, awaited);
 
 /** A wait whose event has come does not expire while that is held back. */
 export const deadlineOf = (run: ActiveRun, call: Waiting): number =>
-  run.kept.some((event) => takes(run, call, event)) ? Infinity : (call.awaited.until ?? Infinity);
+  hasEvent(run, call) ? Infinity : (call.awaited.until ?? Infinity);
 
-/** A body gets one at a time, the oldest first, and only once it has said which waits it still wants. */
+/** Once it has heard all news, has said which waits it wants, and those have passed the gate. */
+const isBodyReady = (run: ActiveRun): boolean =>
+  !run.body?.commandId &&
+  run.cues.length === 0 &&
+  !callsOf(run).some(({ phase, tool }) => phase === 'proposed' && tool === BUILT_IN.event);
+
+/** The oldest event that has a wait. Each is news to a body, which therefore gets one at a time. */
 function deliveryOf(run: ActiveRun, waits: Waiting[]): CallEvent | undefined {
-  if (run.body && (run.body.commandId ?? run.cues[0])) return undefined;
-  for (const event of run.kept) {
-    const call = waits.find((one) => takes(run, one, event));
-    if (call) return { ...finish(call, event.data), usesEvent: event.name };
+  if (run.body && !isBodyReady(run)) return undefined;
+  const takers = waits.filter((call) => hasEvent(run, call));
+  for (const { name, data } of run.kept) {
+    const call = takers.find(({ awaited }) => awaited.name === name);
+    if (call) return { ...finish(call, data), usesEvent: name };
   }
   return undefined;
 }
