@@ -1,4 +1,5 @@
 import { Belay, defineAgent, defineWorkflow, StepError } from '@belay/sdk';
+import { replay } from '@belay/sdk/testing';
 import { z } from 'zod';
 import { png } from '../support/files.ts';
 import { says } from '../support/provider.ts';
@@ -231,6 +232,16 @@ export function asyncWorkflows(test) {
       await served(t, {}, bodyOf());
       await answer(t, run, true);
       expect(await endOf(t, run)).toEqual([1, 2, 3, 4, 5]);
+    });
+
+    test('replays a wait that equals one which was withdrawn at once', async (t, { config }) => {
+      const { name } = await served(t, {}, async (flow) => {
+        await Promise.race([Promise.resolve(), flow.sleep(0.2)]);
+        await flow.sleep(0.2);
+      });
+      const exported = await t.belay.exportRun(await t.end(await t.start(name)));
+      const { definition } = await t.belay.agent(name);
+      expect((await replay(exported, definition, { config })).difference).toBeNull();
     });
 
     test('goes on from the result as it was stored, where that is not what its step returned', async (t) => {

@@ -13,6 +13,8 @@ export interface Step {
 export interface CallRecord {
   tool: string;
   arguments: string;
+  /** How many equal calls the run had made before it. */
+  nth: number;
   events: Timed<CallEvent>[];
   steps: Step[];
 }
@@ -76,11 +78,17 @@ function ofRun(event: RunEvent): Told | undefined {
 /** What a run did, as steps that can be compared. Each call's steps lie together, whenever they came. */
 export class Account {
   readonly calls = new Map<string, CallRecord>();
+  private readonly equalCalls = new Map<string, CallRecord[]>();
   private readonly groups: Step[][] = [];
   private isAsking = false;
 
   get steps(): Step[] {
     return this.groups.flat();
+  }
+
+  /** Its own record of a call in another account. Equal calls are paired in their order. */
+  counterpartOf({ tool, arguments: args, nth }: CallRecord): CallRecord | undefined {
+    return this.equalCalls.get(`${tool} ${args}`)?.[nth];
   }
 
   add(timed: Timed): void {
@@ -106,7 +114,11 @@ export class Account {
       : ('calls' in event && event.calls) || [];
     for (const { id, tool, arguments: args } of made) {
       const steps = stepsOf([`calls ${tool} ${args}`.trim()]);
-      this.calls.set(id, { tool, arguments: args, events: [], steps });
+      const equal = this.equalCalls.get(`${tool} ${args}`) ?? [];
+      const call = { tool, arguments: args, nth: equal.length, events: [], steps };
+      equal.push(call);
+      this.equalCalls.set(`${tool} ${args}`, equal);
+      this.calls.set(id, call);
       this.groups.push(steps);
     }
   }

@@ -69,8 +69,6 @@ export class Recording {
   readonly isWhole: boolean;
   private readonly events: Timed[];
   private readonly unheard = new Map<string, Timed[]>();
-  private readonly unmatched = new Map<string, CallRecord[]>();
-  private readonly matched = new Map<string, CallRecord | undefined>();
 
   constructor(recorded: Timed[]) {
     const stop = recorded.findIndex(isStopFromOutside);
@@ -80,21 +78,16 @@ export class Recording {
       this.account.add(timed);
       const { event } = timed;
       const kind = isAModelsAnswer(timed) ? 'model' : event.type;
-      enqueue(
-        this.unheard,
-        event.type === 'context.returned' ? `block ${event.name}` : kind,
-        timed,
-      );
+      const queue = event.type === 'context.returned' ? `block ${event.name}` : kind;
+      if (!this.unheard.get(queue)?.push(timed)) this.unheard.set(queue, [timed]);
     }
-    for (const call of this.account.calls.values())
-      enqueue(this.unmatched, `${call.tool} ${call.arguments}`, call);
   }
 
   /** Of all that the run waits for, what came first then. `replayed` knows its calls. */
   next(run: ActiveRun, replayed: Account): Answer | undefined {
     const ofCalls = callsOf(run).map((call) => {
       const own = replayed.calls.get(call.id) as CallRecord;
-      const record = this.recordOf(call.id, replayed);
+      const record = this.account.counterpartOf(own);
       const asked = own.events.filter(({ event }) => event.type === 'approval.requested').length;
       return record && answerTo(run, call, record, asked);
     });
@@ -112,16 +105,9 @@ export class Recording {
   }
 
   /** A workflow's call may be withdrawn while it still waits for the gate. */
-  wasNeverJudged(callId: string, replayed: Account): boolean {
-    const event = this.recordOf(callId, replayed)?.events[0]?.event;
+  wasNeverJudged(call: CallRecord): boolean {
+    const event = this.account.counterpartOf(call)?.events[0]?.event;
     return event?.type === 'tool.finished' && event.error?.code === 'withdrawn';
-  }
-
-  private recordOf(callId: string, replayed: Account): CallRecord | undefined {
-    const own = replayed.calls.get(callId) as CallRecord;
-    if (!this.matched.has(callId))
-      this.matched.set(callId, this.unmatched.get(`${own.tool} ${own.arguments}`)?.shift());
-    return this.matched.get(callId);
   }
 
   private fromOutside(): Answer | undefined {
@@ -197,8 +183,4 @@ export class Recording {
     };
     return { kind: 'succeeded', result };
   }
-}
-
-function enqueue<Item>(queues: Map<string, Item[]>, name: string, item: Item): void {
-  if (!queues.get(name)?.push(item)) queues.set(name, [item]);
 }

@@ -16,7 +16,7 @@ import { runMachine } from '../../core/machine/run-machine.ts';
 import type { ActiveRun, RunState } from '../../core/machine/state.ts';
 import type { CallResult } from '../../core/machine/tools/verdicts.ts';
 import { judgeCalls, judgeOwnCalls, type Outside } from '../../core/runs/gate.ts';
-import { Account } from './account.ts';
+import { Account, type CallRecord } from './account.ts';
 import type { Answer } from './recorded-calls.ts';
 import { Recording } from './recording.ts';
 import { promptChangesOf, repinned } from './repinning.ts';
@@ -117,7 +117,8 @@ export async function replay(
       ? [first, ...opening]
       : machine.decide(undefined, { type: 'start', first }, at, settings),
   );
-  const isJudged = (callId: string): boolean => !recording.wasNeverJudged(callId, account);
+  const isJudged = (callId: string): boolean =>
+    !recording.wasNeverJudged(account.calls.get(callId) as CallRecord);
   while (run && !run.ending) {
     let input = await workedOut(run, machine.owed(run, at), offline, outside, isJudged);
     const answer = input ? undefined : recording.next(run, account);
