@@ -3,6 +3,7 @@ import { verifyExport } from '@belay/audit';
 import { callsThenDone } from '../support/provider.ts';
 import { newTenant, OVER_500, REFUND } from '../support/tenant.ts';
 import { until } from '../support/waiting.ts';
+import { served } from '../support/workflows.ts';
 
 const DAY_MS = 24 * 3_600_000;
 
@@ -128,6 +129,18 @@ export function erasures(test) {
       await t.decide(approval, { decision: 'approve' });
       for (const one of [first, run]) await erased(t, one);
       expect([paid, await homesOf(stack, mark)]).toEqual([[900], []]);
+    });
+
+    test.alone("leaves nothing of what a workflow's body has said", async (t, stack) => {
+      const mark = randomUUID();
+      const { name } = await served(t, {}, async (flow, input) => {
+        await flow.sleep(0);
+        return input;
+      });
+      const run = await t.run(name, { input: mark });
+      await t.belay.erase({ runId: run.id });
+      await erased(t, run);
+      expect([run.output, await homesOf(stack, mark)]).toEqual([mark, []]);
     });
 
     test.alone('takes along the run that resumed it', async (t, stack) => {

@@ -84,6 +84,7 @@ export class RunRemains {
         if (event.type === 'tool.finished' && event.child) children.add(event.child.runId);
         if (event.type === 'context.requested' || event.type === 'contract.delegated')
           tools.add(event.id);
+        if (event.type === 'body.resumed' && !event.isAhead) tools.add(event.id);
       }
       if (entries.length < ENTRIES_IN_A_READ)
         return { models: [...models], tools: [...tools], children: [...children] };
