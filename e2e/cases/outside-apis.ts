@@ -3,6 +3,7 @@ import { APIS, KIND_OF, outsideAgent, refusalOf, sdkFor } from '../support/outsi
 import { BREAK, callsThenDone, inTurn, says, speech } from '../support/provider.ts';
 import { request } from '../support/tenant.ts';
 import { latch, until } from '../support/waiting.ts';
+import { served } from '../support/workflows.ts';
 
 const refund = (amount) => ['refund', { amount }];
 const sentTo = (model, index = -1) => JSON.stringify({ ...model.requests.at(index), headers: {} });
@@ -338,6 +339,25 @@ export function outsideApis(test) {
             message: expect.stringContaining(right),
           });
         }
+    });
+
+    test('is told that an async workflow is no model', async (t, stack) => {
+      const { name } = await served(t, {}, async () => 'done');
+      expect(await refusalOf(outsideAgent(stack, t.key, name).say())).toMatchObject({
+        message: expect.stringContaining('is a workflow'),
+      });
+    });
+
+    test('has a proxy pass its stream on at once', async (t, stack) => {
+      const { data, response } = await sdkFor('chat', stack.url, t.key)
+        .chat.completions.create({
+          model: 'echo',
+          messages: [{ role: 'user', content: 'Hi.' }],
+          stream: true,
+        })
+        .withResponse();
+      data.controller.abort();
+      expect(response.headers.get('x-accel-buffering')).toBe('no');
     });
 
     test('is pointed from a wrong model to the agents', async (t, stack) => {

@@ -6,6 +6,13 @@ import type { Reader } from './event-feed.ts';
 const KEEP_ALIVE_MS = 5000;
 export const KEEP_ALIVE = ': waiting\n\n';
 
+export const STREAM_HEADERS = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache',
+  // nginx would otherwise hold the text back.
+  'x-accel-buffering': 'no',
+};
+
 export const readerOf = (reply: FastifyReply): Reader => ({
   signal: disconnectSignal(reply),
   hangUp: () => void reply.raw.destroy(),
@@ -18,13 +25,7 @@ export async function sendEvents(
   headers: Record<string, string> = {},
 ): Promise<void> {
   const { raw } = reply.hijack();
-  // nginx would otherwise hold the text back.
-  raw.writeHead(200, {
-    'content-type': 'text/event-stream',
-    'cache-control': 'no-cache',
-    'x-accel-buffering': 'no',
-    ...headers,
-  });
+  raw.writeHead(200, { ...STREAM_HEADERS, ...headers });
   const beat = setInterval(
     () => raw.writableEnded || raw.writableNeedDrain || raw.write(KEEP_ALIVE),
     KEEP_ALIVE_MS,

@@ -6,6 +6,7 @@ import {
   BelayError,
   type Caller,
   Id,
+  isWorkflow,
   nearestTo,
   startOfText,
 } from '@belay/messages';
@@ -63,12 +64,9 @@ function withoutSchema({ settings, ...ask }: Ask): Ask {
   return { ...ask, outputSchema: undefined, settings: { ...settings, verbatim } };
 }
 
-function requireServed(
-  config: Config,
-  { name, steps, input, models, pii }: AgentDefinition,
-  { settings }: Ask,
-): void {
-  if (steps) refuse('model', `"${name}" is a workflow. Start it with POST /v1/runs.`);
+function requireServed(config: Config, agent: AgentDefinition, { settings }: Ask): void {
+  const { name, input, models, pii } = agent;
+  if (isWorkflow(agent)) refuse('model', `"${name}" is a workflow. Start it with POST /v1/runs.`);
   if (input)
     refuse(
       'model',

@@ -1,5 +1,6 @@
 import type { Failure } from '@belay/http';
 import type { FastifyReply } from 'fastify';
+import { KEEP_ALIVE, STREAM_HEADERS } from '../../core/events/event-stream.ts';
 import type { Api, Fields, Opening, ReplyWriter, Shown } from '../apis/api.ts';
 
 const KEEP_ALIVE_MS = 2000;
@@ -23,7 +24,7 @@ export class ReplyStream implements Omit<ReplyWriter, 'begin'> {
       this.write(`${name}data: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`);
     });
     const keepAlive =
-      api.vendor === 'anthropic' ? 'event: ping\ndata: {"type":"ping"}\n\n' : ': waiting\n\n';
+      api.vendor === 'anthropic' ? 'event: ping\ndata: {"type":"ping"}\n\n' : KEEP_ALIVE;
     this.timer = setInterval(() => {
       this.silentMs += KEEP_ALIVE_MS;
       if (this.hasBegun) this.write(keepAlive);
@@ -60,8 +61,8 @@ export class ReplyStream implements Omit<ReplyWriter, 'begin'> {
     if (this.hasBegun) return this.writer;
     this.hasBegun = true;
     const { reply } = this;
-    const headers = { 'content-type': 'text/event-stream', 'cache-control': 'no-cache' };
-    reply.hijack().raw.writeHead(200, { ...headers, 'belay-run': reply.getHeader('belay-run') });
+    const headers = { ...STREAM_HEADERS, 'belay-run': reply.getHeader('belay-run') };
+    reply.hijack().raw.writeHead(200, headers);
     this.writer.begin();
     return this.writer;
   }
