@@ -25,18 +25,13 @@ import { changesBetween, listVersions } from './versions.ts';
 const Name = (): ParameterDecorator => Param('name', idOf('agent'));
 
 @Controller()
-export class AgentListController {
+export class AgentsController {
   constructor(private readonly agents: Agents) {}
 
   @Serves('GET /v1/agents')
   list(@CallerOf() caller: Caller, @Query() query: ListQuery): Promise<Page<ListedAgent>> {
     return this.agents.list(caller, query);
   }
-}
-
-@Controller()
-export class AgentsController {
-  constructor(private readonly agents: Agents) {}
 
   @Serves('PUT /v1/agents/:name')
   save(

@@ -1,6 +1,6 @@
 import { Config } from '@belay/config';
 import { Module } from '@nestjs/common';
-import { AgentListController, AgentsController } from './agents.controller.ts';
+import { AgentsController } from './agents.controller.ts';
 import { Agents } from './agents.ts';
 import { DryRunController } from './dry-run.controller.ts';
 import { LimitsController } from './limits/limits.controller.ts';
@@ -9,7 +9,7 @@ import { Strategies } from './strategies/strategies.ts';
 
 /** What an agent is: its versions, tools, strategies and checks. */
 @Module({
-  controllers: [AgentListController, AgentsController, DryRunController, LimitsController],
+  controllers: [AgentsController, DryRunController, LimitsController],
   providers: [Agents, { provide: Strategies, inject: [Config], useFactory: loadStrategies }],
   exports: [Agents, Strategies],
 })

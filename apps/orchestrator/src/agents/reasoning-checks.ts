@@ -1,5 +1,11 @@
 import type { Config } from '@belay/config';
-import { type AgentDefinition, childrenOf, type FieldError, suggest } from '@belay/messages';
+import {
+  type AgentDefinition,
+  childrenOf,
+  type FieldError,
+  isWorkflow,
+  suggest,
+} from '@belay/messages';
 import { type Allowance, errorsAt } from '@belay/rules';
 import { BUILT_IN } from './strategies/strategies.ts';
 import type { PinnedTool } from './tools/pinned.ts';
@@ -106,21 +112,7 @@ export async function checkReasoning(
     ...checkTeam(agent),
     ...checkPlaceholders(agent),
   ];
-  if (agent.body)
-    return [
-      ...common,
-      ...errorsAt(
-        'strategy',
-        agent.strategy !== 'react' && 'A workflow follows its body. Remove this.',
-      ),
-      ...NOT_BESIDE_A_BODY.flatMap((key) =>
-        errorsAt(
-          key,
-          agent[key] !== undefined && 'A workflow does only what its body says. Remove this.',
-        ),
-      ),
-    ];
-  if (!agent.steps)
+  if (!isWorkflow(agent))
     return [
       ...common,
       ...errorsAt(
@@ -128,21 +120,22 @@ export async function checkReasoning(
         agent.onFailure && 'Only a workflow has this. Add steps, or remove it.',
       ),
     ];
+  const [part, says, foreignKeys] = agent.body
+    ? ['body', 'says', NOT_BESIDE_A_BODY]
+    : ['steps', 'say', NOT_BESIDE_STEPS];
+  const called = tools.filter(({ kind }) => kind !== 'agent');
   return [
     ...common,
     ...errorsAt(
       'strategy',
-      agent.strategy !== 'react' && 'A workflow follows its steps. Remove this.',
+      agent.strategy !== 'react' && `A workflow follows its ${part}. Remove this.`,
     ),
-    ...NOT_BESIDE_STEPS.flatMap((key) =>
+    ...foreignKeys.flatMap((key) =>
       errorsAt(
         key,
-        agent[key] !== undefined && 'A workflow does only what its steps say. Remove this.',
+        agent[key] !== undefined && `A workflow does only what its ${part} ${says}. Remove this.`,
       ),
     ),
-    ...(await checkWorkflow(
-      { ...agent, tools: tools.filter(({ kind }) => kind !== 'agent') },
-      allowance,
-    )),
+    ...(agent.body ? [] : await checkWorkflow({ ...agent, tools: called }, allowance)),
   ];
 }

@@ -48,6 +48,17 @@ export function checkValues(
   ];
 }
 
+/** Those of `given` that the agent declares. */
+export function declaredBy<Value>(
+  agent: AgentDefinition | undefined,
+  given: Record<string, Value> = {},
+): Record<string, Value> {
+  const declared = agent?.variables ?? {};
+  return Object.fromEntries(
+    Object.entries(given).filter(([name]) => Object.hasOwn(declared, name)),
+  );
+}
+
 /** `shown` gives a value as a model may see it. It is put in once, and never read for placeholders. */
 export function withValues(
   agent: AgentDefinition,

@@ -32,9 +32,6 @@ export interface Subject {
   answer: 'first' | 'latest' | { after: string };
 }
 
-const waitFor = (run: ActiveRun, wanted: (wait: Wait) => boolean): Wait | undefined =>
-  waitsOf(run).find(wanted);
-
 /** Turns what a browser sends into the starts, answers and cancels of ordinary runs. */
 @Injectable()
 export class Chats {
@@ -98,9 +95,9 @@ export class Chats {
     let subject: Subject | undefined;
     for (const { questionId, answer: given } of answers) {
       const isAsked = (wait: Wait): boolean => wait.questionId === questionId;
-      const run = open.find((one) => waitFor(one, isAsked));
+      const run = open.find((one) => waitsOf(one).some(isAsked));
       if (!run) continue;
-      const answer = waitFor(run, isAsked)?.kind === 'confirmation' ? given === true : given;
+      const answer = waitsOf(run).find(isAsked)?.kind === 'confirmation' ? given === true : given;
       // A user who moves on wants no reply to having said no.
       if (
         answer === undefined ||
@@ -173,7 +170,7 @@ export class Chats {
     const repeated = open.find(({ heard }) => heard?.includes(mark));
     if (repeated) return { run: repeated, answer: 'latest' };
     for (const run of files.length > 0 ? [] : open) {
-      const wait = waitFor(run, ({ kind }) => kind === 'question');
+      const wait = waitsOf(run).find(({ kind }) => kind === 'question');
       if (!wait?.questionId) continue;
       const { questionId } = wait;
       await this.waits.answer(caller, run.id, { questionId, answer: answerIn(text, wait) }, mark);

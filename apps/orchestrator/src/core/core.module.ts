@@ -21,6 +21,20 @@ import { ThreadsController } from './threads/threads.controller.ts';
 import { Threads } from './threads/threads.ts';
 import { UserRequests } from './users/user-requests.ts';
 
+const EXPORTED = [
+  Runs,
+  Waits,
+  RunWatch,
+  TextWatch,
+  EventFeed,
+  RunIndex,
+  FailedRuns,
+  Threads,
+  RunQuota,
+  StartTurns,
+  Starts,
+];
+
 /** Runs and threads. It knows no feature that is built on them. */
 @Module({
   imports: [AgentsModule],
@@ -32,35 +46,7 @@ import { UserRequests } from './users/user-requests.ts';
     ThreadsController,
     RunsConsumer,
   ],
-  providers: [
-    Runs,
-    Waits,
-    RunWatch,
-    TextWatch,
-    EventFeed,
-    RunIndex,
-    FailedRuns,
-    Threads,
-    RunQuota,
-    StartTurns,
-    Starts,
-    UserRequests,
-    TaskIntake,
-    RunTelemetry,
-  ],
-  exports: [
-    AgentsModule,
-    Runs,
-    Waits,
-    RunWatch,
-    TextWatch,
-    EventFeed,
-    RunIndex,
-    FailedRuns,
-    Threads,
-    RunQuota,
-    StartTurns,
-    Starts,
-  ],
+  providers: [...EXPORTED, UserRequests, TaskIntake, RunTelemetry],
+  exports: [AgentsModule, ...EXPORTED],
 })
 export class CoreModule {}

@@ -14,7 +14,6 @@ import { Erasures } from './erasures/erasures.ts';
 import { Retentions } from './erasures/retention.ts';
 import { RunRemains } from './erasures/run-remains.ts';
 import { ListsController } from './lists/lists.controller.ts';
-import { RunCountsController } from './lists/run-counts.controller.ts';
 import { AgentsAsTools } from './mcp/agents-as-tools.ts';
 import { McpController } from './mcp/mcp.controller.ts';
 import { JournalScan } from './republishing/journal-scan.ts';
@@ -29,7 +28,6 @@ import { Schedules } from './schedules/schedules.ts';
   imports: [CoreModule, LabModule],
   controllers: [
     ListsController,
-    RunCountsController,
     SchedulesController,
     BatchesController,
     ErasuresController,

@@ -113,14 +113,14 @@ export interface CallHead {
   /** Its name in the transcript. */
   ref: string;
   tool: string;
-  /** Its strategy's name for it, if the strategy made it. */
+  /** Its strategy's name for it, or the number of a body's step. A model's call has none. */
   key?: string;
   isOfCode?: boolean;
   /** How many equal calls its code has made before it. */
   nth?: number;
   /** The run's active time when its strategy or its code made it. */
   activeAt?: number;
-  /** Its strategy no longer wants it, unless it has been handed out. */
+  /** Its strategy or its body no longer wants it, unless it has been handed out. */
   isCalledOff?: boolean;
 }
 
@@ -241,7 +241,7 @@ export interface Body extends Told<BodyRound> {
   characters: number;
   /** Of the steps that it proposed last. */
   marks: string[];
-  /** The waits that it left then. */
+  /** The numbers of the waits that it withdrew then. */
   withdrawn?: number[];
   ending?: BodyEnding;
 }
@@ -350,7 +350,7 @@ export interface ActiveRun extends AnyRun {
   absence?: Absence;
   /** Of a chat's run: the calls of the model's last answer, as it wrote them. */
   lastCalls?: Absence['calls'];
-  /** Each until it has its turn. */
+  /** Both are kept only until it has its turn on the thread. */
   rewind?: Rewind;
   imported?: ImportedMessage[];
   /** Its place in its thread's history, once a model has answered. */

@@ -26,7 +26,7 @@ import { toolsOf } from '../../agents/tools/built-in-tools.ts';
 import { checkUser } from '../../agents/tools/knowledge-tools.ts';
 import { objectionTo } from '../../agents/tools/mcp-tools.ts';
 import { checkSkills, withSkills } from '../../agents/tools/skill-tools.ts';
-import { checkValues, withValues } from '../../agents/variables.ts';
+import { checkValues, declaredBy, withValues } from '../../agents/variables.ts';
 import { drawVersion } from '../../agents/versions.ts';
 import type { RunRefused, RunStarted } from '../machine/events.ts';
 import type { RunHead } from '../machine/state.ts';
@@ -134,9 +134,7 @@ export class FirstEvents {
       : this.versionFor(key, request, agent);
     // What its parent keeps from its own model must not reach the child's.
     const definition = saved && { ...saved.definition, pii: saved.definition.pii ?? terms.pii };
-    const variables = Object.entries(terms.variables ?? {}).filter(([name]) =>
-      Object.hasOwn(definition?.variables ?? {}, name),
-    );
+    const variables = declaredBy(definition, terms.variables);
     const head: RunHead = {
       ...this.headOf(
         key,
@@ -157,12 +155,7 @@ export class FirstEvents {
         masks: Boolean(terms.pii),
       },
     };
-    const first = await this.pin(
-      key,
-      { ...request, variables: Object.fromEntries(variables) },
-      head,
-      definition,
-    );
+    const first = await this.pin(key, { ...request, variables }, head, definition);
     return first.type === 'run.started' ? { ...first, effects: terms.effects } : first;
   }
 

@@ -3,6 +3,7 @@ import { filesIn, MAX_FILES, ownerOfFile } from '@belay/files';
 import { BelayError, type Caller, endUserOf, type RunRequest } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { Agents, savedAs } from '../../agents/agents.ts';
+import { declaredBy } from '../../agents/variables.ts';
 import { Runs } from '../runs/runs.ts';
 
 const OWN_FIELDS = ['agent', 'input', 'id', 'user', 'threadId', 'whenBusy'];
@@ -44,10 +45,8 @@ export class UserRequests {
       if (data === undefined) await this.requireFile(caller, String(id));
     const { context, variables: all } = caller.ofUser ?? {};
     if (!all) return { ...request, user, context };
-    const declared =
-      savedAs(await this.agents.read(caller, request.agent))?.definition.variables ?? {};
-    const variables = Object.entries(all).filter(([name]) => Object.hasOwn(declared, name));
-    return { ...request, user, context, variables: Object.fromEntries(variables) };
+    const live = savedAs(await this.agents.read(caller, request.agent));
+    return { ...request, user, context, variables: declaredBy(live?.definition, all) };
   }
 
   async requireFile(caller: Caller, id: string): Promise<void> {

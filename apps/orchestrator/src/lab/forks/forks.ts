@@ -10,6 +10,7 @@ import { errorsAt, matchesGlob } from '@belay/rules';
 import { digest, type Key } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 import { Agents, type Requester } from '../../agents/agents.ts';
+import { declaredBy } from '../../agents/variables.ts';
 import type { RunStarted } from '../../core/machine/events.ts';
 import { started } from '../../core/machine/evolve.ts';
 import type { RunState } from '../../core/machine/state.ts';
@@ -165,9 +166,6 @@ export class Forks {
       ...(isOwnVersion && { agentVersion: head.agentVersion ?? undefined }),
       ...(isOwnVersion && earlier.draft && { definition: earlier.draft }),
     });
-    const variables = Object.entries(definition.variables ?? {}).filter(([name]) =>
-      Object.hasOwn(version.definition.variables ?? {}, name),
-    );
     const asked = {
       agent,
       user,
@@ -177,7 +175,7 @@ export class Forks {
       state,
       input: request.input ?? null,
       labels: { ...labels, ...request.labels },
-      variables: Object.fromEntries(variables) as Record<string, string>,
+      variables: declaredBy(version.definition, definition.variables) as Record<string, string>,
     };
     const origin = { traceparent, by: requester.actor };
     const first = await this.runs.firstEvents.ofVersion(key, asked, version, origin);

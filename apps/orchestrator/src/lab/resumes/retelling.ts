@@ -15,14 +15,14 @@ export class Retelling {
   private readonly rounds = new Map<string, string>();
 
   constructor(key: Key, first: RunStarted) {
-    this.run = this.kept(started(first, { ...key, now: 0 }));
+    this.run = this.noteSealed(started(first, { ...key, now: 0 }));
   }
 
   add(event: StepEvent): void {
     // A run that comes back to its thread begins a new transcript.
     if (event.type === 'thread.entered' && this.run.absence && this.run.chapter)
       this.sealed.clear();
-    this.run = this.kept(advance(this.run, event, 0));
+    this.run = this.noteSealed(advance(this.run, event, 0));
   }
 
   /** The event keeps its place, since effects name theirs by number. */
@@ -86,7 +86,7 @@ export class Retelling {
     };
   }
 
-  private kept(run: ActiveRun): ActiveRun {
+  private noteSealed(run: ActiveRun): ActiveRun {
     for (const { hash, text } of run.transcript.unsaved) this.sealed.set(hash, text);
     for (const { hash, text } of run.body?.unsaved ?? []) this.rounds.set(hash, text);
     return run;

@@ -1,4 +1,3 @@
-import type { Happening } from '@belay/durable';
 import { type Span, toUsd } from '@belay/messages';
 import { ATTRIBUTE, placeSpan, seedOfAttempt, spanAt } from '@belay/telemetry';
 import type { RunEvent } from '../../core/machine/events.ts';
@@ -6,10 +5,9 @@ import { contentsOf } from '../../core/machine/feed/span-contents.ts';
 import { callSpan, ownSpanOf, seedOf, turnSpans } from '../../core/machine/feed/spans.ts';
 import { traceparentIn } from '../../core/machine/model/turns.ts';
 import { type ActiveRun, callsOf, type RunState } from '../../core/machine/state.ts';
+import type { RunHappening } from '../../core/runs/happenings.ts';
 
-type Told = Happening<RunState, RunEvent>;
-
-function answerSpans({ event, before, now }: Told): Span[] {
+function answerSpans({ event, before, now }: RunHappening): Span[] {
   if (!before || (event.type !== 'model.answered' && event.type !== 'model.consulted')) return [];
   const { id, attempts, charge } = event;
   const model = attempts.at(-1)?.model;
@@ -40,9 +38,9 @@ export class RetoldSpans {
   /** A call's is kept under the call's id, since it may be asked for twice. */
   private readonly spans = new Map<string, Span>();
   private readonly contents = new Map<string, Span['attributes']>();
-  private run: RunState | undefined;
+  run: RunState | undefined;
 
-  add(happening: Told): void {
+  add(happening: RunHappening): void {
     const { event, before, after, now } = happening;
     this.run = after;
     for (const span of [...turnSpans(happening), ...answerSpans(happening)])

@@ -3,12 +3,10 @@ import { idOf, Serves } from '@belay/http';
 import { BelayError, type Caller, ROUTES, type Span } from '@belay/messages';
 import { ATTRIBUTE, toAtif } from '@belay/telemetry';
 import { Controller, Param } from '@nestjs/common';
-import { evolve } from '../../core/machine/evolve.ts';
 import { isErased, type RunState } from '../../core/machine/state.ts';
+import { happeningsOf } from '../../core/runs/happenings.ts';
 import { Runs } from '../../core/runs/runs.ts';
 import { RetoldSpans } from './retold-spans.ts';
-
-const ENTRIES_IN_A_READ = 100;
 
 /** A run's events do not show them, so they take the right to read the agent, unless its spans have them. */
 function seesInstructions(caller: Caller, { head }: RunState): boolean {
@@ -33,7 +31,10 @@ export class TrajectoriesController {
   /** Of a run and its team. */
   private async spansOf(caller: Caller, id: string, seen: Set<string>): Promise<Span[]> {
     seen.add(id);
-    const { run, spans } = await this.retell(caller.tenant, id);
+    const retold = new RetoldSpans();
+    for await (const happening of happeningsOf(this.runs.journal, { tenant: caller.tenant, id }))
+      retold.add(happening);
+    const [{ run }, spans] = [retold, retold.all()];
     const [own] = spans;
     if (!run || !own || isErased(run)) return [];
     if (!seesInstructions(caller, run) || !own.attributes[ATTRIBUTE.instructions])
@@ -46,21 +47,5 @@ export class TrajectoriesController {
       if (first) teams.push([{ ...first, parentSpanId: spanId }, ...rest]);
     }
     return [spans, ...teams].flat();
-  }
-
-  private async retell(tenant: string, id: string): Promise<{ run?: RunState; spans: Span[] }> {
-    const retold = new RetoldSpans();
-    let run: RunState | undefined;
-    for (let version = 0; ; version += ENTRIES_IN_A_READ) {
-      const entries = await this.runs.journal.history({ tenant, id }, version, ENTRIES_IN_A_READ);
-      for (const { at: now, before: earlier, events } of entries) {
-        for (const [i, event] of events.entries()) {
-          const before = run;
-          run = evolve(before, event, { tenant, id, now });
-          retold.add({ tenant, id, now, seq: earlier + i + 1, event, before, after: run });
-        }
-      }
-      if (entries.length < ENTRIES_IN_A_READ) return { run, spans: retold.all() };
-    }
   }
 }

@@ -8,6 +8,8 @@ import {
   type ListedRun,
   type Page,
   Run,
+  type RunCounts,
+  type RunCountsQuery,
   type RunsQuery,
 } from '@belay/messages';
 import { Body, Controller, Query } from '@nestjs/common';
@@ -46,6 +48,11 @@ export class ListsController {
       statuses: status ? [status] : possible,
     });
     return isUser ? { ...page, items: page.items.map(listedForUser) } : page;
+  }
+
+  @Serves('GET /v1/run-counts')
+  count(@CallerOf() caller: Caller, @Query() query: RunCountsQuery): Promise<RunCounts> {
+    return this.index.counts(caller.tenant, query);
   }
 
   @Serves('POST /v1/runs/cancel')

@@ -20,7 +20,7 @@ function verdictIn(event: RunEvent): string | undefined {
 }
 
 /** In place of contract-validator's span, with the run's times for its own. */
-function checkIn({ event, before: run, now: end }: RunHappening): Outgoing[] {
+function checkSpanOf({ event, before: run, now: end }: RunHappening): Outgoing[] {
   const outcome = verdictIn(event);
   if (!outcome || !run || run.ending) return [];
   const { step, tenant, id: runId } = run;
@@ -57,7 +57,7 @@ export async function* reportsOf(
   for await (const happening of happenings) {
     run = happening.after;
     if (happening.now < since) continue;
-    for (const message of [...checkIn(happening), ...project(happening)]) {
+    for (const message of [...checkSpanOf(happening), ...project(happening)]) {
       if (message.topic !== 'traces') continue;
       feed.push(message);
       size += sizeOf(message);

@@ -23,7 +23,7 @@ const MAX_STEPS = 20_000;
 /** Of its input and its steps' results, which a worker may have to read again. */
 const MAX_CHARACTERS = 64_000_000;
 
-const failure = (message: string): { ending: BodyEnding } => ({ ending: { failure: { message } } });
+const failure = (message: string): BodyEnding => ({ failure: { message } });
 
 const hasNews = ({ body, stopping, cues }: ActiveRun): boolean =>
   !body?.commandId && !stopping && !body?.ending && cues.length > 0;
@@ -41,9 +41,9 @@ export function nextOfBody(run: ActiveRun, now: number): Next[] {
   if (step.at === 'tools') return [];
   if (stopping) return [end(stopping)];
   if (unchecked) return [askValidator(run, unchecked.stage)];
-  const { ending } = body?.ending ? body : failure('The body waits, and has no step open.');
-  if (!ending || 'output' in ending)
-    return eventsOfMove(run, { type: 'finish', output: ending?.output ?? null });
+  const ending = body?.ending ?? failure('The body waits, and has no step open.');
+  if ('output' in ending)
+    return eventsOfMove(run, { type: 'finish', output: ending.output ?? null });
   const { message, code } = ending.failure;
   return eventsOfMove(run, {
     type: 'fail',
@@ -52,7 +52,7 @@ export function nextOfBody(run: ActiveRun, now: number): Next[] {
   });
 }
 
-function stopOf(body: Body, outcome: ToolOutcome): BodyStop | ReturnType<typeof failure> {
+function stopOf(body: Body, outcome: ToolOutcome): BodyStop | BodyEnding {
   if (outcome.kind !== 'succeeded')
     return failure(`No worker could run the body. ${'message' in outcome ? outcome.message : ''}`);
   const { data } = compiled(BodyStop).safeParse(outcome.result);
@@ -69,7 +69,7 @@ export function eventsOfStop(run: ActiveRun, outcome: ToolOutcome): Next[] {
   const body = run.body as Body;
   if (run.stopping) return [{ type: 'body.stopped' }];
   const found = stopOf(body, outcome);
-  if (!('steps' in found)) return [{ type: 'body.stopped', end: found.ending }];
+  if (!('steps' in found)) return [{ type: 'body.stopped', end: found }];
   const { steps, withdrawn, ending } = found;
   if (steps.length > 0 && activeMsLeft(run) === 0)
     return [...stop(run, timedOut(run)), { type: 'body.stopped' }];

@@ -60,7 +60,7 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
   }
   const { marks = [], withdrawn, end: ending } = event;
   const { calls, teamEffects } = retaking(run, event.calls ?? []);
-  // A step that a body has left behind waits no longer.
+  // The waits that it has withdrawn are called off, and at its end all open steps are.
   const left = new Set(withdrawn);
   const open = withOwnCalls(callsOf(run), calls, run.activeMs).map((call) =>
     (ending ?? left.has(Number(call.key))) ? { ...call, isCalledOff: true } : call,

@@ -1,5 +1,6 @@
 import type { Outgoing } from '@belay/bus';
 import type { ToolJob } from '@belay/messages';
+import { withSealed } from '../model/transcript.ts';
 import type { ActiveRun, Body } from '../state.ts';
 
 // What a worker needs to bring a body to where its run is.
@@ -12,10 +13,5 @@ export const replayOf = ({ seed, count, at = 0, told }: Body): NonNullable<ToolJ
   previous: told.previous,
 });
 
-export function withSealedRounds(
-  { body, tenant, id: owner }: ActiveRun,
-  command: Outgoing,
-): Outgoing {
-  if (!body?.unsaved.length) return command;
-  return { ...command, blobs: body.unsaved.map((blob) => ({ tenant, owner, ...blob })) };
-}
+export const withSealedRounds = (run: ActiveRun, command: Outgoing): Outgoing =>
+  run.body?.unsaved.length ? withSealed(run, run.body.unsaved, command) : command;

@@ -100,9 +100,7 @@ function ofAnswer(
 }
 
 function ofCall(run: ActiveRun, call: Call, event: CallFinished): SpanContent['attributes'] {
-  const { error, result } = event.shown
-    ? { result: undefined, ...event.shown }
-    : { result: undefined, ...event };
+  const { error, result } = { result: undefined, ...(event.shown ?? event) };
   const args = call.phase === 'tool' ? call.arguments : trailAfter(call, event).proposed;
   return {
     [ATTRIBUTE.toolArguments]: masked(run, args ?? {}),

@@ -2,6 +2,7 @@ import { commandTo, type Outgoing } from '@belay/bus';
 import { type Amount, type Aside, type Grant, type ModelCall, payerOf } from '@belay/messages';
 import { boundOfView, viewOf } from '../client/prompt-view.ts';
 import { activeMsLeft, type ActiveRun, chainOf, type Step, turnsLeft } from '../state.ts';
+import type { Sender } from '../tools/call-commands.ts';
 import { viaOf } from '../tools/team.ts';
 import { capOf, plus, spentAgainstCap, teamsOf } from './caps.ts';
 import {
@@ -14,7 +15,7 @@ import {
 } from './compaction.ts';
 import { hasRoom, worstCaseUnder } from './lease.ts';
 import { blocksText } from './prompts.ts';
-import { EMPTY_TRANSCRIPT } from './transcript.ts';
+import { EMPTY_TRANSCRIPT, withSealed } from './transcript.ts';
 
 /** For the words around the conversation, and a provider's own form of a schema. */
 const FRAMING_OF_AN_ASIDE = 512;
@@ -51,7 +52,6 @@ function purposeOf(run: ActiveRun): [Partial<ModelCall>, number] {
 }
 
 type ModelStep = Step & { at: 'model' };
-type Sender = { tenant: string; traceparent: string };
 
 function boundsOf(run: ActiveRun, [purpose, moreBytes] = purposeOf(run)): Omit<Amount, 'nanos'> {
   const outputTokens = purpose.maxOutputTokens ?? run.definition.maxOutputTokens;
@@ -100,18 +100,11 @@ function callOf(
 export const modelCallOf = (run: ActiveRun, step: ModelStep): ModelCall =>
   callOf(run, step, purposeOf(run)[0], 0);
 
-function withSegments({ tenant, id: owner, transcript }: ActiveRun, command: Outgoing): Outgoing {
-  return {
-    ...command,
-    blobs: transcript.unsaved.map((segment) => ({ tenant, owner, ...segment })),
-  };
-}
-
 /** With all that is recent, for a router that has not kept it. */
 export function wholeCall(run: ActiveRun, step: ModelStep, grant: Grant, sender: Sender): Outgoing {
   const call = modelCallOf(run, step);
   const body = { type: 'model.call', id: step.id, runId: run.id, call, grant } as const;
-  return withSegments(run, commandTo('models', sender, body));
+  return withSealed(run, run.transcript.unsaved, commandTo('models', sender, body));
 }
 
 /** To the router if it draws on the lease, and otherwise to the ledger, which passes it on. */
@@ -124,8 +117,9 @@ export function modelCommand(run: ActiveRun, step: ModelStep, sender: Sender): O
   if (step.isDrawn && lease) {
     const worstCase = worstCaseUnder(lease, bound);
     const grant = { number: lease.grant, worstCase, prices: lease.prices, undeclared: [] };
-    return withSegments(
+    return withSealed(
       run,
+      run.transcript.unsaved,
       commandTo('models', sender, { type: 'model.call', ...ref, call, grant }),
     );
   }
@@ -144,5 +138,5 @@ export function modelCommand(run: ActiveRun, step: ModelStep, sender: Sender): O
     callsLeft: definition.tools.length > 0 ? turnsLeft(run) - 1 : 0,
     call,
   });
-  return withSegments(run, request);
+  return withSealed(run, run.transcript.unsaved, request);
 }

@@ -1,5 +1,6 @@
+import type { Outgoing } from '@belay/bus';
 import type { TranscriptEntry, TranscriptSegment } from '@belay/messages';
-import { digest } from '@belay/store';
+import { digest, type Key } from '@belay/store';
 
 /** For a run whose head names no size. */
 const LEAST_SEGMENT_BYTES = 32 * 1024;
@@ -39,7 +40,16 @@ export function asRead(transcript: Transcript, isKept: boolean): Transcript {
   return { ...transcript, unsaved: [], known: isKept ? transcript.recent.entries.length : 0 };
 }
 
-const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
+/** The command stores these sealed segments of its run before it leaves. */
+export function withSealed(
+  { tenant, id: owner }: Key,
+  unsaved: Transcript['unsaved'],
+  command: Outgoing,
+): Outgoing {
+  return { ...command, blobs: unsaved.map((segment) => ({ tenant, owner, ...segment })) };
+}
+
+export const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 function framingOf(entry: TranscriptEntry): number {
   if (entry.role === 'assistant') return FRAMING.entry;

@@ -6,6 +6,7 @@ import { isOwnStep, traitsOfStep } from '../body/own-steps.ts';
 import { replayOf, withSealedRounds } from '../body/replay.ts';
 import { isHeldForClient } from '../client/client-calls.ts';
 import { codeSettingsOf } from '../code/decide-code.ts';
+import { withSealed } from '../model/transcript.ts';
 import { activeMsLeft, type ActiveRun, type Call, isCalledOff } from '../state.ts';
 import { knowledgeTermsOf } from './lookups.ts';
 import { isOpenForWorker, unjudgedOf } from './repeats.ts';
@@ -145,9 +146,7 @@ function codeCommand(run: ActiveRun, sender: Sender): Outgoing[] {
     memoryMb,
     told,
   });
-  return [
-    { ...command, blobs: unsaved.map((blob) => ({ tenant: run.tenant, owner: run.id, ...blob })) },
-  ];
+  return [withSealed(run, unsaved, command)];
 }
 
 /** Calls that share a state go to workers one at a time, in the order in which they were made. */

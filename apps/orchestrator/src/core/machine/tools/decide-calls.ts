@@ -1,5 +1,5 @@
 import { deriveId } from '@belay/durable';
-import type { Requirement, ToolFinished, ToolNoticed, ToolOutcome } from '@belay/messages';
+import type { ToolFinished, ToolNoticed, ToolOutcome } from '@belay/messages';
 import { asking, distinct, isConfirmation, ofStaff } from '@belay/rules';
 import { isBuiltIn } from '../../../agents/tools/built-in-tools.ts';
 import { toolOf } from '../../runs/gate.ts';
@@ -37,10 +37,8 @@ function askPerson(
 ): CallEvent {
   const id = deriveId('approval', run.id, call.id, call.trail.approvals);
   const request = { type: 'approval.requested', ...ofCall(call), arguments: args } as const;
-  const [ofUser, confirmed] = [thenAsk, approved].map((all) => all.filter(isConfirmation)) as [
-    Requirement[],
-    Requirement[],
-  ];
+  const ofUser = thenAsk.filter(isConfirmation);
+  const confirmed = approved.filter(isConfirmation);
   const staff = ofStaff(thenAsk);
   if (ofUser.length > 0) {
     const approvalId = questionIdOf(run, { id });
