@@ -71,7 +71,7 @@ export const stray = (step) => async (scene) => ({ ...(await step(scene)), id: '
 
 // From the router. Answers pass the real gate, as they do on their way to the machine.
 
-const outsideOf = (scene) => ({
+const gateContextOf = (scene) => ({
   tenantRules: scene.facts.policy.rules,
   resultAt: async ({ seq }) => scene.recorded[seq - 1],
 });
@@ -103,7 +103,7 @@ export const modelAnswers = (given, more) => async (scene) => {
   const reply = modelEnds({ kind: 'answered', answer }, { charge: CHARGE, ...more })(scene);
   const run = scene.state;
   if (run.ending) return reply;
-  const verdicts = await judgeCalls(run, answer, outsideOf(scene));
+  const verdicts = await judgeCalls(run, answer, gateContextOf(scene));
   return { ...reply, verdicts, plain: await plainOutput(run.definition, answer.text) };
 };
 export const says = (text) => modelAnswers({ text });
@@ -114,7 +114,7 @@ export const refunds = (...amounts) => proposes(...amounts.map((amount) => ['ref
 /** The gate's verdicts on the calls of code or of a workflow. */
 export const judged = async (scene) => ({
   type: 'calls.judged',
-  verdicts: await judgeOwnCalls(scene.state, outsideOf(scene)),
+  verdicts: await judgeOwnCalls(scene.state, gateContextOf(scene)),
 });
 
 // From tool-runner, about the latest call, or the latest refund of that amount.

@@ -3,7 +3,7 @@ import { eventsOfStop } from '../machine/body/decide-body.ts';
 import { advance } from '../machine/evolve-steps.ts';
 import type { ActiveRun } from '../machine/state.ts';
 import type { CallVerdict } from '../machine/tools/verdicts.ts';
-import { judgeOwnCalls, type Outside } from './gate.ts';
+import { type GateContext, judgeOwnCalls } from './gate.ts';
 
 /** The body's stop that a result brings, if this state of the run is the one that it follows. */
 export function stopIn(
@@ -20,10 +20,10 @@ export function stopIn(
 export async function judgeSteps(
   run: ActiveRun,
   stop: ToolOutcome,
-  outside: Outside,
+  gateContext: GateContext,
 ): Promise<CallVerdict[] | undefined> {
   const [event] = eventsOfStop(run, stop);
   if (event?.type !== 'body.stopped' || !event.calls?.length) return undefined;
-  const verdicts = await judgeOwnCalls(advance(run, event, 0), outside);
+  const verdicts = await judgeOwnCalls(advance(run, event, 0), gateContext);
   return event.calls.map(({ id }) => verdicts[id] as CallVerdict);
 }

@@ -37,7 +37,7 @@ import { present, READ_TOOL } from './presenting.ts';
 import { stubbed } from './stubs.ts';
 
 /** What the gate needs from outside the run. */
-export interface Outside {
+export interface GateContext {
   tenantRules: PolicyRule[];
   allowance?: Allowance | undefined;
   /** Undefined once its run is erased. */
@@ -83,7 +83,7 @@ export function gateOf(run: ActiveRun, tool: string): Gate {
 export async function judgeCalls(
   run: ActiveRun,
   { calls, finish }: ModelAnswer,
-  outside: Outside,
+  context: GateContext,
 ): Promise<CallVerdict[]> {
   if (finish === 'cut' || finish === 'refused')
     return calls.map((call) =>
@@ -94,18 +94,18 @@ export async function judgeCalls(
     !isHidden && (!writesCode || kind === 'code') ? name : [],
   );
   if (Object.keys(run.excerpts).length > 0) names.push(READ_RESULT);
-  return Promise.all(calls.map((call) => judgeCall(run, call, names, outside)));
+  return Promise.all(calls.map((call) => judgeCall(run, call, names, context)));
 }
 
 /** The same gate, for the calls of a strategy or of code, and those that have waited for another. */
 export async function judgeOwnCalls(
   run: ActiveRun,
-  outside: Outside,
+  context: GateContext,
 ): Promise<CallsJudged['verdicts']> {
   const names = run.definition.tools.flatMap(({ name, kind }) => (kind === 'code' ? [] : name));
   const judged = unjudgedOf(run).map(async (call) => [
     call.id,
-    await judgeCall(run, { ...call, arguments: call.unjudged }, names, outside),
+    await judgeCall(run, { ...call, arguments: call.unjudged }, names, context),
   ]);
   return Object.fromEntries(await Promise.all(judged));
 }
@@ -114,7 +114,7 @@ async function judgeCall(
   run: ActiveRun,
   call: ProposedCall & Proposal,
   names: string[],
-  outside: Outside,
+  context: GateContext,
 ): Promise<CallVerdict> {
   if (!names.includes(call.tool))
     return invalid(
@@ -133,17 +133,17 @@ async function judgeCall(
     return invalid(call.arguments, messageOf(error));
   }
   if (!isJsonObject(args)) return invalid(args, 'Give the arguments as a JSON object.');
-  if (call.tool === READ_RESULT) return readOn(run, args, outside);
+  if (call.tool === READ_RESULT) return readOn(run, args, context);
 
   const tool = toolOf(run, call.tool);
   const repeat = repeatOf(run, tool, call, args);
-  if (repeat) return repeated(repeat, args, await outside.resultAt(repeat.effect.source));
+  if (repeat) return repeated(repeat, args, await context.resultAt(repeat.effect.source));
 
-  const verdict = await askPolicies(run, tool, args, outside);
+  const verdict = await askPolicies(run, tool, args, context);
   if (!('by' in verdict)) return verdict;
   // A person decides on all that will run, and not on what the model happened to write.
   const whole = withDefaults(tool.inputSchema, args);
-  const again = whole === args ? verdict : await askPolicies(run, tool, whole, outside);
+  const again = whole === args ? verdict : await askPolicies(run, tool, whole, context);
   return again.action === 'invalid' ? verdict : again;
 }
 
@@ -151,12 +151,12 @@ async function askPolicies(
   run: ActiveRun,
   tool: PinnedTool,
   args: Arguments,
-  outside: Outside,
+  context: GateContext,
 ): Promise<CallVerdict> {
   const gate = gateOf(run, tool.name);
   const verdict = await (isBuiltIn(tool)
-    ? judge({ ...gate, policy: [], above: [] }, args, [], outside.allowance)
-    : judge(gate, args, outside.tenantRules, outside.allowance));
+    ? judge({ ...gate, policy: [], above: [] }, args, [], context.allowance)
+    : judge(gate, args, context.tenantRules, context.allowance));
   if (verdict.action === 'invalid') return invalid(args, describeErrors(verdict.errors));
   const { action, rules } = verdict;
   if (verdict.action === 'deny')
@@ -187,14 +187,14 @@ function repeated(
   return { action: 'repeat', source, outcome, arguments: args, isAlreadyDone };
 }
 
-async function readOn(run: ActiveRun, args: Arguments, outside: Outside): Promise<CallVerdict> {
+async function readOn(run: ActiveRun, args: Arguments, context: GateContext): Promise<CallVerdict> {
   const errors = await validateAgainst(READ_TOOL.inputSchema, args);
   if (errors.length > 0) return invalid(args, describeErrors(errors));
   const { ref, offset } = args as { ref: string; offset: number };
   const source = Object.hasOwn(run.excerpts, ref) && run.excerpts[ref];
   if (!source)
     return invalid(args, `ref: No excerpt has it. ${suggest(ref, Object.keys(run.excerpts))}`);
-  const result = await outside.resultAt(source);
+  const result = await context.resultAt(source);
   if (!result) return invalid(args, 'ref: That result has been erased.');
   const { isExcerpt, ...page } = present(run, result, { ref, offset });
   return { action: 'read', page };

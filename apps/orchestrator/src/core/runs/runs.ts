@@ -32,7 +32,7 @@ import { RunJournal } from '../threads/run-journal.ts';
 import { errorForUser } from '../users/user-errors.ts';
 import { judgeSteps, stopIn } from './body-steps.ts';
 import { type FirstEvent, FirstEvents } from './first-events.ts';
-import { judgeCalls, judgeOwnCalls, type Outside } from './gate.ts';
+import { type GateContext, judgeCalls, judgeOwnCalls } from './gate.ts';
 import { namingTheId } from './naming-the-id.ts';
 import { closeOverdue, closesIn } from './overdue-holds.ts';
 import { plainOutput } from './plain-output.ts';
@@ -204,7 +204,7 @@ export class Runs {
       );
       return {
         type: 'calls.judged',
-        verdicts: run ? await judgeOwnCalls(run, await this.outsideOf(tenant, mayDefer)) : {},
+        verdicts: run ? await judgeOwnCalls(run, await this.gateContextOf(tenant, mayDefer)) : {},
       };
     }
     if (body.type === 'tool.finished')
@@ -229,7 +229,7 @@ export class Runs {
     return {
       ...body,
       verdicts: run
-        ? await judgeCalls(run, outcome.answer, await this.outsideOf(tenant, mayDefer))
+        ? await judgeCalls(run, outcome.answer, await this.gateContextOf(tenant, mayDefer))
         : [],
     };
   }
@@ -239,8 +239,8 @@ export class Runs {
     const run = this.host.peek(key);
     const stop = run && !run.ending && stopIn(run, body);
     if (!stop) return body;
-    const outside = await this.outsideOf(key.tenant, mayDefer);
-    return { ...body, verdicts: await judgeSteps(run, stop, outside) };
+    const gateContext = await this.gateContextOf(key.tenant, mayDefer);
+    return { ...body, verdicts: await judgeSteps(run, stop, gateContext) };
   }
 
   /** A large result or a PDF takes long to read, so it waits in its tenant's lane. */
@@ -270,7 +270,7 @@ export class Runs {
     return run?.ending ? undefined : run;
   }
 
-  async outsideOf(tenant: string, mustNotWait = false): Promise<Outside> {
+  async gateContextOf(tenant: string, mustNotWait = false): Promise<GateContext> {
     return {
       allowance: allowanceOf(this.durable, tenant, mustNotWait),
       tenantRules: (await this.settings.of(tenant)).policy.rules,

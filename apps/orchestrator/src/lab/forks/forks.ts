@@ -146,9 +146,9 @@ export class Forks {
     };
     const start = { ...first, state, inherited: { ...inherited, carried } };
     const run = started(start, { ...key, now: 0 });
-    const outside = await this.runs.outsideOf(key.tenant);
+    const gateContext = await this.runs.gateContextOf(key.tenant);
     return this.runs
-      .begin(key, start, answer && (await judgeCalls(run, answer, outside)))
+      .begin(key, start, answer && (await judgeCalls(run, answer, gateContext)))
       .catch(namingTheId(key.id));
   }
 

@@ -31,7 +31,7 @@ export class PolicyTests {
   async test(caller: Caller, request: PolicyTestRequest): Promise<PolicyTest> {
     await this.requireValid(caller, request);
     const { calls, ...scope } = await this.gather(caller, request);
-    const { tenantRules = (await this.runs.outsideOf(caller.tenant)).tenantRules } = request;
+    const { tenantRules = (await this.runs.gateContextOf(caller.tenant)).tenantRules } = request;
     const gate = new DraftGate(request, tenantRules);
     const totals = new Map<string, PolicyTest['totals'][number]>();
     const changes: PolicyTest['changes'] = [];

@@ -15,7 +15,7 @@ import type { RunEvent } from '../../core/machine/events.ts';
 import { runMachine } from '../../core/machine/run-machine.ts';
 import type { ActiveRun, RunState } from '../../core/machine/state.ts';
 import type { CallResult } from '../../core/machine/tools/verdicts.ts';
-import { judgeCalls, judgeOwnCalls, type Outside } from '../../core/runs/gate.ts';
+import { type GateContext, judgeCalls, judgeOwnCalls } from '../../core/runs/gate.ts';
 import { Account, type CallRecord } from './account.ts';
 import type { Answer } from './recorded-calls.ts';
 import { Recording } from './recording.ts';
@@ -36,12 +36,12 @@ async function workedOut(
   run: ActiveRun,
   owed: Outgoing[],
   offline: Offline,
-  outside: Outside,
+  gateContext: GateContext,
   isJudged: (callId: string) => boolean,
 ): Promise<Answer['input'] | undefined> {
   for (const message of owed) {
     if (message.topic === 'runs') {
-      const all = Object.entries(await judgeOwnCalls(run, outside));
+      const all = Object.entries(await judgeOwnCalls(run, gateContext));
       const verdicts = all.filter(([callId]) => isJudged(callId));
       if (verdicts.length > 0)
         return { type: 'calls.judged', verdicts: Object.fromEntries(verdicts) };
@@ -91,7 +91,7 @@ export async function replay(
   const at = { tenant: exported.tenant, id: exported.run.id, now: recorded[0]?.at ?? 0 };
   const settings = { ...NO_SETTINGS, policy: { rules: exported.tenantRules } };
   const events: RunEvent[] = [];
-  const outside: Outside = {
+  const gateContext: GateContext = {
     tenantRules: exported.tenantRules,
     async resultAt({ runId, seq }) {
       const earlier = exported.earlierResults.find((one) => one.runId === runId && one.seq === seq);
@@ -120,7 +120,7 @@ export async function replay(
   const isJudged = (callId: string): boolean =>
     !recording.wasNeverJudged(account.calls.get(callId) as CallRecord);
   while (run && !run.ending) {
-    let input = await workedOut(run, machine.owed(run, at), offline, outside, isJudged);
+    let input = await workedOut(run, machine.owed(run, at), offline, gateContext, isJudged);
     const answer = input ? undefined : recording.next(run, account);
     input ??= answer?.input;
     if (!input) break;
@@ -129,7 +129,7 @@ export async function replay(
     if (answer?.event && 'vault' in answer.event)
       run = { ...run, vault: run.vault.with(answer.event.vault) };
     if (input.type === 'model.finished' && input.outcome.kind === 'answered')
-      input = { ...input, verdicts: await judgeCalls(run, input.outcome.answer, outside) };
+      input = { ...input, verdicts: await judgeCalls(run, input.outcome.answer, gateContext) };
     const added = machine.decide(run, input, at, settings);
     if (added.length === 0) break;
     run = after(run, added);

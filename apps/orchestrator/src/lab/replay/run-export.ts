@@ -3,7 +3,7 @@ import { matchesGlob } from '@belay/rules';
 import type { RunEvent, RunStarted } from '../../core/machine/events.ts';
 import { RUNS_FORMAT } from '../../core/machine/run-machine.ts';
 import type { RunState } from '../../core/machine/state.ts';
-import type { Outside } from '../../core/runs/gate.ts';
+import type { GateContext } from '../../core/runs/gate.ts';
 import { viewOf } from '../../core/runs/run-view.ts';
 import type { Runs } from '../../core/runs/runs.ts';
 import { OF_AN_OUTSIDE_AGENT } from '../outside-runs.ts';
@@ -17,7 +17,7 @@ export interface Timed<Event = RunEvent> {
 /** A run may read on in a large result of the run that it resumes, or of its thread. */
 async function earlierResultsOf(
   events: RunEvent[],
-  outside: Outside,
+  gateContext: GateContext,
 ): Promise<RunExport['earlierResults']> {
   if (!events.some((event) => 'tool' in event && event.tool === READ_RESULT)) return [];
   const sources = events.flatMap((event) => {
@@ -25,7 +25,7 @@ async function earlierResultsOf(
     return event.type === 'thread.entered' ? Object.values(event.memory.excerpts) : [];
   });
   const found = sources.map(async (source) => {
-    const earlier = await outside.resultAt(source);
+    const earlier = await gateContext.resultAt(source);
     if (!earlier) return [];
     return [
       { ...source, outcome: earlier.error ? { error: earlier.error } : { result: earlier.result } },
@@ -40,18 +40,18 @@ export async function exportRun(runs: Runs, run: RunState): Promise<RunExport> {
   const first = entries[0]?.events[0];
   if (first?.type !== 'run.started')
     throw new BelayError('conflict', `The run "${run.id}" never started, so it recorded nothing.`);
-  const outside = await runs.outsideOf(run.tenant);
+  const gateContext = await runs.gateContextOf(run.tenant);
   return {
     v: 1,
     tenant: run.tenant,
     run: viewOf(run),
     request: { input: first.input, context: first.context, variables: first.definition.variables },
-    tenantRules: outside.tenantRules.filter(({ tool }) =>
+    tenantRules: gateContext.tenantRules.filter(({ tool }) =>
       first.definition.tools.some(({ name }) => matchesGlob(tool, name)),
     ),
     earlierResults: await earlierResultsOf(
       entries.flatMap(({ events }) => events),
-      outside,
+      gateContext,
     ),
     journal: entries.map(({ at, events }) => ({
       v: RUNS_FORMAT.format,

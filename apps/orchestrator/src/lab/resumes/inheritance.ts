@@ -6,7 +6,7 @@ import { spentAgainstCap } from '../../core/machine/model/caps.ts';
 import { type Call, callsOf } from '../../core/machine/state.ts';
 import { headOf } from '../../core/machine/tools/evolve-calls.ts';
 import type { CallVerdict } from '../../core/machine/tools/verdicts.ts';
-import { judgeCalls, type Outside } from '../../core/runs/gate.ts';
+import { type GateContext, judgeCalls } from '../../core/runs/gate.ts';
 import { Retelling } from './retelling.ts';
 import { retellWorkflow } from './workflow-retries.ts';
 
@@ -78,8 +78,8 @@ export async function inherit(
     budget,
     thread,
     spent,
-    outside,
-  }: Pick<AgentDefinition, 'budget' | 'thread'> & { spent: Tally; outside: Outside },
+    gateContext,
+  }: Pick<AgentDefinition, 'budget' | 'thread'> & { spent: Tally; gateContext: GateContext },
 ): Promise<{ first: RunStarted; verdicts: CallVerdict[] } | undefined> {
   const [first, ...events] = journal.flatMap((entry) => entry.events);
   if (first?.type !== 'run.started') return undefined;
@@ -99,7 +99,8 @@ export async function inherit(
   const waiting = run.step.at === 'thread' ? run.step : undefined;
   const calls = callsOf({ ...run, step: waiting?.next ?? run.step });
   // Calls that came on the last turn never reached the gate.
-  const judged = answer && calls.some(isAtTheGate) ? await judgeCalls(run, answer, outside) : [];
+  const judged =
+    answer && calls.some(isAtTheGate) ? await judgeCalls(run, answer, gateContext) : [];
   const doubts = doubtsOf(journal);
   const verdicts =
     waiting?.verdicts ??

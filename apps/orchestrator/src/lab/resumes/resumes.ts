@@ -108,12 +108,12 @@ export class Resumes {
     const agent = await this.agents.find(key.tenant, earlier.agent);
     const live = agent && savedAs(agent)?.definition;
     const { budget, thread } = live ?? {};
-    const outside = await this.runs.outsideOf(key.tenant);
+    const gateContext = await this.runs.gateContextOf(key.tenant);
     const heritage = await inherit(key, journal, {
       budget,
       thread,
       spent,
-      outside,
+      gateContext,
     });
     if (!heritage) throw new BelayError('not_found', `The run "${id}" was erased.`);
 
