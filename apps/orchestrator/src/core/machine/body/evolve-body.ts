@@ -60,7 +60,7 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
   }
   const { marks = [], withdrawn, end: ending } = event;
   const { calls, teamEffects } = retaking(run, event.calls ?? []);
-  // A step that a body has left behind waits no longer.
+  // The waits that it has withdrawn are called off, and at its end all open steps are.
   const left = new Set(withdrawn);
   const open = withOwnCalls(callsOf(run), calls, run.activeMs).map((call) =>
     (ending ?? left.has(Number(call.key))) ? { ...call, isCalledOff: true } : call,
@@ -70,6 +70,8 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
   const unsaved = event.marks && !event.isAhead ? [] : body.unsaved;
   return {
     body: { ...body, ...idle, unsaved, marks, withdrawn, ending, steps: body.steps + calls.length },
+    // A withdrawn wait may just have expired. A resumed run would open it again, to swallow an event.
+    cues: run.cues.filter((cue) => cue.type !== 'outcome' || !left.has(Number(cue.key))),
     teamEffects,
     step: open.length > 0 ? { at: 'tools', calls: open } : { at: 'between' },
   };
