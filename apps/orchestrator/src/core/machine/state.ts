@@ -243,6 +243,8 @@ export interface Body extends Told<BodyRound> {
   marks: string[];
   /** The numbers of the waits that it withdrew then. */
   withdrawn?: number[];
+  /** Since its last round. */
+  hasWaitEnded?: boolean;
   ending?: BodyEnding;
 }
 

@@ -114,6 +114,7 @@ const waitFor = (name, more) => ({
   arguments: { name, ...more },
   mark: name,
 });
+const refundOf = (amount) => ({ tool: 'refund', arguments: { amount }, mark: `${amount}` });
 const sends = (name) => ({ type: 'event', name, data: name, mark: name, by: ANN });
 const waiting = [
   begins,
@@ -127,6 +128,14 @@ table("a body's events", {
     given: [waiting, sends('a')],
     when: sends('b'),
     then: { records: ['event.received'] },
+  },
+  'go ahead of the results of calls, which may keep it busy for long': {
+    given: [
+      [begins, stops({ steps: [waitFor('a'), ...NEXT.steps, refundOf(4)] }), judged],
+      [toolGives('three', { amount: 3 }), sends('a'), toolGives('four', { amount: 4 })],
+    ],
+    when: stops(),
+    then: { owes: [told({}, {}, { outcomes: [{ result: 'a' }, { result: 'four' }] })] },
   },
   'keep their waits from expiring meanwhile': {
     given: [waiting, sends('a'), sends('b')],

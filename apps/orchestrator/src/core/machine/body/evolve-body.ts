@@ -55,7 +55,15 @@ export function afterBodyEvent(run: ActiveRun, event: BodyEvent): Partial<Active
     );
     return {
       cues: [],
-      body: { ...body, ...told, commandId, at, characters, count: body.count + 1 },
+      body: {
+        ...body,
+        ...told,
+        commandId,
+        at,
+        characters,
+        count: body.count + 1,
+        hasWaitEnded: false,
+      },
     };
   }
   const { marks = [], withdrawn, end: ending } = event;

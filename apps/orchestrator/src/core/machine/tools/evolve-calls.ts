@@ -53,7 +53,11 @@ function afterOwnCall(run: ActiveRun, call: Call, event: CallFinished): Partial<
       calls.length > 0 ? ({ at: 'tools', calls } as const) : ({ at: 'between' } as const);
     // A body that has withdrawn a wait need not hear of it.
     if (run.body && !run.body.ending && call.isCalledOff) return { step, activeMs };
-    return { ...cued(run, { type: 'outcome', key: call.key, ...outcome }), step, activeMs };
+    const cue = { type: 'outcome', key: call.key, ...outcome } as const;
+    if (!run.body || call.phase !== 'wait') return { ...cued(run, cue), step, activeMs };
+    // An event goes first, or another step's result could end its race, and the loser would take it.
+    const cues = event.usesEvent ? [cue, ...run.cues] : [...run.cues, cue];
+    return { cues, body: { ...run.body, hasWaitEnded: true }, step, activeMs };
   }
   const told: Call = { ...headOf(call), trail: NO_TRAIL, phase: 'told', outcome };
   const changed = changedArgumentsOf(call);

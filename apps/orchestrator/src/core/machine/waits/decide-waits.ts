@@ -15,6 +15,7 @@ import { callDigestOf } from '../tools/effects.ts';
 import type { Arguments } from '../tools/verdicts.ts';
 
 const MAX_KEPT_EVENTS = 100;
+const LEFT = { ...WITHDRAWN, message: 'The workflow went on without it.' };
 
 /** That of a child begins with the child's id, so that it can be answered through any run above. */
 export const questionIdOf = ({ id, head }: ActiveRun, call: { id: string }): string =>
@@ -55,10 +56,10 @@ const hasEvent = (run: ActiveRun, { awaited }: Waiting): boolean =>
 export const deadlineOf = (run: ActiveRun, call: Waiting): number =>
   hasEvent(run, call) ? Infinity : (call.awaited.until ?? Infinity);
 
-/** Once it has heard all news, has said which waits it wants, and those have passed the gate. */
+/** Once it has heard of every wait that has ended, has said which waits it wants, and those have passed the gate. */
 const isBodyReady = (run: ActiveRun): boolean =>
   !run.body?.commandId &&
-  run.cues.length === 0 &&
+  !(run.body?.hasWaitEnded && run.cues.length > 0) &&
   !callsOf(run).some(({ phase, tool }) => phase === 'proposed' && tool === BUILT_IN.event);
 
 /** The oldest event that has a wait. Each is news to a body, which therefore gets one at a time. */
@@ -87,7 +88,7 @@ export function endOfAWait(run: ActiveRun, now: number): CallEvent | undefined {
   const own = callsOf(run).filter(isOwnWait);
   if (own.length === 0) return undefined;
   const left = own.find((call) => isCalledOff(run, call));
-  if (left) return refuse(left, WITHDRAWN);
+  if (left) return refuse(left, run.stopping ? WITHDRAWN : LEFT);
   const waits = own.filter((call) => call.phase === 'wait');
   const due = waits.find((call) => now >= deadlineOf(run, call));
   return deliveryOf(run, waits) ?? (due && expiryOf(due, now));
