@@ -1,6 +1,5 @@
 import { createReadStream, createWriteStream } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
-import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { ConfigError } from '@belay/config';
@@ -67,6 +66,18 @@ export async function writeBackup(
   }
 }
 
+/** Not by readline, which also breaks a line at U+2028, inside a JSON string. */
+async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let open = '';
+  for await (const chunk of chunks) {
+    const lines = chunk.split('\n');
+    lines[0] = open + lines[0];
+    open = lines.pop() ?? '';
+    yield* lines;
+  }
+  if (open) yield open;
+}
+
 /** Gives each item, and throws at the latest at the end if the file is not whole. */
 export async function* readBackup(path: string): AsyncGenerator<Item, BackupSummary> {
   let at: string | undefined;
@@ -76,7 +87,7 @@ export async function* readBackup(path: string): AsyncGenerator<Item, BackupSumm
   // Its failure reaches the reader through `input`.
   pipeline(createReadStream(path), input).catch(() => undefined);
   try {
-    for await (const text of createInterface({ input, crlfDelay: Infinity })) {
+    for await (const text of linesOf(input.setEncoding('utf8'))) {
       if (at === undefined) {
         at = upgraded<BackupSummary>(FORMAT, Head.parse(JSON.parse(text))).at;
         continue;
