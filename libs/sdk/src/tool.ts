@@ -19,16 +19,28 @@ import {
   toolInputOf,
 } from './tool-inputs.ts';
 
+/** @internal `belay run` serves a CommonJS module's tools, whose errors are of another copy of these classes. */
+export const VERDICT = Symbol.for('belay.tool-error');
+
 /**
  * Throw this when the tool surely changed nothing, and the model is told. After any other throw
  * the outcome counts as unknown, since a dropped connection may still have paid.
  */
 export class ToolError extends Error {
   override readonly name = 'ToolError';
+
+  /** @internal */
+  get [VERDICT](): 'failed' | 'declined' {
+    return 'failed';
+  }
 }
 
 /** @internal The call was made for another schema, so it is left to a worker that has that one. */
-export class Declined extends ToolError {}
+export class Declined extends ToolError {
+  override get [VERDICT](): 'declined' {
+    return 'declined';
+  }
+}
 
 export interface ToolContext {
   runId: string;

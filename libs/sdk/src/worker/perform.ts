@@ -1,5 +1,5 @@
 import { type ClaimedCall, Later, messageOf, parseWith, type Settlement } from '@belay/messages';
-import { Declined, type Passed, type Tool, type ToolContext, ToolError } from '../tool.ts';
+import { type Passed, type Tool, type ToolContext, type ToolError, VERDICT } from '../tool.ts';
 import { underSpan } from '../trace-context.ts';
 import { allowInnerRuns, type RunAgent } from './inner-runs.ts';
 import { storedResult } from './stored-result.ts';
@@ -76,13 +76,14 @@ export async function perform(
       ahead: await tool.runAhead?.(call, result, performance.now() - beganAt),
     };
   } catch (error) {
-    if (error instanceof Declined) {
-      onError(new Error(`This worker declined a call of the run ${runId}. ${error.message}`));
-      return { error: { message: error.message, declined: true } };
+    const [verdict, message] = [(error as ToolError | undefined)?.[VERDICT], messageOf(error)];
+    if (verdict === 'declined') {
+      onError(new Error(`This worker declined a call of the run ${runId}. ${message}`));
+      return { error: { message, declined: true } };
     }
-    if (error instanceof ToolError) return { error: { message: error.message } };
+    if (verdict === 'failed') return { error: { message } };
     // A tool that was told to stop is expected to throw.
     if (!signal.aborted) onError(new ToolThrew(tool, call, error));
-    return unknownOutcome(messageOf(error));
+    return unknownOutcome(message);
   }
 }
