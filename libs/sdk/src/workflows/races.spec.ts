@@ -41,6 +41,8 @@ const timed = (flow) => flow.event('a', { timeoutSeconds: 9 });
 const mapped = (flow) => flow.event('a').then((data) => data);
 const wrapped = async (flow) => await flow.event('a');
 
+const chained = (flow) => flow.event('b').then(() => flow.event('a'));
+
 const collecting = (options) => async (flow) => {
   const got = [];
   while (got.length < 3)
@@ -109,6 +111,12 @@ it.each([
   ['is wrapped, in a loop that catches all', catching(wrapped), 'sleep | a=1 | remind', LOUD],
   ['is wrapped, and comes between turns', reminding(wrapped), 'sleep | a=1 | remind', LOUD],
   ['is wrapped, and goes to the earlier wait', reminding(wrapped), 'sleep | remind | a=1', LOUD],
+  [
+    'follows another in a chain that loses',
+    reminding(chained),
+    'b | sleep | a=1 | remind | b',
+    LOUD,
+  ],
 ])('loses no event that %s', async (_what, body, rounds, outcome) => {
   const { race } = Promise;
   expect([await outcomeOf(body, rounds), Promise.race]).toEqual([outcome, race]);

@@ -11,7 +11,7 @@ const dropped = (name: string): string =>
 export class Races {
   /** It fails the run. If it were thrown, a loop would catch it as its own timeout. */
   fault?: string;
-  /** For events, as they were open when this turn began, and those begun since. */
+  /** The waits for events that were open when this turn began, and those made since. */
   private waits: Wait[] = [];
   /** Losers that have ended with an event, and have won no later race. */
   private readonly takers = new Map<unknown, string>();
@@ -35,6 +35,7 @@ export class Races {
     const entrants = [...given];
     const known = entrants.filter((one) => one instanceof WaitPromise);
     for (const one of known) one.wait.listen(entrants, one);
+    /** The waits that were still open when the race was decided. */
     let outliving: Wait[] | undefined;
     const end = (entrant: unknown): void => {
       if (outliving) return this.noteLoser(entrant, outliving);
@@ -53,12 +54,14 @@ export class Races {
     return native[kind](promises);
   }
 
-  /** The body's own code has had that event, so it cannot be handed on. */
+  /** A loser that ends in the turn of an event has taken it. The body's code has seen it, so it cannot be handed on. */
   private noteLoser(loser: unknown, outliving: Wait[]): void {
-    const isOfFlow = Symbol.toPrimitive in Object(loser);
-    const { eventName } =
-      outliving.find((wait) => wait.state === 'fulfilled' && this.waits.includes(wait)) ?? {};
-    if (isOfFlow || eventName === undefined) return;
+    // Its own wait is withdrawn, and ends only if the body comes back to it. One that its `then` has begun is not.
+    const own = loser instanceof WaitPromise ? loser.wait : undefined;
+    const hasEndedNow = (wait: Wait): boolean =>
+      wait.state === 'fulfilled' && this.waits.includes(wait);
+    const eventName = outliving.find((wait) => wait !== own && hasEndedNow(wait))?.eventName;
+    if (eventName === undefined) return;
     this.takers.set(loser, eventName);
     if (this.waits.some((wait) => wait.state === 'open' && wait.eventName === eventName))
       this.fault ??= dropped(eventName);
