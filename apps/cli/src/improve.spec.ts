@@ -199,10 +199,11 @@ describe('eval', () => {
     expect(
       (await cli('eval', suite(), '--baseline', 'last', '--out', path('base.json'))).status,
     ).toBe(0);
-    for (const baseline of ['last', 'last', path('base.json')])
-      expect(await cli('eval', suite(), '--model', 'lazy', '--baseline', baseline)).toMatchObject(
-        failure(10, /2 cases passed in the baseline/),
-      );
+    for (const baseline of ['last', 'last', path('base.json')]) {
+      const ended = await cli('eval', suite(), '--model', 'lazy', '--baseline', baseline);
+      expect(ended).toMatchObject(failure(10, /2 cases passed in the baseline/));
+      expect(ended.out.match(/^(Regressed|Failed)/gm)).toEqual(['Regressed', 'Regressed']);
+    }
     expect(
       (
         await cli(

@@ -169,7 +169,7 @@ export async function evaluate(terminal: Terminal, options: Options, file: strin
       hasFailed: faults.length > 0,
     });
     terminal.answer({ ...experiment, regressions }, () =>
-      printExperiment(terminal, experiment, regressions),
+      printExperiment(terminal, experiment, hasRegressed),
     );
     if (!isBrief) terminal.hint(`In the console: ${url}/#/experiments/${experiment.id}`);
     if (options.junit) writeText(options.junit, junitOf(experiment));

@@ -3,6 +3,7 @@ import { counted, duration } from '../terminal/formats.ts';
 import { type Columns, printFacts, printTable } from '../terminal/table.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { oneLine, styled } from '../terminal/text.ts';
+import { hasPassed } from './baseline.ts';
 
 const MAX_SHOWN_FAILURES = 20;
 
@@ -30,14 +31,14 @@ function scorerColumns(results: CaseResult[]): Columns<VariantSummary> {
 export function printExperiment(
   terminal: Terminal,
   experiment: Experiment,
-  regressions: CaseResult[] = [],
+  hasRegressed: (result: CaseResult) => boolean = () => false,
 ): void {
   const { id, results, variants, costUsd } = experiment;
-  const failed = [
-    ...new Set([...regressions, ...results.filter((one) => faultsOf(one).length > 0)]),
-  ];
+  const failed = results
+    .filter((one) => !hasPassed(one))
+    .sort((a, b) => Number(hasRegressed(b)) - Number(hasRegressed(a)));
   for (const result of failed.slice(0, MAX_SHOWN_FAILURES)) {
-    const word = regressions.includes(result) ? 'Regressed' : 'Failed';
+    const word = hasRegressed(result) ? 'Regressed' : 'Failed';
     terminal.print(styled('red', word), oneLine(` ${result.case} (${result.variant})`));
     printFacts(terminal, { '  why': faultsOf(result), '  run': result.runId });
   }
