@@ -19,7 +19,7 @@ import { type From, type Saved, SavedAgents } from './saved-agents.ts';
 import type { Tool } from './tool.ts';
 import { activeTraceparent } from './trace-context.ts';
 import { reachOf } from './worker/reach.ts';
-import { Staff } from './worker/staff.ts';
+import { AgentWorkers } from './worker/agent-workers.ts';
 import { Worker, WORKER_KEYS, type WorkerOptions } from './worker/worker.ts';
 
 export interface BelayOptions extends ConnectionOptions {
@@ -69,11 +69,11 @@ export class Belay extends Api implements AsyncDisposable {
   private readonly overridden = new Set<string>();
   private readonly saved = new SavedAgents((agent, from) => this.saveAgent(agent, { from }));
   /** @internal */
-  readonly staff = new Staff(
-    (post) => {
+  readonly agentWorkers = new AgentWorkers(
+    (assignment) => {
       const { concurrency = this.isShared ? undefined : SOLE_WORKER_CONCURRENCY, ...rest } =
         this.options.worker ?? {};
-      return this.worker({ ...rest, concurrency, ...post });
+      return this.worker({ ...rest, concurrency, ...assignment });
     },
     (worker) => this.retire(worker),
   );
@@ -142,7 +142,8 @@ export class Belay extends Api implements AsyncDisposable {
     // With an id, it may be a run that an earlier program left open.
     if (run.draft === held?.draft && Date.parse(run.createdAt) >= performance.timeOrigin)
       this.noteOverride(saved, run);
-    else if (run.draft && run.draft !== held?.draft) this.staff.cover(agent, { draft: run.draft });
+    else if (run.draft && run.draft !== held?.draft)
+      this.agentWorkers.cover(agent, { draft: run.draft });
     return run;
   }
 
@@ -199,7 +200,7 @@ export class Belay extends Api implements AsyncDisposable {
     const own = saved && this.heldFor(agent, saved);
     // A batch may outlast this program, so whichever sends it again has first claim on its calls.
     const held = own && { ...own, draft: own.draft && `batch ${id}` };
-    if (held?.draft) this.staff.cover(agent, { draft: held.draft });
+    if (held?.draft) this.agentWorkers.cover(agent, { draft: held.draft });
     return sendBatch(this.transport, { ...options, id, agent: agent.name, held }, inputs);
   }
 
@@ -245,17 +246,17 @@ export class Belay extends Api implements AsyncDisposable {
   }
 
   private async saveAndCover(agents: Agent[], from: From): Promise<Saved[]> {
-    for (const tool of agents.flatMap((agent) => this.staff.toolsOf(agent)))
+    for (const tool of agents.flatMap((agent) => this.agentWorkers.toolsOf(agent)))
       if (!this.tools.get(tool.definition.name)) this.tools.add(tool);
     const saved = await this.saved.save(agents, from);
-    for (const agent of agents) this.staff.cover(agent, reachOf(saved, this.draft));
+    for (const agent of agents) this.agentWorkers.cover(agent, reachOf(saved, this.draft));
     return saved;
   }
 
   private heldFor(agent: Agent, saved: Saved[]): Held {
     const { draft } = reachOf(saved, this.draft);
     const tools = draft
-      ? this.staff.toolsOf(agent).map(({ definition }) => definition.name)
+      ? this.agentWorkers.toolsOf(agent).map(({ definition }) => definition.name)
       : undefined;
     return { agents: heldVersionsOf(saved), draft, tools };
   }

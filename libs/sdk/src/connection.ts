@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { BelayError, KEY_WITHOUT_URL, validationFailed } from '@belay/messages';
+import { BelayError, KEY_WITHOUT_URL } from '@belay/messages';
+import { refuse } from './checks.ts';
 import { loadRuntime } from './load-runtime.ts';
-import { checked, type Endpoint, Transport } from './transport.ts';
+import { checkedEndpoint, type Endpoint, Transport } from './transport.ts';
 
 export interface ConnectionOptions {
   /** Default: `BELAY_URL`. With neither this nor `key`, the runtime starts inside this program. */
@@ -36,7 +37,7 @@ export function connect(
 ): Connection {
   const { url = process.env.BELAY_URL || undefined, key, tenant, fetch, retrySeconds } = options;
   if (url !== undefined || key !== undefined) {
-    const endpoint = checked({
+    const endpoint = checkedEndpoint({
       url: url ?? 'http://127.0.0.1:7420',
       key: key ?? process.env.BELAY_KEY ?? '',
       tenant,
@@ -54,8 +55,7 @@ export function connect(
   let runtime: Runtime | undefined;
   let isClosed = false;
   async function endpoint(): Promise<Endpoint> {
-    if (isClosed)
-      throw validationFailed([{ path: '', message: 'This Belay is closed. Make a new one.' }]);
+    if (isClosed) refuse('', 'This Belay is closed. Make a new one.');
     started ??= loadRuntime().then(({ startInProgram }) =>
       startInProgram({ data, config, tenant, onNotice, key: keyOfShell }),
     );

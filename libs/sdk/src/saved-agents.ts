@@ -11,7 +11,7 @@ interface Save {
   done: Promise<Saved>;
 }
 
-/** A program may define its agent anew for each request, and must not hold it anew after an override. */
+/** A program may define its agent anew for each request. Saving it each time would undo a rollback or an apply. */
 const isSame = (one: Agent, other: Agent): boolean =>
   one === other || JSON.stringify(one.definition) === JSON.stringify(other.definition);
 

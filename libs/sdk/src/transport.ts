@@ -51,7 +51,7 @@ export function isPassing(error: unknown): boolean {
   );
 }
 
-export function checked({ url, key, ...rest }: Endpoint): Endpoint {
+export function checkedEndpoint({ url, key, ...rest }: Endpoint): Endpoint {
   if (!/^[!-~]+$/.test(key.trim()))
     throw new BelayError(
       'unauthenticated',
@@ -98,7 +98,7 @@ export class Transport {
     );
   }
 
-  /** Repeats the request until `read` has had its way with a successful answer. */
+  /** Repeats the request until a successful answer has been read, since its body may break off too. */
   private async exchange<Answer>(
     route: RouteName,
     request: Request,

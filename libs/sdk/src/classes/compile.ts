@@ -1,5 +1,6 @@
 import { suggest, validationFailed } from '@belay/messages';
 import { type Agent, blockTool, defineAgent } from '../agent.ts';
+import { refuse } from '../checks.ts';
 import { ToolRegistry } from '../registry.ts';
 import { type Tool, tool, type ToolContext } from '../tool.ts';
 import { runInside } from '../worker/inner-runs.ts';
@@ -78,10 +79,7 @@ function checkNames(sample: object, { hidden = [] }: ClassSettings): void {
 function compileAnew(agentClass: AgentClass): Compiled {
   const sample = new agentClass();
   const given = settingsOf.get(sample);
-  if (!given)
-    throw validationFailed([
-      { path: agentClass.name, message: 'Let it extend agentClass({...}).' },
-    ]);
+  if (!given) refuse(agentClass.name, 'Let it extend agentClass({...}).');
   checkNames(sample, given);
   const { hidden, input, output, policy, limits, delegates, team, waits, ...rest } = given;
   const { strategyOptions, critique, plan, code, ...settings } = rest;

@@ -44,15 +44,14 @@ export function instanceOf<Members extends ClassAgent>(
   /** Requests that race could change places, so each waits until the one before has its place in line. */
   function call(agent: Agent, input: unknown, options: CallOptions = {}): Promise<RunResult> {
     return new Promise((resolve, reject) => {
-      lastStart = lastStart.then(async () => {
-        const { promise: isInLine, resolve: goOn } = deferred();
+      const start = (goOn: () => void): void => {
         const onEvent: CallOptions['onEvent'] = (event) => (goOn(), options.onEvent?.(event));
         prepare()
           .then(() => belay.run(agent, input, { ...options, threadId, onEvent }))
           .then(resolve, reject)
           .finally(goOn);
-        await isInLine;
-      });
+      };
+      lastStart = lastStart.then(() => new Promise<void>(start));
     });
   }
 
@@ -75,10 +74,4 @@ export function instanceOf<Members extends ClassAgent>(
     state: async () => stateOf(await current()),
     describe: async () => (await current()).describe(),
   };
-}
-
-function deferred(): { promise: Promise<void>; resolve(): void } {
-  let resolve = (): void => undefined;
-  const promise = new Promise<void>((done) => (resolve = done));
-  return { promise, resolve };
 }

@@ -1,5 +1,6 @@
-import { formatPath, validationFailed } from '@belay/messages';
+import { formatPath } from '@belay/messages';
 import { z } from 'zod';
+import { refuse } from '../checks.ts';
 import type { ToolContext, ToolOptions } from '../tool.ts';
 import type { ClassSettings, GenerateOptions } from './class-agent.ts';
 
@@ -53,7 +54,7 @@ function requireJson(value: unknown, path: PropertyKey[]): void {
     return Object.entries(value).forEach(([key, item]) => requireJson(item, [...path, key]));
   const message =
     'State is stored as JSON, which cannot hold this. Use plain data, or a #private field, which is not stored.';
-  throw validationFailed([{ path: formatPath(path), message }]);
+  refuse(formatPath(path), message);
 }
 
 /** Fields that this class does not know, from another of its versions, are kept. */

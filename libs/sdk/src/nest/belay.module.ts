@@ -65,7 +65,7 @@ export class BelayModule {
       const tools = markedTools(this.modules);
       this.belay.tools.add(...tools);
       const declared = agents.filter((one) => typeof one !== 'function');
-      this.belay.staff.provide(tools, declared);
+      this.belay.agentWorkers.provide(tools, declared);
       await this.belay.serve(...agents);
     } catch (error) {
       // Nest calls no shutdown hook after a failed start.

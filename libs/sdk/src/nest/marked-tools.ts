@@ -1,6 +1,6 @@
-import { validationFailed } from '@belay/messages';
 import { Scope } from '@nestjs/common';
 import type { ModulesContainer } from '@nestjs/core';
+import { refuse } from '../checks.ts';
 import type { Tool } from '../tool.ts';
 import { toolsOn } from './tool-method.ts';
 
@@ -15,7 +15,7 @@ export function markedTools(modules: ModulesContainer): Tool[] {
       } else if (metatype?.prototype && toolsOn(metatype.prototype).length > 0) {
         const message =
           'A tool needs one instance. Give this provider, and those that it injects, the default scope.';
-        throw validationFailed([{ path: String(name), message }]);
+        refuse(String(name), message);
       }
     }
   }

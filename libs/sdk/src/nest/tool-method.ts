@@ -1,5 +1,6 @@
-import { type ToolDefinition, validationFailed } from '@belay/messages';
+import type { ToolDefinition } from '@belay/messages';
 import type { z } from 'zod';
+import { refuse } from '../checks.ts';
 import { type Tool, tool, type ToolContext, type ToolOptions } from '../tool.ts';
 
 export type ToolMethodOptions<Input extends z.ZodType<object>> = Omit<
@@ -24,8 +25,7 @@ export function ToolMethod<Input extends z.ZodType<object>>(
   descriptor: TypedPropertyDescriptor<Marked>,
 ) => void {
   return (prototype, method) => {
-    if (typeof prototype === 'function')
-      throw validationFailed([{ path: method, message: 'A tool cannot be static. Remove that.' }]);
+    if (typeof prototype === 'function') refuse(method, 'A tool cannot be static. Remove that.');
     const marks: Marks = marksByPrototype.get(prototype) ?? new Map();
     marksByPrototype.set(
       prototype,
@@ -53,9 +53,7 @@ export function toolsOf(
 ): ToolDefinition[] {
   return providers.flatMap(({ name, prototype }) => {
     const tools = toolsOn(prototype);
-    if (tools.length > 0) return tools.map(({ definition }) => definition);
-    throw validationFailed([
-      { path: name, message: 'It has no tools. Mark a method with @ToolMethod().' },
-    ]);
+    if (tools.length === 0) refuse(name, 'It has no tools. Mark a method with @ToolMethod().');
+    return tools.map(({ definition }) => definition);
   });
 }

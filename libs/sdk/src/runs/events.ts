@@ -1,6 +1,4 @@
-import type { KnownEvent, ModelDelta, ToldError, Wait } from '@belay/messages';
-
-export type CallError = ToldError;
+import type { KnownEvent, ModelDelta, Wait } from '@belay/messages';
 
 /** A later release may add types. */
 export type RunEvent = KnownEvent;

@@ -1,6 +1,6 @@
-import type { ModelAttempt, Run, Usage } from '@belay/messages';
+import type { ModelAttempt, Run, ToldError, Usage } from '@belay/messages';
 import type { Tool } from '../tool.ts';
-import type { CallError, StreamEvent } from './events.ts';
+import type { StreamEvent } from './events.ts';
 
 type Succeeded<Tools> =
   Tools extends Tool<infer Name, infer Arguments, infer Result>
@@ -10,7 +10,7 @@ type Succeeded<Tools> =
 /** `arguments` are those that it ran with. Those of a call that did not run may be anything. */
 export type ToolCall<Tools extends Tool = Tool> =
   | Succeeded<[Tools] extends [never] ? Tool : Tools>
-  | { callId: string; tool: string; status: 'failed'; arguments: unknown; error: CallError }
+  | { callId: string; tool: string; status: 'failed'; arguments: unknown; error: ToldError }
   /** A retry was given the result of an earlier call. */
   | { callId: string; tool: string; status: 'repeated'; arguments: unknown; result: unknown }
   | { callId: string; tool: string; status: 'open'; arguments: unknown };

@@ -2,7 +2,7 @@ import { type Approval, BelayError, type DirectCall } from '@belay/messages';
 import { Belay, type BelayOptions } from '../belay.ts';
 import { requireKnownKeys } from '../checks.ts';
 import { loadRuntime } from '../load-runtime.ts';
-import { isLast } from '../runs/events.ts';
+import { isLast, waitsIn } from '../runs/events.ts';
 import type { RunRef } from '../runs/run-ref.ts';
 import { Transport } from '../transport.ts';
 import { Worker, type WorkerOptions } from '../worker/worker.ts';
@@ -58,9 +58,7 @@ export class TestBelay extends Belay {
           `No approval is pending, and the run has ended (${event.type}).${why}`,
         );
       }
-      const isOwn = event.type === 'approval.requested' || event.type === 'tool.outcome_unknown';
-      const waits = event.type === 'child.noticed' ? event.data.waits : isOwn ? [event.data] : [];
-      for (const id of waits.flatMap(({ approvalId }) => approvalId ?? [])) {
+      for (const id of waitsIn(event).flatMap(({ approvalId }) => approvalId ?? [])) {
         const approval = await this.approval(id, { waitSeconds: 300 });
         if (approval.status === 'pending') return approval;
       }

@@ -1,5 +1,5 @@
 import type { Saved } from '../saved-agents.ts';
-import type { Reach } from './staff.ts';
+import type { Reach } from './agent-workers.ts';
 
 // A program that only runs an agent on a server may be a laptop, with its tools stubbed. It may also be
 // the only production there is, so it takes the calls of others once nobody else does.

@@ -1,11 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  Claim,
-  type ClaimedCall,
-  MAX_WORKER_BATCH,
-  parseWith,
-  validationFailed,
-} from '@belay/messages';
+import { Claim, type ClaimedCall, MAX_WORKER_BATCH, parseWith } from '@belay/messages';
+import { refuse } from '../checks.ts';
 import { ToolRegistry } from '../registry.ts';
 import type { Tool } from '../tool.ts';
 import type { Transport } from '../transport.ts';
@@ -83,12 +78,9 @@ export class Worker {
     private readonly runAgent: RunAgent,
   ) {
     this.tools = new ToolRegistry(tools);
-    if (this.tools.names().length === 0)
-      throw validationFailed([{ path: 'tools', message: 'Give at least one.' }]);
+    if (this.tools.names().length === 0) refuse('tools', 'Give at least one.');
     if (!Number.isInteger(concurrency) || concurrency < 1 || concurrency > MAX_WORKER_BATCH)
-      throw validationFailed([
-        { path: 'concurrency', message: `Give a whole number from 1 to ${MAX_WORKER_BATCH}.` },
-      ]);
+      refuse('concurrency', `Give a whole number from 1 to ${MAX_WORKER_BATCH}.`);
     this.interest = {
       ...parseWith(Claim.pick({ agents: true }), { agents }),
       draft,

@@ -17,7 +17,7 @@ export interface OwnStepOptions {
   readOnly?: boolean;
 }
 
-/** An option that was ignored would leave a wait without its end, or an answer unchecked. */
+/** A misspelt option would leave a wait without its timeout, or an answer unchecked. */
 function checked<Options extends object>(
   options: Options,
   known: Record<keyof Options, true>,

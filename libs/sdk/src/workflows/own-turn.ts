@@ -4,8 +4,8 @@ export type Rejections = Map<Promise<unknown>, unknown>;
 export type Racers = Record<'race' | 'any', (entrants: Iterable<unknown>) => Promise<unknown>>;
 
 /**
- * Runs `work`, and all that follows from it without I/O, in a turn of the event loop that nothing else shares. So a
- * rejection in that turn is its own, and is noted. Node would end the process, and then every worker that replays it.
+ * Runs `work`, and all that follows from it without I/O, in a turn of the event loop that nothing else shares. So an
+ * unhandled rejection is its own, and is noted. Otherwise it would end this worker, and each that replays the body.
  * For that turn, `racers` stand in for those of `Promise`.
  */
 export function inOwnTurn(work: () => void, unhandled: Rejections, racers: Racers): Promise<void> {

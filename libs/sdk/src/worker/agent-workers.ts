@@ -6,21 +6,21 @@ import type { Worker, WorkerOptions } from './worker.ts';
 /** Which of its agents' calls a worker takes. Without a `draft`, all. */
 export type Reach = Pick<WorkerOptions, 'draft' | 'othersAfterSeconds'>;
 
-type Post = Reach & { tools: Tool[]; agents?: string[] };
+type Assignment = Reach & { tools: Tool[]; agents?: string[] };
 
 const isSameReach = (one: Reach, other: Reach): boolean =>
   one.draft === other.draft && one.othersAfterSeconds === other.othersAfterSeconds;
 
 /** The workers of a program's agents. Each claims only for agents that have all of its tools. */
-export class Staff {
-  private readonly posts = new Map<Post, Worker>();
+export class AgentWorkers {
+  private readonly workers = new Map<Assignment, Worker>();
   private readonly toolsByAgent = new Map<string, ToolRegistry>();
   private readonly provided = new ToolRegistry();
   /** Has those of the provided tools that no agent of this program has named. */
   private forAnyAgent: Worker | undefined;
 
   constructor(
-    private readonly hire: (post: Post) => Worker,
+    private readonly start: (assignment: Assignment) => Worker,
     private readonly retire: (worker: Worker) => void,
   ) {}
 
@@ -53,27 +53,27 @@ export class Staff {
     if (general.some((tool) => uncovered.has(tool)))
       this.serveAnyAgent(general.filter((tool) => !uncovered.has(tool)));
 
-    const alike = [...this.posts].filter(([post]) => isSameReach(post, reach));
-    for (const [post] of alike)
-      if (agents.every((name) => post.agents?.includes(name)))
-        for (const tool of post.tools) uncovered.delete(tool);
-    for (const [post, worker] of alike) {
-      if (!post.tools.every((tool) => uncovered.has(tool))) continue;
-      for (const tool of post.tools) uncovered.delete(tool);
-      this.posts.delete(post);
+    const alike = [...this.workers].filter(([assignment]) => isSameReach(assignment, reach));
+    for (const [assignment] of alike)
+      if (agents.every((name) => assignment.agents?.includes(name)))
+        for (const tool of assignment.tools) uncovered.delete(tool);
+    for (const [assignment, worker] of alike) {
+      if (!assignment.tools.every((tool) => uncovered.has(tool))) continue;
+      for (const tool of assignment.tools) uncovered.delete(tool);
+      this.workers.delete(assignment);
       this.retire(worker);
-      this.open({ ...post, agents: [...new Set([...(post.agents ?? []), ...agents])] });
+      this.open({ ...assignment, agents: [...new Set([...(assignment.agents ?? []), ...agents])] });
     }
     if (uncovered.size > 0) this.open({ ...reach, tools: [...uncovered], agents });
   }
 
   private serveAnyAgent(tools: Tool[]): void {
-    // At once, since its open claim would take one more call of a stranger's.
+    // At once, since its open claim could take one more call of another program's agent.
     void this.forAnyAgent?.stop();
-    this.forAnyAgent = tools.length > 0 ? this.hire({ tools }) : undefined;
+    this.forAnyAgent = tools.length > 0 ? this.start({ tools }) : undefined;
   }
 
-  private open(post: Post): void {
-    this.posts.set(post, this.hire(post));
+  private open(assignment: Assignment): void {
+    this.workers.set(assignment, this.start(assignment));
   }
 }
