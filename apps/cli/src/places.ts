@@ -131,7 +131,7 @@ async function findOrStart(
   });
 }
 
-/** Lists trail the runs, and a brief runtime has no later moment to catch up in. */
+/** Lists are updated after their runs, and a runtime that ends with this command must do that first. */
 export async function catchUp({ isIdle }: Place): Promise<void> {
   if (!isIdle) return;
   const until = Date.now() + CATCH_UP_MS;

@@ -1,7 +1,7 @@
 import type { Approval, Decision } from '@belay/messages';
 import { connected, type Connection } from '../connection.ts';
 import { Failure } from '../exit.ts';
-import { commandsToDecide, lineOf, stillNeeded } from '../following/approval-text.ts';
+import { commandsToDecide, agentChainOf, stillNeeded } from '../following/approval-text.ts';
 import { jsonIn, objectIn } from '../json-values.ts';
 import { ago, status } from '../terminal/formats.ts';
 import { gather, type PageOptions, printList } from '../terminal/lists.ts';
@@ -51,7 +51,7 @@ export const show = connected(async (context, _options: object, id: string) => {
       Approval: id,
       Status: status(approval.status),
       Run: `${approval.runId} of ${approval.agent}`,
-      From: lineOf(approval),
+      From: agentChainOf(approval),
       Tool: approval.tool,
       Arguments: JSON.stringify(approval.arguments),
       Proposed: JSON.stringify(approval.proposedArguments),

@@ -1,6 +1,5 @@
 import { type Batch, heldVersionsOf } from '@belay/messages';
-import { agentIn } from '../agents/choice.ts';
-import { isAgentFile } from '../agents/files.ts';
+import { targetOf } from '../agents/choice.ts';
 import { explainMissing } from '../agents/missing.ts';
 import type { Exported } from '../agents/modules.ts';
 import type { Schema } from '../batches/cells.ts';
@@ -14,7 +13,7 @@ import { refusalOf } from '../failures.ts';
 import { whileServing } from '../following/serving.ts';
 import { counted } from '../terminal/formats.ts';
 import type { Terminal } from '../terminal/terminal.ts';
-import { sizeOfFile } from '../text-file.ts';
+import { requireFile } from '../text-file.ts';
 import { requestOf, RETRY_SECONDS, type RunOptions, save } from './run.ts';
 
 type Options = RunOptions & {
@@ -125,13 +124,10 @@ export async function batch(
   file: string,
 ): Promise<void> {
   const { out = resultsFileOf(file) } = options;
-  sizeOfFile(file);
+  requireFile(file);
   requireWritable(out, file);
-  const isFile = isAgentFile(target) || /[/\\]/.test(target);
-  if (isFile ? options.agentVersion : options.agent)
-    throw new Failure('usage', '--agent is for a module, and --agent-version for a saved agent.');
-  const own = isFile ? { file: target, exported: await agentIn(target, options.agent) } : undefined;
-  const agent = options.agent ?? own?.exported.agents[0].name ?? target;
+  const { agent, own: exported } = await targetOf(target, options);
+  const own = exported && { file: target, exported };
   const lines = await Spool.open<Line>();
   await withBelay(
     terminal,

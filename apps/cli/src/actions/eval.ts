@@ -63,11 +63,9 @@ function progressOf(terminal: Terminal, total: number): (result: CaseResult) => 
   let nanos = 0n;
   terminal.status(`Running ${counted(total, 'case')}`);
   return (result) => {
-    [done, passed, nanos] = [
-      done + 1,
-      passed + Number(hasPassed(result)),
-      nanos + toNanos(result.costUsd),
-    ];
+    done++;
+    if (hasPassed(result)) passed++;
+    nanos += toNanos(result.costUsd);
     terminal.status();
     terminal.progress(`${done} of ${total} done, ${passed} passed, $${toUsd(nanos)}`);
   };

@@ -9,7 +9,7 @@ import {
   type PolicyTestRequest,
   TenantPolicy,
 } from '@belay/messages';
-import { agentIn } from '../agents/choice.ts';
+import { definitionIn } from '../agents/choice.ts';
 import { requireValid } from '../agents/files.ts';
 import { connected } from '../connection.ts';
 import { checkSettingsFiles, isSettingsFile } from '../settings/files.ts';
@@ -40,9 +40,8 @@ async function draftIn(file: string, agent?: string): Promise<Partial<PolicyTest
     const { policy, limits, rules } = readYaml(file, Draft);
     return { agent, agentRules: policy, limits, tenantRules: rules };
   }
-  const { agents } = await agentIn(file, agent);
-  const { name, definition } = agents.find((one) => one.name === agent) ?? agents[0];
-  return { agent: name, agentRules: definition.policy, limits: definition.limits };
+  const { name, policy, limits } = await definitionIn(file, agent);
+  return { agent: name, agentRules: policy, limits };
 }
 
 const WOULD = {

@@ -3,7 +3,7 @@ import { asText, messageOf, parseLeniently, type Replay, RunExport } from '@bela
 import type { AgentDefinition } from '@belay/messages';
 import { replayRun } from '@belay/runtime';
 import { errorsOf } from '../agents/files.ts';
-import { agentIn } from '../agents/choice.ts';
+import { definitionIn } from '../agents/choice.ts';
 import { configFileOf } from '../config-file.ts';
 import { connected, withBelay } from '../connection.ts';
 import { Failure } from '../exit.ts';
@@ -36,11 +36,6 @@ function readExport(file: string): RunExport {
       throw new Failure('invalid', `${file}: ${messageOf(error)}. ${hint}`);
     throw refuseFile(file, [...errorsOf(error, file), { path: '', message: hint }]);
   }
-}
-
-async function definitionIn(file: string, name: string): Promise<AgentDefinition> {
-  const { agents } = await agentIn(file, name);
-  return (agents.find((agent) => agent.name === name) ?? agents[0]).definition;
 }
 
 /** With a file for each, no server is asked. */

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { isModule } from '@belay/config';
 import { type AgentVersion, childrenFirst, heldVersionsOf, type RunRequest } from '@belay/messages';
-import { agentIn } from '../agents/choice.ts';
-import { isAgentFile, ofAgent, readAgentFile, requireValid } from '../agents/files.ts';
+import { agentIn, targetOf } from '../agents/choice.ts';
+import { ofAgent, readAgentFile, requireValid } from '../agents/files.ts';
 import { explainMissing } from '../agents/missing.ts';
 import type { Exported } from '../agents/modules.ts';
 import { type Connection, withBelay } from '../connection.ts';
@@ -97,11 +97,7 @@ export async function run(
   input?: string,
 ): Promise<void> {
   const request = requestOf(options, await readInput(terminal, input));
-  const isFile = isAgentFile(target) || /[/\\]/.test(target);
-  if (isFile ? options.agentVersion : options.agent)
-    throw new Failure('usage', '--agent is for a module, and --agent-version for a saved agent.');
-  const own = isFile ? await agentIn(target, options.agent) : undefined;
-  const agent = options.agent ?? own?.agents[0].name ?? target;
+  const { agent, own } = await targetOf(target, options);
 
   const startAndFollow = async (connection: Connection): Promise<void> => {
     const isShared = Boolean(options.url);

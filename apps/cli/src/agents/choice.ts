@@ -1,6 +1,6 @@
-import { suggest } from '@belay/messages';
+import { type AgentDefinition, suggest } from '@belay/messages';
 import { Failure } from '../exit.ts';
-import { readAgentFile, requireValid } from './files.ts';
+import { isAgentFile, readAgentFile, requireValid } from './files.ts';
 import type { Exported } from './modules.ts';
 
 /** The one that holds `name`, or else the file's only or default one. */
@@ -18,4 +18,25 @@ export async function agentIn(file: string, name: string | undefined): Promise<E
       ? `${file} has no agent "${name}". ${suggest(name, names)}`
       : `${file} exports ${names.join(', ')}. Choose one with --agent.`,
   );
+}
+
+/** That agent alone, without its team. */
+export async function definitionIn(
+  file: string,
+  name: string | undefined,
+): Promise<AgentDefinition> {
+  const { agents } = await agentIn(file, name);
+  return (agents.find((agent) => agent.name === name) ?? agents[0]).definition;
+}
+
+/** What a command's `<agent>` names: a saved agent, or one of a file, which is then `own`. */
+export async function targetOf(
+  target: string,
+  options: { agent?: string; agentVersion?: number },
+): Promise<{ agent: string; own?: Exported }> {
+  const isFile = isAgentFile(target) || /[/\\]/.test(target);
+  if (isFile ? options.agentVersion : options.agent)
+    throw new Failure('usage', '--agent is for a module, and --agent-version for a saved agent.');
+  const own = isFile ? await agentIn(target, options.agent) : undefined;
+  return { agent: options.agent ?? own?.agents[0].name ?? target, own };
 }

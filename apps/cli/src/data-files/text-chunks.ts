@@ -1,13 +1,13 @@
 import { createReadStream } from 'node:fs';
 import { Failure } from '../exit.ts';
-import { notUtf8, sizeOfFile } from '../text-file.ts';
+import { notUtf8, requireFile } from '../text-file.ts';
 
 /** In characters. No request takes more. */
 export const LONGEST_RECORD = 8 * 2 ** 20;
 
 /** A file's text as it is read, with every line ending as a line feed. */
 export async function* chunksOf(file: string): AsyncGenerator<string> {
-  sizeOfFile(file);
+  requireFile(file);
   const decoder = new TextDecoder('utf-8', { fatal: true });
   const decode = (bytes?: Buffer): string => {
     try {

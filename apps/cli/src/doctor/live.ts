@@ -7,6 +7,7 @@ import {
   RunTimeoutError,
   tool,
 } from '@belay/sdk';
+import PQueue from 'p-queue';
 import { z } from 'zod';
 import { failureOf } from '../failures.ts';
 import { usageLine } from '../terminal/formats.ts';
@@ -94,7 +95,7 @@ function whySkipped({ provider, isEmbedder }: ModelHealth): string | undefined {
 
 /** Through the server, so that its own keys, network and settings are what is tried. */
 export async function checkLive(belay: Belay, named: string[]): Promise<Check[]> {
-  // Without worker, a run would be charged and then wait for its tool until the time is up.
+  // Without the role worker, a run would be charged and then wait for its tool until the time is up.
   const { roles } = await belay.me();
   if (!roles.includes('admin') && !(roles.includes('developer') && roles.includes('worker')))
     return [check('Live', 'fail', 'This key needs the role admin, or both developer and worker.')];
@@ -107,13 +108,6 @@ export async function checkLive(belay: Belay, named: string[]): Promise<Check[]>
     const why = 'No real model is declared. Name one, as in: belay doctor --live ollama/llama3.1';
     return [...checks, check('Live', 'fail', why)];
   }
-  for (let at = 0; at < names.length; at += MODELS_AT_ONCE) {
-    const some = names.slice(at, at + MODELS_AT_ONCE);
-    checks.push(
-      ...(
-        await Promise.all(some.map((name) => checkModel(belay, name).catch(notTried(name))))
-      ).flat(),
-    );
-  }
-  return checks;
+  const jobs = names.map((name) => () => checkModel(belay, name).catch(notTried(name)));
+  return [...checks, ...(await new PQueue({ concurrency: MODELS_AT_ONCE }).addAll(jobs)).flat()];
 }

@@ -1,11 +1,5 @@
-import {
-  type Belay,
-  RunFailedError,
-  type RunEvent,
-  type RunResult,
-  RunTimeoutError,
-} from '@belay/sdk';
-import type { StreamEvent } from '@belay/sdk';
+import { RunFailedError, RunTimeoutError } from '@belay/sdk';
+import type { Belay, RunResult, StreamEvent } from '@belay/sdk';
 
 export interface EndedRun extends RunResult {
   /** The calls that a rule stopped for a person, or would have if they had not been stubbed. */
@@ -23,7 +17,7 @@ export async function endOf(
 ): Promise<EndedRun> {
   const gated = new Set<string>();
   const proposed = new Map<string, unknown>();
-  const onEvent = ({ type, data }: StreamEvent | RunEvent): void => {
+  const onEvent = ({ type, data }: StreamEvent): void => {
     if (type === 'approval.requested' && !gated.has(data.callId))
       proposed.set(data.callId, data.arguments);
     const isGated = type === 'tool.finished' && data.ruling?.action === 'require_approval';

@@ -2,6 +2,7 @@ import { isJsonObject, type PastRuns, type Stub } from '@belay/messages';
 import type { Belay, ToolCall } from '@belay/sdk';
 import PQueue from 'p-queue';
 import { Failure } from '../exit.ts';
+import { gather } from '../terminal/lists.ts';
 import type { Written } from './case-files.ts';
 import { endOf } from './ended-run.ts';
 
@@ -11,19 +12,12 @@ async function idsOf(
   { ids, limit, ...filter }: PastRuns['runs'],
 ): Promise<string[]> {
   if (ids) return ids;
-  const found: string[] = [];
-  for (let after: string | null = ''; after !== null && found.length < limit;) {
-    const page = await belay.runs({
-      ...filter,
-      agent,
-      status: 'completed',
-      after: after || undefined,
-    });
+  const { items } = await gather({ limit }, async ({ after }) => {
+    const page = await belay.runs({ ...filter, agent, status: 'completed', after });
     const real = page.items.filter((run) => !run.isTrial && !run.forkedFrom && !run.resumedFrom);
-    found.push(...real.map(({ id }) => id));
-    after = page.next;
-  }
-  if (found.length > 0) return found.slice(0, limit);
+    return { ...page, items: real };
+  });
+  if (items.length > 0) return items.slice(0, limit).map(({ id }) => id);
   throw new Failure('not_found', `cases: No completed run of ${agent} matches "runs". Widen it.`);
 }
 

@@ -13,7 +13,7 @@ export function stillNeeded({ requirements }: Approval): string[] {
 }
 
 /** The agents that a child's call came down through. */
-export const lineOf = ({ via, agent }: Approval): string | undefined =>
+export const agentChainOf = ({ via, agent }: Approval): string | undefined =>
   via && [...via.map((above) => above.agent), agent].join(' → ');
 
 export function commandsToDecide(

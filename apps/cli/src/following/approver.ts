@@ -4,7 +4,7 @@ import { failureOf } from '../failures.ts';
 import { factLines } from '../terminal/table.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { oneLine, styled } from '../terminal/text.ts';
-import { commandsToDecide, lineOf, stillNeeded } from './approval-text.ts';
+import { commandsToDecide, agentChainOf, stillNeeded } from './approval-text.ts';
 import { askAbout } from './questions.ts';
 
 const APPEARS_WITHIN_SECONDS = 60;
@@ -23,7 +23,7 @@ function describe(terminal: Terminal, approval: Approval): void {
   );
   const facts = {
     Arguments: JSON.stringify(approval.arguments),
-    From: lineOf(approval),
+    From: agentChainOf(approval),
     Why: reason,
     Needs: stillNeeded(approval),
   };

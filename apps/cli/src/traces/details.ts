@@ -4,11 +4,9 @@ import type { Span } from './tree.ts';
 
 /** What a run's calls asked for and were given, which its spans hold only with `traces.content`. */
 export function detailsFrom(events: RunEvent[]): (span: Span) => string {
-  const [asked, given, decided] = [0, 1, 2].map(() => new Map<unknown, string>()) as [
-    Map<unknown, string>,
-    Map<unknown, string>,
-    Map<unknown, string>,
-  ];
+  const asked = new Map<unknown, string>();
+  const given = new Map<unknown, string>();
+  const decided = new Map<unknown, string>();
   for (const { type, data } of events) {
     for (const call of ('calls' in data && data.calls) || [])
       asked.set(call.callId, call.arguments);
