@@ -1,5 +1,5 @@
 import type { MouseEvent, ReactNode } from 'react';
-import type { Pages } from '../api/queries.ts';
+import { itemsOf, type Pages } from '../api/queries.ts';
 import { Loaded } from './states.tsx';
 
 /** By heading. One that starts with ">" is aligned to the right, and one with "~" takes the spare room. */
@@ -63,8 +63,8 @@ interface PagedProps<Item> {
 export function Paged<Item>({ pages, empty, children }: PagedProps<Item>): ReactNode {
   return (
     <Loaded query={pages}>
-      {(data) => {
-        const items = data.pages.flatMap((page) => page.items);
+      {() => {
+        const items = itemsOf(pages);
         if (items.length === 0 && !pages.hasNextPage) return empty;
         return (
           <>

@@ -15,7 +15,7 @@ import { Waits } from '../runs/waits.tsx';
 import { ModelField } from './model-field.tsx';
 import { useTeamTools } from './team-tools.ts';
 
-/** What was typed for each version of an agent, until the console is closed. Leave to really run a tool is not kept. */
+/** What was typed for each version of an agent, until the console is closed. A tick on "Really run" is not restored. */
 const drafts = new Map<string, Record<string, string>>();
 
 const isWorkflow = ({ steps, body }: SavedAgent['definition']): boolean => Boolean(steps ?? body);

@@ -51,7 +51,7 @@ export function useUnserved(isWanted: boolean): string[] {
     .map(({ tool }) => tool);
 }
 
-/** A worker that is full asks for nothing either. */
+/** A worker that has not asked lately may only be busy, so it is still named. */
 const LastAsked = ({ workers: [last] }: ServedTool): ReactNode =>
   last ? (
     <span className="quiet">

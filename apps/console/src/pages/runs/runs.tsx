@@ -1,9 +1,10 @@
-import type { ListedAgent, ListedRun, Page as ListPage } from '@belay/messages';
+import type { ListedRun } from '@belay/messages';
 import type { ReactNode } from 'react';
-import { useGet, usePages } from '../../api/queries.ts';
+import { usePages } from '../../api/queries.ts';
 import { setQuery, useAddressQuery } from '../../ui/address.ts';
 import { moment } from '../../ui/formats.ts';
 import { Filter, Page } from '../../ui/layout.tsx';
+import { useNames } from '../../ui/name-fields.tsx';
 import { startOf } from '../../ui/periods.tsx';
 import { Empty } from '../../ui/states.tsx';
 import { Paged } from '../../ui/table.tsx';
@@ -32,18 +33,13 @@ export function RunsPage(): ReactNode {
     to: startOf(until, 1) ?? filter.to,
   };
   const pages = usePages<ListedRun>('/v1/runs', query, filter.search ? SEARCH_EVERY_MS : undefined);
-  const agents = useGet<ListPage<ListedAgent>>('/v1/agents', { limit: 1000 }, { everyMs: false });
   const isFiltered = Object.values(query).some(Boolean);
   return (
     <Page title="Runs">
       <div className="row filters">
         <Filter label="Search" name="search" />
         <Filter label="Status" name="status" options={STATUSES} />
-        <Filter
-          label="Agent"
-          name="agent"
-          options={agents.data?.items.map(({ name }) => name) ?? []}
-        />
+        <Filter label="Agent" name="agent" options={useNames('agent') ?? []} />
         <Filter label="User" name="user" />
         <Filter label="Label, as name:value" name="label" />
         <Filter label="From" name="since" type="date" />
