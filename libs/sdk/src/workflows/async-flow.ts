@@ -93,9 +93,10 @@ export class AsyncFlow {
   event<Data = unknown>(name: string, options: Timeout = {}): Promise<Data> {
     const { timeoutSeconds } = checked(options, { timeoutSeconds: true });
     const [tool, label] = ['belay_wait_for_event', `event ${name}`.slice(0, 128)];
-    const secondsLeft = this.countdown(timeoutSeconds);
+    const time = this.countdown(timeoutSeconds);
     const wait = new Wait((terms) => {
-      const args = { name, timeoutSeconds: secondsLeft() };
+      const { left, overdue } = time();
+      const args = { name, timeoutSeconds: left, overdueSeconds: overdue };
       return this.execution.propose({ tool, arguments: args, label, isWait: true, ...terms });
     }, name);
     this.execution.races.noteWait(wait, name);
@@ -103,9 +104,9 @@ export class AsyncFlow {
   }
 
   sleep(seconds: number): Promise<void> {
-    const [tool, secondsLeft] = ['belay_sleep', this.countdown(seconds)];
+    const [tool, time] = ['belay_sleep', this.countdown(seconds)];
     const wait = new Wait((terms) => {
-      const args = { seconds: secondsLeft() };
+      const args = { seconds: time().left };
       return this.execution.propose({
         tool,
         arguments: args,
@@ -142,11 +143,12 @@ export class AsyncFlow {
   }
 
   /** A wait that begins anew keeps its deadline. The gate judges the first value, as it was given. */
-  private countdown(seconds: number | undefined): () => number | undefined {
+  private countdown(seconds: number | undefined): () => { left?: number; overdue?: number } {
     const since = this.execution.now();
     return () => {
       const passed = Math.round(this.execution.now() - since) / 1000;
-      return seconds && passed ? Math.max(0, seconds - passed) : seconds;
+      if (seconds === undefined || passed === 0) return { left: seconds };
+      return passed > seconds ? { left: 0, overdue: passed - seconds } : { left: seconds - passed };
     };
   }
 }

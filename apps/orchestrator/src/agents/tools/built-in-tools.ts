@@ -70,7 +70,7 @@ function waitingTools(agent: AgentDefinition): PinnedTool[] {
         'event',
         'Waits for an outside event, and gives its data.',
         { name },
-        { timeoutSeconds: seconds },
+        { timeoutSeconds: seconds, ...(hasBody && { overdueSeconds: { type: 'number' } }) },
       ),
   ].filter((tool) => tool !== false);
 }

@@ -173,7 +173,7 @@ function changesOf(run: ActiveRun, event: StepEvent, now: number): Partial<Activ
     case 'event.received': {
       const { name, data, mark } = event;
       return {
-        kept: [...run.kept, { name, data }],
+        kept: [...run.kept, { name, data, at: now }],
         heard: mark ? [...(run.heard ?? []), mark] : run.heard,
       };
     }

@@ -338,7 +338,7 @@ export interface ActiveRun extends AnyRun {
   };
   children: number;
   /** Outside events that no wait has taken yet. */
-  kept: { name: string; data: unknown }[];
+  kept: { name: string; data: unknown; at?: number }[];
   /** Once it has its turn. `reads` is the history that its prompts begin with. */
   thread?: {
     number: number;

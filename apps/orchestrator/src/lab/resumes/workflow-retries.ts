@@ -102,6 +102,6 @@ function argumentsOf({
   since,
   until,
 }: (Call & { phase: 'wait' })['awaited']): object {
-  const seconds = until === undefined ? undefined : (until - since) / 1000;
+  const seconds = until === undefined ? undefined : Math.max(0, until - since) / 1000;
   return kind === 'sleep' ? { seconds } : { question, schema, name, timeoutSeconds: seconds };
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { ignoring, tickAfter } from '@belay/durable/tables';
+import { ignoring, tickAfter, wait } from '@belay/durable/tables';
 import { ANN, cancel, CANCELLED, completed, failed, judged, OVER_500 } from '../table-steps.mjs';
 import { replyTo, runsRefund, start, stray, table, toolEnds, toolGives } from '../table-steps.mjs';
 
@@ -137,6 +137,24 @@ table("a body's events", {
     when: stops(),
     then: { owes: [told({}, {}, { outcomes: [{ result: 'a' }, { result: 'four' }] })] },
   },
+  ...Object.fromEntries(
+    [
+      ['reach an overdue wait if they came in time', 1, gets('c')],
+      ['reach no overdue wait if they came late', 3, { error: { code: 'wait_expired' } }],
+    ].map(([name, overdueSeconds, end]) => [
+      name,
+      {
+        given: [
+          begins,
+          sends('c'),
+          wait(2000),
+          stops({ steps: [waitFor('c', { timeoutSeconds: 0, overdueSeconds })] }),
+        ],
+        when: judged,
+        then: { records: ['wait.began', end, 'body.resumed'] },
+      },
+    ]),
+  ),
   'keep their waits from expiring meanwhile': {
     given: [waiting, sends('a'), sends('b')],
     when: tickAfter(2000),

@@ -30,7 +30,9 @@ export function beginWait(
 ): CallEvent {
   const seconds = (args.seconds ?? args.timeoutSeconds ?? run.definition.waits?.maxSeconds) as
     number | undefined;
-  const until = seconds === undefined ? undefined : since + Math.ceil(seconds * 1000);
+  // A body may take up a withdrawn wait after its deadline.
+  const overdue = Number(args.overdueSeconds ?? 0);
+  const until = seconds === undefined ? undefined : since + Math.ceil((seconds - overdue) * 1000);
   const { question, name, options, schema = options && { enum: options } } = args;
   const awaited = { kind, question, schema, name, since, until } as Awaited;
   const questionId = kind === 'question' ? questionIdOf(run, call) : undefined;
@@ -47,10 +49,12 @@ const isOvertaken = (run: ActiveRun, { name, since }: Awaited): boolean =>
     (one) => one.phase === 'wait' && one.awaited.name === name && one.awaited.since > since,
   );
 
-const hasEvent = (run: ActiveRun, { awaited }: Waiting): boolean =>
-  awaited.kind === 'event' &&
-  run.kept.some(({ name }) => name === awaited.name) &&
-  !isOvertaken(run, awaited);
+function hasEvent(run: ActiveRun, { awaited }: Waiting): boolean {
+  const { kind, since, until = Infinity } = awaited;
+  const event = run.kept.find(({ name }) => kind === 'event' && name === awaited.name);
+  const isLate = until < since && until < (event?.at ?? 0);
+  return event !== undefined && !isLate && !isOvertaken(run, awaited);
+}
 
 /** A wait whose event has come does not expire while that is held back. */
 export const deadlineOf = (run: ActiveRun, call: Waiting): number =>
