@@ -188,6 +188,8 @@ it('loads no Nest, Kafka or MongoDB code for a client and a worker', async () =>
     'belay/dist/cjs/libs/sdk',
     'belay/dist/esm/libs/messages',
     'belay/dist/esm/libs/sdk',
+    'eslint-scope',
+    'estraverse',
     'eventsource-parser',
     'lru-cache',
     'zod',
