@@ -3,10 +3,9 @@ import { Durable, type Order, positionAt, RowStorage } from '@belay/durable';
 import type { Actor, AuditRecord } from '@belay/messages';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Blocks, type Head } from './blocks.ts';
+import { Blocks, BLOCKS_IN_A_READ, type Head } from './blocks.ts';
 import { type Content, Contents, recordOf } from './contents.ts';
 
-const BLOCKS_IN_A_READ = 4;
 const ERASED_AT_ONCE = 1000;
 
 interface Tombstone {
@@ -124,13 +123,15 @@ export class AuditTrail {
 
   /** The block names the head that the check for repeats was made at, so a race cannot enter one twice. */
   private async enter(tenant: string, records: AuditRecord[]): Promise<void> {
-    for (let head = this.heads.get(tenant); ; head = undefined) {
-      head ??= await this.blocks.headAt(tenant);
-      const contents = await this.storeUnchained(tenant, head, records);
-      const links = contents.map(({ id, digest }) => ({ id, digest }));
-      const next = links.length > 0 ? await this.blocks.append(tenant, head, links) : head;
-      if (next) return void this.heads.set(tenant, next);
+    let head = this.heads.get(tenant) ?? (await this.blocks.headAt(tenant));
+    const contents = await this.storeUnchained(tenant, head, records);
+    const links = new Map(contents.map(({ id, digest }) => [id, { id, digest }]));
+    while (links.size > 0) {
+      const next = await this.blocks.append(tenant, head, [...links.values()]);
+      if (next) links.clear();
+      head = next ?? (await this.blocks.readOn(tenant, head, ({ id }) => links.delete(id)));
     }
+    this.heads.set(tenant, head);
   }
 
   /** Content is stored first. So a record whose content is there may still lack its link, after a crash. */

@@ -3,6 +3,8 @@ import { Durable, readStored } from '@belay/durable';
 import type { Journal } from '@belay/store';
 import { Injectable } from '@nestjs/common';
 
+export const BLOCKS_IN_A_READ = 4;
+
 const CHAIN = { name: 'audit_chain', format: 1 };
 
 export interface Link {
@@ -49,6 +51,18 @@ export class Blocks {
       else isRising = false;
     }
     return head;
+  }
+
+  /** Follows the chain from `head` to its end, and gives that. */
+  async readOn(tenant: string, head: Head, onLink: (link: Link) => unknown): Promise<Head> {
+    for (;;) {
+      const blocks = await this.read(tenant, head.blocks, BLOCKS_IN_A_READ);
+      for (const { links, checkpoint } of blocks) {
+        links.forEach(onLink);
+        head = { blocks: head.blocks + 1, seq: checkpoint.seq, hash: checkpoint.hash };
+      }
+      if (blocks.length < BLOCKS_IN_A_READ) return head;
+    }
   }
 
   /** Undefined if the chain has moved on from `head`. */
