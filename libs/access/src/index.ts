@@ -7,7 +7,7 @@ export type { KeyRow, OperatorRow, UserTokenRow } from './key-rows.ts';
 export { pausesOver, recheckPauseAt, allowsModel } from './settings/effects.ts';
 export { NO_SETTINGS, type Settings, type SettingsEvent } from './settings/journal.ts';
 export { SETTINGS_JOURNAL, settingsKeyOf } from './settings/journal.ts';
-export { SETTINGS_FRESH_MS, TenantSettings } from './settings/tenant-settings.ts';
+export { SETTINGS_FRESH_MS, STALLED_MS, TenantSettings } from './settings/tenant-settings.ts';
 export { allowedEntries, catalogKeyOf, catalogRows, MCP_CATALOGS } from './mcp-catalog.ts';
 export {
   type Catalog,

@@ -235,7 +235,7 @@ export class Chain {
     { tenant, call, signal }: ChainRequest,
     model: string,
   ): Promise<Step | undefined> {
-    const settings = await this.tenants.of(tenant).catch(() => undefined);
+    const settings = await this.tenants.current(tenant).catch(() => undefined);
     if (signal.aborted) return INTERRUPTED;
     if (!settings) return skipped("The tenant's settings could not be read.");
     if (pausesOver(settings, call).length > 0) return { outcome: { kind: 'paused' } };

@@ -1,4 +1,4 @@
-import { TenantSettings } from '@belay/access';
+import { STALLED_MS, TenantSettings } from '@belay/access';
 import type { Incoming, Refusal } from '@belay/bus';
 import { Config } from '@belay/config';
 import {
@@ -21,9 +21,6 @@ import { isClaimedWith, type OpenCall, type Report, type ToolCall } from './stat
 import { type Facts, toolCallMachine, type ToolInput } from './tool-call-machine.ts';
 
 type Index = 'queue' | 'lane' | 'residence' | 'claim';
-
-/** A change of the settings is acknowledged only this long after every process has stopped reading the old ones. */
-const STALLED_MS = 250;
 
 export type Arrival = Key & { lane: Lane };
 
@@ -141,7 +138,7 @@ export class ToolCalls {
   private async stillFree(tenant: string, calls: OpenCall[], since: number): Promise<OpenCall[]> {
     const hasStalled = this.durable.clock.steady() - since >= STALLED_MS;
     const latest = hasStalled ? await this.rows.get(calls) : calls;
-    const settings = hasStalled && (await this.settings.of(tenant));
+    const settings = hasStalled && (await this.settings.current(tenant));
     const mayGo = (call: ToolCall | undefined, lease = ''): boolean =>
       isClaimedWith(call, lease) && (settings ? mayGoOut(call, settings) : !call.isWithdrawn);
     return calls.filter(({ lease }, i) => mayGo(latest[i], lease));

@@ -18,3 +18,15 @@ it.each([
   }
   expect(counts).toEqual([1, 2]);
 });
+
+it.each([
+  [10, 1],
+  [SETTINGS_FRESH_MS - 1, 1],
+  [SETTINGS_FRESH_MS, 2],
+])('before an action, follows a read of %i ms up to make %i', async (ms, wanted) => {
+  let [steady, reads] = [0, 0];
+  const read = async () => ((steady += ++reads === 1 ? ms : 10), [[]]);
+  const store = { journal: () => ({ read }) };
+  await new TenantSettings({ store, clock: { steady: () => steady } }).current('acme');
+  expect(reads).toBe(wanted);
+});

@@ -11,6 +11,9 @@ import {
 /** No process acts on settings that it began to read longer ago than this. */
 export const SETTINGS_FRESH_MS = 1000;
 
+/** A change is acknowledged only this long after every process has stopped reading the old settings. */
+export const STALLED_MS = 250;
+
 interface Reading {
   startedAt: number;
   stored: Promise<Stored<Settings>>;
@@ -37,6 +40,15 @@ export class TenantSettings {
     settings.catch(() => this.readings.delete(tenant));
     return settings;
   };
+
+  /** For the last look before an action. A change may have been acknowledged while a read stalled, so that is made again. */
+  async current(tenant: string): Promise<Settings> {
+    for (;;) {
+      const since = this.durable.clock.steady();
+      const settings = await this.of(tenant);
+      if (this.durable.clock.steady() - since < STALLED_MS) return settings;
+    }
+  }
 
   private async read(tenant: string, last: Reading | undefined): Promise<Stored<Settings>> {
     const base = (await last?.stored) ?? NOTHING_STORED;
